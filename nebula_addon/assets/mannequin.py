@@ -1,0 +1,60 @@
+"""A rigged figure, 1.8 tall and facing -Y, with in-place Walk, Run and Idle clips."""
+
+from collections.abc import Callable
+from functools import partial
+
+import bpy
+
+from .body import add_body
+from .gait import RUN, WALK
+from .poses import IDLE_FRAMES, Pose, idle_pose, stride_pose
+from .skeleton import add_skeleton
+
+FIRST_FRAME = 1
+
+
+def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.types.Object:
+    """Add the figure, playing its walk, and return the armature."""
+    rig = add_skeleton(scene, name)
+    add_body(scene, rig)
+    _record(rig, "Idle", IDLE_FRAMES, idle_pose)
+    _record(rig, "Run", RUN.frames, partial(stride_pose, RUN))
+    _record(rig, "Walk", WALK.frames, partial(stride_pose, WALK))
+    return rig
+
+
+def _record(
+    rig: bpy.types.Object, name: str, frames: int, pose_at: Callable[[float], Pose]
+) -> None:
+    """Key one loop into a new action, and leave that action assigned."""
+    action = bpy.data.actions.new(name)
+    action.use_fake_user = True
+    action.use_frame_range = True
+    action.frame_start, action.frame_end = FIRST_FRAME, FIRST_FRAME + frames
+    # In a cyclic action, cycle-aware keying closes each curve and makes it repeat.
+    action.use_cyclic = True
+    options = {"INSERTKEY_CYCLE_AWARE"}
+    rig.animation_data_create().action = action
+
+    for step in range(frames):
+        _apply(rig, pose_at(step / frames))
+        frame = FIRST_FRAME + step
+        rig.pose.bones["hips"].keyframe_insert(
+            "location", frame=frame, group="hips", options=options
+        )
+        for bone in rig.pose.bones:
+            bone.keyframe_insert(
+                "rotation_quaternion", frame=frame, group=bone.name, options=options
+            )
+
+
+def _apply(rig: bpy.types.Object, pose: Pose) -> None:
+    for bone in rig.pose.bones:
+        turn = pose.turns[bone.name]
+        if bone.parent:
+            turn = pose.turns[bone.parent.name].inverted() @ turn
+        rest = bone.bone.matrix_local.to_quaternion()
+        rotation = rest.inverted() @ turn @ rest
+        bone.rotation_quaternion = rotation if rotation.w >= 0 else -rotation
+    hips = rig.pose.bones["hips"]
+    hips.location = hips.bone.matrix_local.to_quaternion().inverted() @ pose.hips_offset

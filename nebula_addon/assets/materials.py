@@ -1,0 +1,49 @@
+"""Plain materials that look the same in solid mode, in a render and after export."""
+
+from typing import NamedTuple
+
+import bpy
+
+Color = tuple[float, float, float]
+
+
+class Paint(NamedTuple):
+    name: str
+    color: Color
+    gloss: float = 0.0
+    glow: float = 0.0
+
+
+def srgb(code: int) -> Color:
+    """The linear colour of a code such as 0xFF8800."""
+    red, green, blue = (
+        value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4
+        for value in (byte / 255 for byte in code.to_bytes(3, "big"))
+    )
+    return red, green, blue
+
+
+def node_tree_of(owner: bpy.types.Material | bpy.types.World) -> bpy.types.NodeTree:
+    # From 5.0 the tree always exists, and `use_nodes` warns.
+    if owner.node_tree is None:
+        owner.use_nodes = True
+    return owner.node_tree
+
+
+def new_material(paint: Paint) -> bpy.types.Material:
+    material = bpy.data.materials.new(paint.name)
+    material.diffuse_color = (*paint.color, 1.0)
+    material.roughness = 1.0 - 0.7 * paint.gloss
+    material.specular_intensity = 0.5 * paint.gloss
+
+    shader = next(node for node in node_tree_of(material).nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value = material.diffuse_color
+    shader.inputs["Roughness"].default_value = material.roughness
+    shader.inputs["Specular IOR Level"].default_value = material.specular_intensity
+    if paint.glow:
+        shader.inputs["Emission Color"].default_value = material.diffuse_color
+        shader.inputs["Emission Strength"].default_value = paint.glow
+        # Sampling a glowing trim as a lamp would make the sunlight noisy.
+        if hasattr(material, "cycles"):
+            material.cycles.emission_sampling = "NONE"
+    return material

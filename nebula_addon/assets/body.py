@@ -10,8 +10,8 @@ from .mesh_builder import MeshBuilder, Weights
 from .shapes import Rings, blob, mirrored, rounded, tube
 from .skeleton import ANKLE, BALL, ELBOW, HEEL, HIP, KNEE, TOE_TIP, WRIST
 
-SUIT = Paint("Suit", srgb(0xEEF0F4))
-TRIM = Paint("Suit Trim", srgb(0xF2762E))
+SUIT = Paint("Suit", srgb(0xDFE4EE), glow=0.22)
+TRIM = Paint("Suit Trim", srgb(0xEC702A), glow=0.22)
 RUBBER = Paint("Suit Rubber", srgb(0x394058))
 VISOR = Paint("Visor", srgb(0x14264D), gloss=1.0)
 LAMP = Paint("Suit Lamp", srgb(0x6FDCFF), glow=1.0)

@@ -32,8 +32,9 @@ class Gait:
     """How far in front of the pelvis the heel lands."""
     half_track: float
     toe_out: float
-    foot_pitch: Keys
-    """Over the whole stride; positive with the heel higher than the toes."""
+    stance_pitch: Keys
+    """Of the foot; positive with the heel higher than the toes."""
+    swing_pitch: Keys
     swing_knee: Keys
     swing_angle: Keys
     """Of the line from hip to ankle, forward of straight down."""
@@ -52,65 +53,46 @@ class Gait:
         return self.speed * self.frames / FPS
 
 
+# Fitted so that hip, knee and ankle follow typical human curves. The stance knee is nearly
+# straight, so a few millimetres of `bob` or `strike_ahead` can lock it.
 WALK = Gait(
     frames=26,
     speed=1.25,
-    stance=0.62,
-    strike_ahead=0.26,
+    stance=0.6,
+    strike_ahead=0.268,
     half_track=0.075,
     toe_out=5,
-    foot_pitch=(
-        (0, -19),
-        (0.11, 0),
-        (0.31, 0),
-        (0.42, 6),
-        (0.5, 18),
-        (0.62, 58),
-        (0.67, 64),
-        (0.8, 20),
-        (0.9, -10),
-        (0.97, -21),
-        (1, -19),
-    ),
-    swing_knee=((0.72, 61), (0.85, 39), (0.96, 7)),
-    swing_angle=((0.8, 1),),
-    bob=Wave(-0.02, 0.016, 0.6),
+    stance_pitch=((0, -21), (0.12, 0), (0.28, 0), (0.42, 3.4), (0.5, 14.6), (0.6, 55)),
+    swing_pitch=((0.67, 66), (0.78, 27), (0.88, -1), (0.97, -19)),
+    swing_knee=((0.72, 63.8), (0.85, 41), (0.96, 9)),
+    swing_angle=((0.72, -19.2), (0.86, 10.3)),
+    bob=Wave(-0.0237, 0.0158, 0.552),
     sway=Wave(0, 0.02, 0.3),
     pelvis_roll=Wave(0, -3, 0.17),
     pelvis_yaw=Wave(0, -5, 0.0),
     chest_yaw=Wave(0, 4.5, 0.02),
     lean=3,
-    arm_swing=Wave(-4, 17, 0.51),
-    elbow=Wave(21, 12, 0.58),
+    arm_swing=Wave(-6, 17, 0.51),
+    elbow=Wave(21, 11, 0.58),
 )
 
 RUN = Gait(
     frames=18,
     speed=3.2,
     stance=0.34,
-    strike_ahead=0.22,
-    half_track=0.055,
+    strike_ahead=0.205,
+    half_track=0.06,
     toe_out=4,
-    foot_pitch=(
-        (0, -10),
-        (0.06, 0),
-        (0.14, 0),
-        (0.24, 16),
-        (0.34, 56),
-        (0.52, 100),
-        (0.7, 55),
-        (0.85, 2),
-        (0.95, -13),
-        (1, -10),
-    ),
-    swing_knee=((0.5, 70), (0.66, 98), (0.82, 60), (0.95, 18)),
-    swing_angle=((0.45, -34), (0.7, -8), (0.9, 21)),
-    bob=Wave(-0.035, 0.033, 0.82),
+    stance_pitch=((0, -14), (0.07, 0), (0.13, 0), (0.24, 17), (0.34, 56)),
+    swing_pitch=((0.52, 90), (0.7, 56), (0.85, 7), (0.95, -13)),
+    swing_knee=((0.48, 56), (0.66, 97), (0.82, 62), (0.96, 17)),
+    swing_angle=((0.44, -37), (0.7, -7.5), (0.91, 18.5)),
+    bob=Wave(-0.046, 0.027, 0.81),
     sway=Wave(0, 0.01, 0.18),
     pelvis_roll=Wave(0, -3.5, 0.14),
     pelvis_yaw=Wave(0, -6, 0.9),
     chest_yaw=Wave(0, 10, 0.9),
     lean=9,
-    arm_swing=Wave(-14, 30, 0.4),
-    elbow=Wave(86, 14, 0.45),
+    arm_swing=Wave(-12, 28, 0.4),
+    elbow=Wave(94, 14, 0.45),
 )

@@ -92,10 +92,8 @@ def _swinging_foot(gait: Gait, phase: float) -> Foot:
     # Leaving and meeting the stance at its own velocity avoids a pop and a skid.
     step = 0.002
     lift_off, strike = planted(gait.stance), planted(0)
-    leaving, meeting = (
-        (lift_off - planted(gait.stance - step)) / step,
-        (planted(step) - strike) / step,
-    )
+    leaving = (lift_off - planted(gait.stance - step)) / step
+    meeting = (planted(step) - strike) / step
     sideways, angle, bend = (
         _spline(((gait.stance, lift_off[i]), *keys, (1, strike[i])), leaving[i], meeting[i], phase)
         for i, keys in enumerate(((), gait.swing_angle, gait.swing_knee))
@@ -110,9 +108,9 @@ def _swinging_foot(gait: Gait, phase: float) -> Foot:
 
 
 def _foot_pitch(gait: Gait, phase: float) -> float:
-    (_, at_strike), (flat_phase, _) = gait.foot_pitch[:2]
+    (_, at_strike), (flat_phase, _) = gait.stance_pitch[:2]
     slope = -at_strike / flat_phase
-    return _spline(gait.foot_pitch, slope, slope, phase)
+    return _spline((*gait.stance_pitch, *gait.swing_pitch, (1, at_strike)), slope, slope, phase)
 
 
 def _knee_bend(reach: float) -> float:

@@ -12,6 +12,7 @@ class Paint(NamedTuple):
     color: Color
     gloss: float = 0.0
     glow: float = 0.0
+    """A little keeps a rounded shape from looking flat in the shade."""
 
 
 def srgb(code: int) -> Color:
@@ -36,14 +37,26 @@ def new_material(paint: Paint) -> bpy.types.Material:
     material.roughness = 1.0 - 0.7 * paint.gloss
     material.specular_intensity = 0.5 * paint.gloss
 
-    shader = next(node for node in node_tree_of(material).nodes if node.type == "BSDF_PRINCIPLED")
+    tree = node_tree_of(material)
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Base Color"].default_value = material.diffuse_color
     shader.inputs["Roughness"].default_value = material.roughness
     shader.inputs["Specular IOR Level"].default_value = material.specular_intensity
     if paint.glow:
-        shader.inputs["Emission Color"].default_value = material.diffuse_color
-        shader.inputs["Emission Strength"].default_value = paint.glow
-        # Sampling a glowing trim as a lamp would make the sunlight noisy.
+        shader.inputs["Emission Color"].default_value = (*(paint.glow * c for c in paint.color), 1)
+        tree.links.new(_facing_the_camera(tree), shader.inputs["Emission Strength"])
         if hasattr(material, "cycles"):
             material.cycles.emission_sampling = "NONE"
     return material
+
+
+def _facing_the_camera(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
+    """1 head on and 0 at the outline. 0 to other rays too: a lamp would speckle a quick render."""
+    ray, angle, fade = (
+        tree.nodes.new(f"ShaderNode{kind}") for kind in ("LightPath", "LayerWeight", "Math")
+    )
+    ray.location, angle.location, fade.location = (-650, 300), (-650, -100), (-400, 100)
+    fade.operation, fade.use_clamp = "SUBTRACT", True
+    tree.links.new(ray.outputs["Is Camera Ray"], fade.inputs[0])
+    tree.links.new(angle.outputs["Facing"], fade.inputs[1])
+    return fade.outputs[0]

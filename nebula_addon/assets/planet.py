@@ -11,7 +11,8 @@ from .scenery import scatter_scenery
 __all__ = ["add_planet", "scatter_scenery"]
 
 CELLS_PER_SIDE = 44
-MAX_RELIEF = 0.25
+# Much higher, and even a single planet-wide hill would be steeper than COMMON_SLOPE.
+MAX_RELIEF = 0.15
 STEEPEST_SLOPE = np.radians(26)
 COMMON_SLOPE = np.radians(14)
 WAVE_COUNT = 48

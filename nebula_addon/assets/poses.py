@@ -52,7 +52,7 @@ def idle_pose(phase: float) -> Pose:
 
 def _arm(chest: Quaternion, swing: float, elbow: float, wrist: float, shrug: float = 0.0) -> Turns:
     # Turned in a little, so that the hand comes toward the midline as the elbow bends.
-    upper_arm = chest @ turn(-swing) @ turn(roll=1, yaw=-12)
+    upper_arm = chest @ turn(-swing) @ turn(yaw=-8)
     return {
         "shoulder": chest @ turn(roll=-shrug, yaw=-0.12 * swing),
         "upper_arm": upper_arm,

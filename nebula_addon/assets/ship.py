@@ -9,8 +9,8 @@ from .materials import Color, Paint, srgb
 from .mesh_builder import MeshBuilder
 from .shapes import Rings, blob, lathe, mirrored, rod, rounded, stand, tube
 
-HULL = Paint("Hull", srgb(0xE9ECF2), gloss=0.4)
-METAL = Paint("Ship Metal", srgb(0x3A4052), gloss=0.4)
+HULL = Paint("Hull", srgb(0xDDE2EC), gloss=0.4, glow=0.2)
+METAL = Paint("Ship Metal", srgb(0x525A72), gloss=0.4)
 GLASS = Paint("Canopy", srgb(0x1B3A66), gloss=1.0)
 EXHAUST = Paint("Exhaust", srgb(0x6FDCFF), glow=1.5)
 DEFAULT_COLOR = srgb(0xE8503A)
@@ -23,7 +23,7 @@ def add_ship(
     scene: bpy.types.Scene, *, name: str = "Ship", color: Color = DEFAULT_COLOR
 ) -> bpy.types.Object:
     """Add a ship 2.2 long whose nose, wings and fin are in the linear RGB `color`."""
-    livery = Paint(f"{name} Livery", (color[0], color[1], color[2]), gloss=0.4)
+    livery = Paint(f"{name} Livery", (color[0], color[1], color[2]), gloss=0.4, glow=0.2)
     builder = MeshBuilder()
     for rings, paint in _centerline(livery):
         builder.add(rings, paint)

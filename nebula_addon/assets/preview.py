@@ -153,10 +153,13 @@ def _render(scene: bpy.types.Scene, path: Path, **options: bool) -> None:
         raise NebulaError(f'"{path}" was not rendered ({reason}); try another folder') from error
 
 
-def _restore_later(undo: ExitStack, owner: object, name: str) -> None:
-    undo.callback(setattr, owner, name, getattr(owner, name))
+def _restore_later(undo: ExitStack, owner: bpy.types.bpy_struct, name: str) -> None:
+    value = getattr(owner, name)
+    # A new scene has enums that were never set. They read as "", which cannot be assigned.
+    if value != "" or owner.bl_rna.properties[name].type != "ENUM":
+        undo.callback(setattr, owner, name, value)
 
 
-def _override(undo: ExitStack, owner: object, name: str, value: object) -> None:
+def _override(undo: ExitStack, owner: bpy.types.bpy_struct, name: str, value: object) -> None:
     _restore_later(undo, owner, name)
     setattr(owner, name, value)

@@ -1,0 +1,111 @@
+"""Nebula's public Python interface. Everything else in the package is private."""
+
+from collections.abc import Iterable
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from .core.errors import NebulaError
+from .workflows import bake as _bake
+from .workflows import local_frame as _local_frame
+from .workflows import walk_setup as _walk_setup
+from .workflows.bake import Report
+from .workflows.local_frame import LocalFrame
+from .workflows.walk_setup import WalkFindings
+
+__all__ = [
+    "LocalFrame",
+    "NebulaError",
+    "Report",
+    "WalkFindings",
+    "bake",
+    "clear",
+    "inspect_walk",
+    "local_frame",
+    "walk_on_planet",
+]
+
+
+def bake(
+    scene: Scene | None = None,
+    objects: Iterable[Object] | None = None,
+    *,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+) -> Report:
+    """Bake these objects (by default, all that Nebula drives) to plain keys."""
+    frames = _whole("frame_start", frame_start), _whole("frame_end", frame_end)
+    return _bake.bake(_scene(scene), _objects(objects), *frames)
+
+
+def clear(scene: Scene | None = None, objects: Iterable[Object] | None = None) -> Report:
+    """Undo the bake of these objects (by default, of all), exactly."""
+    return _bake.clear(_scene(scene), _objects(objects))
+
+
+def walk_on_planet(character: Object, planet: Object, *, action: Action | None = None) -> Object:
+    """Set a character walking from the ground under it, and return the object with its settings.
+
+    `character` is any object of its hierarchy. `action` defaults to the clip that looks like a walk.
+    """
+    scene = _scene_of(_object("character", character))
+    if action is not None and not isinstance(action, Action):
+        raise NebulaError(f"action is {action!r}; give an Action, such as bpy.data.actions['Walk']")
+    return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
+
+
+def inspect_walk(character: Object) -> WalkFindings:
+    """The feet, facing, cycle and stride that were found in a walker's clip."""
+    return _walk_setup.inspect_walk(_scene_of(_object("character", character)), character)
+
+
+def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:
+    """An object's up, forward and right, and the gravity on it. The scene's frame is not changed."""
+    scene = _scene_of(_object("obj", obj))
+    if frame is not None and not abs(frame) < float("inf"):
+        raise NebulaError(f'"{obj.name}": frame is {frame}; give a number')
+    return _local_frame.local_frame(
+        scene, obj, scene.frame_current_final if frame is None else frame
+    )
+
+
+def _scene(scene: Scene | None) -> Scene:
+    if not hasattr(Scene, "nebula"):
+        raise NebulaError(
+            "Nebula is not enabled; enable the add-on, or call nebula_addon.register()"
+        )
+    if scene is not None and not isinstance(scene, Scene):
+        raise NebulaError(f"scene is {scene!r}; give a Scene, and any objects as `objects`")
+    return scene or bpy.context.scene
+
+
+def _scene_of(obj: Object) -> Scene:
+    current = _scene(None)
+    if current.objects.get(obj.name) == obj or current in obj.users_scene:
+        return current
+    if not obj.users_scene:
+        raise NebulaError(f'"{obj.name}" is in no scene; link it to one')
+    return obj.users_scene[0]
+
+
+def _object(argument: str, obj: Object) -> Object:
+    if not isinstance(obj, Object):
+        raise NebulaError(f"{argument} is {obj!r}; give an Object")
+    try:
+        obj.name  # noqa: B018
+    except ReferenceError:
+        raise NebulaError(f"{argument} has been deleted; give another object") from None
+    return obj
+
+
+def _objects(objects: Iterable[Object] | None) -> list[Object] | None:
+    if objects is None:
+        return None
+    given = [objects] if isinstance(objects, Object | str) else objects
+    return [_object("an entry of objects", obj) for obj in given]
+
+
+def _whole(argument: str, frame: int | None) -> int | None:
+    if frame is not None and not (isinstance(frame, int) or float(frame).is_integer()):
+        raise NebulaError(f"{argument} is {frame}; give a whole frame")
+    return None if frame is None else int(frame)

@@ -1,0 +1,1 @@
+"""The mathematics: numpy in float64, with no `bpy`."""

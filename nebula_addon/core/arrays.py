@@ -1,0 +1,75 @@
+"""Array types and small vector helpers. All broadcast over leading axes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Vectors = Floats  # (..., 3)
+Quaternions = Floats  # (..., 4), wxyz
+Matrices = Floats  # (..., 3, 3) or (..., 4, 4)
+
+TINY = 1e-12
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Vectors, b: Vectors) -> Vectors:
+    # Several times quicker than np.cross on the small arrays of a stepping loop.
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    x = ay * bz - az * by
+    product = np.empty((*x.shape, 3))
+    product[..., 0], product[..., 1], product[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
+    return product
+
+
+def length(vector: Floats) -> Floats:
+    return np.sqrt(dot(vector, vector))
+
+
+def unit(vector: Floats) -> Floats:
+    """Each vector at length one; a zero vector stays zero."""
+    return vector / np.maximum(length(vector), TINY)[..., None]
+
+
+def unit_or(vector: Floats, fallback: Floats, shortest: float = 1e-9) -> Floats:
+    """Each vector at length one, or `fallback` where it is too short to have a direction."""
+    return np.where((length(vector) > shortest)[..., None], unit(vector), fallback)
+
+
+def tangent_part(vector: Vectors, up: Vectors) -> Vectors:
+    """What is left of each vector in the plane that its unit `up` stands on."""
+    return vector - dot(vector, up)[..., None] * up
+
+
+def perpendicular(vector: Vectors) -> Vectors:
+    """Some unit vector at right angles to each one."""
+    return unit(cross(vector, np.eye(3)[np.argmin(np.abs(vector), axis=-1)]))
+
+
+def angle_between(a: Vectors, b: Vectors) -> Floats:
+    return np.arctan2(length(cross(a, b)), dot(a, b))
+
+
+def angle_about(a: Vectors, b: Vectors, axis: Vectors) -> Floats:
+    """The signed turn about the unit `axis` from `a` to `b`."""
+    return np.arctan2(dot(cross(a, b), axis), dot(a, b) - dot(a, axis) * dot(b, axis))
+
+
+def mix(a: Floats, b: Floats, share: Floats) -> Floats:
+    """From `a` to `b`, with one share for each entry along the first axis."""
+    return a + (b - a) * along_first_axis(share, max(a.ndim, b.ndim))
+
+
+def along_first_axis(values: Floats, dimensions: int) -> Floats:
+    return values.reshape(values.shape + (1,) * (dimensions - values.ndim))
+
+
+def smoothstep(value: ArrayLike, low: float = 0.0, high: float = 1.0) -> Floats:
+    share = np.clip((np.asarray(value) - low) / (high - low), 0.0, 1.0)
+    return share * share * (3 - 2 * share)

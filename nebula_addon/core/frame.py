@@ -1,0 +1,77 @@
+"""The local frame: the one place that says which way is up, forward and right.
+
+A frame is a rotation from *character space*, where up is +Z and forward is -Y.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import rotations
+from .arrays import (
+    Matrices,
+    Quaternions,
+    Vectors,
+    cross,
+    length,
+    perpendicular,
+    tangent_part,
+    unit,
+    unit_or,
+)
+from .signals import hold
+from .transforms import turned
+
+UP: Vectors = np.array([0.0, 0.0, 1.0])
+FORWARD: Vectors = np.array([0.0, -1.0, 0.0])
+RIGHT: Vectors = cross(FORWARD, UP)
+
+AXES: dict[str, Vectors] = dict(
+    zip(("X", "Y", "Z", "NEG_X", "NEG_Y", "NEG_Z"), [*np.eye(3), *-np.eye(3)], strict=True)
+)
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Which directions of an object's own space are its up and its forward."""
+
+    up: Vectors
+    forward: Vectors
+
+
+def nearest_axis(direction: Vectors) -> str:
+    return max(AXES, key=lambda name: float(AXES[name] @ direction))
+
+
+def frame_from(up: Vectors, forward: Vectors) -> Quaternions:
+    """The frame with exactly this up, and as nearly as it can be this forward."""
+    up, forward = np.broadcast_arrays(unit_or(up, UP), unit(forward))
+    forward = unit_or(tangent_part(forward, up), perpendicular(up))
+    return rotations.from_matrix(np.stack([cross(up, forward), -forward, up], axis=-1))
+
+
+def frame_facing(forward: Vectors, up: Vectors) -> Quaternions:
+    """The frame with exactly this unit forward, and as nearly as it can be this up."""
+    return frame_from(unit_or(tangent_part(up, forward), perpendicular(forward)), forward)
+
+
+def frames_along(up: Vectors, forward: Vectors) -> Quaternions:
+    """Frames over time. While something is scaled to nothing, its last frame is held."""
+    visible = length(cross(up, forward)) > 0
+    return hold(frame_from(unit(up), forward), visible, rotations.IDENTITY)
+
+
+def frames_of(world: Matrices, axes: Axes) -> Quaternions:
+    return frames_along(turned(world, axes.up), turned(world, axes.forward))
+
+
+def up_of(frame: Quaternions) -> Vectors:
+    return rotations.rotate(frame, UP)
+
+
+def forward_of(frame: Quaternions) -> Vectors:
+    return rotations.rotate(frame, FORWARD)
+
+
+def right_of(frame: Quaternions) -> Vectors:
+    return rotations.rotate(frame, RIGHT)

@@ -1,0 +1,94 @@
+"""What goes into `simulate`, and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .alignment import Alignment
+from .arrays import Floats, Matrices, Quaternions, Vectors
+from .frame import Axes
+from .gravity import Source
+from .mounting import Channels, Mount
+from .orbit import Orbit
+from .walk.gait import Gait
+from .walk.walker import Walk
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Whole frames from `first` to `last`, which include `start`: time zero."""
+
+    first: int
+    last: int
+    start: int
+    fps: float
+
+    @property
+    def frames(self) -> Floats:
+        return np.arange(self.first, self.last + 1.0)
+
+    @property
+    def times(self) -> Floats:
+        return (self.frames - self.start) / self.fps
+
+    @property
+    def start_index(self) -> int:
+        return self.start - self.first
+
+
+@dataclass(frozen=True)
+class Actor:
+    """An object that Nebula moves. Arrays have one entry a frame."""
+
+    name: str
+    own_world: Matrices  # where it would be without Nebula
+    mount: Mount
+    axes: Axes
+    alignment: Alignment | None = None
+    orbit: Orbit | None = None
+    walk: Walk | None = None
+    ground_world: Matrices | None = None  # the source that it is parented to, if any
+    carried_sources: frozenset[str] = frozenset()  # itself and what it carries do not pull on it
+
+
+@dataclass(frozen=True)
+class Shot:
+    timeline: Timeline
+    actors: tuple[Actor, ...]
+    sources: tuple[Source, ...] = ()
+    centers_world: Mapping[str, Vectors] = field(default_factory=dict)
+    combine: str = "STRONGEST"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, though the result is usable."""
+
+    subject: str
+    text: str
+    frame: int | None = None
+
+    def __str__(self) -> str:
+        when = "" if self.frame is None else f" at frame {self.frame}"
+        return f'"{self.subject}": {self.text}{when}'
+
+
+@dataclass(frozen=True)
+class Motion:
+    """All that one actor does over a timeline."""
+
+    timeline: Timeline
+    world: Matrices
+    frame: Quaternions
+    channels: Channels
+    deltas: Mapping[str, Floats]  # the object's own, which `channels` allow for
+    bones: Mapping[str, Channels] = field(default_factory=dict)
+    parts: Mapping[str, Channels] = field(default_factory=dict)  # a character's other objects
+    notices: tuple[Notice, ...] = ()
+    awaits_first_move: bool = False  # its first heading lies beyond the timeline
+    gait: Gait | None = None
+    lap_frames: int | None = None  # of a looping walk
+
+
+Result = dict[str, Motion]

@@ -1,0 +1,189 @@
+"""From a Shot to its Result, in stages: place, gravity, align, channels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from . import alignment, rotations
+from .alignment import Stepper, Steps
+from .arrays import Matrices, Quaternions, Vectors, length
+from .errors import NebulaError, setting_error
+from .frame import forward_of, frames_of
+from .gravity import field_at
+from .model import Actor, Motion, Notice, Result, Shot, Timeline
+from .mounting import channels_of
+from .orbit import circle
+from .transforms import affine, decompose, invert, moved, origin, turned
+from .walk.walker import Walked, walk
+
+# Blender's positions are float32: a step under this share of them is rounding, not travel.
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class _Placed:
+    actor: Actor
+    position_world: Vectors
+    frame: Quaternions
+    carrier: Quaternions  # the turning space in which its correction is kept
+    travel_world: Vectors | None = None  # None leaves the heading to the object's keys
+    walked: Walked | None = None
+    awaits_first_move: bool = False
+
+
+def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
+    placed = _place_all(shot)
+    aligned = _align_all(placed, _gravity(shot, placed), shot.timeline, stepper)
+    return {one.actor.name: _motion(one, shot.timeline) for one in aligned}
+
+
+def _place_all(shot: Shot) -> list[_Placed]:
+    actors = {actor.name: actor for actor in shot.actors}
+    needs = {
+        name: [actor.orbit.center] if actor.orbit and actor.orbit.center in actors else []
+        for name, actor in actors.items()
+    }
+    try:
+        order = list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        ring = error.args[1][::-1]
+        problem = f"forms a cycle ({' > '.join(ring)}); give one of them another center"
+        raise setting_error(ring[0], "orbit.center", problem) from error
+    positions, placed = dict(shot.centers_world), {}
+    for name in order:
+        placed[name] = _place(actors[name], positions, shot.timeline)
+        positions[name] = placed[name].position_world
+    return [placed[name] for name in actors]
+
+
+def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -> _Placed:
+    position, frame = origin(actor.own_world), frames_of(actor.own_world, actor.axes)
+    carrier = np.broadcast_to(rotations.IDENTITY, frame.shape)
+    start = timeline.start_index
+    if actor.walk:
+        walked = walk(actor.walk, actor.own_world[start], start, timeline.fps)
+        return _Placed(actor, origin(walked.world), walked.frame, carrier, walked=walked)
+    follows_path = actor.alignment is not None and actor.alignment.heading == "PATH"
+    if orbit := actor.orbit:
+        center = positions[orbit.center] if orbit.center else np.zeros_like(position)
+        offset, frame, carrier = circle(
+            orbit, position[start] - center[start], frame, timeline.times
+        )
+        travel = _travel(offset, offset, start) if follows_path else None
+        travel = forward_of(frame) if orbit.orient_to_path else travel
+        return _Placed(actor, center + offset, frame, carrier, travel)
+    if (ground := actor.ground_world) is None:
+        travel = _travel(position, position, start) if follows_path else None
+    else:
+        carrier, on_ground = decompose(ground).rotation, moved(invert(ground), position)
+        travel = _travel(on_ground, position, start, ground) if follows_path else None
+    return _Placed(actor, position, frame, carrier, travel)
+
+
+def _travel(
+    points: Vectors, points_world: Vectors, start: int, to_world: Matrices | None = None
+) -> Vectors:
+    """The step at each frame. What comes before time zero has no say in it."""
+    step = np.concatenate([np.zeros((start, 3)), np.gradient(points[start:], axis=0)])
+    step = step if to_world is None else turned(to_world, step)
+    return step * (length(step) > _ROUNDING * length(points_world))[:, None]
+
+
+def _gravity(shot: Shot, placed: list[_Placed]) -> Vectors:
+    positions = {one.actor.name: one.position_world for one in placed}
+    sources = [
+        replace(source, world=affine(source.world[:, :3, :3], positions[source.name]))
+        if source.name in positions
+        else source
+        for source in shot.sources
+    ]
+    feels = [[s.name not in actor.carried_sources for actor in shot.actors] for s in sources]
+    points = np.stack(list(positions.values()), axis=1)
+    return field_at(points, sources, np.array(feels, bool), shot.combine).gravity_world
+
+
+def _align_all(
+    placed: list[_Placed], gravity_world: Vectors, timeline: Timeline, stepper: Stepper
+) -> list[_Placed]:
+    aims = {
+        index: _aim(one, one.actor.alignment, gravity_world[:, index], timeline)
+        for index, one in enumerate(placed)
+        if one.actor.alignment
+    }
+    if not aims:
+        return placed
+    columns = zip(*(vars(aim).values() for aim in aims.values()), strict=True)
+    corrections = stepper(Steps(*(np.stack(column, axis=1) for column in columns)))
+    # Before time zero the first correction is held.
+    corrections = corrections[np.maximum(np.arange(len(timeline.frames)) - timeline.start_index, 0)]
+    aligned = list(placed)
+    for column, (index, aim) in enumerate(aims.items()):
+        one = placed[index]
+        own = rotations.multiply(rotations.inverse(one.carrier), one.frame)
+        frame = rotations.multiply(one.carrier, rotations.multiply(corrections[:, column], own))
+        starts_facing = one.travel_world is not None and aim.max_turn[0] and aim.target_up[0].any()
+        waits = bool(starts_facing and not aim.target_forward[:-1].any())
+        aligned[index] = replace(one, frame=frame, awaits_first_move=waits)
+    return aligned
+
+
+def _aim(
+    one: _Placed, settings: alignment.Alignment, gravity_world: Vectors, timeline: Timeline
+) -> Steps:
+    """One actor's steps from time zero on, in the space of its carrier."""
+    onward = slice(timeline.start_index, None)
+    to_carrier = rotations.inverse(one.carrier[onward])
+    up = rotations.rotate(to_carrier, alignment.target_up(settings, gravity_world)[onward])
+    forward = np.zeros_like(up)
+    if one.travel_world is not None:
+        travel = rotations.rotate(to_carrier, one.travel_world[onward])
+        forward = alignment.face_first_move(alignment.target_forward(travel, up), up, timeline.fps)
+    own = rotations.multiply(to_carrier, one.frame[onward])
+    limit = alignment.max_turn(settings.speed[onward], settings.start_aligned, timeline.fps)
+    return Steps(own, up, forward, limit)
+
+
+def _motion(one: _Placed, timeline: Timeline) -> Motion:
+    actor, walked = one.actor, one.walked
+    mount = actor.mount
+    if walked:
+        frame, scale = frames_of(walked.world, actor.axes), mount.scale_of(walked.world)
+    else:
+        frame, scale = one.frame, mount.scale_of(actor.own_world)
+    own = mount.fit(one.position_world, frame, actor.axes, scale)
+    motion = Motion(
+        timeline,
+        mount.world(own),
+        one.frame,
+        channels=channels_of(own, mount.rotation_mode),
+        deltas=mount.delta_values(),
+        awaits_first_move=one.awaits_first_move,
+    )
+    if walked and actor.walk:
+        notices = tuple(
+            Notice(actor.name, text, None if step is None else timeline.start + step)
+            for text, step in walked.notices
+        )
+        motion = replace(
+            motion,
+            bones=walked.bones,
+            parts=walked.parts,
+            notices=notices,
+            gait=actor.walk.gait,
+            lap_frames=walked.lap_frames,
+        )
+    _check_finite(actor.name, motion)
+    return motion
+
+
+def _check_finite(name: str, motion: Motion) -> None:
+    for channels in (motion.channels, *motion.bones.values(), *motion.parts.values()):
+        values = np.hstack(list(channels.by_path().values()))
+        fits = (np.abs(values) < np.finfo(np.float32).max).all(axis=1)
+        if not fits.all():
+            frame = motion.timeline.first + int(np.argmin(fits))
+            raise NebulaError(
+                f'"{name}": its transform is out of range at frame {frame}; check its settings'
+            )

@@ -1,0 +1,67 @@
+"""Affine 4 by 4 matrices, and their location, rotation and scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import rotations
+from .arrays import TINY, Matrices, Quaternions, Vectors
+
+
+class Transforms(NamedTuple):
+    location: Vectors
+    rotation: Quaternions
+    scale: Vectors
+
+    def matrices(self) -> Matrices:
+        return affine(rotations.to_matrix(self.rotation) * self.scale[..., None, :], self.location)
+
+
+def affine(linear: Matrices, translation: Vectors) -> Matrices:
+    matrix = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
+    matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = linear, translation, 1
+    return matrix
+
+
+def rigid(rotation: Quaternions, translation: Vectors) -> Matrices:
+    return affine(rotations.to_matrix(rotation), translation)
+
+
+def decompose(matrix: Matrices) -> Transforms:
+    """As Blender does it: a mirror makes all three scales negative."""
+    linear = matrix[..., :3, :3]
+    handedness = np.where(np.linalg.det(linear) < 0, -1.0, 1.0)
+    scale = np.linalg.norm(linear, axis=-2) * handedness[..., None]
+    turn = linear / np.where(np.abs(scale) > TINY, scale, 1.0)[..., None, :]
+    return Transforms(origin(matrix), rotations.from_matrix(turn), scale)
+
+
+def without_scale(matrix: Matrices) -> Matrices:
+    location, rotation, _ = decompose(matrix)
+    return rigid(rotation, location)
+
+
+def invert(matrix: Matrices) -> Matrices:
+    """The inverse, which stays finite for something that is scaled to nothing."""
+    try:
+        return np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        linear = np.linalg.pinv(matrix[..., :3, :3])
+        return linear if matrix.shape[-1] == 3 else affine(linear, -turned(linear, origin(matrix)))
+
+
+def origin(matrix: Matrices) -> Vectors:
+    return matrix[..., :3, 3]
+
+
+def turned(matrix: Matrices, direction: Vectors) -> Vectors:
+    return np.einsum("...ij,...j->...i", matrix[..., :3, :3], direction)
+
+
+def moved(matrix: Matrices, point: Vectors) -> Vectors:
+    return turned(matrix, point) + origin(matrix)
+
+
+def moved_cloud(matrix: Matrices, points: Vectors) -> Vectors:
+    """Move many points (..., points, 3) by each matrix."""
+    return points @ np.swapaxes(matrix[..., :3, :3], -1, -2) + origin(matrix)[..., None, :]

@@ -1,0 +1,195 @@
+"""From a character and its clips to a Gait. Only motion is used, never a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Flags, Vectors, length, unit
+from ..errors import setting_error
+from ..frame import AXES, FORWARD, UP, Axes, nearest_axis
+from ..transforms import Transforms, invert, turned
+from . import cycles
+from .controls import Control, find_controls, find_roots
+from .cycles import Take
+from .figure import Figure, sample_figure
+from .footing import NoWalkError, find_footing
+from .gait import Cycle, Gait, Leg
+from .limbs import Limb, find_limbs
+from .looping import close_loop
+from .skeleton import HOLDER, Clip, Puppet, ancestry, subtree
+
+# A character with no stride to measure goes this many of its heights a second.
+_USUAL_PACE = 0.7
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What is known before the analysis. Directions are in the holder's space."""
+
+    walk: Clip | None
+    shape: Vectors  # the holder's world scale, divided by its size
+    ups: Sequence[Vectors]  # the likeliest first
+    forward: Vectors
+    fps: float
+    also_animated: Flags  # by other clips, which the walk must hide
+    run: Clip | None = None
+    idle: Clip | None = None
+    trust_forward: bool = False
+    feet: Sequence[int] = ()
+    cycle: tuple[float, float] | None = None
+
+
+class _Body(NamedTuple):
+    take: Take
+    limbs: list[Limb]
+    problem: str = ""
+
+
+def analyse(puppet: Puppet, brief: Brief) -> Gait:
+    skeleton = puppet.skeleton
+    raw = _take(puppet, brief.walk, brief, brief.cycle)
+    take, limbs, problem = _best_body(puppet, raw, brief)
+    clips = [clip for clip in (brief.walk, brief.run, brief.idle) if clip]
+    animated = np.any([brief.also_animated, *(clip.animates for clip in clips)], axis=0)
+    try:
+        controls = [_controls(puppet, take, limb, animated) for limb in limbs]
+    except NoWalkError as error:
+        controls, problem = [[] for _ in limbs], str(error)
+    roots = [] if animated[HOLDER] else find_roots(puppet, _one(raw, 0), take.figure.height)
+    keyed = {*map(int, np.flatnonzero(animated)), *roots, *(c.node for cs in controls for c in cs)}
+    posed = {HOLDER, *keyed, *(node for limb in limbs for node in (*limb.chain, limb.end))}
+    nodes = sorted({node for member in posed for node in ancestry(skeleton.parents, member)})
+    # What the legs hang from must not be moved by anything else.
+    keyed |= {node for node in nodes if not skeleton.constrained[node] and skeleton.deforms[node]}
+    axes = Axes(cycles.in_holder_space(take, UP), cycles.in_holder_space(take, FORWARD))
+    height = take.figure.height or 1.0
+    walk, stand = _walk_and_stand(puppet, take, nodes, limbs, height * _USUAL_PACE / brief.fps)
+    gait = Gait(
+        skeleton,
+        tuple(nodes),
+        tuple(sorted(keyed - {HOLDER})),
+        tuple(roots),
+        axes,
+        height,
+        walk,
+        stand,
+    )
+    if not limbs:
+        return replace(gait, problem=problem)
+    legs = tuple(_leg(take.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs))
+    if brief.idle:
+        idle = cycles.on_floor(_take(puppet, brief.idle, brief).moved_by(take.placing), limbs)
+        stand = cycles.still_cycle(idle, skeleton, nodes, limbs)
+    run = _run(puppet, brief, brief.run, take, nodes, limbs) if brief.run else None
+    return replace(gait, stand=stand, run=run, legs=legs, problem=problem)
+
+
+def _take(
+    puppet: Puppet, clip: Clip | None, brief: Brief, cycle: tuple[float, float] | None = None
+) -> Take:
+    loop = close_loop(puppet, clip, cycle)
+    return Take(loop, sample_figure(puppet, loop, brief.shape), np.eye(4))
+
+
+def _one(take: Take, sample: int) -> Transforms:
+    return Transforms(*(values[sample] for values in take.loop.channels))
+
+
+def _best_body(puppet: Puppet, raw: Take, brief: Brief) -> _Body:
+    """Stand the figure each way that may be up, and keep the one that treads most evenly."""
+    holder = raw.figure.poses[0, HOLDER]
+    bodies = []
+    for hint in brief.ups:
+        up, forward = unit(turned(holder, hint)), unit(turned(holder, brief.forward))
+        if brief.walk and brief.walk.animates[HOLDER]:
+            # The holder sways with the hips, so its own axes are only near the clip's.
+            up = AXES[nearest_axis(up)]
+        bodies.append(_body(puppet, raw.turned_to(up, forward), brief))
+    walking = [body for body in bodies if body.limbs]
+    if not walking:
+        return bodies[0]
+    return min(walking, key=lambda b: _unevenness(b) * (1.0 if b is walking[0] else 1.5))
+
+
+def _body(puppet: Puppet, take: Take, brief: Brief) -> _Body:
+    if brief.walk is None:
+        return _Body(cycles.on_floor(take, []), [], "it has no walk clip")
+    feet = list(brief.feet)
+    carriers = subtree(puppet.skeleton.parents, feet)
+    chosen = [int(node) for node in np.unique(take.figure.owners) if carriers[node]]
+    try:
+        treading, forward = find_footing(take.figure, chosen)
+        faced = take if brief.trust_forward else take.turned_to(UP, forward)
+        limbs = find_limbs(puppet.skeleton, faced.figure, treading, feet)
+        faced = faced if brief.trust_forward else _facing_its_travel(faced, limbs)
+        _check_walks(faced.figure, limbs)
+    except NoWalkError as error:
+        problem = f'the clip "{brief.walk.name}" is no walk: {error}'
+        return _Body(cycles.on_floor(take, []), [], problem)
+    return _Body(cycles.on_floor(faced, limbs), limbs)
+
+
+def _facing_its_travel(take: Take, limbs: list[Limb]) -> Take:
+    travel = unit(cycles.ground_step(take.figure, limbs))
+    in_clip = cycles.snapped(turned(invert(take.placing), travel))
+    return take.turned_to(UP, turned(take.placing, in_clip))
+
+
+def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
+    _, contacts = cycles.contacts_of(figure, limbs)
+    feet = np.stack([figure.points[:, limb.points].mean(axis=1) for limb in limbs], axis=1)
+    stance = feet.mean(axis=0)[:, :2]
+    lean = figure.points[..., :2].mean(axis=(0, 1)) - stance.mean(axis=0)
+    if length(lean) > 0.5 * max(figure.height, float(length(np.ptp(stance, axis=0)))):
+        raise NoWalkError("the body is not over its feet")
+    if np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum():
+        raise NoWalkError("the feet do not take turns")
+
+
+def _unevenness(body: _Body) -> float:
+    figure = body.take.figure
+    lowest = figure.points[:, np.concatenate([limb.points for limb in body.limbs]), 2].min(axis=1)
+    return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(body.limbs)
+
+
+def _controls(puppet: Puppet, take: Take, limb: Limb, animated: Flags) -> list[Control]:
+    spans, _ = cycles.stretch(take.figure, limb)
+    return find_controls(puppet, _one(take, int(np.argmin(spans))), limb, animated)
+
+
+def _walk_and_stand(
+    puppet: Puppet, take: Take, nodes: list[int], limbs: list[Limb], usual_pace: float
+) -> tuple[Cycle, Cycle]:
+    if limbs:
+        walk = cycles.moving_cycle(take, puppet.skeleton, nodes, limbs)
+        return walk, cycles.standing_cycle(walk, puppet.skeleton, nodes, limbs)
+    stand = cycles.still_cycle(take, puppet.skeleton, nodes, [])
+    return replace(stand, stride=usual_pace * stand.stride_frames), stand
+
+
+def _leg(figure: Figure, walk: Cycle, index: int, limb: Limb, controls: list[Control]) -> Leg:
+    poses = walk.poses
+    sole = cycles.sole_on_base(poses, index)[cycles.flat_sample(poses, index)]
+    spans, full = cycles.stretch(figure, limb)
+    return Leg(
+        limb,
+        tuple(controls),
+        outline=sole[sole[:, 2] < sole[:, 2].min() + 0.02 * figure.height] * [1, 1, 0],
+        home=poses.base[poses.contact[:, index] > 0, index].mean(axis=0),
+        comfort=min(0.98 * full, 1.15 * float(spans.max())) if len(limb.chain) > 1 else full,
+    )
+
+
+def _run(
+    puppet: Puppet, brief: Brief, clip: Clip, walk: Take, nodes: list[int], limbs: list[Limb]
+) -> Cycle:
+    take = _take(puppet, clip, brief).moved_by(walk.placing)
+    try:
+        take = take.turned_to(UP, find_footing(take.figure).forward)
+        take = cycles.on_floor(_facing_its_travel(take, limbs), limbs)
+        return cycles.moving_cycle(take, puppet.skeleton, nodes, limbs)
+    except NoWalkError as error:
+        problem = f'"{clip.name}" is no run: {error}; choose another clip'
+        raise setting_error(puppet.skeleton.names[HOLDER], "walk.run_action", problem) from error

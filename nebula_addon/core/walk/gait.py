@@ -1,0 +1,96 @@
+"""What the analysis makes of a character and its clips: all that a walk needs, at size one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
+from ..frame import Axes
+from ..signals import sample
+from .controls import Control
+from .limbs import Limb
+from .skeleton import Skeleton
+
+
+class Poses(NamedTuple):
+    """Poses along the first axis. The holder's channels place it in character space."""
+
+    location: Vectors  # (poses, gait's nodes, 3)
+    rotation: Quaternions
+    scale: Vectors
+    joint: Matrices  # from each node's parent to where its channels start
+    off_centre: Vectors  # from the holder's origin to a body that the clip keeps far from it
+    base: Vectors  # (poses, legs, 3); these are the fields of a FootTrack
+    foot_location: Vectors
+    foot_rotation: Quaternions
+    sole: Vectors
+    contact: Floats
+    clearance: Floats
+
+    def blend(self, other: "Poses", share: Floats) -> "Poses":
+        if not share.any():
+            return self
+        other = other._replace(
+            rotation=rotations.nearest_sign(other.rotation, self.rotation),
+            foot_rotation=rotations.nearest_sign(other.foot_rotation, self.foot_rotation),
+        )
+        return Poses(*(mix(a, b, share) for a, b in zip(self, other, strict=True))).normalised()
+
+    def normalised(self) -> "Poses":
+        return self._replace(rotation=unit(self.rotation), foot_rotation=unit(self.foot_rotation))
+
+
+@dataclass(frozen=True)
+class Cycle:
+    poses: Poses  # evenly round the loop; the last repeats the first
+    frames: tuple[float, float]  # of the clip
+    strides: int = 1
+    stride: float = 0.0
+    lead: float = 0.0  # strides from its start to the middle of the first foot's contact
+
+    @property
+    def stride_frames(self) -> float:
+        return (self.frames[1] - self.frames[0]) / self.strides
+
+    @property
+    def pace(self) -> float:
+        """Its own speed, in units a frame."""
+        return self.stride / self.stride_frames
+
+    def at(self, strides: Floats) -> Poses:
+        positions = (strides / self.strides % 1) * (len(self.poses.location) - 1)
+        return Poses(*(sample(values, positions) for values in self.poses)).normalised()
+
+
+@dataclass(frozen=True)
+class Leg:
+    limb: Limb
+    controls: tuple[Control, ...]
+    outline: Vectors  # the flat sole, round its base
+    home: Vectors  # its base's mean place
+    comfort: float  # the longest that it stretches to by choice, in the holder's units
+
+
+@dataclass(frozen=True)
+class Gait:
+    skeleton: Skeleton
+    nodes: tuple[int, ...]  # those that `Poses` holds, parents first
+    keyed: tuple[int, ...]
+    roots: tuple[int, ...]  # shift the whole body; with none, the holder does
+    axes: Axes  # as found, in the holder's space
+    height: float
+    walk: Cycle
+    stand: Cycle
+    run: Cycle | None = None
+    legs: tuple[Leg, ...] = ()
+    problem: str = ""  # why there are no legs
+
+    @property
+    def leg_length(self) -> float:
+        return float(np.mean([leg.limb.length for leg in self.legs] or [self.height / 2]))
+
+    @property
+    def feet(self) -> list[str]:
+        return [self.skeleton.names[leg.limb.end] for leg in self.legs]

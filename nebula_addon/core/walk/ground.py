@@ -1,0 +1,66 @@
+"""The ground as a walker meets it: in the planet's frame, and in the walker's own units."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Matrices, Vectors, cross, length, unit
+from ..frame import frame_from
+from ..transforms import invert, moved_cloud, rigid
+
+
+class Surface(Protocol):
+    """Terrain as it is at time zero, in the planet's frame and in scene units."""
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        """How far each of (rays, 3) goes before it hits; infinity if it does not."""
+
+    def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
+        """How far the ground near (steps, points, 3) has deformed, so many frames from time zero.
+
+        None for ground that keeps its shape.
+        """
+
+
+@dataclass(frozen=True)
+class Ground:
+    surface: Surface
+    inverted: bool = False  # walked on from the inside
+    unit: float = 1.0  # scene units in one of the walker's
+
+    def up_at(self, points: Vectors) -> Vectors:
+        return -unit(points) if self.inverted else unit(points)
+
+    def level_with(self, points: Vectors, reference: Vectors) -> Vectors:
+        """Slide each point along its vertical to the height of `reference`."""
+        return unit(points) * length(reference)[..., None]
+
+    def rise(self, start: Vectors, end: Vectors) -> Floats:
+        return (length(end) - length(start)) * (-1 if self.inverted else 1)
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        directions = np.broadcast_to(directions, origins.shape).reshape(-1, 3)
+        hits = self.surface.cast(origins.reshape(-1, 3) * self.unit, directions, reach * self.unit)
+        return hits.reshape(origins.shape[:-1]) / self.unit
+
+    def height_over(self, points: Vectors, up: Vectors, reach: float) -> Floats:
+        """How far each point is above ground within `reach` of it; infinity if there is none."""
+        return self.cast(points + up * reach, -up, 2 * reach) - reach
+
+    def deformation(self, frames: Matrices, steps: Floats, size: float) -> Matrices | None:
+        """The rigid move that keeps each of (steps, places, 4, 4) on ground that deforms."""
+        corners = size * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])
+        before = moved_cloud(frames, corners)
+        flat = before.reshape(len(steps), -1, 3) * self.unit
+        if (shift := self.surface.displacement(flat, steps)) is None:
+            return None
+        return _tripod(before + shift.reshape(before.shape) / self.unit) @ invert(_tripod(before))
+
+
+def _tripod(corners: Vectors) -> Matrices:
+    front, left, right = np.moveaxis(corners, -2, 0)
+    centre = corners.mean(axis=-2)
+    frame = frame_from(unit(cross(left - front, right - front)), front - centre)
+    return rigid(rotations.nearest_sign(frame, rotations.IDENTITY), centre)

@@ -1,0 +1,59 @@
+"""Shape a curve, some keys or a target into an even line at one height, with round corners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Vectors, dot, length, perpendicular, tangent_part, unit, unit_or
+from ..signals import arc_length, blur, sample
+from .ground import Ground
+from .trail import SPACING
+
+_CORNER = 0.9  # leg lengths before a corner at which the turn begins
+
+
+class Guide(NamedTuple):
+    points: Vectors
+    marks: Floats  # where each point lies among the original ones, as an index
+
+
+def even_guide(
+    ground: Ground, points: Vectors, closed: bool, start: Vectors, heading: Vectors, leg: float
+) -> Guide:
+    """At the height of `start`. A closed guide ends on its first point."""
+    points = np.concatenate([points, points[:1]]) if closed else points
+    placed = length(points) > 1e-9 * length(start)
+    guide = Guide(ground.level_with(points[placed], start), np.flatnonzero(placed) * 1.0)
+    guide = _round_antipodes(ground, guide, heading)
+    # Each pass brings long chords nearer to the ground's curve.
+    for _ in range(3):
+        guide = _resampled(ground, guide, start, SPACING * leg)
+    count = len(guide.points) - 1
+    if closed and count:
+        laps = np.take(guide.points[:-1], np.arange(-count, 2 * count), axis=0, mode="wrap")
+        rounded = blur(laps, min(_CORNER / SPACING, count / 8))[count : 2 * count + 1]
+    else:
+        rounded = blur(guide.points, _CORNER / SPACING, extend=True)
+    return _resampled(ground, guide._replace(points=rounded), start, SPACING * leg)
+
+
+def _round_antipodes(ground: Ground, guide: Guide, heading: Vectors) -> Guide:
+    """Between opposite points every way is as short, so go the way the walker faces."""
+    points, marks = guide
+    across = np.flatnonzero(dot(unit(points[:-1]), unit(points[1:])) < 1e-6 - 1)
+    up = unit(points[across])
+    halfway = unit_or(tangent_part(heading, up), perpendicular(up), 1e-3)
+    return Guide(
+        np.insert(points, across + 1, ground.level_with(halfway, points[across]), axis=0),
+        np.insert(marks, across + 1, (marks[across] + marks[across + 1]) / 2),
+    )
+
+
+def _resampled(ground: Ground, guide: Guide, start: Vectors, spacing: float) -> Guide:
+    along = arc_length(guide.points)
+    if along[-1] < spacing / 100:
+        return Guide(guide.points[:1], guide.marks[:1])
+    even = np.linspace(0, along[-1], int(np.ceil(along[-1] / spacing)) + 1)
+    positions = np.interp(even, along, np.arange(len(along)))
+    points = ground.level_with(sample(guide.points, positions), start)
+    return Guide(points, sample(guide.marks, positions))

@@ -1,0 +1,102 @@
+"""From speed to pose: stride and cadence, the phase of the clip, and the change of gait."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, dot, smoothstep
+from ..frame import FORWARD
+from ..signals import blur, running_sum
+from .gait import Cycle, Gait, Poses
+from .route import Outing, Passage
+
+# Slower than this share of the clip's cadence, steps shorten instead. So the feet come together
+# when the walker stops, and no step ever waits long for its footprint.
+SLOWEST_CADENCE = 0.7
+_SLOWEST_UNPLANTED = 0.3
+# Under this share of the clip's stride, the pose fades toward standing.
+_SHORTEST_STRIDE = 0.5
+_GAIT_CHANGE_SECONDS = 0.3
+
+
+class Stepping(NamedTuple):
+    """One entry a step of time."""
+
+    cadence: Floats  # strides a frame
+    stride: Floats  # as a share of the clip's own
+    running: Floats
+
+
+def lookahead_frames(gait: Gait, fps: float) -> int:
+    """How far ahead a pose can depend on the route."""
+    longest = max(cycle.stride_frames for cycle in (gait.walk, gait.run) if cycle)
+    return int(fps + (2.5 * longest / SLOWEST_CADENCE if gait.legs else 0))
+
+
+def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> Poses:
+    """The clips' poses on level ground, with each foot's base moved to fit the stride."""
+    if not gait.legs:
+        return gait.walk.at(outing.steps / gait.walk.stride_frames)
+    speed = np.diff(passage.distance, append=2 * passage.distance[-1] - passage.distance[-2])
+    cadence, stride, running = _stepping(
+        gait, passage, passage.distance, speed, planted, outing.fps
+    )
+    if frames := passage.lap_frames:
+        lap = _stepping(gait, passage, np.arange(frames) * speed[0], speed[:1], planted, outing.fps)
+        strides = float(np.sum(lap.cadence))
+        whole = np.lcm(gait.walk.strides, gait.run.strides if gait.run and running.any() else 1)
+        fit = max(round(strides / whole), 1) * whole / strides
+        cadence, stride = cadence * fit, stride / fit
+    phase = running_sum(cadence)[:-1]
+    phase -= phase[int(-outing.steps[0])]
+
+    poses = gait.walk.at(phase)
+    if gait.run and running.any():
+        poses = poses.blend(gait.run.at(phase - gait.walk.lead + gait.run.lead), running)
+    shortest = _SHORTEST_STRIDE if planted else 1.0
+    easing = _GAIT_CHANGE_SECONDS * outing.fps
+    standing = blur(np.clip(1 - stride / shortest, 0, 1), easing)
+    if planted:
+        homes = np.array([leg.home for leg in gait.legs])
+        extra = blur(np.maximum(stride, shortest), easing) - 1
+        reach = dot(poses.base - homes, FORWARD) * extra[:, None]
+        poses = poses._replace(base=poses.base + reach[..., None] * FORWARD)
+    stand = gait.stand.at(outing.steps / gait.stand.stride_frames)
+    return poses.blend(stand._replace(contact=poses.contact), standing * (standing > 1e-9))
+
+
+def _stepping(
+    gait: Gait, passage: Passage, distance: Floats, speed: Floats, planted: bool, fps: float
+) -> Stepping:
+    walk, run = gait.walk, gait.run or gait.walk
+    running = np.zeros_like(speed)
+    if run.pace > walk.pace:
+        between = np.log(np.maximum(speed / walk.pace, 1)) / np.log(run.pace / walk.pace)
+        running = blur(smoothstep(between, 0.4, 0.6), _GAIT_CHANGE_SECONDS * fps)
+
+    def blended(of_walk: float, of_run: float) -> Floats:
+        return of_walk + (of_run - of_walk) * running
+
+    own_stride = blended(walk.stride, run.stride)
+    own_cadence = 1 / blended(walk.stride_frames, run.stride_frames)
+    haste = speed / (own_stride * own_cadence)
+    stride = np.ones_like(distance)
+    if planted:
+        longest = blended(_longest_stride(gait, walk), _longest_stride(gait, run))
+        stride = np.minimum(np.sqrt(haste), longest) * _on_slope(passage, distance)
+    slowest = SLOWEST_CADENCE if planted else _SLOWEST_UNPLANTED
+    cadence = np.maximum(haste / np.maximum(stride, 1e-9), slowest)
+    return Stepping(cadence * own_cadence, haste / cadence, running)
+
+
+def _longest_stride(gait: Gait, cycle: Cycle) -> float:
+    """The most that the legs can add, as a share of the clip's stride."""
+    sweep = cycle.stride * float(np.mean(cycle.poses.contact > 0))
+    return float(np.clip(1.1 * gait.leg_length / sweep, 1.12, 1.4))
+
+
+def _on_slope(passage: Passage, distance: Floats) -> Floats:
+    """Steps shorten on a slope, or the body would have to crouch to reach the lower foot."""
+    track = passage.track
+    level = np.abs(dot(track.normal, track.points)) / np.linalg.norm(track.points, axis=-1)
+    return np.maximum(track.at(level, distance) ** 2, 0.6)

@@ -1,0 +1,135 @@
+"""Fit the clip's pose to the planted feet: the pelvis, the legs, then the channels to key."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Matrices, Vectors, dot, length, tangent_part, unit
+from ..frame import UP
+from ..signals import blur, ceiling
+from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
+from .controls import Control, location_change, turned_by
+from .gait import Gait, Leg, Poses
+from .ik import reach_for
+from .skeleton import HOLDER, ancestry
+from .stance import bearing
+
+_DEEPEST_CROUCH = 0.5  # leg lengths
+
+
+class Posing:
+    """The pose at each step, in the holder's space, and the channels that give it."""
+
+    def __init__(self, gait: Gait, poses: Poses) -> None:
+        self._gait, self._soles = gait, poses.sole
+        self._column = {node: column for column, node in enumerate(gait.nodes)}
+        self._channels = Transforms(poses.location.copy(), poses.rotation.copy(), poses.scale)
+        local = self._channels.matrices()
+        self.holder: Matrices = local[:, HOLDER]  # in character space
+        self._poses = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
+        for column, node in enumerate(gait.nodes[1:], start=1):
+            parent = self._poses[gait.skeleton.parents[node]]
+            self._poses[node] = parent @ poses.joint[:, column] @ local[:, column]
+
+    def channels(self, node: int) -> Transforms:
+        return Transforms(*(values[:, self._column[node]] for values in self._channels))
+
+    def pelvis_height(self, feet: Sequence[Matrices]) -> Floats:
+        """How far to raise the body so that it reaches all its feet, given in character space."""
+        gait, to_holder = self._gait, invert(self.holder)
+        up = turned(to_holder, UP)
+        follows, highest = [], []
+        for leg, foot in zip(gait.legs, feet, strict=True):
+            joints, target = self._joints(leg), moved(to_holder, origin(foot))
+            follows.append(dot(target - joints[:, -1], unit(up)))
+            to_hip = joints[:, 0] - target
+            reach = self._reach(leg, joints)
+            aside = np.minimum(length(tangent_part(to_hip, unit(up))), 0.9 * reach)
+            highest.append(np.sqrt(reach**2 - aside**2) - dot(to_hip, unit(up)))
+        stride = gait.walk.stride_frames
+        easy = blur(np.mean(follows, axis=0) / length(up), stride / 2)
+        crouch = easy - np.min(highest, axis=0) / length(up)
+        return easy - ceiling(np.clip(crouch, 0, _DEEPEST_CROUCH * gait.leg_length), stride / 7)
+
+    def reach(self, index: int, foot: Matrices, normal: Vectors) -> None:
+        """Put a leg's foot there. Both arguments are in character space."""
+        leg, to_holder = self._gait.legs[index], invert(self.holder)
+        target = decompose(to_holder @ foot)
+        changes = self._bend(leg, target)
+        for _ in range(2 if leg.limb.foot is None else 0):
+            # A tip turns with the shin, so it meets the ground a little differently than planned.
+            posed = decompose(self.holder @ changes[leg.limb.end] @ self._poses[leg.limb.end])
+            planned = rotations.rotate(decompose(foot).rotation[:, None], self._soles[:, index])
+            actual = rotations.rotate(posed.rotation[:, None], self._soles[:, index])
+            heights = dot(actual, normal[:, None])
+            weights = bearing(heights, 0.004 * leg.limb.length)
+            slide = tangent_part(np.einsum("sp,spi->si", weights, planned - actual), normal)
+            rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
+            place = moved(to_holder, origin(foot) + slide + normal * rise[:, None])
+            changes = self._bend(leg, target._replace(location=place))
+        for control in sorted(leg.controls):
+            self._key(control, leg, changes)
+
+    def shift(self, offset: Vectors) -> None:
+        """Move the whole body in character space, leaving the holder where it is if it can be."""
+        if not self._gait.roots:
+            self.holder = affine(self.holder[:, :3, :3], origin(self.holder) + offset)
+        for root in self._gait.roots:
+            in_holder = turned(invert(self.holder), offset)
+            change = location_change(self._gait.skeleton, root, np.eye(4), in_holder)
+            self._channels.location[:, self._column[root]] += change
+
+    def _joints(self, leg: Leg) -> Vectors:
+        heads = [origin(self._poses[node]) for node in leg.limb.chain]
+        return np.stack([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)], axis=1)
+
+    def _reach(self, leg: Leg, joints: Vectors) -> Floats:
+        """A leg stays short of straight, where a knee would snap, unless the clip takes it there."""
+        span = length(joints[:, -1] - joints[:, 0])
+        return span + 0.7 * np.maximum(leg.comfort - span, 0)
+
+    def _bend(self, leg: Leg, target: Transforms) -> dict[int, Matrices]:
+        """The rigid change of each node of the leg."""
+        limb, joints, changes = leg.limb, self._joints(leg), {}
+        ankle = target.location
+        if limb.chain:
+            hinges = [
+                turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
+            ]
+            axes = unit(np.stack(hinges, axis=1)) if hinges else np.zeros((len(joints), 0, 3))
+            longest = np.maximum(length(joints[:, -1] - joints[:, 0]), leg.comfort)
+            turns, placed = reach_for(joints, axes, limb.bends, ankle, longest)
+            for link, node in enumerate(limb.chain):
+                changes[node] = _change(turns[:, link], joints[:, link], placed[:, link])
+            ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
+        if limb.foot is not None:
+            own = decompose(self._poses[limb.foot]).rotation
+            turn = rotations.multiply(target.rotation, rotations.inverse(own))
+            changes[limb.foot] = _change(turn, joints[:, -1], ankle)
+        return changes
+
+    def _key(self, control: Control, leg: Leg, changes: dict[int, Matrices]) -> None:
+        skeleton, node = self._gait.skeleton, control.node
+        column, pose, change = self._column[node], self._poses[node], changes[control.follows]
+        if not control.turns:
+            ankle = self._joints(leg)[:, -1]
+            change = affine(np.eye(3), moved(change, ankle) - ankle)
+        above = [n for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
+        inherited = changes[above[-1]] if above else np.eye(4)
+        own = invert(inherited) @ change
+        if control.turns:
+            turn = decompose(own if skeleton.inherits_rotation[node] else change).rotation
+            rotation = self._channels.rotation[:, column]
+            rotation[:] = turned_by(rotation, decompose(pose).rotation, turn)
+        if control.moves:
+            parent_pose = self._poses[skeleton.parents[node]]
+            shift = moved(own, origin(pose)) - origin(pose)
+            self._channels.location[:, column] += location_change(
+                skeleton, node, parent_pose, shift
+            )
+        changes.setdefault(node, change)
+
+
+def _change(turn: Floats, pivot: Vectors, new_pivot: Vectors) -> Matrices:
+    return rigid(turn, new_pivot - rotations.rotate(turn, pivot))

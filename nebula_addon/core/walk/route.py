@@ -1,0 +1,211 @@
+"""Where the walker is, and which way it faces, at each step of time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, unit
+from ..errors import setting_error
+from ..frame import forward_of, frame_from, right_of, up_of
+from ..signals import blur, integral
+from .ground import Ground
+from .guide import even_guide
+from .track import Build, Track, smooth_track
+from .trail import SPACING, Trail, follow, ground_under, wander
+
+_LONGEST = 50_000  # leg lengths
+
+
+@dataclass(frozen=True)
+class Route:
+    kind: str = "AROUND"
+    points: Vectors | None = None  # the target, curve or keyed path, in the planet's frame
+    closed: bool = False
+    key_marks: Floats | None = None  # the points that are keys, and when each is to be reached
+    key_steps: Floats | None = None
+    loop: bool = False
+
+
+@dataclass(frozen=True)
+class Outing:
+    """A walker about to set off. Lengths are in its own units, and time is in frames."""
+
+    name: str
+    ground: Ground
+    build: Build
+    position: Vectors
+    frame: Quaternions
+    steps: Floats  # whole frames from time zero; they begin before it
+    speed: Floats
+    turn_rate: Floats
+    fps: float
+
+    def total(self, rate: Floats) -> Floats:
+        summed = integral(rate, 1.0)
+        return summed - summed[int(-self.steps[0])]
+
+
+class Passage(NamedTuple):
+    """One entry a step."""
+
+    track: Track
+    distance: Floats
+    position: Vectors
+    up: Vectors
+    normal: Vectors
+    heading: Vectors
+    lap_frames: int | None
+
+
+def travel(outing: Outing, route: Route) -> Passage:
+    ground, distance = outing.ground, outing.total(outing.speed)
+    _check_length(outing, float(distance[-1]))
+    first = route.points[0] if route.points is not None and route.kind != "TARGET" else None
+    start, heading = _set_down(outing, outing.position if first is None else first)
+    lap_frames = None
+    if route.loop and route.kind == "AROUND":
+        quarter = heading * length(start)
+        route = replace(route, points=np.array([start, quarter, -start, -quarter]), closed=True)
+    if route.points is None:
+        turn = outing.total(outing.turn_rate) * (route.kind == "STEER")
+        track = _free_track(outing, start, heading, distance, turn)
+        turn = turn - _first_turn(track, heading, ground)
+    else:
+        track, distance, lap_frames = _guided(outing, route, route.points, start, heading)
+        turn = blur(track.at(track.turn, distance), 0.25 * outing.fps, extend=True)
+    position = track.at(track.points, distance)
+    up = ground.up_at(position)
+    straight_on = unit(tangent_part(track.at(track.straight_on, distance), up))
+    facing = rotations.rotate(rotations.from_axis_angle(up, turn), straight_on)
+    normal = unit(track.at(track.normal, distance))
+    return Passage(track, distance, position, up, normal, facing, lap_frames)
+
+
+def _first_turn(track: Track, heading: Vectors, ground: Ground) -> float:
+    """How far a steered track has already turned from the walker's own heading as it starts."""
+    zero = np.zeros(1)
+    frame = frame_from(ground.up_at(track.at(track.points, zero))[0], heading)
+    straight_on = track.at(track.straight_on, zero)[0]
+    return float(
+        np.arctan2(-dot(straight_on, right_of(frame)), dot(straight_on, forward_of(frame)))
+    )
+
+
+def _check_length(outing: Outing, distance: float) -> None:
+    if distance > _LONGEST * outing.build.leg:
+        problem = f"is over {_LONGEST:,} leg lengths long; shorten it, or lower walk.speed"
+        raise setting_error(outing.name, "walk.route", problem)
+
+
+def _set_down(outing: Outing, position: Vectors) -> tuple[Vectors, Vectors]:
+    """The ground under a point, and the walker's heading once it is stood upright there."""
+    ground, own_up = outing.ground, up_of(outing.frame)
+    if length(position) < 1e-3 * outing.build.leg:
+        position = own_up * (-1e-3 if ground.inverted else 1e-3) * outing.build.leg
+    start = ground_under(ground, position)
+    if start is None:
+        problem = "has no ground under the start of the route; move the start over its surface"
+        raise setting_error(outing.name, "walk.planet", problem)
+    upright = rotations.between(own_up, ground.up_at(start), right_of(outing.frame))
+    return start, rotations.rotate(upright, forward_of(outing.frame))
+
+
+def _joined(behind: Trail, ahead: Trail) -> Trail:
+    """One trail through the point from which both lead away."""
+    return Trail(*(np.concatenate([b[:0:-1], a]) for b, a in zip(behind, ahead, strict=True)))
+
+
+def _margin(build: Build) -> float:
+    """Enough track past either end that smoothing cannot tell where it stops, even if steep."""
+    return 7 * build.smoothing
+
+
+def _free_track(
+    outing: Outing, start: Vectors, heading: Vectors, distance: Floats, turn: Floats
+) -> Track:
+    ground, build = outing.ground, outing.build
+    steered = bool(turn.any())
+    ahead, behind = (_steering(distance, turn, sign) if steered else None for sign in (1, -1))
+    # A rough trail is longer than the smooth track over it.
+    reach = 1.5 * distance[-1] if not steered else distance[-1]
+    forth = wander(ground, start, heading, reach + _margin(build), build.leg, ahead)
+    back = wander(ground, start, -heading, _margin(build) - distance[0], build.leg, behind)
+    return smooth_track(ground, _joined(back, forth), len(back.points) - 1, heading, build, steered)
+
+
+def _steering(distance: Floats, turn: Floats, sign: int) -> Callable[[float], float]:
+    """The turn made by each distance gone. Past the end the last curve goes on."""
+    moving = int(np.argmax(distance)) + 1
+    last_step = distance[-1] - distance[-2]
+    curvature = (turn[-1] - turn[-2]) / last_step if last_step > 0 else 0.0
+
+    def turn_by(gone: float) -> float:
+        within = np.interp(sign * gone, distance[:moving], turn[:moving])
+        return float(within + curvature * max(sign * gone - distance[-1], 0))
+
+    return turn_by
+
+
+def _guided(
+    outing: Outing, route: Route, points: Vectors, start: Vectors, heading: Vectors
+) -> tuple[Track, Floats, int | None]:
+    ground, build, distance = outing.ground, outing.build, outing.total(outing.speed)
+    points = np.concatenate([start[None], points]) if route.kind == "TARGET" else points
+    _check_length(outing, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
+    guide = even_guide(ground, points, route.closed, start, heading, build.leg)
+    trail = follow(ground, start, guide.points, build.leg)
+    if len(trail.points) > 1:
+        heading = unit(tangent_part(trail.points[1] - start, ground.up_at(start)))
+    if route.closed and len(trail.points) > 2:
+        return _laps(outing, trail, heading, route.loop)
+    back = wander(ground, start, -heading, _margin(build) - distance[0], build.leg)
+    first = len(back.points) - 1
+    track = smooth_track(ground, _joined(back, trail), first, heading, build)
+    if route.key_marks is not None and route.key_steps is not None:
+        stops = np.interp(route.key_marks, guide.marks, track.distance[first:])
+        return track, _on_time(outing, route.key_steps, stops), None
+    return track, _stopping(distance, float(track.distance[-1]), 0.5 * build.leg), None
+
+
+def _laps(
+    outing: Outing, lap: Trail, heading: Vectors, loop: bool
+) -> tuple[Track, Floats, int | None]:
+    build, distance = outing.build, outing.total(outing.speed)
+    count = len(lap.points) - 1
+    # On a low part of the planet, points lie closer together than they do on the guide.
+    least = float(length(np.diff(lap.points, axis=0)).mean()) / 3
+    before = int((_margin(build) - distance[0]) / min(least, SPACING * build.leg))
+    after = max(int(distance[-1] / least), count) + before
+    around = np.arange(-before, after) % count
+    track = smooth_track(outing.ground, Trail(*(v[around] for v in lap)), before, heading, build)
+    if not loop or not outing.speed[0]:
+        return track, distance, None
+    lap_length = track.distance[before + count]
+    lap_frames = max(round(lap_length / outing.speed[0]), 1)
+    return track, outing.steps * lap_length / lap_frames, lap_frames
+
+
+def _stopping(distance: Floats, end: float, braking: float) -> Floats:
+    """Slow down evenly over the last `braking` of the way."""
+    braking = min(braking, end)
+    if braking <= 0:
+        return np.zeros_like(distance)
+    to_go = np.clip(end + braking - distance, 0, None)
+    return np.where(distance < end - braking, distance, end - to_go**2 / (4 * braking))
+
+
+def _on_time(outing: Outing, key_steps: Floats, stops: Floats) -> Floats:
+    """Reach each key on its frame, at an even speed from the one before."""
+    ease = int(0.2 * outing.fps)
+    key_steps = key_steps.copy()
+    if len(stops) > 1:
+        key_steps[-1] -= min(ease, (key_steps[-1] - key_steps[-2]) / 4)
+    distance = np.interp(outing.steps, key_steps, stops)
+    if len(stops) > 1 and key_steps[0] <= 0:
+        # It is under way at time zero, so its first footprints lie behind it.
+        early = np.minimum(outing.steps - key_steps[0], 0)
+        distance += early * (stops[1] - stops[0]) / (key_steps[1] - key_steps[0])
+    return blur(distance, ease, extend=True)

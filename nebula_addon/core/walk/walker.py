@@ -1,0 +1,152 @@
+"""One walker from end to end: route, pace, footsteps, pose."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, mix, unit
+from ..frame import UP, frame_from, frames_of
+from ..mounting import Channels, channels_of
+from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
+from .footsteps import Floor, plant
+from .gait import Gait
+from .ground import Ground
+from .pace import lookahead_frames, poses_along
+from .posing import Posing
+from .route import Outing, Passage, Route, travel
+from .track import Build
+
+_MOST_NOTICES = 10
+
+
+@dataclass(frozen=True)
+class Walk:
+    """An actor's settings, in scene units and seconds."""
+
+    planet_world: Matrices  # without its scale; one a frame of the timeline
+    ground: Ground
+    gait: Gait
+    route: Route
+    # From time zero on, and for at least `lookahead_frames` past the timeline.
+    turn_rate: Floats
+    speed: Floats | None = None  # None is the clip's own pace
+    plant_feet: bool = True
+    lean: float = 0.0
+
+
+class Walked(NamedTuple):
+    world: Matrices  # of the holder
+    frame: Quaternions  # of the body
+    bones: dict[str, Channels]
+    parts: dict[str, Channels]
+    notices: list[tuple[str, int | None]]  # each with its frame, counted from time zero
+    lap_frames: int | None
+
+
+def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
+    scale = decompose(world).scale
+    size = float(np.cbrt(abs(np.prod(scale))))
+    return size, scale / (size or 1.0)
+
+
+def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> Walked:
+    """`own_world` is the holder's own matrix at time zero."""
+    gait = settings.gait
+    outing = _set_off(settings, invert(settings.planet_world[start_index]) @ own_world, fps)
+    route = settings.route
+    if route.points is not None:
+        route = replace(route, points=route.points / outing.ground.unit)
+    passage = travel(outing, route)
+    planted = settings.plant_feet and bool(gait.legs) and not gait.problem
+    poses = poses_along(gait, outing, passage, planted)
+    floor = Floor(passage.position, _tilted(passage, passage.normal))
+    ground, legs = outing.ground, gait.legs if planted else ()
+    steps = [plant(ground, floor, poses, index, leg, fps) for index, leg in enumerate(legs)]
+    bases = np.stack([rigid(floor.rotation, floor.position), *(s.base for s in steps)], axis=1)
+    feet = [step.foot for step in steps]
+    if (moves := ground.deformation(bases, outing.steps, 0.15 * gait.leg_length)) is not None:
+        bases, feet = moves @ bases, [moves[:, 1 + i] @ foot for i, foot in enumerate(feet)]
+    body = _body(ground, passage, bases[:, 0], settings.lean)
+
+    posing, shift = Posing(gait, poses), np.zeros_like(passage.position)
+    if planted:
+        to_body = invert(body)
+        shift = posing.pelvis_height([to_body @ foot for foot in feet])[:, None] * UP
+        to_body = affine(np.eye(3), -shift) @ to_body
+        for index, foot in enumerate(feet):
+            posing.reach(index, to_body @ foot, turned(to_body @ bases[:, 1 + index], UP))
+    posing.holder = affine(np.eye(3), poses.off_centre) @ posing.holder
+    posing.shift(shift - poses.off_centre)
+
+    # Before time zero the first pose is held.
+    shown = np.maximum(np.arange(len(settings.planet_world)) - start_index, 0) - int(
+        outing.steps[0]
+    )
+    body_world = settings.planet_world @ affine(np.eye(3) * ground.unit, np.zeros(3)) @ body[shown]
+    nodes = {
+        gait.skeleton.names[node]: channels_of(
+            Transforms(*(values[shown] for values in posing.channels(node))),
+            gait.skeleton.rotation_modes[node],
+        )
+        for node in gait.keyed
+    }
+    bones, parts = (nodes, {}) if gait.skeleton.is_armature else ({}, nodes)
+    return Walked(
+        body_world @ posing.holder[shown],
+        decompose(body_world).rotation,
+        bones,
+        parts,
+        _notices(gait, passage.distance[shown[0] : shown[-1] + 1], passage),
+        passage.lap_frames,
+    )
+
+
+def _set_off(settings: Walk, own_planet: Matrices, fps: float) -> Outing:
+    """Put the settings in the walker's own units, with a run-up for its first footprints."""
+    gait = settings.gait
+    size, _ = size_and_shape(own_planet)
+    run_up = lookahead_frames(gait, fps) // 2
+    speed = np.full_like(settings.turn_rate, gait.walk.pace)
+    speed = speed if settings.speed is None else settings.speed / (fps * size)
+    homes = np.array([leg.home for leg in gait.legs] or [np.zeros(3)])
+    width, length, _ = np.ptp(homes, axis=0)
+    return Outing(
+        name=gait.skeleton.names[0],
+        ground=replace(settings.ground, unit=size),
+        build=Build(gait.leg_length, gait.height, length / 2, width / 2),
+        position=origin(own_planet) / size,
+        frame=frames_of(own_planet[None], gait.axes)[0],
+        steps=np.arange(-run_up, len(speed), dtype=float),
+        speed=np.pad(speed, (run_up, 0), "edge"),
+        turn_rate=np.pad(settings.turn_rate / fps, (run_up, 0), "edge"),
+        fps=fps,
+    )
+
+
+def _tilted(passage: Passage, up: Vectors) -> Quaternions:
+    """The frame about `up` that, seen from straight above, faces along the heading."""
+    climb = -dot(passage.heading, up) / dot(passage.up, up)
+    return frame_from(up, passage.heading + passage.up * climb[:, None])
+
+
+def _body(ground: Ground, passage: Passage, floor: Matrices, lean: float) -> Matrices:
+    """The body's frame on a floor that may have deformed since the passage was planned."""
+    position = moved(floor, np.zeros(3))
+    up = ground.up_at(position)
+    heading = rotations.rotate(rotations.between(passage.up, up), passage.heading)
+    leaning = unit(mix(up, turned(floor, UP), np.full(len(up), lean)))
+    return rigid(_tilted(passage._replace(up=up, heading=heading), leaning), position)
+
+
+def _notices(gait: Gait, distance: Floats, passage: Passage) -> list[tuple[str, int | None]]:
+    notices: list[tuple[str, int | None]] = []
+    if gait.problem:
+        notices.append((f"{gait.problem}, so it travels without planting its feet", None))
+    met = sorted(
+        (int(np.searchsorted(distance, at)), text)
+        for text, at in passage.track.hazards
+        if distance[0] <= at <= distance[-1]
+    )
+    return notices + [(text, step) for step, text in met[:_MOST_NOTICES]]

@@ -1,0 +1,47 @@
+"""Everything that Nebula adds to Blender, and takes away again."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.props import PointerProperty
+
+from . import cli
+from .scene import properties
+from .scene.properties.declare import edit_listeners
+from .scene.properties.owners import NebulaObject, NebulaScene
+from .ui import menus, operators, panels
+from .workflows import edits, live
+
+# Each step of `register` leaves its own undoing here.
+_undo: list[ExitStack] = []
+
+
+def register() -> None:
+    if _undo:
+        return
+    with ExitStack() as undo:
+        for kind in (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *menus.CLASSES):
+            bpy.utils.register_class(kind)
+            undo.callback(bpy.utils.unregister_class, kind)
+        for owner, group in ((bpy.types.Object, NebulaObject), (bpy.types.Scene, NebulaScene)):
+            pointer: Any = PointerProperty(
+                name="Nebula", type=group, override={"LIBRARY_OVERRIDABLE"}
+            )
+            setattr(owner, "nebula", pointer)  # noqa: B010
+            undo.callback(delattr, owner, "nebula")
+        edit_listeners.append(edits.on_edit)
+        undo.callback(edit_listeners.remove, edits.on_edit)
+        for menu, entry in menus.ENTRIES:
+            menu.append(entry)
+            undo.callback(menu.remove, entry)
+        command = bpy.utils.register_cli_command("nebula", cli.run_in_blender)
+        undo.callback(bpy.utils.unregister_cli_command, command)
+        live.start()
+        undo.callback(live.stop)
+        _undo.append(undo.pop_all())
+
+
+def unregister() -> None:
+    if _undo:
+        _undo.pop().close()

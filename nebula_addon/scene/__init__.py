@@ -1,0 +1,1 @@
+"""From Blender to a Shot. Reading never changes what the user made."""

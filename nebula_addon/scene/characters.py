@@ -1,0 +1,145 @@
+"""Which objects make up a character, and which curves make up its clips."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bpy.types import Action, FCurve, Object, Scene
+
+from . import curves, links, paths
+from .bake_record import BAKE_TAG, Authored
+from .curves import Channel, Slot
+from .properties import is_source, settings
+
+ClipCurves = dict[Object, dict[Channel, FCurve]]
+
+
+@dataclass(frozen=True)
+class Character:
+    holder: Object  # has the settings: the armature, or else the top object
+    members: list[Object]  # all below it
+
+    @property
+    def parts(self) -> list[Object]:
+        """The objects that stand in for bones where there is no armature."""
+        if self.holder.type == "ARMATURE":
+            return []
+        return [obj for obj in self.members if obj.type not in {"CAMERA", "LIGHT"}]
+
+    @property
+    def meshes(self) -> list[Object]:
+        family = (self.holder, *self.members)
+        return [obj for obj in family if obj.type == "MESH" and not obj.hide_render]
+
+
+def character_of(holder: Object, scene: Scene) -> Character:
+    return Character(holder, links.descendants(holder, scene.objects))
+
+
+def find_holder(obj: Object, scene: Scene, planet: Object | None = None) -> Object:
+    """From any object of a character's hierarchy."""
+    line = [obj]
+    for ancestor in links.ancestors(obj):
+        if ancestor == planet or is_source(ancestor):
+            break
+        line.append(ancestor)
+    for member in line:
+        if rig := member if member.type == "ARMATURE" else member.find_armature():
+            return rig
+    for member in line:
+        if rigs := [o for o in links.descendants(member, scene.objects) if o.type == "ARMATURE"]:
+            return max(rigs, key=lambda rig: len(rig.data.bones))
+    return line[-1]
+
+
+def stray_skins(holder: Object, scene: Scene) -> list[Object]:
+    """Meshes that the armature deforms, but that would stay behind when it moves."""
+    return [
+        obj
+        for obj in scene.objects
+        if obj.type == "MESH"
+        and obj.find_armature() == holder
+        and holder not in links.ancestors(obj)
+        and obj not in links.ancestors(holder)
+    ]
+
+
+def clip_curves(character: Character, action: Action) -> ClipCurves:
+    """The curves that this clip has for each of the character's objects."""
+    holder = character.holder
+    if holder.type == "ARMATURE":
+        options = [curves.curves_of(action, slot) for slot in curves.slots_of(action)]
+        found = {holder: max(options, key=lambda option: _bone_count(holder, option), default={})}
+        if not _bone_count(holder, found[holder]):
+            return {}
+    else:
+        found = {obj: curves.curves_of(*share) for obj, share in _shares(character, action).items()}
+    return {
+        obj: {channel: curve for channel, curve in own.items() if curves.plays(curve)}
+        for obj, own in found.items()
+    }
+
+
+def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
+    """The actions that animate this character, with one for each family."""
+    clips, seen = [], set()
+    for action in actions:
+        found = {} if action.get(BAKE_TAG) else clip_curves(character, action)
+        members = frozenset(curve for own in found.values() for curve in own.values())
+        if members and members not in seen:
+            seen.add(members)
+            clips.append(action)
+    return clips
+
+
+def clip_name(character: Character, action: Action) -> str:
+    """Without the object's name, which importers add to it."""
+    name = re.sub(r"\.\d{3}$", "", action.name)
+    for obj in (character.holder, *character.parts):
+        own = re.sub(r"\.\d{3}$", "", obj.name)
+        for stem in (name.removesuffix(f"_{own}"), name.removeprefix(f"{own}|")):
+            if stem != name:
+                return stem
+    return action.name
+
+
+def _bone_count(rig: Object, channels: Iterable[Channel]) -> int:
+    return len({paths.split_bone(path)[0] for path, _ in channels} & set(rig.pose.bones.keys()))
+
+
+def _shares(character: Character, action: Action) -> dict[Object, tuple[Action, Slot]]:
+    """Each object's part in a clip: a slot, or before Blender 4.4 an action of its own."""
+    family = (character.holder, *character.parts)
+    held = {obj: _held_actions(obj) for obj in family}
+    labels = {label for own in held.values() for label, other, _ in own if other == action}
+    stem, shares = clip_name(character, action), {}
+    for obj, own in held.items():
+        options = [(other, slot) for _, other, slot in own if other == action]
+        options += [(action, slot) for slot in curves.slots_of(action) if slot == f"OB{obj.name}"]
+        options += [(other, slot) for label, other, slot in own if label and label in labels]
+        options += [(other, slot) for _, other, slot in own if clip_name(character, other) == stem]
+        if options:
+            shares[obj] = options[0]
+    if len(shares) <= 1 and (None in labels or not labels and _was_released(character, action)):
+        # A hand-made character plays its clip through each object's own action.
+        shares = {obj: own[0][1:] for obj, own in held.items() if own and own[0][0] is None}
+        if not labels:
+            shares[character.holder] = action, curves.slots_of(action)[0]
+    return shares
+
+
+def _was_released(character: Character, action: Action) -> bool:
+    """Whether it was the holder's own action until it became the walk clip."""
+    return settings(character.holder).walk.action == action and bool(curves.slots_of(action))
+
+
+def _held_actions(obj: Object) -> list[tuple[str | None, Action, Slot]]:
+    """The active action, then those in NLA tracks, each with the name of its track."""
+    authored, data = Authored(obj), obj.animation_data
+    held: list[tuple[str | None, Action, Slot]] = []
+    if authored.action:
+        held.append((None, authored.action, authored.slot))
+    for track in data.nla_tracks if data else ():
+        strips = [strip for strip in curves.strips_of([track]) if strip.action]
+        held += [(track.name, strip.action, curves.slot_of(strip)) for strip in strips]
+    return held

@@ -1,0 +1,106 @@
+"""Refuse settings that cannot work, before anything is read or changed."""
+
+import math
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..core.errors import NebulaError, setting_error
+from .properties import is_source, settings
+from .reading import Reading
+from .versions import check_readable
+
+
+def check_editable(obj: Object, *, while_tweaking: bool = False) -> None:
+    if obj.library or (obj.override_library and obj.override_library.is_system_override):
+        raise NebulaError(
+            f'"{obj.name}" is linked from another file and cannot be edited; '
+            "make it local, or give it an editable library override"
+        )
+    if obj.animation_data and obj.animation_data.use_tweak_mode and not while_tweaking:
+        raise NebulaError(f'"{obj.name}": an NLA strip is being tweaked; leave Tweak Mode first')
+
+
+def check_axes(obj: Object) -> None:
+    own = settings(obj)
+    if own.up_axis[-1] == own.forward_axis[-1]:
+        raise setting_error(obj.name, "forward_axis", "lies along up_axis; choose another axis")
+
+
+def check_source(obj: Object) -> None:
+    check_readable(obj)
+    _check_numbers(obj, "gravity")
+
+
+def check_actor(reading: Reading, obj: Object) -> None:
+    check_readable(obj)
+    check_axes(obj)
+    own = settings(obj)
+    if own.walk.enabled and own.orbit.enabled:
+        raise setting_error(obj.name, "orbit.enabled", "cannot be on while it walks; turn one off")
+    if own.walk.enabled:
+        _check_walk(reading, obj)
+    elif own.align.enabled:
+        _check_numbers(obj, "align")
+    if own.orbit.enabled:
+        _check_orbit(reading, obj)
+
+
+def _check_numbers(obj: Object, name: str) -> None:
+    group: Any = getattr(settings(obj), name)
+    for prop in group.bl_rna.properties:
+        if prop.type == "FLOAT":
+            values = np.array(getattr(group, prop.identifier)).reshape(-1)
+            # Blender clamps an infinity to the largest float32.
+            if not all(math.isfinite(value) and abs(value) < 1e38 for value in values):
+                raise setting_error(
+                    obj.name, f"{name}.{prop.identifier}", "is not a number; correct it"
+                )
+
+
+def _check_present(reading: Reading, obj: Object, setting: str, target: Object | None) -> None:
+    if target is None:
+        raise setting_error(obj.name, setting, "is empty, or its object was deleted; choose one")
+    if target not in reading.objects:
+        problem = f'"{target.name}" is not in the scene; put it back, or choose another'
+        raise setting_error(obj.name, setting, problem)
+
+
+def _check_orbit(reading: Reading, obj: Object) -> None:
+    orbit = settings(obj).orbit
+    _check_numbers(obj, "orbit")
+    if not any(orbit.axis):
+        raise setting_error(obj.name, "orbit.axis", "is zero; give it a direction")
+    if orbit.duration <= 0:
+        raise setting_error(
+            obj.name, "orbit.duration", f"is {orbit.duration:g}; make it more than 0"
+        )
+    if orbit.center is None and orbit.center_name:
+        problem = f'"{orbit.center_name}" was deleted; choose another, or clear it for the origin'
+        raise setting_error(obj.name, "orbit.center", problem)
+    if orbit.center:
+        _check_present(reading, obj, "orbit.center", orbit.center)
+
+
+def _check_walk(reading: Reading, obj: Object) -> None:
+    walk = settings(obj).walk
+    _check_numbers(obj, "walk")
+    _check_present(reading, obj, "walk.planet", walk.planet)
+    if walk.planet == obj or walk.planet in reading.character(obj).members:
+        raise setting_error(
+            obj.name, "walk.planet", "is part of the character; choose other ground"
+        )
+    if walk.planet and is_source(walk.planet):
+        check_source(walk.planet)
+    if walk.route in {"TARGET", "CURVE"}:
+        name = walk.route.lower()
+        _check_present(reading, obj, f"walk.{name}", getattr(walk, name))
+    if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
+        raise setting_error(
+            obj.name, "walk.cycle_end", "must be 2 or more frames after cycle_start"
+        )
+    if obj.mode == "EDIT":
+        raise NebulaError(
+            f'"{obj.name}" is in Edit Mode, where it cannot be posed; leave Edit Mode'
+        )

@@ -1,0 +1,102 @@
+"""What each actor reads, and so the order in which actors can be solved."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+from bpy.types import Object
+
+from ..core.errors import NebulaError
+from . import links, meshes
+from .properties import is_driven, scene_settings, settings
+from .reading import Reading
+
+
+def ground_pieces(reading: Reading, walker: Object) -> list[Object]:
+    """The planet, then the props."""
+    walk = settings(walker).walk
+    apart = {walk.planet, walker, *reading.character(walker).members}
+    props = [obj for obj in walk.ground.all_objects if obj not in apart] if walk.ground else []
+    return [obj for obj in (walk.planet, *props) if obj and obj.type in meshes.HAS_SURFACE]
+
+
+def pulling_sources(reading: Reading, obj: Object) -> list[Object]:
+    carried = reading.sources_carried_by(obj)
+    return [source for source in reading.sources if source not in carried]
+
+
+def _positions_read(reading: Reading, actor: Object) -> list[Object]:
+    """Objects of which it needs only the place, which `simulate` can work out along with it."""
+    own = settings(actor)
+    if own.walk.enabled:
+        return []
+    found = pulling_sources(reading, actor) if own.align.enabled else []
+    return found + ([own.orbit.center] if own.orbit.enabled and own.orbit.center else [])
+
+
+def _objects_read(reading: Reading, actor: Object) -> links.Needs:
+    walk = settings(actor).walk
+    if not walk.enabled:
+        return {actor: False}
+    route = {"TARGET": walk.target, "CURVE": walk.curve}.get(walk.route)
+    needs = {obj: False for obj in (actor, walk.planet) if obj}
+    needs |= {route: walk.route == "CURVE"} if route else {}
+    return needs | dict.fromkeys(ground_pieces(reading, actor), True)
+
+
+def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
+    """The other actors that it depends on, and whether each must be solved first."""
+    positions = _positions_read(reading, actor)
+    found = dict.fromkeys(positions, False)
+    behind = {
+        link.target: link.reads_shape for obj in positions for link in links.links_of(obj, False)
+    }
+    for obj in links.upstream(_objects_read(reading, actor) | behind):
+        # What it reads of itself is its own motion, without Nebula.
+        found[obj] = obj != actor
+    return {obj: first for obj, first in found.items() if is_driven(obj) and obj in reading.objects}
+
+
+def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
+    """These actors and those that they depend on, in groups that can each be one Shot."""
+    reads: dict[Object, dict[Object, bool]] = {}
+    waiting = list(actors)
+    while waiting:
+        if (actor := waiting.pop()) not in reads:
+            reads[actor] = _actors_read(reading, actor)
+            waiting += reads[actor]
+    levels = dict.fromkeys(reads, 0)
+    for _ in range(len(reads) + 1):
+        needed = {a: max(levels[o] + first for o, first in r.items()) for a, r in reads.items()}
+        late = sorted(actor.name for actor in reads if needed[actor] > levels[actor])
+        if not late:
+            waves = defaultdict(list)
+            for actor in sorted(reads, key=lambda obj: obj.name_full):
+                waves[levels[actor]].append(actor)
+            return [waves[level] for level in sorted(waves)]
+        levels = needed
+    names = ", ".join(f'"{name}"' for name in late[:5])
+    raise NebulaError(
+        f"{names}: parents, constraints, orbit.center or walk settings form a cycle; break it"
+    )
+
+
+def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) -> Hashable:
+    """Changes whenever this actor's motion might. `known` spares reading anything twice."""
+    if actor in known:
+        return known[actor]
+    known[actor] = None
+    prints, own = reading.fingerprints, settings(actor)
+    needs = _objects_read(reading, actor) | dict.fromkeys(_positions_read(reading, actor), False)
+    needs |= {obj: True for obj in needs if obj in reading.sources and obj != actor}
+    if own.walk.enabled:
+        character = reading.character(actor)
+        needs |= dict.fromkeys([actor, *character.parts, *character.meshes], True)
+    others = [obj for obj in _actors_read(reading, actor) if obj != actor]
+    known[actor] = (
+        (reading.start_frame, reading.fps, scene_settings(reading.scene).combine),
+        tuple(obj in reading.objects for obj in needs),
+        own.walk.enabled and actor.mode == "EDIT",
+        prints.of(needs),
+        tuple(inputs_of(reading, obj, known) for obj in others),
+    )
+    return known[actor]

@@ -1,0 +1,136 @@
+"""Which objects Blender reads to evaluate an object."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from bpy.types import Constraint, Object, PoseBone
+
+from . import curves
+
+PREVIEW_CONSTRAINT = "Nebula Preview"
+_READS_SHAPE = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "ARMATURE"}
+
+# Objects, each with whether its shape (mesh, curve or pose) matters beside its transform.
+Needs = dict[Object, bool]
+
+
+class Link(NamedTuple):
+    holder: Any
+    name: str
+    target: Object
+    reads_shape: bool
+    is_item: bool = False  # `holder[name]`, not an attribute
+
+    def retarget(self, obj: Object) -> None:
+        if self.is_item:
+            self.holder[self.name] = obj
+        else:
+            setattr(self.holder, self.name, obj)
+
+
+def own_constraints(owner: Object | PoseBone) -> list[Constraint]:
+    return [c for c in owner.constraints if not c.name.startswith(PREVIEW_CONSTRAINT)]
+
+
+def rides_on_shape(obj: Object) -> bool:
+    """Whether it hangs from a bone, some vertices or a path, rather than from an origin."""
+    if obj.parent is None:
+        return False
+    on_path = obj.parent.type == "CURVE" and obj.parent.data.use_path
+    return on_path or obj.parent_type in {"BONE", "VERTEX", "VERTEX_3"}
+
+
+def links_of(obj: Object, with_shape: bool) -> Iterator[Link]:
+    if obj.parent:
+        yield Link(obj, "parent", obj.parent, rides_on_shape(obj))
+    for owner in (obj, *(obj.pose.bones if with_shape and obj.pose else ())):
+        for constraint in own_constraints(owner):
+            reads_shape = constraint.type in _READS_SHAPE or bool(
+                getattr(constraint, "subtarget", "")
+            )
+            for holder in (constraint, *getattr(constraint, "targets", ())):
+                yield from _pointers(holder, reads_shape)
+    for modifier in obj.modifiers if with_shape else ():
+        yield from _pointers(modifier, True)
+        if modifier.type == "NODES":
+            yield from _node_inputs(modifier)
+    for target in driver_targets(obj):
+        if isinstance(target.id, Object):
+            yield Link(
+                target, "id", target.id, bool(target.bone_target) or "pose." in target.data_path
+            )
+
+
+def driver_targets(obj: Object) -> Iterator[Any]:
+    data = curves.animation_of(obj)
+    for driver in data.drivers if data else ():
+        for variable in driver.driver.variables:
+            yield from variable.targets
+
+
+def upstream(needs: Needs) -> Needs:
+    """These objects and all that they read."""
+    found: Needs = {}
+    waiting = list(needs.items())
+    while waiting:
+        obj, with_shape = waiting.pop()
+        if obj not in found or with_shape > found[obj]:
+            found[obj] = with_shape
+            waiting += [(link.target, link.reads_shape) for link in links_of(obj, with_shape)]
+    return found
+
+
+def ancestors(obj: Object) -> Iterator[Object]:
+    while obj.parent:
+        obj = obj.parent
+        yield obj
+
+
+def descendants(obj: Object, among: Iterable[Object]) -> list[Object]:
+    """Parents before their children."""
+    depths = {}
+    for other in among:
+        if other.parent and obj in (line := list(ancestors(other))):
+            depths[other] = len(line)
+    return sorted(depths, key=lambda other: (depths[other], other.name))
+
+
+def _pointers(holder: Any, reads_shape: bool) -> Iterator[Link]:
+    for name in _object_properties(type(holder)):
+        if target := getattr(holder, name):
+            yield Link(holder, name, target, reads_shape)
+
+
+@cache
+def _object_properties(kind: Any) -> list[str]:
+    return [
+        prop.identifier
+        for prop in kind.bl_rna.properties
+        if prop.type == "POINTER"
+        and prop.fixed_type.identifier == "Object"
+        and not prop.is_readonly
+    ]
+
+
+def node_inputs(modifier: Any) -> Iterator[tuple[Any, str, bool]]:
+    """Where a Geometry Nodes modifier keeps each input: a holder, a name, and `Link.is_item`."""
+    if not hasattr(modifier, "properties"):
+        yield from ((modifier, key, True) for key in modifier.keys())  # noqa: SIM118
+    elif inputs := modifier.properties and modifier.properties.inputs:
+        for prop in inputs.bl_rna.properties:
+            if hasattr(socket := getattr(inputs, prop.identifier), "value"):
+                yield socket, "value", False
+
+
+def _node_inputs(modifier: Any) -> Iterator[Link]:
+    for holder, name, is_item in node_inputs(modifier):
+        value = holder[name] if is_item else getattr(holder, name)
+        if isinstance(value, Object):
+            yield Link(holder, name, value, True, is_item)
+
+
+def can_change_shape(obj: Object) -> bool:
+    """False only where it certainly cannot."""
+    data = obj.data
+    return bool(obj.modifiers or getattr(data, "shape_keys", None) or curves.animation_of(data))

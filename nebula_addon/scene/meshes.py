@@ -1,0 +1,40 @@
+"""Evaluated geometry as arrays."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ..core.arrays import Indices, Vectors
+
+HAS_SURFACE = {"MESH", "CURVE", "SURFACE", "FONT"}
+
+
+@contextmanager
+def evaluated_mesh(evaluated: Object) -> Iterator[Mesh | None]:
+    if evaluated.type == "MESH" and not evaluated.data.is_editmode:
+        yield evaluated.data
+        return
+    try:
+        yield evaluated.to_mesh() if evaluated.type in HAS_SURFACE else None
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def vertices(mesh: Mesh | None) -> Vectors:
+    if mesh is None or not mesh.vertices:
+        return np.zeros((0, 3))
+    points = np.empty((len(mesh.vertices), 3), np.float32)
+    positions: Any = mesh.attributes["position"]
+    positions.data.foreach_get("vector", points.ravel())
+    return points
+
+
+def triangles(mesh: Mesh | None) -> Indices:
+    if mesh is None:
+        return np.zeros((0, 3), np.intp)
+    corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
+    return corners.astype(np.intp)

@@ -1,0 +1,42 @@
+"""How a setting is declared, so that Blender and the type checker both understand it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import bpy
+
+Group = TypeVar("Group", bound=type[bpy.types.PropertyGroup])
+
+# Each is called with the owner of a setting that has just been edited, and the setting's path.
+edit_listeners: list[Callable[[bpy.types.ID, str], None]] = []
+
+
+def properties(group: Group) -> Group:
+    """Turn `name: Annotated[type, property]` into the `name: property` that Blender expects."""
+    group.__annotations__ = {
+        name: _watched(name, hint.__metadata__[0]) for name, hint in group.__annotations__.items()
+    }
+    return group
+
+
+def _watched(name: str, declared: Any) -> Any:
+    def edited(group: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+        for listener in edit_listeners:
+            listener(group.id_data, group.path_from_id(name))
+
+    keywords = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, **declared.keywords}
+    if (
+        declared.function is not bpy.props.CollectionProperty
+        and "HIDDEN" not in keywords["options"]
+    ):
+        keywords["update"] = edited
+    return declared.function(**keywords)
+
+
+def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:
+    """Enum items, numbered in order. New ones go at the end."""
+    return [(*item, number) for number, item in enumerate(items)]
+
+
+KEYABLE = {"ANIMATABLE"}
+HIDDEN = {"HIDDEN"}

@@ -1,0 +1,73 @@
+"""`obj.nebula.gravity`"""
+
+from typing import Annotated
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+from bpy.types import PropertyGroup
+
+from .declare import KEYABLE, choices, properties
+
+
+@properties
+class NebulaGravity(PropertyGroup):
+    enabled: Annotated[
+        bool, BoolProperty(name="Gravity Source", description="Pull on aligned objects")
+    ]
+    shape: Annotated[
+        str,
+        EnumProperty(
+            name="Shape",
+            description="What the gravity points toward",
+            items=choices(("SPHERE", "Sphere", "Pull toward the object's origin")),
+        ),
+    ]
+    surface_gravity: Annotated[
+        float,
+        FloatProperty(
+            name="Surface Gravity",
+            description="Strength at the radius",
+            default=9.81,
+            soft_min=0,
+            soft_max=30,
+            unit="ACCELERATION",
+            options=KEYABLE,
+        ),
+    ]
+    radius: Annotated[
+        float,
+        FloatProperty(
+            name="Radius",
+            description="Distance of the surface, whatever the object's scale. "
+            "Zero takes the mean distance of its vertices",
+            min=0,
+            subtype="DISTANCE",
+        ),
+    ]
+    falloff: Annotated[
+        str,
+        EnumProperty(
+            name="Falloff",
+            description="How the strength drops with distance",
+            items=choices(
+                ("INVERSE_SQUARE", "Inverse Square", "As real gravity does"),
+                ("INVERSE", "Inverse", "Half as strong at twice the distance"),
+                ("CONSTANT", "Constant", "The same everywhere"),
+            ),
+        ),
+    ]
+    range: Annotated[
+        float,
+        FloatProperty(
+            name="Range",
+            description="No pull beyond this distance from the center. Zero is unlimited",
+            min=0,
+            subtype="DISTANCE",
+        ),
+    ]
+    priority: Annotated[
+        int,
+        IntProperty(name="Priority", description="Of the sources in range, only the highest count"),
+    ]
+    invert: Annotated[
+        bool, BoolProperty(name="Invert", description="Push outward, as inside a hollow world")
+    ]

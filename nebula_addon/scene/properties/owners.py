@@ -1,0 +1,119 @@
+"""`obj.nebula` and `scene.nebula`, and typed access to them."""
+
+from typing import Annotated, Any, cast
+
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Action, Object, PropertyGroup, Scene
+
+from ...core.frame import AXES
+from .align import NebulaAlign
+from .declare import HIDDEN, choices, properties
+from .gravity import NebulaGravity
+from .orbit import NebulaOrbit
+from .walk import NebulaFoot, NebulaWalk
+
+_AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
+
+
+@properties
+class NebulaBake(PropertyGroup):
+    """What Clear needs. It is Nebula's own, and no part of the public interface."""
+
+    action: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
+    source: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
+    record: Annotated[str, StringProperty(options=HIDDEN)]
+
+
+def _group(kind: type[PropertyGroup]) -> Any:
+    return PointerProperty(type=kind, options=HIDDEN)
+
+
+@properties
+class NebulaObject(PropertyGroup):
+    format_version: Annotated[int, IntProperty(options=HIDDEN)]
+    up_axis: Annotated[
+        str,
+        EnumProperty(
+            name="Up Axis", description="The object's own top", items=_AXIS_ITEMS, default="Z"
+        ),
+    ]
+    forward_axis: Annotated[
+        str,
+        EnumProperty(
+            name="Forward Axis",
+            description="The object's own front",
+            items=_AXIS_ITEMS,
+            default="NEG_Y",
+        ),
+    ]
+    gravity: Annotated[NebulaGravity, _group(NebulaGravity)]
+    align: Annotated[NebulaAlign, _group(NebulaAlign)]
+    orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]
+    walk: Annotated[NebulaWalk, _group(NebulaWalk)]
+    baked: Annotated[NebulaBake, _group(NebulaBake)]
+
+
+@properties
+class NebulaScene(PropertyGroup):
+    format_version: Annotated[int, IntProperty(options=HIDDEN)]
+    live: Annotated[
+        bool,
+        BoolProperty(
+            name="Live Preview", description="Show the motion without a bake", default=True
+        ),
+    ]
+    combine: Annotated[
+        str,
+        EnumProperty(
+            name="Combine",
+            description="How the sources of the highest priority in range add up",
+            items=choices(
+                ("STRONGEST", "Strongest", "Only the strongest pulls"),
+                ("SUM", "Sum", "All of them pull"),
+            ),
+        ),
+    ]
+    start_frame: Annotated[
+        int,
+        IntProperty(
+            name="Start Frame",
+            description="Time zero: where walks, orbits and alignment begin",
+            default=1,
+        ),
+    ]
+
+
+CLASSES = (
+    NebulaGravity,
+    NebulaAlign,
+    NebulaOrbit,
+    NebulaFoot,
+    NebulaWalk,
+    NebulaBake,
+    NebulaObject,
+    NebulaScene,
+)
+
+
+def settings(obj: Object) -> NebulaObject:
+    return cast(NebulaObject, cast(Any, obj).nebula)
+
+
+def scene_settings(scene: Scene) -> NebulaScene:
+    return cast(NebulaScene, cast(Any, scene).nebula)
+
+
+def uses_nebula(owner: Object | Scene) -> bool:
+    """Ask this first: merely reading `owner.nebula` stores an empty group in the file."""
+    return owner.is_property_set("nebula")
+
+
+def is_source(obj: Object) -> bool:
+    return uses_nebula(obj) and settings(obj).gravity.enabled
+
+
+def is_driven(obj: Object) -> bool:
+    if not uses_nebula(obj):
+        return False
+    own = settings(obj)
+    return own.align.enabled or own.orbit.enabled or own.walk.enabled

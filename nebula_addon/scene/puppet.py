@@ -1,0 +1,208 @@
+"""A character's double on a stage, which the analysis can play and pose."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+from mathutils import Matrix
+
+from ..core import rotations
+from ..core.arrays import Flags, Floats, Indices, Matrices, Vectors
+from ..core.rotation_modes import from_channels, rotation_path
+from ..core.transforms import Transforms, moved_cloud
+from ..core.walk.skeleton import HOLDER, Clip, Skeleton, Skin
+from . import curves, links, meshes, paths, skeletons
+from .characters import Character, ClipCurves, clip_curves
+from .curves import Channel
+from .stage import Stage, staged
+
+_MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
+
+
+@contextmanager
+def puppet_of(character: Character, scene: Scene) -> Iterator["StagedPuppet"]:
+    needs = dict.fromkeys([character.holder, *character.parts, *character.meshes], True)
+    with staged(scene, needs, {}) as stage:
+        yield StagedPuppet(character, stage)
+
+
+class StagedPuppet:
+    def __init__(self, character: Character, stage: Stage) -> None:
+        self._character, self._stage = character, stage
+        self._originals = [character.holder, *character.parts]
+        self._objects = [stage.doubles[obj] for obj in self._originals]
+        self._meshes = [stage.doubles[obj] for obj in character.meshes]
+        self._holder = holder = self._objects[0]
+        self._clips: dict[str, ClipCurves] = {}
+        self._own_scale = np.array(holder.scale)
+        layered = (
+            curves.strip_channels(curves.playing_tracks(holder.animation_data))
+            if holder.animation_data
+            else set()
+        )
+        self._rest_other_clips(layered | curves.active_curves(holder).keys())
+        self._stand_alone()
+        if holder.type == "ARMATURE":
+            self._bones = skeletons.bones_in_order(holder)
+            self._bone_rows = [holder.pose.bones.find(bone.name) for bone in self._bones]
+            self.skeleton: Skeleton = skeletons.armature_skeleton(character.holder.name, holder)
+        else:
+            self._bones, self._bone_rows = [], []
+            names = [obj.name_full for obj in self._originals]
+            self.skeleton = skeletons.object_skeleton(names, self._objects)
+        self._nodes = {name: node for node, name in enumerate(self.skeleton.names) if node}
+        self._still = [
+            {path: np.array(getattr(owner, path)) for path in paths.TRANSFORM_PATHS}
+            for owner in (*self._objects, *self._bones)
+        ]
+        self.layered: Flags = self._animated({character.holder: layered})
+        self.layered[HOLDER] = False
+
+    def clip(self, action: Action | None) -> Clip | None:
+        """None for an action that has nothing for this character."""
+        found = clip_curves(self._character, action) if action else {}
+        animates = self._animated(found)
+        if action is None or not animates.any():
+            return None
+        self._clips[action.name] = found
+        ranges = np.array([curve.range() for own in found.values() for curve in own.values()])
+        first, last = action.frame_range if action.use_frame_range else (ranges.min(), ranges.max())
+        return Clip(action.name, float(first), float(last), animates)
+
+    def play(self, clip: Clip | None, frames: Floats) -> Transforms:
+        values = [
+            {p: np.tile(v, (len(frames), 1)) for p, v in still.items()} for still in self._still
+        ]
+        holder_scale = np.tile(self._own_scale, (len(frames), 1))
+        for obj, own in self._clips[clip.name].items() if clip else ():
+            for (path, index), curve in own.items():
+                node, name = self._node_at(obj, path)
+                if node is not None:
+                    rows = holder_scale if (node, name) == (HOLDER, "scale") else values[node][name]
+                    rows[:, index] = curves.evaluate(curve, frames)
+        # The holder keeps its own scale, so the clip's travel is measured in the holder's units.
+        values[HOLDER]["location"] /= np.abs(holder_scale).mean() or 1.0
+        modes = zip(values, self.skeleton.rotation_modes, strict=True)
+        return Transforms(
+            np.stack([own["location"] for own in values], axis=1),
+            rotations.continuous(
+                np.stack([from_channels(v[rotation_path(m)], m) for v, m in modes], 1)
+            ),
+            np.stack([own["scale"] for own in values], axis=1),
+        )
+
+    def pose(self, channels: Transforms) -> Matrices:
+        self._show_meshes(False)
+        return np.array([self._posed(bases) for bases in channels.matrices()])
+
+    def skin(self, channels: Transforms) -> Skin:
+        self._show_meshes(True)
+        poses, points, picks = [], [], None
+        for bases in channels.matrices():
+            poses.append(self._posed(bases))
+            picks = picks or [self._pick(mesh) for mesh in self._meshes]
+            clouds = [
+                self._points(mesh, chosen)
+                for mesh, (chosen, _) in zip(self._meshes, picks, strict=True)
+            ]
+            points.append(np.concatenate([np.zeros((0, 3)), *clouds]))
+        owners = np.concatenate([np.zeros(0, np.intp), *(owners for _, owners in picks or [])])
+        return Skin(np.array(poses), np.array(points), owners)
+
+    def _rest_other_clips(self, channels: set[Channel]) -> None:
+        """Bones that another clip has posed go back to rest, whatever frame the scene is on."""
+        for path in {path for path, _ in channels}:
+            bone, name = paths.split_bone(path)
+            if bone and name in paths.TRANSFORM_PATHS:
+                paths.write(self._holder, path, paths.REST[name])
+
+    def _stand_alone(self) -> None:
+        holder = self._holder
+        for obj in self._objects:
+            if data := obj.animation_data:
+                data.use_tweak_mode = False
+                data.action, data.use_nla = None, False
+        for path in paths.TRANSFORM_PATHS + paths.DELTA_PATHS:
+            holder.driver_remove(path)
+            setattr(holder, path, paths.REST[path.removeprefix("delta_")])
+        holder.parent = None
+        holder.constraints.clear()
+        if holder.type == "ARMATURE" and holder.data.pose_position == "REST":
+            holder.data = self._stage.owning(holder.data.copy())
+            holder.data.pose_position = "POSE"
+
+    def _node_at(self, obj: Object, path: str) -> tuple[int | None, str]:
+        bone, name = paths.split_bone(path)
+        if name not in paths.TRANSFORM_PATHS:
+            return None, name
+        if bone is None:
+            return self._originals.index(obj), name
+        return self._nodes.get(bone) if self._bones else None, name
+
+    def _animated(self, found: Mapping[Object, Any]) -> Flags:
+        nodes = [self._node_at(obj, path)[0] for obj, own in found.items() for path, _ in own]
+        return np.isin(np.arange(len(self.skeleton.names)), [n for n in nodes if n is not None])
+
+    def _show_meshes(self, shown: bool) -> None:
+        for mesh in self._meshes if self._bones else ():
+            if mesh.hide_viewport == shown:
+                mesh.hide_viewport = not shown
+
+    def _posed(self, bases: Matrices) -> Matrices:
+        holder, stage = self._holder, self._stage
+        if not self._bones:
+            for part, basis in zip(self._objects[1:], bases[1:], strict=True):
+                part.matrix_basis = Matrix(basis.tolist())
+            stage.go_to(0)
+            return np.array([stage.evaluated(obj).matrix_world for obj in self._objects])
+        # Blender's matrices are stored by columns.
+        buffer = np.empty((len(self._bones), 4, 4), np.float32)
+        buffer[self._bone_rows] = bases[1:].swapaxes(1, 2)
+        holder.pose.bones.foreach_set("matrix_basis", buffer.ravel())
+        holder.update_tag()
+        stage.go_to(0)
+        stage.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
+        return np.concatenate([np.eye(4)[None], buffer[self._bone_rows].swapaxes(1, 2)])
+
+    def _points(self, double: Object, chosen: Indices) -> Vectors:
+        evaluated = self._stage.evaluated(double)
+        with meshes.evaluated_mesh(evaluated) as mesh:
+            points = meshes.vertices(mesh)
+        # A modifier such as Remesh can change the count; the nearest index then has to do.
+        return moved_cloud(
+            np.array(evaluated.matrix_world), points[np.minimum(chosen, len(points) - 1)]
+        )
+
+    def _pick(self, double: Object) -> tuple[Indices, Indices]:
+        """Some of a mesh's vertices, and the node that carries each."""
+        carrier = self._carrier(double)
+        is_skinned = double.find_armature() == self._holder
+        groups = {
+            g.index: self._nodes[g.name]
+            for g in double.vertex_groups
+            if is_skinned and g.name in self._nodes
+        }
+        with meshes.evaluated_mesh(self._stage.evaluated(double)) as mesh:
+            points = meshes.vertices(mesh)
+            chosen = np.sort(np.unique(points, axis=0, return_index=True)[1])
+            if len(chosen) > _MOST_VERTICES:
+                chosen = np.random.default_rng(0).choice(chosen, _MOST_VERTICES, replace=False)
+            owners = np.full(len(chosen), carrier)
+            for row, index in enumerate(chosen.tolist() if groups and mesh else ()):
+                weights = [
+                    (g.weight, g.group) for g in mesh.vertices[index].groups if g.group in groups
+                ]
+                owners[row] = groups[max(weights)[1]] if weights else carrier
+        # What no bone moves, such as a shadow card, is no part of the body.
+        moves = (owners != HOLDER) | (not self._bones)
+        return chosen[moves], owners[moves]
+
+    def _carrier(self, double: Object) -> int:
+        for obj in (double, *links.ancestors(double)):
+            if obj in self._objects:
+                return self._objects.index(obj)
+            if obj.parent == self._holder and obj.parent_type == "BONE":
+                return self._nodes.get(obj.parent_bone, HOLDER)
+        return HOLDER

@@ -1,0 +1,144 @@
+"""Read a Shot from the scene."""
+
+import numpy as np
+from bpy.types import Object
+
+from ..core.alignment import Alignment
+from ..core.arrays import Matrices, Vectors, length
+from ..core.errors import setting_error
+from ..core.frame import AXES, Axes
+from ..core.gravity import Source
+from ..core.model import Actor, Shot, Timeline
+from ..core.orbit import Orbit
+from ..core.transforms import origin, turned
+from . import checks, links, meshes
+from .properties import is_source, scene_settings, settings
+from .read_walk import read_walk
+from .reading import Reading
+from .sampling import Sampler, Setting
+from .stage import staged
+
+_STRENGTH = "nebula.gravity.surface_gravity"
+_ALIGN = tuple(f"nebula.align.{name}" for name in ("speed", "override_active", "override_up"))
+
+
+def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Shot:
+    for actor in actors:
+        checks.check_actor(reading, actor)
+    aligned = [
+        obj for obj in actors if settings(obj).align.enabled and not settings(obj).walk.enabled
+    ]
+    sources = reading.sources if aligned else []
+    centers = [
+        c for obj in actors if settings(obj).orbit.enabled and (c := settings(obj).orbit.center)
+    ]
+    planets = [
+        p for obj in actors if settings(obj).walk.enabled and (p := settings(obj).walk.planet)
+    ]
+    sampler = Sampler(
+        reading.scene,
+        timeline.frames,
+        reading.solved,
+        [*actors, *sources, *centers, *planets],
+        [*source_settings(sources), *((obj, path) for obj in aligned for path in _ALIGN)],
+    )
+    return Shot(
+        timeline,
+        tuple(_actor(reading, obj, sampler, timeline) for obj in actors),
+        tuple(read_source(reading, obj, sampler, timeline.start_index) for obj in sources),
+        {center.name_full: origin(sampler.world(center)) for center in centers},
+        scene_settings(reading.scene).combine,
+    )
+
+
+def source_settings(sources: list[Object]) -> list[Setting]:
+    return [(source, _STRENGTH) for source in sources]
+
+
+def read_axes(obj: Object) -> Axes:
+    return Axes(AXES[settings(obj).up_axis], AXES[settings(obj).forward_axis])
+
+
+def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: int) -> Source:
+    checks.check_source(obj)
+    gravity, world = settings(obj).gravity, sampler.world(obj)
+    return Source(
+        obj.name_full,
+        world,
+        sampler.values(obj, _STRENGTH)[:, 0],
+        gravity.radius or mean_radius(reading, obj, world[start_index]),
+        gravity.falloff,
+        gravity.range,
+        gravity.priority,
+        gravity.invert,
+    )
+
+
+def mean_radius(reading: Reading, obj: Object, world: Matrices) -> float:
+    inputs = reading.start_frame, reading.fingerprints.shape(obj)
+    points = reading.memory.recall(
+        ("vertices", obj.name_full), inputs, lambda: _vertices(reading, obj)
+    )
+    return (float(length(turned(world, points)).mean()) if len(points) else 0.0) or 1.0
+
+
+def _vertices(reading: Reading, obj: Object) -> Vectors:
+    if obj.type not in meshes.HAS_SURFACE:
+        return np.zeros((0, 3))
+    if obj.type == "MESH" and not links.can_change_shape(obj):
+        return meshes.vertices(obj.data)
+    with staged(reading.scene, {obj: True}, {}) as stage:
+        stage.go_to(reading.start_frame)
+        with meshes.evaluated_mesh(stage.evaluated(stage.doubles[obj])) as mesh:
+            return meshes.vertices(mesh)
+
+
+def _actor(reading: Reading, obj: Object, sampler: Sampler, timeline: Timeline) -> Actor:
+    own, world = settings(obj), sampler.world(obj)
+    aligns = own.align.enabled and not own.walk.enabled
+    ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
+    return Actor(
+        obj.name_full,
+        world,
+        sampler.mount(obj),
+        read_axes(obj),
+        alignment=_alignment(obj, sampler, timeline) if aligns else None,
+        orbit=_orbit(obj) if own.orbit.enabled else None,
+        walk=read_walk(reading, obj, sampler, timeline) if own.walk.enabled else None,
+        ground_world=sampler.world(ground) if ground in reading.objects and ground else None,
+        carried_sources=frozenset(source.name_full for source in reading.sources_carried_by(obj)),
+    )
+
+
+def _alignment(obj: Object, sampler: Sampler, timeline: Timeline) -> Alignment:
+    align = settings(obj).align
+    speed, override, up = (sampler.values(obj, path) for path in _ALIGN)
+    active = override[:, 0] > 1 - 1e-6  # as Blender reads a keyed switch
+    if align.override_mode == "UP" and active.any() and not up[active].any():
+        frame = timeline.first + int(np.argmax(active))
+        raise setting_error(
+            obj.name, "align.override_up", f"is zero at frame {frame}; give it a direction"
+        )
+    return Alignment(
+        np.maximum(speed[:, 0], 0),
+        active,
+        up,
+        align.override_mode,
+        align.start_aligned,
+        align.heading,
+    )
+
+
+def _orbit(obj: Object) -> Orbit:
+    orbit = settings(obj).orbit
+    return Orbit(
+        orbit.center.name_full if orbit.center else None,
+        np.array(orbit.axis),
+        orbit.duration,
+        orbit.delay,
+        orbit.rotation_count,
+        orbit.spin_clockwise,
+        orbit.orient_to_path,
+        orbit.repeat_mode,
+        orbit.repeat_count,
+    )

@@ -1,0 +1,117 @@
+"""Describe a character's bones, or its objects, as a Skeleton."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, PoseBone
+
+from ..core.arrays import Matrices
+from ..core.walk.skeleton import HOLDER, NO_PARENT, Skeleton
+from . import links, paths
+
+
+class _Node(NamedTuple):
+    """The fields of a Skeleton, for one node."""
+
+    name: str
+    parent: int
+    rotation_mode: str
+    movable: bool = True
+    location_axes: Matrices = np.eye(3)
+    inherits_rotation: bool = True
+    deforms: bool = True
+    constrained: bool = False
+    reads: tuple[int, ...] = ()
+    tip: tuple[float, float, float] = (0, 0, 0)
+
+
+def bones_in_order(rig: Object) -> list[PoseBone]:
+    """Parents first."""
+    return sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))
+
+
+def armature_skeleton(name: str, rig: Object) -> Skeleton:
+    bones = bones_in_order(rig)
+    index = {bone.name: number for number, bone in enumerate(bones, start=1)}
+    solved = _driven_bones(rig) | {name for bone in bones for name in _ik_chain(bone)}
+    any_deform = any(bone.bone.use_deform for bone in bones)
+    nodes = [_Node(name, NO_PARENT, rig.rotation_mode, deforms=False)]
+    for bone in bones:
+        rest = bone.bone
+        nodes.append(
+            _Node(
+                bone.name,
+                index[bone.parent.name] if bone.parent else HOLDER,
+                bone.rotation_mode,
+                movable=not rest.use_connect,
+                location_axes=np.array(rest.matrix) if rest.use_local_location else np.eye(3),
+                inherits_rotation=rest.use_inherit_rotation,
+                deforms=rest.use_deform or not any_deform,
+                constrained=bone.name in solved or any(not c.mute for c in bone.constraints),
+                reads=tuple(index[name] for name in _targets(bone) if name in index),
+                # Importers make up the tails of bones that are not connected.
+                tip=(0, rest.length * (rest.use_connect and not bone.children), 0),
+            )
+        )
+    return _skeleton(nodes, is_armature=True)
+
+
+def object_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
+    """The first object is the holder."""
+    index = {obj: number for number, obj in enumerate(objects)}
+    nodes = [_Node(names[0], NO_PARENT, objects[0].rotation_mode)]
+    for name, obj in zip(names[1:], objects[1:], strict=True):
+        reads = [link.target for link in links.links_of(obj, False) if link.name != "parent"]
+        nodes.append(
+            _Node(
+                name,
+                next(index[above] for above in links.ancestors(obj) if above in index),
+                obj.rotation_mode,
+                location_axes=np.array(obj.matrix_parent_inverse)[:3, :3],
+                constrained=any(not constraint.mute for constraint in obj.constraints),
+                reads=tuple(index[target] for target in reads if target in index),
+            )
+        )
+    return _skeleton(nodes, is_armature=False)
+
+
+def _skeleton(nodes: list[_Node], is_armature: bool) -> Skeleton:
+    fields: Any = _Node(*zip(*nodes, strict=True))
+    return Skeleton(
+        names=fields.name,
+        parents=np.array(fields.parent),
+        rotation_modes=fields.rotation_mode,
+        movable=np.array(fields.movable),
+        location_axes=np.array(fields.location_axes),
+        inherits_rotation=np.array(fields.inherits_rotation),
+        deforms=np.array(fields.deforms),
+        constrained=np.array(fields.constrained),
+        reads=fields.reads,
+        tips=np.array(fields.tip, float),
+        is_armature=is_armature,
+    )
+
+
+def _driven_bones(rig: Object) -> set[str | None]:
+    drivers = rig.animation_data.drivers if rig.animation_data else ()
+    targets = (paths.split_bone(driver.data_path) for driver in drivers if not driver.mute)
+    return {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
+
+
+def _ik_chain(bone: PoseBone) -> list[str]:
+    line = [bone, *bone.parent_recursive]
+    return [
+        member.name
+        for ik in bone.constraints
+        if ik.type in {"IK", "SPLINE_IK"} and not ik.mute
+        for member in line[
+            : (ik.chain_count + (not getattr(ik, "use_tail", True))) if ik.chain_count else None
+        ]
+    ]
+
+
+def _targets(bone: PoseBone) -> list[str]:
+    """The bones that its constraints read, and those of an IK solver that ends below it."""
+    solvers = [c for child in bone.children for c in child.constraints if c.type == "IK"]
+    holders = [h for c in (*bone.constraints, *solvers) for h in (c, *getattr(c, "targets", ()))]
+    return [getattr(holder, "subtarget", "") for holder in holders]

@@ -1,0 +1,114 @@
+"""A planet's evaluated surface, with its props, for walkers to probe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils.bvhtree import BVHTree
+
+from ..core.arrays import Floats, Indices, Vectors, cross, dot
+from ..core.errors import NebulaError
+from ..core.model import Motion
+from ..core.transforms import invert, moved_cloud, without_scale
+from . import links, meshes
+from .stage import Stage, staged
+
+_FARTHEST = 1e30
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The terrain at time zero. It holds nothing of Blender's, so it outlives an undo."""
+
+    vertices: Vectors
+    triangles: Indices
+    tree: BVHTree
+
+
+def read_shape(
+    scene: Scene, pieces: list[Object], start_frame: int, solved: Mapping[str, Motion]
+) -> Shape:
+    """The first piece is the planet."""
+    with staged(scene, dict.fromkeys(pieces, True), solved) as stage:
+        stage.go_to(start_frame)
+        points, faces = _vertices(stage, pieces), []
+        for piece, offset in zip(pieces, np.cumsum([0, *map(len, points)]), strict=False):
+            with meshes.evaluated_mesh(stage.evaluated(stage.doubles[piece])) as mesh:
+                faces.append(meshes.triangles(mesh) + offset)
+    vertices, triangles = np.concatenate(points), np.concatenate(faces)
+    if not np.isfinite(vertices).all():
+        raise NebulaError(f'"{pieces[0].name}": a vertex of the ground is not a number; correct it')
+    tree = BVHTree.FromPolygons(vertices.tolist(), triangles.tolist(), all_triangles=True)
+    return Shape(vertices, triangles, tree)
+
+
+def _vertices(stage: Stage, pieces: list[Object]) -> list[Vectors]:
+    """In the planet's frame, which leaves out its scale so that lengths stay in scene units."""
+    evaluated = [stage.evaluated(stage.doubles[piece]) for piece in pieces]
+    to_planet = invert(without_scale(np.array(evaluated[0].matrix_world)))
+    points = []
+    for piece in evaluated:
+        with meshes.evaluated_mesh(piece) as mesh:
+            points.append(
+                moved_cloud(to_planet @ np.array(piece.matrix_world), meshes.vertices(mesh))
+            )
+    return points
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The `Surface` that the core walks on."""
+
+    shape: Shape
+    scene: Scene
+    pieces: list[Object]
+    start_frame: int
+    solved: Mapping[str, Motion]
+    is_rescaled: bool
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        cast, reach = self.shape.tree.ray_cast, min(reach, _FARTHEST)
+        distances = []
+        for origin, direction in zip(origins.tolist(), directions.tolist(), strict=True):
+            distance = cast(origin, direction, reach)[3]
+            if distance is None:
+                # A ray can slip through an edge or a vertex, so try again just beside it.
+                x, y, z = origin
+                aside = 1e-6 * (abs(x) + abs(y) + abs(z))
+                distance = cast((x + aside, y + 0.6 * aside, z - 0.8 * aside), direction, reach)[3]
+            distances.append(inf if distance is None else distance)
+        return np.array(distances)
+
+    def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
+        if not self._may_deform():
+            return None
+        shifts, rest = np.zeros_like(points), self.shape.vertices
+        noise = 4e-6 * np.abs(rest).max()
+        with staged(self.scene, dict.fromkeys(self.pieces, True), self.solved) as stage:
+            for index, frame in enumerate(self.start_frame + steps):
+                stage.go_to(frame)
+                now = np.concatenate(_vertices(stage, self.pieces))
+                if len(now) != len(rest):
+                    raise NebulaError(
+                        f'"{self.pieces[0].name}": the ground has another number of vertices at '
+                        f"frame {frame:g}; walkers need ground that keeps its topology"
+                    )
+                if np.abs(shift := now - rest).max() > noise:
+                    corners, weights = self._anchors(points[index])
+                    shifts[index] = np.einsum("pc,pci->pi", weights, shift[corners])
+        return shifts if shifts.any() else None
+
+    def _may_deform(self) -> bool:
+        planet = self.pieces[0]
+        return self.is_rescaled or len(self.pieces) > 1 or links.can_change_shape(planet)
+
+    def _anchors(self, points: Vectors) -> tuple[Indices, Floats]:
+        """The nearest triangle's vertices for each point, and how near each of them is."""
+        hits = [self.shape.tree.find_nearest(point) for point in points.tolist()]
+        corners = self.shape.triangles[[hit[2] for hit in hits]]
+        spokes = self.shape.vertices[corners] - np.array([hit[0] for hit in hits])[:, None]
+        areas = cross(np.roll(spokes, -1, axis=1), np.roll(spokes, -2, axis=1))
+        weights = np.abs(dot(areas, areas.sum(axis=1, keepdims=True))) + 1e-30
+        return corners, weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,210 @@
+"""Operators: thin wrappers that turn a NebulaError into a message."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import FloatProperty, IntProperty
+from bpy.types import Context, Object, Operator
+
+from .. import api
+from ..scene import meshes
+from ..scene.bake_record import is_baked
+from ..scene.characters import find_holder
+from ..scene.properties import is_driven, is_source, settings
+from ..scene.reading import Reading
+from ..workflows import live, placing
+
+
+class _Reporting:
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    if TYPE_CHECKING:
+        report: Any
+        poll_message_set: Any
+
+    def run(self, context: Context) -> Iterable[str]:
+        """Do the work, and give any warnings."""
+        raise NotImplementedError
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if obstacle := cls.obstacle(context):
+            cls.poll_message_set(obstacle)
+        return obstacle is None
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            for warning in self.run(context):
+                self.report({"WARNING"}, warning)
+        except api.NebulaError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
+    if not any(map(is_source, context.scene.objects)):
+        return "Add a planet first"
+    return None if chosen else "Select an object other than the planet"
+
+
+class NEBULA_OT_add_planet(_Reporting, Operator):
+    """Add a planet with gravity, under what is in the scene"""
+
+    bl_idname = "nebula.add_planet"
+    bl_label = "Add Planet"
+
+    if TYPE_CHECKING:
+        radius: float
+        relief: float
+        seed: int
+    else:
+        radius: FloatProperty(
+            name="Radius", description="Zero suits what is in the scene", min=0, subtype="DISTANCE"
+        )
+        relief: FloatProperty(
+            name="Relief",
+            description="Height of the hills, as a share of the radius",
+            default=0.04,
+            min=0,
+            max=0.149,
+            subtype="FACTOR",
+        )
+        seed: IntProperty(name="Seed", description="Which hills it has", min=0)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+    def run(self, context: Context) -> Iterable[str]:
+        layer = context.view_layer
+        planet = placing.add_planet(context.scene, layer, self.radius, self.relief, self.seed)
+        layer.update()
+        # The selection stays, so that Walk on Planet can come next.
+        planet.select_set(True)
+        layer.objects.active = planet
+        return ()
+
+
+class NEBULA_OT_walk_on_planet(_Reporting, Operator):
+    """Set the selected characters walking on the nearest planet"""
+
+    bl_idname = "nebula.walk_on_planet"
+    bl_label = "Walk on Planet"
+
+    @staticmethod
+    def chosen(context: Context) -> list[Object]:
+        selected = context.selected_objects
+        return [
+            obj for obj in selected if not is_source(obj) and obj.type not in {"CAMERA", "LIGHT"}
+        ]
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return _selection_obstacle(context, cls.chosen(context))
+
+    def run(self, context: Context) -> Iterable[str]:
+        reading = Reading(context.scene)
+        grounds = [source for source in reading.sources if source.type in meshes.HAS_SURFACE]
+        holders = dict.fromkeys(find_holder(obj, context.scene) for obj in self.chosen(context))
+        with live.paused():
+            planets = [placing.nearest_source(reading, holder, grounds) for holder in holders]
+        for holder, planet in zip(holders, planets, strict=True):
+            context.view_layer.objects.active = api.walk_on_planet(holder, planet)
+            if problem := api.inspect_walk(holder).problem:
+                yield f'"{holder.name}": {problem}'
+
+
+class NEBULA_OT_add_orbit(_Reporting, Operator):
+    """Set the selected objects orbiting the nearest source"""
+
+    bl_idname = "nebula.add_orbit"
+    bl_label = "Add Orbit"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return _selection_obstacle(context, context.selected_objects)
+
+    def run(self, context: Context) -> Iterable[str]:
+        reading, selected = Reading(context.scene), context.selected_objects
+        # A planet that is selected along with a ship is its center; selected alone, it is a moon.
+        orbiters = [obj for obj in selected if not is_source(obj)] or selected
+        centers = [source for source in reading.sources if source not in orbiters]
+        with live.paused():
+            pairs = [(obj, placing.nearest_source(reading, obj, centers)) for obj in orbiters]
+        for obj, center in pairs:
+            placing.add_orbit(obj, center)
+        return ()
+
+
+class NEBULA_OT_bake(_Reporting, Operator):
+    """Bake all that Nebula drives to plain keys, which play without the add-on"""
+
+    bl_idname = "nebula.bake"
+    bl_label = "Bake"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
+        return None if has_work else "Nothing in this scene aligns, orbits or walks"
+
+    def run(self, context: Context) -> Iterable[str]:
+        report = api.bake(context.scene)
+        self.report({"INFO"}, f"Baked {len(report.objects)} object(s), {report.keys:,} keys")
+        return report.warnings
+
+
+class NEBULA_OT_clear_bake(_Reporting, Operator):
+    """Remove the baked keys, and put back the animation that was there before"""
+
+    bl_idname = "nebula.clear_bake"
+    bl_label = "Clear Bake"
+
+    def run(self, context: Context) -> Iterable[str]:
+        return api.clear(context.scene).warnings
+
+
+class NEBULA_OT_foot_add(_Reporting, Operator):
+    """List the feet that were found, to correct them, or add one more"""
+
+    bl_idname = "nebula.foot_add"
+    bl_label = "Add Foot"
+    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
+
+    def run(self, context: Context) -> Iterable[str]:
+        feet = settings(context.object).walk.feet
+        for name in (() if feet else api.inspect_walk(context.object).feet) or ("",):
+            feet.add().name = name
+        return ()
+
+
+class NEBULA_OT_foot_remove(_Reporting, Operator):
+    """Take this foot off the list"""
+
+    bl_idname = "nebula.foot_remove"
+    bl_label = "Remove Foot"
+    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty()
+
+    def run(self, context: Context) -> Iterable[str]:
+        settings(context.object).walk.feet.remove(self.index)
+        context.object.update_tag()
+        return ()
+
+
+CLASSES = (
+    NEBULA_OT_add_planet,
+    NEBULA_OT_walk_on_planet,
+    NEBULA_OT_add_orbit,
+    NEBULA_OT_bake,
+    NEBULA_OT_clear_bake,
+    NEBULA_OT_foot_add,
+    NEBULA_OT_foot_remove,
+)

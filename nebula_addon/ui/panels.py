@@ -1,0 +1,186 @@
+"""The Nebula panel in the object properties."""
+
+import textwrap
+from typing import Any
+
+from bpy.types import Context, Panel, UILayout
+
+from ..core.errors import NebulaError
+from ..core.frame import nearest_axis
+from ..core.model import Motion
+from ..scene.bake_record import is_baked
+from ..scene.properties import is_driven, scene_settings, settings
+from ..workflows.motions import motions_of
+from ..workflows.walk_setup import findings_of
+
+_PIXELS_A_LETTER = 7.0
+
+
+def _message(layout: UILayout, context: Context, text: str, icon: Any) -> None:
+    width = context.region.width / context.preferences.system.ui_scale / _PIXELS_A_LETTER - 10
+    column = layout.column(align=True)
+    for number, line in enumerate(textwrap.wrap(text, max(int(width), 20))):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def _fields(layout: UILayout, group: Any, *names: str) -> None:
+    column = layout.column()
+    for name in names:
+        column.prop(group, name)
+
+
+class _ObjectPanel:
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "object"
+    layout: UILayout
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.object is not None
+
+    def body(self) -> UILayout:
+        self.layout.use_property_split = True
+        return self.layout
+
+
+class _Section(_ObjectPanel):
+    """A sub-panel for one group of settings, with its switch in the header."""
+
+    bl_parent_id = "NEBULA_PT_object"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def group(self, context: Context) -> Any:
+        return getattr(settings(context.object), type(self).__name__.split("_")[2])
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(self.group(context), "enabled", text="")
+
+    def draw(self, context: Context) -> None:
+        layout, group = self.body(), self.group(context)
+        layout.active = group.enabled
+        self.draw_settings(layout, group)
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        raise NotImplementedError
+
+
+class NEBULA_PT_object(_ObjectPanel, Panel):
+    bl_label = "Nebula"
+
+    def draw(self, context: Context) -> None:
+        layout, obj = self.body(), context.object
+        row = layout.row(align=True)
+        row.operator("nebula.bake")
+        row.operator("nebula.clear_bake")
+        outcome = motions_of(context.scene).latest(obj) if is_driven(obj) else None
+        if is_baked(obj):
+            _message(
+                layout, context, "Baked: changes show after the next Bake or Clear", "KEYFRAME_HLT"
+            )
+        elif isinstance(outcome, NebulaError):
+            _message(layout, context, str(outcome), "ERROR")
+        elif outcome:
+            for notice in outcome.notices:
+                _message(layout, context, str(notice), "INFO")
+        _fields(layout, settings(obj), "up_axis", "forward_axis")
+
+
+class NEBULA_PT_gravity(_Section, Panel):
+    bl_label = "Gravity Source"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        _fields(layout, group, "surface_gravity", "radius", "falloff")
+        _fields(layout, group, "range", "priority", "invert")
+
+
+class NEBULA_PT_align(_Section, Panel):
+    bl_label = "Align to Gravity"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        _fields(layout, group, "speed", "heading", "start_aligned")
+        _fields(layout, group, "override_active", "override_mode")
+        if group.override_mode == "UP":
+            _fields(layout, group, "override_up")
+
+
+class NEBULA_PT_orbit(_Section, Panel):
+    bl_label = "Orbit"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        _fields(layout, group, "center", "axis")
+        _fields(layout, group, "duration", "delay", "rotation_count")
+        _fields(layout, group, "spin_clockwise", "orient_to_path")
+        _fields(layout, group, "repeat_count", *["repeat_mode"] * bool(group.repeat_count))
+
+
+class NEBULA_PT_walk(_Section, Panel):
+    bl_label = "Walk"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        of_route = {
+            "AROUND": ["loop"],
+            "TARGET": ["target"],
+            "CURVE": ["curve", "loop"],
+            "STEER": ["turn_rate"],
+        }
+        _fields(layout, group, "planet", "ground")
+        _fields(layout, group, "action", "idle_action", "run_action")
+        _fields(layout, group, "route", *of_route.get(group.route, ()))
+        _fields(layout, group, "speed", "lean", "plant_feet")
+
+
+class NEBULA_PT_walk_analysis(_ObjectPanel, Panel):
+    bl_label = "Clip Analysis"
+    bl_parent_id = "NEBULA_PT_walk"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.object is not None and settings(context.object).walk.enabled
+
+    def draw(self, context: Context) -> None:
+        layout, obj = self.body(), context.object
+        walk, motion = settings(obj).walk, motions_of(context.scene).latest(obj)
+        if isinstance(motion, Motion) and motion.gait:
+            found = findings_of(
+                motion.gait, motion.world[motion.timeline.start_index], motion.timeline.fps
+            )
+            lines = [
+                f"Feet: {', '.join(found.feet) or 'none found'}",
+                f"Facing: {nearest_axis(motion.gait.axes.forward).replace('NEG_', '-')}",
+                f"Cycle: frames {found.cycle[0]:.4g} to {found.cycle[1]:.4g}",
+                f"Stride {found.stride:.3g}, pace {found.pace:.3g} a second",
+            ]
+            lines += [f"One lap: {motion.lap_frames} frames"] if motion.lap_frames else []
+            box = layout.box().column(align=True)
+            for line in lines:
+                _message(box, context, line, "DOT")
+        _fields(layout, walk, "detect_facing", "detect_cycle")
+        if not walk.detect_cycle:
+            _fields(layout, walk, "cycle_start", "cycle_end")
+        names = (obj.data, "bones") if obj.type == "ARMATURE" else (context.scene, "objects")
+        for index, foot in enumerate(walk.feet):
+            row = layout.row(align=True)
+            row.prop_search(foot, "name", *names, text=f"Foot {index + 1}")
+            row.operator("nebula.foot_remove", text="", icon="X").index = index
+        layout.operator("nebula.foot_add", text="Add Foot" if walk.feet else "Choose Feet")
+
+
+class NEBULA_PT_scene(_ObjectPanel, Panel):
+    bl_label = "Scene"
+    bl_parent_id = "NEBULA_PT_object"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Context) -> None:
+        _fields(self.body(), scene_settings(context.scene), "live", "start_frame", "combine")
+
+
+CLASSES = (
+    NEBULA_PT_object,
+    NEBULA_PT_gravity,
+    NEBULA_PT_align,
+    NEBULA_PT_orbit,
+    NEBULA_PT_walk,
+    NEBULA_PT_walk_analysis,
+    NEBULA_PT_scene,
+)

@@ -1,0 +1,1 @@
+"""Whole jobs: solve, bake, preview and set-up."""

@@ -1,0 +1,163 @@
+"""Bake and Clear. All reading comes before any writing, so a failed bake changes nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.arrays import Floats
+from ..core.errors import NebulaError
+from ..core.model import Motion, Notice
+from ..core.mounting import Channels
+from ..scene import checks, links, paths
+from ..scene.bake_record import Authored, is_baked
+from ..scene.characters import find_holder
+from ..scene.properties import is_driven, settings
+from ..scene.reading import Reading
+from ..scene.sampling import Sampler
+from ..scene.unbake import unbake
+from ..scene.versions import adopt, check_readable
+from ..write import proxies
+from ..write.bake import absorbed_paths, write_bake
+from . import live
+from .advice import advice_for
+from .solve import solve
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a bake or a clear did."""
+
+    objects: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    keys: int = 0
+
+
+class _Keys(NamedTuple):
+    values: dict[str, Floats]
+    absorbs_constraints: bool
+
+
+def bake(
+    scene: Scene, objects: Iterable[Object] | None, frame_start: int | None, frame_end: int | None
+) -> Report:
+    first = scene.frame_start if frame_start is None else frame_start
+    last = scene.frame_end if frame_end is None else frame_end
+    if last < first:
+        raise NebulaError(
+            f'"{scene.name}": frame_end {last} is before frame_start {first}; swap them'
+        )
+    with live.paused():
+        reading = Reading(scene)
+        actors = reading.actors if objects is None else _chosen_actors(reading, objects)
+        stale = _baked(reading, None if objects is None else actors)
+        for obj in (*actors, *stale):
+            checks.check_editable(obj)
+        result = solve(reading, actors, first, last)
+        frames, plan, notices = np.arange(first, last + 1.0), {}, []
+        for actor in actors:
+            motion = result[actor.name_full]
+            plan |= _plan(reading, actor, motion, frames)
+            notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
+            notices += advice_for(reading, actor, motion)
+        for obj in plan:
+            checks.check_editable(obj)
+
+        notices += [notice for obj in stale for notice in unbake(obj)]
+        key_count = 0
+        for obj, keys in plan.items():
+            proxies.hide(obj)
+            key_count += write_bake(obj, frames, *keys)
+        if actors:
+            adopt(scene)
+    _show(scene)
+    return Report(tuple(actor.name for actor in actors), tuple(map(str, notices)), key_count)
+
+
+def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
+    with live.paused():
+        reading = Reading(scene)
+        chosen = None if objects is None else [_actor_of(reading, obj) for obj in objects]
+        baked = _baked(reading, chosen)
+        for obj in baked:
+            check_readable(obj)
+            checks.check_editable(obj)
+        notices = [notice for obj in baked for notice in unbake(obj)]
+    _show(scene)
+    return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
+
+
+def _show(scene: Scene) -> None:
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def _actor_of(reading: Reading, obj: Object) -> Object:
+    """Any object of a walking character stands for it."""
+    if is_driven(obj):
+        return obj
+    holder = find_holder(obj, reading.scene)
+    return holder if is_driven(holder) and settings(holder).walk.enabled else obj
+
+
+def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
+    actors = list(dict.fromkeys(_actor_of(reading, obj) for obj in objects))
+    for obj in actors:
+        if obj not in reading.objects:
+            raise NebulaError(
+                f'"{obj.name}" is not in the scene "{reading.scene.name}"; link it there'
+            )
+    # A planet among the selected objects has nothing to bake, and is no mistake.
+    if actors and not any(map(is_driven, actors)):
+        raise NebulaError(
+            f'"{actors[0].name}" has nothing to bake; enable its align, orbit or walk'
+        )
+    return list(filter(is_driven, actors))
+
+
+def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
+    """Those of the chosen objects that are baked, with the parts of their characters."""
+    baked = sorted(filter(is_baked, reading.objects), key=lambda obj: obj.name_full)
+    if chosen is None:
+        return baked
+    wanted = set(chosen)
+    return [
+        obj
+        for obj in baked
+        if obj in wanted or (not is_driven(obj) and wanted.intersection(links.ancestors(obj)))
+    ]
+
+
+def _plan(reading: Reading, actor: Object, motion: Motion, frames: Floats) -> dict[Object, _Keys]:
+    plan = {actor: _keys(reading, actor, motion, motion.channels, frames, is_actor=True)}
+    for part in reading.character(actor).parts if motion.parts else ():
+        if channels := motion.parts.get(part.name_full):
+            plan[part] = _keys(reading, part, motion, channels, frames, is_actor=False)
+    return plan
+
+
+def _keys(
+    reading: Reading,
+    obj: Object,
+    motion: Motion,
+    channels: Channels,
+    frames: Floats,
+    is_actor: bool,
+) -> _Keys:
+    rows = (frames - motion.timeline.first).astype(np.intp)
+    solved = paths.values_by_path(channels, motion.bones if is_actor else {})
+    values = {path: column[rows] for path, column in solved.items()}
+    authored = Authored(obj)
+    if authored.is_plain("scale") and np.allclose(
+        values["scale"], authored.values("scale", frames), 1e-5, 0
+    ):
+        del values["scale"]
+    # Muted NLA tracks must not take the rest of their animation with them.
+    others = [
+        p
+        for p in sorted(absorbed_paths(authored, set(values)) - set(values))
+        if paths.read(obj, p) is not None
+    ]
+    sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
+    return _Keys(values | {path: sampler.values(obj, path) for path in others}, is_actor)

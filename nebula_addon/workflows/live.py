@@ -1,0 +1,186 @@
+"""The live preview: handlers that keep each actor's proxy on the current frame."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import Object, Scene
+
+from ..core.arrays import Floats
+from ..core.errors import NebulaError
+from ..core.model import Motion
+from ..core.signals import sample
+from ..scene import checks, paths
+from ..scene.bake_record import is_baked
+from ..scene.properties import is_driven, scene_settings
+from ..scene.reading import Reading
+from ..scene.stage import is_stage
+from ..scene.versions import adopt
+from ..write import proxies
+from .motions import forget_all, motions_of
+from .unkeyed import with_unkeyed_edit
+
+_log = logging.getLogger("nebula")
+
+
+@dataclass
+class _State:
+    paused: bool = False
+    # Every object in the file when it was last found that none of them uses Nebula.
+    idle_for: bytes | None = None
+    last_objects: bytes | None = None
+    reported: set[str] = field(default_factory=set)
+
+
+_state = _State()
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Reading and baking change frames and data, which would call the handlers again."""
+    before, _state.paused = _state.paused, True
+    try:
+        yield
+    finally:
+        _state.paused = before
+
+
+def wake(*_arguments: Any) -> None:
+    """Look again at whether anything uses Nebula."""
+    _state.idle_for = None
+
+
+def refresh(scene: Scene, *, after_edit: bool = False) -> None:
+    if _state.paused or is_stage(scene):
+        return
+    uids = np.empty(len(bpy.data.objects), np.int32)
+    bpy.data.objects.foreach_get("session_uid", uids)
+    if (objects := uids.tobytes()) == _state.idle_for:
+        return
+    with paused():
+        if objects != _state.last_objects:
+            proxies.remove_strays()
+        _state.last_objects = objects
+        if any(is_driven(obj) or proxies.is_previewed(obj) for obj in bpy.data.objects):
+            _preview(scene, after_edit)
+        else:
+            _state.idle_for = objects
+
+
+def _preview(scene: Scene, after_edit: bool) -> None:
+    motions, frame = motions_of(scene), scene.frame_current_final
+    reading = motions.look_at(scene)
+    if reading.actors:
+        adopt(scene)
+    actors = [obj for obj in reading.actors if not is_baked(obj) and scene_settings(scene).live]
+    poses: dict[Object, proxies.Pose] = {}
+    problems = set()
+    for actor, outcome in motions.at(reading, actors, math.floor(frame), math.ceil(frame)).items():
+        try:
+            if isinstance(outcome, NebulaError):
+                problems.add(str(outcome))
+                continue
+            own = _poses(reading, actor, outcome, frame)
+            for obj in own:
+                checks.check_editable(obj, while_tweaking=True)
+        except NebulaError as error:
+            problems.add(str(error))
+            continue
+        poses |= own
+        if after_edit:
+            poses[actor] = with_unkeyed_edit(actor, poses[actor], frame)
+    for obj in reading.objects:
+        if obj in poses:
+            proxies.show(obj, poses[obj])
+        elif proxies.is_previewed(obj):
+            proxies.hide(obj)
+    for problem in problems - _state.reported:
+        _log.warning("Nebula cannot preview %s", problem)
+    _state.reported = problems
+
+
+def _poses(
+    reading: Reading, actor: Object, motion: Motion, frame: float
+) -> dict[Object, proxies.Pose]:
+    position = frame - motion.timeline.first
+
+    def now(values: dict[str, Floats]) -> dict[str, Floats]:
+        if position == int(position):
+            return {path: rows[min(int(position), len(rows) - 1)] for path, rows in values.items()}
+        return {path: sample(rows, np.array([position]))[0] for path, rows in values.items()}
+
+    bones = {name: now(channels.by_path()) for name, channels in motion.bones.items()}
+    own = now({**motion.channels.by_path(), **motion.deltas})
+    poses = {actor: proxies.Pose(own, bones, replaces_constraints=True)}
+    for part in reading.character(actor).parts if motion.parts else ():
+        if channels := motion.parts.get(part.name_full):
+            deltas = {path: np.array(getattr(part, path)) for path in paths.DELTA_PATHS}
+            poses[part] = proxies.Pose(
+                now(channels.by_path()) | deltas, {}, replaces_constraints=False
+            )
+    return poses
+
+
+@persistent
+def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
+    refresh(scene)
+
+
+@persistent
+def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
+    refresh(scene, after_edit=True)
+
+
+@persistent
+def _on_save(*_arguments: object) -> None:
+    """The preview is not saved, so a file opens clean without the add-on."""
+    with paused():
+        proxies.hide_all()
+
+
+@persistent
+def _on_file_ready(*_arguments: object) -> None:
+    wake()
+    windows = [window for manager in bpy.data.window_managers for window in manager.windows]
+    for scene in {bpy.context.scene, *(window.scene for window in windows)} - {None}:
+        refresh(scene)
+
+
+@persistent
+def _on_load(*_arguments: object) -> None:
+    forget_all()
+
+
+_HANDLERS = (
+    ("frame_change_pre", _on_frame_change),
+    ("depsgraph_update_post", _on_edit),
+    ("save_pre", _on_save),
+    ("save_post", _on_file_ready),
+    ("save_post_fail", _on_file_ready),
+    ("load_pre", _on_load),
+    ("load_post", _on_file_ready),
+    ("undo_post", _on_file_ready),
+    ("redo_post", _on_file_ready),
+)
+
+
+def start() -> None:
+    wake()
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def stop() -> None:
+    for event, handler in _HANDLERS:
+        if handler in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.remove(handler)
+    forget_all()
+    # Blender hides its data while it enables and disables add-ons at start-up.
+    if hasattr(bpy.data, "objects"):
+        proxies.hide_all()

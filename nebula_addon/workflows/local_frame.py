@@ -1,0 +1,70 @@
+"""An object's local frame at any frame, for scripts."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from ..core import frame as frames
+from ..core import rotations
+from ..core.arrays import unit
+from ..core.errors import NebulaError
+from ..core.gravity import NO_SOURCE, field_at
+from ..core.model import Result
+from ..core.signals import sample
+from ..core.transforms import origin
+from ..scene import checks, links
+from ..scene.dependencies import pulling_sources
+from ..scene.properties import is_source, scene_settings, settings
+from ..scene.read import read_axes, read_source, source_settings
+from ..scene.reading import Reading
+from ..scene.sampling import Sampler
+from . import live
+from .motions import motions_of
+
+
+@dataclass(frozen=True)
+class LocalFrame:
+    """In world space. `source` is None where nothing pulls."""
+
+    up: Vector
+    forward: Vector
+    right: Vector
+    gravity: Vector
+    source: Object | None
+
+
+def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
+    checks.check_axes(obj)
+    with live.paused():
+        reading = motions_of(scene).look_at(scene)
+        walk = settings(obj).walk
+        sources = pulling_sources(reading, obj)
+        if walk.enabled and walk.planet and is_source(walk.planet):
+            sources = [walk.planet]
+        reading = replace(reading, solved=_motions_behind(reading, [obj, *sources], frame))
+        moments = np.array([reading.start_frame, frame], float)
+        sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))
+        pulls = [read_source(reading, source, sampler, 0) for source in sources]
+        world = sampler.world(obj)
+    feels = np.ones((len(pulls), 1), bool)
+    gravity, ruler = field_at(origin(world)[:, None], pulls, feels, scene_settings(scene).combine)
+    turn = frames.frames_of(world, read_axes(obj))[1]
+    if motion := reading.solved.get(obj.name_full):
+        turn = unit(sample(rotations.continuous(motion.frame), moments - motion.timeline.first)[1])
+    axes = (Vector(axis(turn)) for axis in (frames.up_of, frames.forward_of, frames.right_of))
+    source = None if ruler[1, 0] == NO_SOURCE else sources[ruler[1, 0]]
+    return LocalFrame(*axes, Vector(gravity[1, 0]), source)
+
+
+def _motions_behind(reading: Reading, objects: list[Object], frame: float) -> Result:
+    read = links.upstream(dict.fromkeys(objects, False))
+    actors, result = [actor for actor in reading.actors if actor in read], {}
+    outcomes = motions_of(reading.scene).at(reading, actors, math.floor(frame), math.ceil(frame))
+    for actor, outcome in outcomes.items():
+        if isinstance(outcome, NebulaError):
+            raise NebulaError(str(outcome))
+        result[actor.name_full] = outcome
+    return result

@@ -1,0 +1,55 @@
+"""Read and simulate some actors, after those that they depend on."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ..core.alignment import FIRST_MOVE_SECONDS, Stepper, step_together
+from ..core.errors import NebulaError
+from ..core.model import Motion, Result, Timeline
+from ..core.simulate import simulate
+from ..scene.dependencies import in_waves
+from ..scene.read import read_shot
+from ..scene.reading import Reading
+from ..scene.versions import check_readable
+
+# A heading looks one frame ahead, and so may the heading of whatever carries the actor.
+_SPARE_FRAMES = 8
+_MOST_FRAMES = 1_000_000
+
+
+def solve(
+    reading: Reading,
+    actors: Iterable[Object],
+    first: int,
+    last: int,
+    stepper: Stepper = step_together,
+    known: Result | None = None,
+) -> Result:
+    """Motions that are right from `first` to `last`. Those in `known` are used if they reach."""
+    check_readable(reading.scene)
+    start = reading.start_frame
+    timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
+    if timeline.last - timeline.first > _MOST_FRAMES:
+        raise NebulaError(
+            f'"{reading.scene.name}": frames {first} to {last} are over {_MOST_FRAMES:,} frames '
+            f"from start_frame {start}; move it nearer"
+        )
+    solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
+    patience = start + round(FIRST_MOVE_SECONDS * timeline.fps)
+    for wave in in_waves(reading, actors):
+        if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
+            continue
+        solved = solved | simulate(
+            read_shot(replace(reading, solved=solved), unsolved, timeline), stepper
+        )
+        waiting = [obj for obj in unsolved if solved[obj.name_full].awaits_first_move]
+        if waiting and last < patience:
+            further = solve(reading, waiting, first, patience, stepper)
+            solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
+    return solved
+
+
+def covers(motion: Motion, first: int, last: int) -> bool:
+    return motion.timeline.first <= first and last <= motion.timeline.last - _SPARE_FRAMES

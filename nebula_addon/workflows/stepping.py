@@ -1,0 +1,63 @@
+"""The alignment step in `mathutils`, which is many times quicker than numpy for a few actors.
+
+It mirrors `core.alignment.step_together`, and a test holds the two together.
+"""
+
+from math import atan2, pi, sqrt
+
+import numpy as np
+from mathutils import Quaternion, Vector
+
+from ..core import rotations
+from ..core.alignment import VERTICAL, Steps
+from ..core.arrays import Quaternions, unit
+from ..core.frame import forward_of, right_of, up_of
+
+
+def step_each(steps: Steps) -> Quaternions:
+    own = steps.own_frame
+    columns = up_of(own), forward_of(own), right_of(own)
+    columns += steps.target_up, steps.target_forward, steps.max_turn
+    corrections = np.empty_like(own)
+    for actor in range(own.shape[1]):
+        correction, done = Quaternion(), []
+        for frame in zip(*(column[:, actor].tolist() for column in columns), strict=True):
+            correction = _step(correction, *map(Vector, frame[:-1]), frame[-1])
+            done.append(correction[:])
+        corrections[:, actor] = done
+    return unit(corrections)
+
+
+def _step(
+    correction: Quaternion,
+    own_up: Vector,
+    own_forward: Vector,
+    own_right: Vector,
+    target_up: Vector,
+    target_forward: Vector,
+    limit: float,
+) -> Quaternion:
+    if not target_up.length_squared:
+        return correction
+    up = correction @ own_up
+    # `Vector.angle` and `rotation_difference` are too coarse near 0 and 180 degrees.
+    axis, cosine = up.cross(target_up), up.dot(target_up)
+    angle = atan2(axis.length, cosine)
+    if axis.length < rotations.OPPOSITE and cosine < 0:
+        vectors = (unit(np.array(v)) for v in (up, target_up, correction @ own_right))
+        exact_axis, exact_angle = rotations.arc(*vectors)
+        axis, angle = Vector(exact_axis), float(exact_angle)
+    tilt = min(angle, limit)
+    correction = _turn(axis, tilt) @ correction
+    wanted = correction.conjugated() @ target_forward
+    if wanted.cross(own_up).length > VERTICAL:
+        yaw = atan2(own_forward.cross(wanted).dot(own_up), own_forward.dot(wanted))
+        yaw += 2 * pi * (yaw < rotations.OPPOSITE - pi)
+        spare = sqrt(limit**2 - tilt**2)
+        correction = correction @ _turn(own_up, max(-spare, min(yaw, spare)))
+    return correction.normalized()
+
+
+def _turn(axis: Vector, angle: float) -> Quaternion:
+    """`Quaternion(axis, angle)` wraps its angle round pi, which rounds a small one badly."""
+    return Quaternion(axis.normalized() * angle)

@@ -1,0 +1,132 @@
+"""Show a motion without keys.
+
+Keys, drivers and NLA strips overwrite whatever a handler writes to an object. So each previewed
+object and bone gets a Copy Transforms constraint whose target is a proxy that is in no scene, and
+the handler writes only the proxy. The user's own channels are never touched.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Constraint, Object, PoseBone
+
+from ..core.arrays import Floats
+from ..scene import links
+from ..scene.links import PREVIEW_CONSTRAINT
+from ..scene.stage import hang_like
+
+_OWNER, _BONES = "nebula_proxy_of", "nebula_bones"
+
+
+class Pose(NamedTuple):
+    """Channel values by data path, for an object and for its bones."""
+
+    own: Mapping[str, Floats]
+    bones: Mapping[str, Mapping[str, Floats]]
+    replaces_constraints: bool
+
+
+def is_proxy(obj: Object) -> bool:
+    return _OWNER in obj
+
+
+def is_previewed(obj: Object) -> bool:
+    return _constraint(obj) is not None
+
+
+def show(obj: Object, pose: Pose) -> None:
+    constraint = _constraint(obj)
+    proxy = constraint.target if constraint else None
+    if proxy is None or not _fits(proxy, obj, pose):
+        hide(obj)
+        proxy = _attach(obj, pose)
+    constraints = obj.constraints
+    place = len(constraints) - 1 if pose.replaces_constraints else 0
+    if not constraints[place].name.startswith(PREVIEW_CONSTRAINT):
+        constraints.move(constraints.find(_constraint(obj).name), place)
+    if _parenting(proxy) != _parenting(obj):
+        hang_like(proxy, obj)
+    _pose(proxy, obj, pose.own)
+    for name, values in pose.bones.items():
+        _pose(proxy.pose.bones[name], obj.pose.bones[name], values)
+
+
+def hide(obj: Object) -> None:
+    """Take the preview off an object."""
+    if obj.library:
+        return
+    for owner in (obj, *(obj.pose.bones if obj.pose else ())):
+        for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
+            proxy = constraint.target if owner is obj else None
+            owner.constraints.remove(constraint)
+            if proxy and proxy.get(_OWNER) == obj.session_uid:
+                _remove([proxy])
+
+
+def hide_all() -> None:
+    for name in [obj.name for obj in bpy.data.objects if not obj.library and is_previewed(obj)]:
+        hide(bpy.data.objects[name, None])
+    remove_strays()
+
+
+def remove_strays() -> None:
+    """Remove the proxies of objects that were deleted."""
+    targets = {c.target for obj in bpy.data.objects if (c := _constraint(obj))}
+    _remove([obj for obj in bpy.data.objects if is_proxy(obj) and obj not in targets])
+
+
+def _remove(proxies: Iterable[Object]) -> None:
+    if blocks := [block for proxy in proxies for block in (proxy, proxy.data) if block]:
+        bpy.data.batch_remove(blocks)
+
+
+def _constraint(owner: Object | PoseBone) -> Any:
+    return next((c for c in owner.constraints if c.name.startswith(PREVIEW_CONSTRAINT)), None)
+
+
+def _fits(proxy: Object, obj: Object, pose: Pose) -> bool:
+    """A duplicated object still points at the original's proxy."""
+    return proxy.get(_OWNER) == obj.session_uid and proxy[_BONES] == "\n".join(pose.bones)
+
+
+def _parenting(obj: Object) -> object:
+    how = obj.parent_type, obj.parent_bone, obj.parent_vertices[:], obj.matrix_parent_inverse
+    return obj.parent and (obj.parent, how)
+
+
+def _attach(obj: Object, pose: Pose) -> Object:
+    name = f".{obj.name} Preview"
+    proxy = bpy.data.objects.new(name, obj.data if pose.bones else None)
+    proxy[_OWNER], proxy[_BONES] = obj.session_uid, "\n".join(pose.bones)
+    if pose.bones:
+        # Its own armature leaves the user's with one user. Assigning it also builds the pose.
+        proxy.data = obj.data.copy()
+        proxy.data.name, proxy.data.pose_position = name, "POSE"
+        proxy.data.animation_data_clear()
+    _follow(obj, proxy)
+    for bone_name in pose.bones:
+        bone = obj.pose.bones[bone_name]
+        constraint = _follow(bone, proxy)
+        constraint.subtarget = bone_name
+        constraint.owner_space = constraint.target_space = "LOCAL"
+        # First, it stands in for the bone's keys, and the rig's constraints act as on a bake.
+        bone.constraints.move(len(bone.constraints) - 1, 0)
+    return proxy
+
+
+def _follow(owner: Object | PoseBone, proxy: Object) -> Constraint:
+    constraint: Any = owner.constraints.new("COPY_TRANSFORMS")
+    constraint.name, constraint.target, constraint.show_expanded = PREVIEW_CONSTRAINT, proxy, False
+    return constraint
+
+
+def _pose(proxy: Object | PoseBone, model: Object | PoseBone, values: Mapping[str, Floats]) -> None:
+    """Write only what differs, or each write would bring the handler back."""
+    if proxy.rotation_mode != model.rotation_mode:
+        proxy.rotation_mode = model.rotation_mode
+    for path, value in values.items():
+        wanted = tuple(value.astype(np.float32).tolist())
+        if getattr(proxy, path)[:] != wanted:
+            setattr(proxy, path, wanted)

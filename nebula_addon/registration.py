@@ -35,7 +35,7 @@ def register() -> None:
         for menu, entry in menus.ENTRIES:
             menu.append(entry)
             undo.callback(menu.remove, entry)
-        command = bpy.utils.register_cli_command("nebula", cli.run_in_blender)
+        command = bpy.utils.register_cli_command("nebula", cli.run)
         undo.callback(bpy.utils.unregister_cli_command, command)
         live.start()
         undo.callback(live.stop)

@@ -80,6 +80,7 @@ class Motion:
 
     timeline: Timeline
     world: Matrices
+    position_world: Vectors  # of its local frame: for a walker, the ground under its body
     frame: Quaternions
     channels: Channels
     deltas: Mapping[str, Floats]  # the object's own, which `channels` allow for

@@ -35,13 +35,29 @@ def blur(values: Floats, radius: float, *, extend: bool = False) -> Floats:
     reach = int(radius)
     if reach < 1 or len(values) < 2:
         return values
-    weights = 1 + np.cos(np.pi * np.arange(-reach, reach + 1) / (reach + 1))
+    weights = _bump(reach)
     return _windows(values, reach, extend) @ (weights / weights.sum())
 
 
 def ceiling(values: Floats, radius: float) -> Floats:
-    """A smooth curve that never dips under `values`."""
-    return blur(_windows(values, int(radius)).max(axis=-1), radius)
+    """A smooth curve that never dips under positive `values`, and is zero far from them."""
+    reach, easing = int(radius), int(radius / 3)
+    rough = (_windows(values, reach) * _bump(reach)).max(axis=-1)
+    # Where two bumps meet they leave a crease. Blurring it lowers the peaks, so they are made up.
+    smooth = blur(rough, easing)
+    shortfall = _windows(np.maximum(values - smooth, 0), easing).max(axis=-1)
+    return smooth + blur(shortfall, easing)
+
+
+def slope_limited(values: Floats, most: float) -> Floats:
+    """The lowest curve over `values` that changes by at most this much a sample."""
+    ramp = most * np.arange(len(values))
+    rising = np.maximum.accumulate((values - ramp)[::-1])[::-1] + ramp
+    return np.maximum(rising, np.maximum.accumulate(values + ramp) - ramp)
+
+
+def _bump(reach: int) -> Floats:
+    return (1 + np.cos(np.pi * np.arange(-reach, reach + 1) / (reach + 1))) / 2
 
 
 def _windows(values: Floats, reach: int, extend: bool = False) -> Floats:

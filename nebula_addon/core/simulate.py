@@ -64,7 +64,7 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     start = timeline.start_index
     if actor.walk:
         walked = walk(actor.walk, actor.own_world[start], start, timeline.fps)
-        return _Placed(actor, origin(walked.world), walked.frame, carrier, walked=walked)
+        return _Placed(actor, walked.position_world, walked.frame, carrier, walked=walked)
     follows_path = actor.alignment is not None and actor.alignment.heading == "PATH"
     if orbit := actor.orbit:
         center = positions[orbit.center] if orbit.center else np.zeros_like(position)
@@ -149,13 +149,14 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
     actor, walked = one.actor, one.walked
     mount = actor.mount
     if walked:
-        frame, scale = frames_of(walked.world, actor.axes), mount.scale_of(walked.world)
+        place = origin(walked.world), frames_of(walked.world, actor.axes)
     else:
-        frame, scale = one.frame, mount.scale_of(actor.own_world)
-    own = mount.fit(one.position_world, frame, actor.axes, scale)
+        place = one.position_world, one.frame
+    own = mount.fit(*place, actor.axes, mount.scale_of(walked.world if walked else actor.own_world))
     motion = Motion(
         timeline,
         mount.world(own),
+        one.position_world,
         one.frame,
         channels=channels_of(own, mount.rotation_mode),
         deltas=mount.delta_values(),

@@ -27,6 +27,10 @@ def rigid(rotation: Quaternions, translation: Vectors) -> Matrices:
     return affine(rotations.to_matrix(rotation), translation)
 
 
+def turn_about(turn: Quaternions, pivot: Vectors, new_pivot: Vectors) -> Matrices:
+    return rigid(turn, new_pivot - rotations.rotate(turn, pivot))
+
+
 def decompose(matrix: Matrices) -> Transforms:
     """As Blender does it: a mirror makes all three scales negative."""
     linear = matrix[..., :3, :3]

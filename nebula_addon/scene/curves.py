@@ -1,7 +1,7 @@
 """F-curves in any Blender from 4.2 on. Only this module knows about action slots."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from ..core.arrays import Floats
+from . import paths
 
 Channel = tuple[str, int]  # a data path and an array index
 Slot = str | None  # an identifier; None where actions have no slots, or none is chosen
@@ -112,7 +113,7 @@ class CurveWriter:
         if (old := self._existing.pop(channel, None)) is not None:
             self._container.fcurves.remove(old)
 
-    def new(self, channel: Channel, group: str) -> FCurve:
+    def _new(self, channel: Channel, group: str) -> FCurve:
         self.remove(channel)
         curve = self._container.fcurves.new(channel[0], index=channel[1])
         if group:
@@ -121,12 +122,20 @@ class CurveWriter:
         self._existing[channel] = curve
         return curve
 
-    def key(self, channel: Channel, group: str, frames: Floats, values: Floats) -> FCurve:
+    def key_all(self, frames: Floats, values: Mapping[str, Floats]) -> dict[Channel, FCurve]:
+        """Key each data path with its (frames, components) values."""
+        return {
+            (path, index): self._key((path, index), _group_name(path), frames, column)
+            for path, rows in values.items()
+            for index, column in enumerate(rows.T)
+        }
+
+    def _key(self, channel: Channel, group: str, frames: Floats, values: Floats) -> FCurve:
         """Linear keys, written in bulk. A value that never changes gets one."""
         points = np.column_stack([frames, values]).astype(np.float32)
         if np.ptp(values) <= 1e-7 * max(1.0, abs(values[0])):
             points = points[:1]
-        curve = self.new(channel, group)
+        curve = self._new(channel, group)
         keys = curve.keyframe_points
         keys.add(len(points))
         # Handles are written too: `FCurve.update` would cost more than all the rest.
@@ -138,7 +147,7 @@ class CurveWriter:
 
     def copy(self, original: FCurve) -> None:
         group = original.group.name if original.group else ""
-        curve = self.new((original.data_path, original.array_index), group)
+        curve = self._new((original.data_path, original.array_index), group)
         curve.keyframe_points.add(len(original.keyframe_points))
         for name in (*_KEY_DETAILS, *_KEY_EASING, *_KEY_VECTORS):
             curve.keyframe_points.foreach_set(name, key_values(original, name))
@@ -146,6 +155,10 @@ class CurveWriter:
             setattr(curve, name, getattr(original, name))
         for modifier in original.modifiers:
             _copy_modifier(modifier, curve.modifiers.new(modifier.type))
+
+
+def _group_name(path: str) -> str:
+    return paths.split_bone(path)[0] or ("Object Transforms" if path in paths.REST else "")
 
 
 def _copy_modifier(original: Any, copy: Any) -> None:

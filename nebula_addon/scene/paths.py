@@ -43,16 +43,17 @@ def values_by_path(channels: Channels, bones: Mapping[str, Channels]) -> dict[st
 
 
 def read(owner: ID, path: str) -> Floats | None:
-    """A property's value as numbers, or None if there is no such property."""
+    """A property's value as numbers, or None if it is missing or is not made of numbers."""
     try:
         value: Any = owner.path_resolve(path)
     except ValueError:
         return None
     if isinstance(value, str):
-        struct, name, _ = _last_step(owner, path)
-        item = struct.bl_rna.properties[name].enum_items.get(value)
-        value = item.value if item else 0
-    return np.array(value, float).reshape(-1)
+        value = _enum_numbers(owner, path).get(value)
+    try:
+        return None if value is None else np.array(value, float).reshape(-1)
+    except (TypeError, ValueError):
+        return None
 
 
 def write(owner: ID, path: str, values: Floats) -> None:
@@ -63,8 +64,7 @@ def write(owner: ID, path: str, values: Floats) -> None:
     current = struct[name] if custom else getattr(struct, name)
     value: Any
     if isinstance(current, str):
-        items = struct.bl_rna.properties[name].enum_items
-        value = next((item.identifier for item in items if item.value == values[0]), current)
+        value = {n: item for item, n in _enum_numbers(owner, path).items()}.get(values[0], current)
     elif isinstance(current, bool | int | float):
         value = type(current)(values[0])
     else:
@@ -73,6 +73,15 @@ def write(owner: ID, path: str, values: Floats) -> None:
         struct[name] = value
     else:
         setattr(struct, name, value)
+
+
+def _enum_numbers(owner: ID, path: str) -> dict[str, int]:
+    struct, name, custom = _last_step(owner, path)
+    if custom:
+        items = struct.id_properties_ui(name).as_dict().get("items", ())
+        return {item[0]: item[4] for item in items}
+    items = getattr(struct.bl_rna.properties[name], "enum_items", ())
+    return {item.identifier: item.value for item in items}
 
 
 def _last_step(owner: ID, path: str) -> tuple[Any, str, bool]:

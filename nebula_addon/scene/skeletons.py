@@ -22,6 +22,7 @@ class _Node(NamedTuple):
     deforms: bool = True
     constrained: bool = False
     reads: tuple[int, ...] = ()
+    is_pole: bool = False
     tip: tuple[float, float, float] = (0, 0, 0)
 
 
@@ -34,6 +35,12 @@ def armature_skeleton(name: str, rig: Object) -> Skeleton:
     bones = bones_in_order(rig)
     index = {bone.name: number for number, bone in enumerate(bones, start=1)}
     solved = _driven_bones(rig) | {name for bone in bones for name in _ik_chain(bone)}
+    poles = {
+        c.pole_subtarget
+        for bone in bones
+        for c in bone.constraints
+        if c.type == "IK" and not c.mute
+    }
     any_deform = any(bone.bone.use_deform for bone in bones)
     nodes = [_Node(name, NO_PARENT, rig.rotation_mode, deforms=False)]
     for bone in bones:
@@ -49,6 +56,7 @@ def armature_skeleton(name: str, rig: Object) -> Skeleton:
                 deforms=rest.use_deform or not any_deform,
                 constrained=bone.name in solved or any(not c.mute for c in bone.constraints),
                 reads=tuple(index[name] for name in _targets(bone) if name in index),
+                is_pole=bone.name in poles,
                 # Importers make up the tails of bones that are not connected.
                 tip=(0, rest.length * (rest.use_connect and not bone.children), 0),
             )
@@ -87,6 +95,7 @@ def _skeleton(nodes: list[_Node], is_armature: bool) -> Skeleton:
         deforms=np.array(fields.deforms),
         constrained=np.array(fields.constrained),
         reads=fields.reads,
+        poles=np.array(fields.is_pole),
         tips=np.array(fields.tip, float),
         is_armature=is_armature,
     )
@@ -114,4 +123,4 @@ def _targets(bone: PoseBone) -> list[str]:
     """The bones that its constraints read, and those of an IK solver that ends below it."""
     solvers = [c for child in bone.children for c in child.constraints if c.type == "IK"]
     holders = [h for c in (*bone.constraints, *solvers) for h in (c, *getattr(c, "targets", ()))]
-    return [getattr(holder, "subtarget", "") for holder in holders]
+    return [getattr(h, name, "") for h in holders for name in ("subtarget", "pole_subtarget")]

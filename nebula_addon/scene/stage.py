@@ -110,11 +110,10 @@ class Stage:
     ) -> None:
         data = double.animation_data or double.animation_data_create()
         action, slot = curves.own_copy(data.action, curves.slot_of(data), double.name, double.name)
-        writer = curves.CurveWriter(self.owning(action), slot)
-        for path, rows in paths.values_by_path(channels, bones).items():
-            double.driver_remove(path)
-            for index, values in enumerate(rows.T):
-                writer.key((path, index), "", motion.timeline.frames, values)
+        values = paths.values_by_path(channels, bones)
+        curves.CurveWriter(self.owning(action), slot).key_all(motion.timeline.frames, values)
+        for driver in data.drivers:
+            driver.mute |= driver.data_path in values
         curves.assign(double, action, slot)
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         for track in data.nla_tracks:

@@ -27,13 +27,21 @@ def add_planet(
         [obj for obj in view_layer.objects if obj.visible_get() and not is_source(obj)], view_layer
     )
     low, high = (content.min(axis=0), content.max(axis=0)) if len(content) else np.zeros((2, 3))
-    radius = radius or max(_USUAL_RADIUS, _RADIUS_PER_HEIGHT * float(high[2] - low[2]))
+    radius = radius or suitable_radius(float(high[2] - low[2]))
     planet = build_planet(scene, radius=radius, relief=relief, seed=seed)
-    points = meshes.vertices(planet.data)
-    summit = float(length(points[np.argmax(unit(points) @ UP)]))
-    planet.location = Vector((*(low + high)[:2] / 2, low[2] - summit))
+    planet.location = Vector((*(low + high)[:2] / 2, low[2] - summit(planet)))
     settings(planet).gravity.enabled = True
     return planet
+
+
+def suitable_radius(body_height: float) -> float:
+    return max(_USUAL_RADIUS, _RADIUS_PER_HEIGHT * body_height)
+
+
+def summit(planet: Object) -> float:
+    """How far its mesh reaches straight up from its origin."""
+    points = meshes.vertices(planet.data)
+    return float(length(points[np.argmax(unit(points) @ UP)]))
 
 
 def visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:

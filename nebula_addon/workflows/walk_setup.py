@@ -36,6 +36,7 @@ class WalkFindings:
     feet: tuple[str, ...]
     facing: Vector  # in the object's own space
     cycle: tuple[float, float]  # frames of the clip
+    height: float
     stride: float
     pace: float  # a second
     contact: float  # the share of the time that a foot is on the ground
@@ -89,7 +90,14 @@ def findings_of(gait: Gait, world: Matrices, fps: float) -> WalkFindings:
     contact = float(np.mean(walk.poses.contact > 0)) if gait.legs else 0.0
     facing, pace = Vector(gait.axes.forward), walk.pace * size * fps
     return WalkFindings(
-        tuple(gait.feet), facing, walk.frames, walk.stride * size, pace, contact, gait.problem
+        tuple(gait.feet),
+        facing,
+        walk.frames,
+        gait.height * size,
+        walk.stride * size,
+        pace,
+        contact,
+        gait.problem,
     )
 
 
@@ -177,7 +185,8 @@ def _best_clip(
         brief = replace(brief_for(holder, puppet, shape, ups, reading.fps), run=None, idle=None)
         for action in clips[:_MOST_CLIPS_TRIED] or [None]:
             gait = analyse(puppet, replace(brief, walk=puppet.clip(action)))
-            if action and gait.legs and "walk" in action.name.lower():
+            # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
+            if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait
             found.append((action, gait))
     return max(found, key=lambda option: _walk_likeness(option[1]))
@@ -192,11 +201,11 @@ def _likeliest_first(holder: Object, clips: list[Action]) -> list[Action]:
 
 
 def _walk_likeness(gait: Gait) -> float:
-    """In a walk some foot is always down, and the feet go far with little slip."""
+    """From 0 to 1. In a walk each foot is down half the time or more, and takes a real step."""
     if not gait.legs:
         return 0.0
-    supported = float(np.mean((gait.walk.poses.contact > 0).any(axis=1)))
-    return supported * min(gait.walk.stride / gait.leg_length, 0.8)
+    down = float(np.mean(gait.walk.poses.contact > 0, axis=0).min())
+    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.leg_length), 1.0)
 
 
 def _with_planet_up(

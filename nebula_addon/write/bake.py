@@ -44,13 +44,8 @@ def write_bake(
             writer.remove(switch)
     _mute_animation(data, record, set(values), absorbs_layers)
 
-    key_count = 0
-    for path, rows in values.items():
-        group = paths.split_bone(path)[0] or "Object Transforms"
-        for index, column in enumerate(rows.T):
-            curve = writer.key((path, index), group, frames, column)
-            record.keyed.append((path, index, curves.checksum(curve)))
-            key_count += len(curve.keyframe_points)
+    keyed = writer.key_all(frames, values)
+    record.keyed = [(*channel, curves.checksum(curve)) for channel, curve in keyed.items()]
     record.carried = [
         (*channel, curves.checksum(curve))
         for channel, curve in curves.curves_of(action, record.baked_slot).items()
@@ -61,7 +56,7 @@ def write_bake(
     stamp(obj)
     curves.assign(obj, action, record.baked_slot)
     obj.update_tag(refresh={"OBJECT", "TIME"})
-    return key_count
+    return sum(len(curve.keyframe_points) for curve in keyed.values())
 
 
 def _mute_constraints(obj: Object, record: Record) -> list[Channel]:

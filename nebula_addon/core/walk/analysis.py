@@ -15,7 +15,8 @@ from .controls import Control, find_controls, find_roots
 from .cycles import Take
 from .figure import Figure, sample_figure
 from .footing import NoWalkError, find_footing
-from .gait import Cycle, Gait, Leg
+from .gait import Cycle, Gait
+from .legs import measure_leg, stretch
 from .limbs import Limb, find_limbs
 from .looping import close_loop
 from .skeleton import HOLDER, Clip, Puppet, ancestry, subtree
@@ -78,7 +79,9 @@ def analyse(puppet: Puppet, brief: Brief) -> Gait:
     )
     if not limbs:
         return replace(gait, problem=problem)
-    legs = tuple(_leg(take.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs))
+    legs = tuple(
+        measure_leg(take.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs)
+    )
     if brief.idle:
         idle = cycles.on_floor(_take(puppet, brief.idle, brief).moved_by(take.placing), limbs)
         stand = cycles.still_cycle(idle, skeleton, nodes, limbs)
@@ -139,23 +142,26 @@ def _facing_its_travel(take: Take, limbs: list[Limb]) -> Take:
 
 def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
     _, contacts = cycles.contacts_of(figure, limbs)
-    feet = np.stack([figure.points[:, limb.points].mean(axis=1) for limb in limbs], axis=1)
+    feet = np.stack([limb.sole.of(figure).mean(axis=1) for limb in limbs], axis=1)
     stance = feet.mean(axis=0)[:, :2]
     lean = figure.points[..., :2].mean(axis=(0, 1)) - stance.mean(axis=0)
     if length(lean) > 0.5 * max(figure.height, float(length(np.ptp(stance, axis=0)))):
         raise NoWalkError("the body is not over its feet")
     if np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum():
         raise NoWalkError("the feet do not take turns")
+    shares = np.mean(contacts, axis=1)
+    if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.3:
+        raise NoWalkError("the feet do not carry the body between them")
 
 
 def _unevenness(body: _Body) -> float:
     figure = body.take.figure
-    lowest = figure.points[:, np.concatenate([limb.points for limb in body.limbs]), 2].min(axis=1)
+    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in body.limbs], axis=(0, 2))
     return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(body.limbs)
 
 
 def _controls(puppet: Puppet, take: Take, limb: Limb, animated: Flags) -> list[Control]:
-    spans, _ = cycles.stretch(take.figure, limb)
+    spans, _ = stretch(take.figure, limb)
     return find_controls(puppet, _one(take, int(np.argmin(spans))), limb, animated)
 
 
@@ -167,19 +173,6 @@ def _walk_and_stand(
         return walk, cycles.standing_cycle(walk, puppet.skeleton, nodes, limbs)
     stand = cycles.still_cycle(take, puppet.skeleton, nodes, [])
     return replace(stand, stride=usual_pace * stand.stride_frames), stand
-
-
-def _leg(figure: Figure, walk: Cycle, index: int, limb: Limb, controls: list[Control]) -> Leg:
-    poses = walk.poses
-    sole = cycles.sole_on_base(poses, index)[cycles.flat_sample(poses, index)]
-    spans, full = cycles.stretch(figure, limb)
-    return Leg(
-        limb,
-        tuple(controls),
-        outline=sole[sole[:, 2] < sole[:, 2].min() + 0.02 * figure.height] * [1, 1, 0],
-        home=poses.base[poses.contact[:, index] > 0, index].mean(axis=0),
-        comfort=min(0.98 * full, 1.15 * float(spans.max())) if len(limb.chain) > 1 else full,
-    )
 
 
 def _run(

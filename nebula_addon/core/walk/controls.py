@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Matrices, Quaternions, Vectors, length, unit
+from ..arrays import Flags, Matrices, Quaternions, Vectors, cross, length, unit
 from ..transforms import Transforms, decompose, invert, moved, origin, turned
 from .footing import NoWalkError
 from .limbs import Limb
@@ -47,7 +47,8 @@ def find_controls(puppet: Puppet, bent: Transforms, limb: Limb, animated: Flags)
     if not skeleton.constrained[joints].any():
         own = [Control(n, n, True, n in loose and bool(skeleton.movable[n])) for n in joints]
         return own + toes
-    probe = _Probe(puppet, bent, limb, _candidates(skeleton, joints, animated))
+    candidates = _candidates(skeleton, joints, animated)
+    probe = _Probe(puppet, bent, limb, candidates)
     turners = [probe.turner(node) for node in limb.chain]
     controls = [
         Control(turner, node, True, False)
@@ -60,6 +61,9 @@ def find_controls(puppet: Puppet, bent: Transforms, limb: Limb, animated: Flags)
             raise NoWalkError(f'no bone of the rig moves the foot "{skeleton.names[limb.end]}"')
         turns = limb.foot is not None and probe.turns(mover, limb.foot)
         controls.append(Control(mover, limb.end, turns, True))
+        # A pole that stayed behind could flip the knee.
+        poles = [n for n in candidates if skeleton.poles[n] and skeleton.movable[n] and limb.chain]
+        controls += [Control(pole, limb.hip, False, True) for pole in poles]
         if turns:
             return controls
     if limb.foot is not None and (turner := probe.turner(limb.foot)) is not None:
@@ -118,9 +122,24 @@ class _Probe:
         before = decompose(self._poses).rotation
         turn = rotations.from_vector(_TURN)
         nudged.rotation[0, node] = turned_by(self._bent.rotation[node], before[node], turn)
-        after = decompose(self._puppet.pose(nudged)[0, joint]).rotation
-        seen = rotations.to_vector(rotations.multiply(after, rotations.inverse(before[joint])))
-        return bool(length(seen - _TURN) < _TOLERANCE * length(_TURN))
+        after = self._puppet.pose(nudged)[0]
+        if joint != self._limb.foot:
+            # Twist bones share out a link's turn, so go by where its far end is carried.
+            link = self._far_end(self._poses, joint) - origin(self._poses[joint])
+            seen = self._far_end(after, joint) - self._far_end(self._poses, joint)
+            return bool(length(seen - cross(_TURN, link)) < _TOLERANCE * length(cross(_TURN, link)))
+        change = rotations.multiply(
+            decompose(after[joint]).rotation, rotations.inverse(before[joint])
+        )
+        return bool(length(rotations.to_vector(change) - _TURN) < _TOLERANCE * length(_TURN))
+
+    def _far_end(self, poses: Matrices, link: int) -> Vectors:
+        limb = self._limb
+        if link == limb.chain[-1] and limb.foot in limb.detached:
+            return moved(poses[link] @ invert(self._poses[link]), self._ankle)
+        if link == limb.chain[-1]:
+            return moved(poses[limb.end], limb.tip)
+        return origin(poses[limb.chain[limb.chain.index(link) + 1]])
 
     def mover(self) -> int | None:
         return next((node for node in self._candidates if self._moves_ankle(node)), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Matrices, Vectors, length, unit
+from ..arrays import Flags, Matrices, Vectors, length, unit
 from ..frame import AXES, FORWARD, UP, frame_from, nearest_axis
 from ..transforms import Transforms, affine, decompose, invert, moved, rigid, turned
 from . import stance
@@ -15,7 +15,8 @@ from .gait import Cycle, Poses
 from .limbs import Limb
 from .looping import Loop, holder_motion
 from .skeleton import HOLDER, Skeleton, subtree
-from .stance import SOLE_POINTS, FootTrack
+from .soles import SOLE_POINTS
+from .stance import FootTrack
 
 _SAME_DIRECTION = np.cos(np.radians(4))
 _LEAST_CONTACT = 0.1  # of the loop
@@ -43,7 +44,7 @@ def snapped(direction: Vectors) -> Vectors:
 
 
 def contacts_of(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
-    soles = [stance.sole_of(figure, limb) for limb in limbs]
+    soles = [limb.sole.of(figure) for limb in limbs]
     contacts = [stance.find_contact(sole, figure.height) for sole in soles]
     if not all(_LEAST_CONTACT <= contact.mean() < 1 for contact in contacts):
         raise NoWalkError("the feet do not push back along the ground")
@@ -61,11 +62,8 @@ def ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
 
 def on_floor(take: Take, limbs: list[Limb]) -> Take:
     figure = take.figure
-    clouds = [figure.points[:, limb.points] for limb in limbs] or [figure.points]
+    clouds = [limb.sole.of(figure) for limb in limbs] or [figure.points]
     floor = float(np.mean([np.percentile(c[..., 2].min(axis=1), 20) for c in clouds]))
-    # Joints stand a little above the floor that they were animated on.
-    if not figure.has_skin and 0 < floor < 0.1 * figure.height:
-        floor = 0.0
     return take.moved_by(affine(np.eye(3), -floor * UP))
 
 
@@ -93,7 +91,7 @@ def still_cycle(take: Take, skeleton: Skeleton, nodes: list[int], limbs: list[Li
     everywhere = np.ones(len(take.figure.poses), bool)
     tracks = []
     for limb in limbs:
-        sole = stance.sole_of(take.figure, limb)
+        sole = limb.sole.of(take.figure)
         track = stance.clean_track(take.figure, limb, sole, everywhere)
         flat = np.full(len(sole), stance.flattest(sole, everywhere))
         tracks.append(FootTrack(*(values[flat] for values in track)))
@@ -137,7 +135,7 @@ def _poses(
     hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.points
     middle = hips.mean(axis=(0, 1)) * [1, 1, 0]
     stray = middle - moved(holder, np.zeros(3)).mean(axis=0) * [1, 1, 0]
-    stray *= length(stray) > 0.5 * figure.height
+    stray *= length(stray) > 0.1 * figure.height
     centre = moved(holder, np.zeros(3)).mean(axis=0) * [1, 1, 0] + stray
     channels.location[:, HOLDER], channels.rotation[:, HOLDER], _ = decompose(holder)
     channels.location[:, HOLDER] -= centre
@@ -164,12 +162,3 @@ def _none(count: int) -> FootTrack:
 
 def in_holder_space(take: Take, direction: Vectors) -> Vectors:
     return unit(turned(invert(take.figure.poses[0, HOLDER]), direction))
-
-
-def stretch(figure: Figure, limb: Limb) -> tuple[Floats, float]:
-    """A leg's span from hip to ankle at each sample, and at full stretch, in holder units."""
-    to_holder = invert(figure.poses[:, HOLDER])[:, None]
-    ankle = moved(figure.poses[:, limb.end], limb.tip)[:, None]
-    joints = moved(to_holder, np.concatenate([figure.heads[:, list(limb.chain)], ankle], axis=1))
-    full = np.median(length(np.diff(joints, axis=1)).sum(axis=1))
-    return length(joints[:, -1] - joints[:, 0]), float(full)

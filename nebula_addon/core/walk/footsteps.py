@@ -1,22 +1,40 @@
 """Plant one foot: a footprint for each contact, and a swing between them that clears the ground."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, length, unit
-from ..frame import UP, up_of
-from ..signals import bridge, ceiling, gap_progress, neighbours, runs
-from ..transforms import moved_cloud, rigid
-from .gait import Leg, Poses
+from ..arrays import (
+    Flags,
+    Floats,
+    Matrices,
+    Quaternions,
+    Vectors,
+    cross,
+    dot,
+    length,
+    mix,
+    smoothstep,
+    tangent_part,
+    unit,
+)
+from ..frame import UP, forward_of, right_of, up_of
+from ..signals import bridge, ceiling, gap_progress, neighbours, running_sum, runs
+from ..transforms import affine, decompose, invert, moved_cloud, origin, rigid, turn_about, turned
+from .gait import Leg
 from .ground import Ground
+from .stance import FootTrack, bearing
 
 # In leg lengths.
 _REACH = 0.7
 _LEAST_LIFT = 0.05
 _SMALLEST_SOLE = 0.03
+_UPHILL = 0.3
+_BEARING_BAND = 0.004
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
+_MOST_PUSH = np.radians(28)
 _RELEASE_SECONDS = 0.02
 
 
@@ -30,40 +48,89 @@ class Floor(NamedTuple):
 class Footsteps(NamedTuple):
     base: Matrices  # on the ground, in the planet's frame
     foot: Matrices
+    lowest: Matrices  # the foot as low and as flat as it could swing
 
+    def moved_by(self, matrix: Matrices) -> "Footsteps":
+        return Footsteps(*(matrix @ matrices for matrices in self))
 
-def plant(
-    ground: Ground, floor: Floor, poses: Poses, index: int, leg: Leg, fps: float
-) -> Footsteps:
-    planted = poses.contact[:, index] > 0
-    base = poses.base[:, index]
-    position, rotation = floor.position + rotations.rotate(floor.rotation, base), floor.rotation
-    if planted.any():
-        position, rotation = _step_between_footprints(
-            ground, floor, position, base, planted, leg, fps
+    @property
+    def spare(self) -> Floats:
+        return np.maximum(
+            turned(invert(self.base), origin(self.foot) - origin(self.lowest)) @ UP, 0
         )
+
+    def lowered(self, drop: Floats) -> Matrices:
+        share = drop / np.maximum(self.spare, 1e-12)
+        (place, turn, _), (low_place, low_turn, _) = decompose(self.foot), decompose(self.lowest)
+        turn = unit(mix(turn, rotations.nearest_sign(low_turn, turn), share))
+        return rigid(turn, mix(place, low_place, share))
+
+
+@dataclass(frozen=True)
+class Foot:
+    """One foot's part in the poses, with the hip that it hangs from in the planet's frame."""
+
+    leg: Leg
+    track: FootTrack
+    hip: Vectors
+    reach: Floats
+    stride_frames: float
+
+    @property
+    def planted(self) -> Flags:
+        return self.track.contact > 0
+
+
+def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
+    track, leg = foot.track, foot.leg.limb.length
+    position, rotation = _step_between_footprints(ground, floor, foot, fps)
     on_ground = rigid(rotation, position)
-    foot = on_ground @ rigid(poses.foot_rotation[:, index], poses.foot_location[:, index])
-    if planted.any():
-        normal = up_of(rotation)
-        sole = moved_cloud(foot, poses.sole[:, index])
-        heights = ground.height_over(sole, normal[:, None], _REACH * leg.limb.length).min(axis=1)
-        wanted = _clearance(position, poses.clearance[:, index], planted, leg.limb.length)
-        lift = _lift(np.where(np.isfinite(heights), wanted - heights, 0.0), planted)
-        foot[:, :3, 3] += normal * lift[:, None]
-    return Footsteps(on_ground, foot)
+    placed, normal = on_ground @ rigid(track.rotation, track.location), up_of(rotation)
+    padding = foot.leg.limb.sole.padding
+    sole = moved_cloud(placed, track.sole) + normal[:, None] * padding[:, None]
+    push = _push_off(foot, origin(placed), sole[:, foot.leg.toe], rotation)
+    placed, sole = push @ placed, moved_cloud(push, sole)
+    heights = ground.height_over(sole, normal[:, None], _REACH * leg) - padding
+    # Over a hole the foot keeps to where the ground would have been.
+    level = dot(sole - position[:, None], normal[:, None]) - padding
+    heights = np.where(np.isfinite(heights).any(axis=1, keepdims=True), heights, level)
+    wanted = _clearance(position, track.clearance, foot.planted, leg)
+    lift = _lift(wanted - heights.min(axis=1), foot.planted)
+    shift = affine(np.eye(3), normal * lift[:, None] - _creep(sole, heights, normal, foot))
+    room = heights + (lift - 0.3 * wanted)[:, None]
+    return Footsteps(
+        on_ground, shift @ placed, shift @ _tucked(foot, sole, room, rotation) @ placed
+    )
+
+
+def _tucked(foot: Foot, sole: Vectors, room: Floats, footprint: Quaternions) -> Matrices:
+    """The move that drops a swinging foot by the room under it, and then drops its heel."""
+    spare = room.min(axis=1)
+    toe = sole[np.arange(len(sole)), np.argmin(room, axis=1)]
+    behind = dot(toe[:, None] - sole, forward_of(footprint)[:, None])
+    pitch = np.arctan2(room - spare[:, None], behind)
+    pitch = np.where(behind > _SMALLEST_SOLE * foot.leg.limb.length, pitch, np.inf).min(axis=1)
+    pitch = np.where(np.isfinite(pitch), np.minimum(pitch, _MOST_PUSH), 0.0)
+    turn = rotations.from_axis_angle(
+        right_of(footprint), pitch * np.sin(np.pi * gap_progress(foot.planted))
+    )
+    return turn_about(turn, toe, toe - up_of(footprint) * spare[:, None])
 
 
 def _step_between_footprints(
-    ground: Ground, floor: Floor, free: Vectors, base: Vectors, planted: Flags, leg: Leg, fps: float
+    ground: Ground, floor: Floor, foot: Foot, fps: float
 ) -> tuple[Vectors, Quaternions]:
     """Pin the base through each contact. In the air it follows the clip, easing off the offset."""
+    planted, base, to_floor = foot.planted, foot.track.base, rotations.inverse(floor.rotation)
+    # On a slope feet land a little uphill, or the lower one would be out of reach.
+    uphill = rotations.rotate(to_floor, ground.up_at(floor.position)) * [1, 1, 0]
+    base = base + _UPHILL * foot.leg.limb.length * uphill
+    free = floor.position + rotations.rotate(floor.rotation, base)
     contacts = runs(planted)
     middles = [(run.start + run.stop) // 2 for run in contacts]
     centres = np.array([free[run].mean(axis=0) for run in contacts])
-    position, rotation = _footprints(ground, centres, floor.rotation[middles], leg)
+    position, rotation = _footprints(ground, centres, floor.rotation[middles], foot.leg)
     which = np.maximum(np.cumsum(np.diff(planted, prepend=False) & planted) - 1, 0)
-    to_floor = rotations.inverse(floor.rotation)
     offset = rotations.rotate(to_floor, position[which] - floor.position) - base
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation[which]))
     offset = bridge(offset, planted, _RELEASE_SECONDS * fps)
@@ -72,6 +139,30 @@ def _step_between_footprints(
         floor.position + rotations.rotate(floor.rotation, base + offset),
         rotations.multiply(floor.rotation, rotations.from_vector(turn)),
     )
+
+
+def _push_off(foot: Foot, ankle: Vectors, toe: Vectors, footprint: Quaternions) -> Matrices:
+    """Lift the heel of a trailing foot that is nearly out of reach, so the body need not crouch."""
+    if foot.leg.limb.foot is None or not foot.leg.limb.chain:
+        return np.eye(4)
+    axis, to_hip = -right_of(footprint), foot.hip - ankle
+    gain = dot(cross(axis, ankle - toe), unit(to_hip))
+    # Near the limit of its gain, more turn would only wrench the ankle.
+    most = _MOST_PUSH * np.clip(gain / np.maximum(length(ankle - toe), 1e-9), 0, 1)
+    turn = np.clip((length(to_hip) - foot.reach) / np.maximum(gain, 1e-9), 0, most)
+    trails = smoothstep(dot(unit(to_hip), forward_of(footprint)), 0.0, 0.2)
+    turn = ceiling(turn * trails * foot.planted, foot.stride_frames / 4)
+    return turn_about(rotations.from_axis_angle(axis, turn), toe, toe)
+
+
+def _creep(sole: Vectors, heights: Floats, normal: Vectors, foot: Foot) -> Vectors:
+    """How far the sole has still slipped in each contact, from blending clips and pushing off."""
+    weights = bearing(np.maximum(heights[1:], heights[:-1]), _BEARING_BAND * foot.leg.limb.length)
+    steps = np.einsum("sp,spi->si", weights, np.diff(sole, axis=0))
+    total = running_sum(tangent_part(steps, normal[1:]))
+    for run in runs(foot.planted):
+        total[run] -= total[run].mean(axis=0)
+    return bridge(total, foot.planted)
 
 
 def _footprints(
@@ -107,6 +198,6 @@ def _lift(needed: Floats, planted: Flags) -> Floats:
     extra = np.maximum(needed - level, 0)
     arch = np.sin(np.pi * gap_progress(planted))
     for swing in runs(~planted):
-        smooth = ceiling(extra[swing], (swing.stop - swing.start) / 4) * np.sqrt(arch[swing])
+        smooth = ceiling(extra[swing], (swing.stop - swing.start) / 2) * np.sqrt(arch[swing])
         extra[swing] = np.maximum(extra[swing], smooth)
     return level + extra

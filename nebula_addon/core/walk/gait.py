@@ -12,6 +12,7 @@ from ..signals import sample
 from .controls import Control
 from .limbs import Limb
 from .skeleton import Skeleton
+from .stance import FootTrack
 
 
 class Poses(NamedTuple):
@@ -28,6 +29,9 @@ class Poses(NamedTuple):
     sole: Vectors
     contact: Floats
     clearance: Floats
+
+    def foot(self, leg: int) -> FootTrack:
+        return FootTrack(*(values[:, leg] for values in self[-len(FootTrack._fields) :]))
 
     def blend(self, other: "Poses", share: Floats) -> "Poses":
         if not share.any():
@@ -69,8 +73,17 @@ class Leg:
     limb: Limb
     controls: tuple[Control, ...]
     outline: Vectors  # the flat sole, round its base
+    toe: int  # the sole's point that it pushes off from
     home: Vectors  # its base's mean place
-    comfort: float  # the longest that it stretches to by choice, in the holder's units
+    full: float  # its span from hip to ankle when it is straight
+    comfort: float  # the longest that it stretches to by choice
+    tightest: float  # the shortest that it folds to by choice
+    shortest: float = 0.0  # and at all, where the rig's own solver would flip the knee
+    quickest: float = 0.0  # the most that its knee may turn in a frame
+
+    def bend_at(self, span: Floats) -> Floats:
+        """The knee's angle, were the leg two equal links."""
+        return 2 * np.arccos(np.clip(span / (self.full or 1.0), 0, 1))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 
-from .. import rotations
 from ..arrays import Floats, Matrices, Vectors, cross, length, unit
 from ..frame import frame_from
 from ..transforms import invert, moved_cloud, rigid
@@ -49,18 +48,19 @@ class Ground:
         """How far each point is above ground within `reach` of it; infinity if there is none."""
         return self.cast(points + up * reach, -up, 2 * reach) - reach
 
-    def deformation(self, frames: Matrices, steps: Floats, size: float) -> Matrices | None:
-        """The rigid move that keeps each of (steps, places, 4, 4) on ground that deforms."""
+    def deformation(self, places: list[Matrices], steps: Floats, size: float) -> list[Matrices]:
+        """The rigid move that keeps each place on the ground; none if the ground keeps its shape."""
         corners = size * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])
-        before = moved_cloud(frames, corners)
+        before = moved_cloud(np.stack(places, axis=1), corners)
         flat = before.reshape(len(steps), -1, 3) * self.unit
         if (shift := self.surface.displacement(flat, steps)) is None:
-            return None
-        return _tripod(before + shift.reshape(before.shape) / self.unit) @ invert(_tripod(before))
+            return []
+        after = before + shift.reshape(before.shape) / self.unit
+        return list(np.swapaxes(_tripod(after) @ invert(_tripod(before)), 0, 1))
 
 
 def _tripod(corners: Vectors) -> Matrices:
     front, left, right = np.moveaxis(corners, -2, 0)
     centre = corners.mean(axis=-2)
     frame = frame_from(unit(cross(left - front, right - front)), front - centre)
-    return rigid(rotations.nearest_sign(frame, rotations.IDENTITY), centre)
+    return rigid(frame, centre)

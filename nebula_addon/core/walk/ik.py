@@ -5,26 +5,26 @@ import numpy as np
 from .. import rotations
 from ..arrays import Floats, Quaternions, Vectors, angle_about, cross, dot, length, unit
 
-_STRAIGHTEST, _MOST_BENT = 0.02, 2.6
+_STRAIGHTEST, _MOST_BENT = 0.02, 2.95
 _BISECTIONS = 22
 
 
 def reach_for(
-    joints: Vectors, hinges: Vectors, usual_bends: Floats, target: Vectors, longest: Floats
+    joints: Vectors, hinges: Vectors, usual_bends: Floats, target: Vectors, span: Floats
 ) -> tuple[Quaternions, Vectors]:
     """The turn of each link, and the joints' new places. All are in one space, a row a frame.
 
     `joints` is (frames, links + 1, 3) from the hip to the ankle, and `hinges` has the axis about
-    which each inner joint bends. Every joint opens or closes in step, on its own side. A target
-    further than `longest` from the hip is pointed at, not reached.
+    which each inner joint bends. Every joint opens or closes in step, on its own side, until
+    the leg has this span, and then the leg is pointed at the target.
     """
     links = np.diff(joints, axis=1)
     to_target = target - joints[:, 0]
     turns = np.broadcast_to(rotations.IDENTITY, (*links.shape[:2], 4))
     if links.shape[1] > 1:
-        turns = _fold(links, hinges, usual_bends, np.minimum(length(to_target), longest))
-    span = rotations.rotate(turns, links).sum(axis=1)
-    turns = rotations.multiply(rotations.between(unit(span), unit(to_target))[:, None], turns)
+        turns = _fold(links, hinges, usual_bends, span)
+    folded = rotations.rotate(turns, links).sum(axis=1)
+    turns = rotations.multiply(rotations.between(unit(folded), unit(to_target))[:, None], turns)
     ends = joints[:, :1] + np.cumsum(rotations.rotate(turns, links), axis=1)
     return turns, np.concatenate([joints[:, :1], ends], axis=1)
 

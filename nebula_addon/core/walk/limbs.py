@@ -12,9 +12,10 @@ from ..transforms import decompose, invert, moved, turned
 from .figure import Figure
 from .footing import NoWalkError
 from .skeleton import HOLDER, Skeleton, ancestry, common_ancestor, subtree
+from .soles import Sole, choose_sole
 
 _STRAIGHT = np.radians(4)
-_ON_FLOOR = 0.06  # of the body's height
+_ON_FLOOR = 0.05  # of the body's height
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Limb:
     chain: tuple[int, ...]  # from the hip down, without the foot; empty for a rigid leg
     foot: int | None  # None where the chain ends in a tip that cannot be turned
     detached: tuple[int, ...]  # nodes that follow the leg but are not parented to it
-    points: Indices  # of the figure: all that may touch the ground
+    sole: Sole
     tip: Vectors  # the ankle or the tip, in the space of `end`
     hinges: Vectors  # each inner joint's axis, in the space of the link above
     bends: Floats  # and its usual angle
@@ -43,10 +44,8 @@ def find_limbs(
     """For a figure in character space. `feet` are the user's choice of ankles."""
     stride = _excursion(figure.points[:, np.isin(figure.owners, treading)]).max()
     parents = _physical_parents(skeleton, figure, treading, stride)
-    groups = _group_by_leg(parents, figure, treading, stride)
-    if not feet:
-        floor = figure.lowest(treading).min() + _ON_FLOOR * figure.height
-        groups = [group for group in groups if figure.lowest(group).min() < floor]
+    groups = _group_by_leg(parents, figure, treading)
+    groups = groups if feet else _bearing_weight(figure, groups)
     if len(groups) < 2:
         raise NoWalkError("fewer than two feet touch the ground")
     trunk = {
@@ -91,20 +90,36 @@ def _wander(local: Vectors, pose: Floats) -> Floats:
     return length(turned(pose, local - local.mean(axis=0))).mean(axis=0)
 
 
-def _group_by_leg(
-    parents: Indices, figure: Figure, treading: list[int], stride: float
-) -> list[list[int]]:
-    swings = _excursion(figure.heads) > 0.3 * stride
+def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list[list[int]]:
+    sweeps = {node: figure.points[:, figure.owners == node, 1].mean(axis=1) for node in treading}
+
+    def share_a_leg(one: int, other: int) -> bool:
+        """Toes swing together from where they fork. Legs fork at hips, which do not swing."""
+        fork = common_ancestor(parents, [one, other])
+        if fork in (one, other):
+            return True
+        branches = [
+            line[line.index(fork) + 1] for line in (ancestry(parents, n) for n in (one, other))
+        ]
+        sweep = np.ptp(sweeps[one])
+        together = np.ptp(sweeps[one] - sweeps[other]) < 0.6 * sweep
+        return bool(together and _excursion(figure.heads[:, branches]).min() > 0.4 * sweep)
+
     groups: list[list[int]] = []
     for node in treading:
-        for group in groups:
-            fork = common_ancestor(parents, [node, group[0]])
-            if fork in (node, group[0]) or swings[fork]:
-                group.append(node)
-                break
+        if group := next((group for group in groups if share_a_leg(node, group[0])), None):
+            group.append(node)
         else:
             groups.append([node])
     return groups
+
+
+def _bearing_weight(figure: Figure, groups: list[list[int]]) -> list[list[int]]:
+    """A foot stays on the floor for a while. A low hand or a hem only brushes it."""
+    lows = np.array([figure.lowest(group) for group in groups])
+    floor = np.percentile(lows.min(axis=0), 30)
+    down = np.mean(lows < floor + _ON_FLOOR * figure.height, axis=1)
+    return [group for group, share in zip(groups, down, strict=True) if share > 0.45 * down.max()]
 
 
 def _limb(
@@ -136,8 +151,20 @@ def _limb(
     carried[chain] = True
     detached = np.flatnonzero(carried & (parents != skeleton.parents))
     hinges, bends = _hinges(figure, chain, moved(figure.poses[:, end], tip))
-    span = span or figure.height / 4  # feet that float free have no leg to measure
-    return Limb(tuple(chain), foot, tuple(map(int, detached)), points, tip, hinges, bends, span)
+    if foot is not None:
+        joints = figure.heads[:, [*chain, foot]]
+        span = float(length(np.diff(joints[0], axis=0)).sum() + joints[:, -1, 2].min() - floor)
+    span = max(span, figure.height / 10)  # feet that float free have no leg to measure
+    return Limb(
+        tuple(chain),
+        foot,
+        tuple(map(int, detached)),
+        choose_sole(figure, points),
+        tip,
+        hinges,
+        bends,
+        span,
+    )
 
 
 def _from_hip(figure: Figure, path: list[int], trunk: int) -> list[int]:

@@ -92,7 +92,7 @@ def _stepping(
 def _longest_stride(gait: Gait, cycle: Cycle) -> float:
     """The most that the legs can add, as a share of the clip's stride."""
     sweep = cycle.stride * float(np.mean(cycle.poses.contact > 0))
-    return float(np.clip(1.1 * gait.leg_length / sweep, 1.12, 1.4))
+    return float(np.clip(1.1 * gait.leg_length / sweep, 1.08, 1.4))
 
 
 def _on_slope(passage: Passage, distance: Floats) -> Floats:

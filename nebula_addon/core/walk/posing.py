@@ -1,21 +1,15 @@
-"""Fit the clip's pose to the planted feet: the pelvis, the legs, then the channels to key."""
-
-from collections.abc import Sequence
+"""Fit the clip's pose to the planted feet: bend the legs, then find the channels to key."""
 
 import numpy as np
 
 from .. import rotations
 from ..arrays import Floats, Matrices, Vectors, dot, length, tangent_part, unit
-from ..frame import UP
-from ..signals import blur, ceiling
-from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
+from ..transforms import Transforms, affine, decompose, invert, moved, origin, turn_about, turned
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
 from .skeleton import HOLDER, ancestry
 from .stance import bearing
-
-_DEEPEST_CROUCH = 0.5  # leg lengths
 
 
 class Posing:
@@ -35,28 +29,18 @@ class Posing:
     def channels(self, node: int) -> Transforms:
         return Transforms(*(values[:, self._column[node]] for values in self._channels))
 
-    def pelvis_height(self, feet: Sequence[Matrices]) -> Floats:
-        """How far to raise the body so that it reaches all its feet, given in character space."""
-        gait, to_holder = self._gait, invert(self.holder)
-        up = turned(to_holder, UP)
-        follows, highest = [], []
-        for leg, foot in zip(gait.legs, feet, strict=True):
-            joints, target = self._joints(leg), moved(to_holder, origin(foot))
-            follows.append(dot(target - joints[:, -1], unit(up)))
-            to_hip = joints[:, 0] - target
-            reach = self._reach(leg, joints)
-            aside = np.minimum(length(tangent_part(to_hip, unit(up))), 0.9 * reach)
-            highest.append(np.sqrt(reach**2 - aside**2) - dot(to_hip, unit(up)))
-        stride = gait.walk.stride_frames
-        easy = blur(np.mean(follows, axis=0) / length(up), stride / 2)
-        crouch = easy - np.min(highest, axis=0) / length(up)
-        return easy - ceiling(np.clip(crouch, 0, _DEEPEST_CROUCH * gait.leg_length), stride / 7)
+    def hip_and_ankle(self, leg: Leg) -> tuple[Vectors, Vectors]:
+        """As the clip has them, in character space."""
+        joints = self._joints(leg)
+        return moved(self.holder, joints[:, 0]), moved(self.holder, joints[:, -1])
 
-    def reach(self, index: int, foot: Matrices, normal: Vectors) -> None:
-        """Put a leg's foot there. Both arguments are in character space."""
+    def reach(self, index: int, foot: Matrices, normal: Vectors, longest: Floats) -> None:
+        """Put a leg's foot there, or as near as this span allows. All are in character space."""
         leg, to_holder = self._gait.legs[index], invert(self.holder)
+        scale = length(turned(to_holder, unit(origin(foot) - self.hip_and_ankle(leg)[0])))
+        spans = leg.shortest * scale, longest * scale
         target = decompose(to_holder @ foot)
-        changes = self._bend(leg, target)
+        changes = self._bend(leg, target, spans)
         for _ in range(2 if leg.limb.foot is None else 0):
             # A tip turns with the shin, so it meets the ground a little differently than planned.
             posed = decompose(self.holder @ changes[leg.limb.end] @ self._poses[leg.limb.end])
@@ -67,9 +51,13 @@ class Posing:
             slide = tangent_part(np.einsum("sp,spi->si", weights, planned - actual), normal)
             rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
             place = moved(to_holder, origin(foot) + slide + normal * rise[:, None])
-            changes = self._bend(leg, target._replace(location=place))
+            changes = self._bend(
+                leg,
+                target._replace(location=place),
+                (spans[0], spans[1] + length(place - target.location)),
+            )
         for control in sorted(leg.controls):
-            self._key(control, leg, changes)
+            self._key(control, self._change_for(control, leg, changes), changes)
 
     def shift(self, offset: Vectors) -> None:
         """Move the whole body in character space, leaving the holder where it is if it can be."""
@@ -84,12 +72,9 @@ class Posing:
         heads = [origin(self._poses[node]) for node in leg.limb.chain]
         return np.stack([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)], axis=1)
 
-    def _reach(self, leg: Leg, joints: Vectors) -> Floats:
-        """A leg stays short of straight, where a knee would snap, unless the clip takes it there."""
-        span = length(joints[:, -1] - joints[:, 0])
-        return span + 0.7 * np.maximum(leg.comfort - span, 0)
-
-    def _bend(self, leg: Leg, target: Transforms) -> dict[int, Matrices]:
+    def _bend(
+        self, leg: Leg, target: Transforms, spans: tuple[Floats, Floats]
+    ) -> dict[int, Matrices]:
         """The rigid change of each node of the leg."""
         limb, joints, changes = leg.limb, self._joints(leg), {}
         ankle = target.location
@@ -98,23 +83,32 @@ class Posing:
                 turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
             ]
             axes = unit(np.stack(hinges, axis=1)) if hinges else np.zeros((len(joints), 0, 3))
-            longest = np.maximum(length(joints[:, -1] - joints[:, 0]), leg.comfort)
-            turns, placed = reach_for(joints, axes, limb.bends, ankle, longest)
+            span = np.clip(length(ankle - joints[:, 0]), *spans)
+            turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
             for link, node in enumerate(limb.chain):
-                changes[node] = _change(turns[:, link], joints[:, link], placed[:, link])
+                changes[node] = turn_about(turns[:, link], joints[:, link], placed[:, link])
             ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
         if limb.foot is not None:
             own = decompose(self._poses[limb.foot]).rotation
             turn = rotations.multiply(target.rotation, rotations.inverse(own))
-            changes[limb.foot] = _change(turn, joints[:, -1], ankle)
+            changes[limb.foot] = turn_about(turn, joints[:, -1], ankle)
         return changes
 
-    def _key(self, control: Control, leg: Leg, changes: dict[int, Matrices]) -> None:
+    def _change_for(self, control: Control, leg: Leg, changes: dict[int, Matrices]) -> Matrices:
+        if control.turns:
+            return changes[control.follows]
+        hip, ankle = np.moveaxis(self._joints(leg)[:, [0, -1]], 1, 0)
+        new_ankle = moved(changes[leg.limb.end], ankle)
+        if control.follows == leg.limb.end:
+            return affine(np.eye(3), new_ankle - ankle)
+        # A pole swings with the line from hip to ankle, and so can never cross it.
+        swing = rotations.between(unit(ankle - hip), unit(new_ankle - hip))
+        to_pole = origin(self._poses[control.node]) - hip
+        return affine(np.eye(3), rotations.rotate(swing, to_pole) - to_pole)
+
+    def _key(self, control: Control, change: Matrices, changes: dict[int, Matrices]) -> None:
         skeleton, node = self._gait.skeleton, control.node
-        column, pose, change = self._column[node], self._poses[node], changes[control.follows]
-        if not control.turns:
-            ankle = self._joints(leg)[:, -1]
-            change = affine(np.eye(3), moved(change, ankle) - ankle)
+        column, pose = self._column[node], self._poses[node]
         above = [n for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
         inherited = changes[above[-1]] if above else np.eye(4)
         own = invert(inherited) @ change
@@ -129,7 +123,3 @@ class Posing:
                 skeleton, node, parent_pose, shift
             )
         changes.setdefault(node, change)
-
-
-def _change(turn: Floats, pivot: Vectors, new_pivot: Vectors) -> Matrices:
-    return rigid(turn, new_pivot - rotations.rotate(turn, pivot))

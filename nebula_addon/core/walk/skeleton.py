@@ -30,6 +30,7 @@ class Skeleton:
     deforms: Flags
     constrained: Flags  # more than its parent and its channels poses it
     reads: tuple[tuple[int, ...], ...]  # the nodes that those constraints look at
+    poles: Flags  # an IK solver points a knee at it
     tips: Vectors  # the far end of a last bone in its own space, or zero
     is_armature: bool
 

@@ -9,17 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Indices, Quaternions, Vectors, length
+from ..arrays import Flags, Floats, Quaternions, Vectors, length
 from ..frame import UP
-from ..signals import bridge, neighbours, running_sum, runs
+from ..signals import bridge, gap_progress, neighbours, running_sum, runs
 from ..transforms import decompose, moved
 from .figure import Figure
 from .limbs import Limb
 
-SOLE_POINTS = 16
 # Shares of the body's height. A contact is as tight as the clip allows.
 _TOLERANCES = (0.02, 0.03, 0.045, 0.06)
 _BEARING_BAND = 0.002
+_SLOW_CLIMB = 0.5  # in one loop
+_PUSHING = 0.4  # of the ground's speed
+_CATCH_UP = 0.3  # of a swing
 _SHORTEST_CONTACT = 0.3  # of the loop, before a looser tolerance is tried
 
 
@@ -29,30 +31,9 @@ class FootTrack(NamedTuple):
     base: Vectors
     location: Vectors  # of the ankle or tip, from the base
     rotation: Quaternions
-    sole: Vectors  # (samples, SOLE_POINTS, 3), in the foot's own frame
+    sole: Vectors  # (samples, points, 3), in the foot's own frame
     contact: Floats  # the share of a loop to the nearest lift or landing; negative in the air
     clearance: Floats
-
-
-def sole_of(figure: Figure, limb: Limb) -> Vectors:
-    """The few points that can be the lowest, on level or sloping ground."""
-    cloud = figure.points[:, limb.points]
-    if not figure.has_skin:
-        # Joints have no sole, so each is taken to touch at its usual planted height.
-        cloud = cloud - np.percentile(cloud[..., 2], 10, axis=0)[:, None] * UP
-    tilts = np.array([[0, 0, 1], [0.3, 0, 1], [-0.3, 0, 1], [0, 0.3, 1], [0, -0.3, 1]])
-    extremes = np.unique(np.argmin(cloud @ tilts.T, axis=1))
-    flat = cloud[np.argmin(cloud[..., 2].mean(axis=1))]
-    underside = np.flatnonzero(flat[:, 2] < flat[:, 2].min() + 0.01 * figure.height)
-    chosen = _spread(flat, [int(np.argmin(flat[:, 2]))], extremes, SOLE_POINTS - 3)
-    return cloud[:, _spread(flat, chosen, np.union1d(underside, extremes), SOLE_POINTS)]
-
-
-def _spread(points: Vectors, chosen: list[int], pool: Indices, count: int) -> list[int]:
-    while len(chosen) < count:
-        distance = length(points[pool, None] - points[chosen]).min(axis=1)
-        chosen = [*chosen, int(pool[np.argmax(distance)])]
-    return chosen
 
 
 def bearing(heights: Floats, band: float) -> Floats:
@@ -75,15 +56,22 @@ def find_contact(sole: Vectors, body_height: float) -> Flags:
     if backward.max() <= 0:
         return np.zeros(len(sole), bool)
     height = (low - np.percentile(low[backward > 0], 10)) / body_height
-    pushing = backward > 0.5 * np.median(backward[(backward > 0) & (height < _TOLERANCES[0])])
+    pushing = backward > _PUSHING * np.median(backward[(backward > 0) & (height < _TOLERANCES[0])])
+    # A foot that only creeps off the floor while it keeps pushing is still meant to be on it.
+    climb = np.abs(np.roll(height, -2) - np.roll(height, 2)) * len(height) / 4
+    lingers = (climb < _SLOW_CLIMB) & (height < _TOLERANCES[-1])
     for tolerance in _TOLERANCES:
-        contact = _whole_pushes(pushing, height < tolerance)
+        contact = _whole_pushes(pushing, height < tolerance, lingers)
         if contact.mean() >= _SHORTEST_CONTACT:
             break
-    return contact
+    # A foot that neither lifts nor swings forward between two pushes has only stuttered.
+    contact, backward, height = (np.tile(values, 3) for values in (contact, backward, height))
+    for gap in runs(~contact):
+        contact[gap] = backward[gap].sum() > 0 and height[gap].max() < _TOLERANCES[-1]
+    return contact[len(sole) : 2 * len(sole)]
 
 
-def _whole_pushes(pushing: Flags, low: Flags) -> Flags:
+def _whole_pushes(pushing: Flags, low: Flags, lingers: Flags) -> Flags:
     """Each push from its first low sample to its last, without stutters and false starts."""
     count = len(low)
     pushing, low = np.tile(pushing, 3), np.tile(low, 3)
@@ -94,6 +82,8 @@ def _whole_pushes(pushing: Flags, low: Flags) -> Flags:
     for push in runs(pushing):
         if len(touching := push.start + np.flatnonzero(low[push])):
             contact[touching[0] : touching[-1] + 1] = True
+    for run in runs(contact | (pushing & np.tile(lingers, 3))):
+        contact[run] = contact[run].any()
     longest = max((run.stop - run.start for run in runs(contact)), default=0)
     for run in runs(contact):
         contact[run] = run.stop - run.start > 0.4 * longest
@@ -125,11 +115,19 @@ def clean_track(figure: Figure, limb: Limb, sole: Vectors, contact: Flags) -> Fo
     upright = rotations.rotate(rotation[:, None], own_sole) + ankle[:, None] * UP
     drift = _accumulated(slip(upright, figure.height), sole, contact)
     low = sole[..., 2].min(axis=1)
-    floor = bridge(np.tile(low, 3), np.tile(contact, 3))[count : 2 * count]
-    clearance = np.maximum(low - floor, 0)
+    clearance = _clearance(np.tile(low, 3), np.tile(contact, 3))[count : 2 * count]
     location = (ankle[:, 2] - low + clearance)[:, None] * UP - drift
     base = ankle * [1, 1, 0] + drift
     return FootTrack(base, location, rotation, own_sole, _signed_distance(contact), clearance)
+
+
+def _clearance(low: Floats, contact: Flags) -> Floats:
+    """None in a contact, and the clip's own height again soon after it."""
+    height = low - np.median(low[contact])
+    before, after = neighbours(contact)
+    share = gap_progress(contact)
+    leaving, arriving = (np.maximum(1 - s / _CATCH_UP, 0) ** 2 for s in (share, 1 - share))
+    return np.maximum(height - height[before] * leaving - height[after] * arriving, 0)
 
 
 def _accumulated(steps: Floats, sole: Vectors, contact: Flags) -> Floats:

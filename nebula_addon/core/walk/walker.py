@@ -10,10 +10,11 @@ from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, mix, unit
 from ..frame import UP, frame_from, frames_of
 from ..mounting import Channels, channels_of
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
-from .footsteps import Floor, plant
-from .gait import Gait
+from .footsteps import Floor, Foot, Footsteps, plant
+from .gait import Gait, Poses
 from .ground import Ground
 from .pace import lookahead_frames, poses_along
+from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing
 from .route import Outing, Passage, Route, travel
 from .track import Build
@@ -38,7 +39,8 @@ class Walk:
 
 class Walked(NamedTuple):
     world: Matrices  # of the holder
-    frame: Quaternions  # of the body
+    position_world: Vectors  # of the body's frame, on the ground
+    frame: Quaternions
     bones: dict[str, Channels]
     parts: dict[str, Channels]
     notices: list[tuple[str, int | None]]  # each with its frame, counted from time zero
@@ -61,30 +63,20 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
     passage = travel(outing, route)
     planted = settings.plant_feet and bool(gait.legs) and not gait.problem
     poses = poses_along(gait, outing, passage, planted)
-    floor = Floor(passage.position, _tilted(passage, passage.normal))
-    ground, legs = outing.ground, gait.legs if planted else ()
-    steps = [plant(ground, floor, poses, index, leg, fps) for index, leg in enumerate(legs)]
-    bases = np.stack([rigid(floor.rotation, floor.position), *(s.base for s in steps)], axis=1)
-    feet = [step.foot for step in steps]
-    if (moves := ground.deformation(bases, outing.steps, 0.15 * gait.leg_length)) is not None:
-        bases, feet = moves @ bases, [moves[:, 1 + i] @ foot for i, foot in enumerate(feet)]
-    body = _body(ground, passage, bases[:, 0], settings.lean)
-
-    posing, shift = Posing(gait, poses), np.zeros_like(passage.position)
-    if planted:
-        to_body = invert(body)
-        shift = posing.pelvis_height([to_body @ foot for foot in feet])[:, None] * UP
-        to_body = affine(np.eye(3), -shift) @ to_body
-        for index, foot in enumerate(feet):
-            posing.reach(index, to_body @ foot, turned(to_body @ bases[:, 1 + index], UP))
+    posing = Posing(gait, poses)
+    planted = planted and bool((poses.contact > 0).any(axis=0).all())
+    body, steps = _on_the_ground(settings, outing, passage, poses, posing, planted)
+    height = _fit_legs(gait, poses, posing, body, steps) if planted else np.zeros(len(body))
+    # The route passes under the body, wherever the clip keeps that.
     posing.holder = affine(np.eye(3), poses.off_centre) @ posing.holder
-    posing.shift(shift - poses.off_centre)
+    posing.shift(height[:, None] * UP - poses.off_centre)
 
     # Before time zero the first pose is held.
     shown = np.maximum(np.arange(len(settings.planet_world)) - start_index, 0) - int(
         outing.steps[0]
     )
-    body_world = settings.planet_world @ affine(np.eye(3) * ground.unit, np.zeros(3)) @ body[shown]
+    to_scene_units = affine(np.eye(3) * outing.ground.unit, np.zeros(3))
+    body_world = settings.planet_world @ to_scene_units @ body[shown]
     nodes = {
         gait.skeleton.names[node]: channels_of(
             Transforms(*(values[shown] for values in posing.channels(node))),
@@ -95,12 +87,49 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
     bones, parts = (nodes, {}) if gait.skeleton.is_armature else ({}, nodes)
     return Walked(
         body_world @ posing.holder[shown],
+        origin(body_world),
         decompose(body_world).rotation,
         bones,
         parts,
         _notices(gait, passage.distance[shown[0] : shown[-1] + 1], passage),
         passage.lap_frames,
     )
+
+
+def _on_the_ground(
+    settings: Walk, outing: Outing, passage: Passage, poses: Poses, posing: Posing, planted: bool
+) -> tuple[Matrices, list[Footsteps]]:
+    """The body's frame and each foot's steps, in the planet's frame."""
+    gait, ground = settings.gait, outing.ground
+    floor = Floor(passage.position, _tilted(passage, passage.normal))
+    underfoot = rigid(floor.rotation, floor.position)
+    body, steps = _body(ground, passage, underfoot, settings.lean), []
+    for index, leg in enumerate(gait.legs if planted else ()):
+        hip, ankle = posing.hip_and_ankle(leg)
+        reach, stride = easy_reach(leg, hip, ankle), gait.walk.stride_frames
+        foot = Foot(leg, poses.foot(index), moved(body, hip), reach, stride)
+        steps.append(plant(ground, floor, foot, outing.fps))
+    places = [underfoot, *(step.base for step in steps)]
+    if moves := ground.deformation(places, outing.steps, 0.15 * gait.leg_length):
+        body = _body(ground, passage, moves[0] @ underfoot, settings.lean)
+        steps = [step.moved_by(move) for move, step in zip(moves[1:], steps, strict=True)]
+    return body, steps
+
+
+def _fit_legs(
+    gait: Gait, poses: Poses, posing: Posing, body: Matrices, steps: list[Footsteps]
+) -> Floats:
+    """Bend the legs to their steps. Returns how far the body must be raised for that."""
+    steps = [step.moved_by(invert(body)) for step in steps]
+    stretches = [
+        Stretch(leg, *posing.hip_and_ankle(leg), origin(step.foot), step.spare, contact)
+        for leg, step, contact in zip(gait.legs, steps, poses.contact.T, strict=True)
+    ]
+    height, longest, lowering = fit_pelvis(gait, stretches)
+    for index, step in enumerate(steps):
+        foot = affine(np.eye(3), -height[:, None] * UP) @ step.lowered(lowering[index])
+        posing.reach(index, foot, turned(step.base, UP), longest[index])
+    return height
 
 
 def _set_off(settings: Walk, own_planet: Matrices, fps: float) -> Outing:

@@ -1,0 +1,5 @@
+"""`python -m nebula_addon`"""
+
+from .cli import main
+
+main()

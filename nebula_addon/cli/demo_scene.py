@@ -1,0 +1,108 @@
+"""The demo: a walk from the pole to the equator, a ship in orbit, and one that comes in to land."""
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from .. import api
+from ..assets.mannequin import add_mannequin
+from ..assets.planet import add_planet, scatter_scenery
+from ..assets.ship import add_ship
+from ..assets.stage import light_scene
+from ..core.arrays import Flags, Vectors, length, mix, smoothstep, unit
+from ..core.frame import FORWARD, RIGHT, UP
+from ..scene import meshes
+from ..scene.properties import settings
+from ..workflows.chase_camera import add_chase_camera
+
+POSTER_FRAME = 112
+_RADIUS, _LAST_FRAME = 5.0, 168
+_RELEASE, _TOUCHDOWN = 78, 152
+
+
+def build_demo(scene: Scene) -> None:
+    scene.frame_start, scene.frame_end = 1, _LAST_FRAME
+    planet = add_planet(scene, radius=_RADIUS, relief=0.03)
+    walker = _add_walker(scene, planet)
+    _add_orbiter(scene, planet)
+    pad = _add_lander(scene, planet)
+
+    def keep_clear(points: Vectors) -> Flags:
+        in_front_of_camera = (points[:, 0] > -3.6) & (points[:, 0] < 1.1)
+        return (in_front_of_camera & (points[:, 2] - points[:, 1] > -1)) | (
+            length(points - pad) < 2.1
+        )
+
+    scatter_scenery(scene, planet, keep_clear=keep_clear)
+    light_scene(scene, sun_direction=(-0.6, -0.6, 0.55))
+    # The camera starts ahead of the walker, and drifts round to watch the landing with it.
+    drift = smoothstep(np.linspace(0, 1, _LAST_FRAME))
+    eye = mix(
+        (3.4 * RIGHT + 3.2 * FORWARD + 1.5 * UP)[None],
+        (4.9 * RIGHT + 0.9 * FORWARD + 2.1 * UP)[None],
+        drift,
+    )
+    add_chase_camera(scene, walker, eye, 0.85 * UP + 0.25 * FORWARD, lens=36)
+
+
+def _over(along: float, aside: float, height: float) -> Vectors:
+    """A point so many degrees along the walk, and to its left, and so high over the mean ground."""
+    along, aside = np.radians([along, aside])
+    on_route = np.array([0, -np.sin(along), np.cos(along)])
+    return (on_route * np.cos(aside) + np.array([np.sin(aside), 0, 0])) * (_RADIUS + height)
+
+
+def _add_walker(scene: Scene, planet: Object) -> Object:
+    mannequin = add_mannequin(scene)
+    mannequin.location = Vector(_over(0, 0, 0))
+    equator = bpy.data.objects.new("Equator", None)
+    equator.location = Vector(_over(90, 0, 0))
+    scene.collection.objects.link(equator)
+    walk = settings(api.walk_on_planet(mannequin, planet)).walk
+    walk.route, walk.target = "TARGET", equator
+    walk.idle_action, walk.run_action = bpy.data.actions["Idle"], bpy.data.actions["Run"]
+    return mannequin
+
+
+def _add_orbiter(scene: Scene, planet: Object) -> None:
+    ship = add_ship(scene, name="Orbiter", color=(0.08, 0.35, 0.9))
+    start, later = _over(-48, 40, 5.2), _over(50, 47, 5.2)
+    ship.location = Vector(start)
+    own = settings(ship)
+    own.orbit.center, own.orbit.axis = planet, unit(np.cross(start, later)).tolist()
+    own.orbit.duration, own.orbit.repeat_count, own.orbit.orient_to_path = 26, -1, True
+    own.orbit.enabled = own.align.enabled = True
+
+
+def _add_lander(scene: Scene, planet: Object) -> Vectors:
+    """Returns where it lands."""
+    ship = add_ship(scene, name="Lander")
+    align = settings(ship).align
+    align.enabled, align.speed, align.heading = True, 1.2, "PATH"
+    for frame, flies_free in ((1, True), (_RELEASE, False)):
+        align.override_active = flies_free
+        ship.keyframe_insert("nebula.align.override_active", frame=frame)
+    for frame, degrees in ((1, (35, -70, -75)), (_RELEASE, (20, 25, -60))):
+        ship.rotation_euler = np.radians(degrees).tolist()
+        ship.keyframe_insert("rotation_euler", frame=frame)
+    pad = _landing_place(planet, ship, unit(_over(104, 25, 0)))
+    path = {
+        1: _over(5, 62, 22),
+        _RELEASE: _over(72, 46, 5.5),
+        _TOUCHDOWN - 32: pad + unit(pad) * 1.3,
+        _TOUCHDOWN: pad,
+    }
+    for frame, place in path.items():
+        ship.location = Vector(place)
+        ship.keyframe_insert("location", frame=frame)
+    return pad
+
+
+def _landing_place(planet: Object, ship: Object, up: Vectors) -> Vectors:
+    """Where the ship's origin is when its legs meet the ground in this direction."""
+    ground, hull = meshes.vertices(planet.data), meshes.vertices(ship.data)
+    spread = float(length(hull[hull[:, 2] < 0.01]).mean())
+    heights = ground @ up
+    ring = (heights > 0) & (np.abs(length(ground - heights[:, None] * up) - spread) < 0.1)
+    return up * heights[ring].mean()

@@ -1,0 +1,1 @@
+"""Scenes, characters and measurements that the tests share."""

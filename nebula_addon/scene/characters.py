@@ -120,7 +120,7 @@ def _shares(character: Character, action: Action) -> dict[Object, tuple[Action, 
         options += [(other, slot) for _, other, slot in own if clip_name(character, other) == stem]
         if options:
             shares[obj] = options[0]
-    if len(shares) <= 1 and (None in labels or not labels and _was_released(character, action)):
+    if len(shares) <= 1 and (None in labels or (not labels and _was_released(character, action))):
         # A hand-made character plays its clip through each object's own action.
         shares = {obj: own[0][1:] for obj, own in held.items() if own and own[0][0] is None}
         if not labels:

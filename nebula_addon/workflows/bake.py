@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import NebulaError
-from ..core.model import Motion, Notice
+from ..core.model import Motion
 from ..core.mounting import Channels
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked

@@ -46,7 +46,7 @@ def clear(scene: Scene | None = None, objects: Iterable[Object] | None = None) -
 def walk_on_planet(character: Object, planet: Object, *, action: Action | None = None) -> Object:
     """Set a character walking from the ground under it, and return the object with its settings.
 
-    `character` is any object of its hierarchy. `action` defaults to the clip that looks like a walk.
+    `character` is any object of its hierarchy. `action` defaults to the likeliest walk clip.
     """
     scene = _scene_of(_object("character", character))
     if action is not None and not isinstance(action, Action):
@@ -60,7 +60,7 @@ def inspect_walk(character: Object) -> WalkFindings:
 
 
 def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:
-    """An object's up, forward and right, and the gravity on it. The scene's frame is not changed."""
+    """An object's up, forward and right, and the gravity on it. The current frame stays put."""
     scene = _scene_of(_object("obj", obj))
     if frame is not None and not abs(frame) < float("inf"):
         raise NebulaError(f'"{obj.name}": frame is {frame}; give a number')

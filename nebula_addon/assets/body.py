@@ -1,6 +1,7 @@
 """The mannequin's skinned mesh: a slim spacesuit."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import bpy
 import numpy as np
@@ -28,7 +29,8 @@ def add_body(scene: bpy.types.Scene, rig: bpy.types.Object) -> bpy.types.Object:
             builder.add(shape, paint, {bone.format(side): w for bone, w in weights.items()})
     body = builder.build(scene, f"{rig.name} Body", smooth=True)
     body.parent = rig
-    body.modifiers.new("Armature", "ARMATURE").object = rig
+    skinning: Any = body.modifiers.new("Armature", "ARMATURE")
+    skinning.object = rig
     return body
 
 

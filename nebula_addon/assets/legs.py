@@ -6,7 +6,7 @@ Everything is in armature space for a left leg; `poses` mirrors it for the right
 from bisect import bisect_right
 from itertools import pairwise
 from math import acos, atan2, cos, degrees, radians, sin, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mathutils import Euler, Matrix, Quaternion, Vector
 
@@ -123,7 +123,8 @@ def _aim(rest: Vector, direction: Vector, hinge: Vector) -> Quaternion:
 
     def axes(along: Vector, across: Vector) -> Quaternion:
         along = along.normalized()
-        return Matrix((across, along, across.cross(along))).transposed().to_quaternion()
+        rows: Any = across, along, across.cross(along)
+        return Matrix(rows).transposed().to_quaternion()
 
     return axes(direction, hinge) @ axes(rest, Vector((1, 0, 0))).inverted()
 

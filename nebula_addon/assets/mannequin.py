@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import bpy
 
@@ -33,7 +34,7 @@ def _record(
     action.frame_start, action.frame_end = FIRST_FRAME, FIRST_FRAME + frames
     # In a cyclic action, cycle-aware keying closes each curve and makes it repeat.
     action.use_cyclic = True
-    options = {"INSERTKEY_CYCLE_AWARE"}
+    options: set[Any] = {"INSERTKEY_CYCLE_AWARE"}
     rig.animation_data_create().action = action
 
     for step in range(frames):
@@ -55,6 +56,8 @@ def _apply(rig: bpy.types.Object, pose: Pose) -> None:
             turn = pose.turns[bone.parent.name].inverted() @ turn
         rest = bone.bone.matrix_local.to_quaternion()
         rotation = rest.inverted() @ turn @ rest
-        bone.rotation_quaternion = rotation if rotation.w >= 0 else -rotation
+        if rotation.w < 0:
+            rotation.negate()
+        bone.rotation_quaternion = rotation
     hips = rig.pose.bones["hips"]
     hips.location = hips.bone.matrix_local.to_quaternion().inverted() @ pose.hips_offset

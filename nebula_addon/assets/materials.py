@@ -1,6 +1,6 @@
 """Plain materials that look the same in solid mode, in a render and after export."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -32,13 +32,13 @@ def node_tree_of(owner: bpy.types.Material | bpy.types.World) -> bpy.types.NodeT
 
 
 def new_material(paint: Paint) -> bpy.types.Material:
-    material = bpy.data.materials.new(paint.name)
+    material: Any = bpy.data.materials.new(paint.name)
     material.diffuse_color = (*paint.color, 1.0)
     material.roughness = 1.0 - 0.7 * paint.gloss
     material.specular_intensity = 0.5 * paint.gloss
 
     tree = node_tree_of(material)
-    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader: Any = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Base Color"].default_value = material.diffuse_color
     shader.inputs["Roughness"].default_value = material.roughness
     shader.inputs["Specular IOR Level"].default_value = material.specular_intensity
@@ -52,9 +52,8 @@ def new_material(paint: Paint) -> bpy.types.Material:
 
 def _facing_the_camera(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
     """1 head on and 0 at the outline. 0 to other rays too: a lamp would speckle a quick render."""
-    ray, angle, fade = (
-        tree.nodes.new(f"ShaderNode{kind}") for kind in ("LightPath", "LayerWeight", "Math")
-    )
+    ray, angle = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("LightPath", "LayerWeight"))
+    fade: Any = tree.nodes.new("ShaderNodeMath")
     ray.location, angle.location, fade.location = (-650, 300), (-650, -100), (-400, 100)
     fade.operation, fade.use_clamp = "SUBTRACT", True
     tree.links.new(ray.outputs["Is Camera Ray"], fade.inputs[0])

@@ -72,6 +72,6 @@ class MeshBuilder:
 def _turn_normals_outward(mesh: bpy.types.Mesh) -> None:
     editable = bmesh.new()
     editable.from_mesh(mesh)
-    bmesh.ops.recalc_face_normals(editable, faces=editable.faces)
+    bmesh.ops.recalc_face_normals(editable, faces=list(editable.faces))
     editable.to_mesh(mesh)
     editable.free()

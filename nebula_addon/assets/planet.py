@@ -99,10 +99,8 @@ def _ground_paints(heights: np.ndarray, random: np.random.Generator) -> list[Pai
     """Shades by height, dithered so that the eye has facets to hold a planted foot against."""
     stops = np.linspace(0, GROUND_SHADES - 1, len(GROUND_COLORS))
     channels = np.transpose([srgb(code) for code in GROUND_COLORS])
-    shades = [
-        Paint(f"Ground {shade:02}", tuple(np.interp(shade, stops, values) for values in channels))
-        for shade in range(GROUND_SHADES)
-    ]
+    colors = zip(*(np.interp(range(GROUND_SHADES), stops, row) for row in channels), strict=True)
+    shades = [Paint(f"Ground {shade:02}", color) for shade, color in enumerate(colors)]
     levels = np.interp(heights, np.quantile(heights, (0.02, 0.98)), (0, GROUND_SHADES - 1))
     levels += random.normal(0, 0.55, len(levels))
     return [shades[level] for level in np.clip(levels.round(), 0, GROUND_SHADES - 1).astype(int)]

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -64,7 +65,8 @@ def render_movie(scene: bpy.types.Scene, path: Path) -> None:
     """Render the scene's frame range to an H.264 .mp4 of 640 by 360."""
     if path.suffix.lower() != ".mp4":
         raise NebulaError(f'"{path}": a preview movie is an MP4; end its name with .mp4')
-    if not bpy.app.ffmpeg.supported:
+    ffmpeg: Any = bpy.app.ffmpeg
+    if not ffmpeg.supported:
         raise NebulaError(f'"{path}": this Blender has no FFmpeg; use a build from blender.org')
     with ExitStack() as undo:
         _set_up(undo, scene, path, "FFMPEG", MOVIE)
@@ -93,11 +95,11 @@ def _set_up(
     undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     # A change of format also resets encoder and colour settings, so those go back after it.
-    for setting in scene.render.ffmpeg.bl_rna.properties:
+    for option in scene.render.ffmpeg.bl_rna.properties:
         # Setting `use_lossless_output` has side effects of its own.
-        if not setting.is_readonly and setting.identifier != "use_lossless_output":
-            _restore_later(undo, scene.render.ffmpeg, setting.identifier)
-    image = scene.render.image_settings
+        if not option.is_readonly and option.identifier != "use_lossless_output":
+            _restore_later(undo, scene.render.ffmpeg, option.identifier)
+    image: Any = scene.render.image_settings
     for name in ("color_depth", "color_mode", "file_format"):
         _restore_later(undo, image, name)
     if hasattr(image, "media_type"):
@@ -110,16 +112,16 @@ def _set_up(
         _override(undo, reduce(getattr, owners, scene), name, value)
 
 
-def _smooth_edges(undo: ExitStack, scene: bpy.types.Scene) -> None:
+def _smooth_edges(undo: ExitStack, scene: Any) -> None:
     """Put anti-aliasing in place of the scene's own compositing."""
 
-    def add(kind: str) -> bpy.types.Node:
+    def add(kind: str) -> Any:
         node = tree.nodes.new(kind)
         undo.callback(tree.nodes.remove, node)
         return node
 
     if hasattr(scene, "compositing_node_group"):
-        tree = bpy.data.node_groups.new("Smooth Edges", "CompositorNodeTree")
+        tree: Any = bpy.data.node_groups.new("Smooth Edges", "CompositorNodeTree")
         undo.callback(bpy.data.node_groups.remove, tree)
         tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
         _override(undo, scene, "compositing_node_group", tree)
@@ -142,7 +144,7 @@ def _smooth_edges(undo: ExitStack, scene: bpy.types.Scene) -> None:
     tree.links.new(smooth.outputs["Image"], output.inputs[0])
 
 
-def _render(scene: bpy.types.Scene, path: Path, **options: bool) -> None:
+def _render(scene: bpy.types.Scene, path: Path, **options: Any) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The operator's own `scene` option would take the frame from the active scene.
@@ -153,13 +155,13 @@ def _render(scene: bpy.types.Scene, path: Path, **options: bool) -> None:
         raise NebulaError(f'"{path}" was not rendered ({reason}); try another folder') from error
 
 
-def _restore_later(undo: ExitStack, owner: bpy.types.bpy_struct, name: str) -> None:
+def _restore_later(undo: ExitStack, owner: Any, name: str) -> None:
     value = getattr(owner, name)
     # A new scene has enums that were never set. They read as "", which cannot be assigned.
     if value != "" or owner.bl_rna.properties[name].type != "ENUM":
         undo.callback(setattr, owner, name, value)
 
 
-def _override(undo: ExitStack, owner: bpy.types.bpy_struct, name: str, value: object) -> None:
+def _override(undo: ExitStack, owner: Any, name: str, value: object) -> None:
     _restore_later(undo, owner, name)
     setattr(owner, name, value)

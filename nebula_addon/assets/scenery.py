@@ -100,4 +100,7 @@ def _crystals(random: np.random.Generator) -> Parts:
     yield shard, CRYSTAL
     for bearing in np.arange(3) * 2.1 + random.uniform(0, 2):
         lean = np.array([np.cos(bearing), np.sin(bearing), 0.0])
-        yield stand(shard * random.uniform(0.45, 0.7), 0.1 * lean, lean + (0, 0, 1.7)), CRYSTAL
+        yield (
+            stand(shard * random.uniform(0.45, 0.7), 0.1 * lean, np.add(lean, (0, 0, 1.7))),
+            CRYSTAL,
+        )

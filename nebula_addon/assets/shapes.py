@@ -37,13 +37,15 @@ def lathe(profile: Sequence[tuple[float, float]], *, sides: int = 12) -> Rings:
 
 def stand(rings: Rings, origin: ArrayLike, up: ArrayLike) -> Rings:
     """Move a shape to `origin` with its Z axis along `up`."""
-    rotation = np.array(Vector(up).to_track_quat("Z", "Y").to_matrix())
+    rotation = np.array(Vector(np.asarray(up).tolist()).to_track_quat("Z", "Y").to_matrix())
     return rings @ rotation.T + origin
 
 
 def rod(start: ArrayLike, end: ArrayLike, radius: float, *, sides: int = 10) -> Rings:
     span = np.subtract(end, start)
-    return stand(lathe([(0, radius), (np.linalg.norm(span), radius)], sides=sides), start, span)
+    return stand(
+        lathe([(0, radius), (float(np.linalg.norm(span)), radius)], sides=sides), start, span
+    )
 
 
 def rounded(rings: Rings) -> Rings:

@@ -1,6 +1,6 @@
 """The mannequin's bones. It faces -Y, so its left is +X."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import bpy
 from mathutils import Vector
@@ -66,7 +66,7 @@ def add_skeleton(scene: bpy.types.Scene, name: str) -> bpy.types.Object:
             scene=workshop, view_layer=layer, active_object=rig, object=rig, edit_object=rig
         ):
             bpy.ops.object.mode_set(mode="EDIT")
-            _add_edit_bones(rig.data)
+            _add_edit_bones(cast(bpy.types.Armature, rig.data))
             bpy.ops.object.mode_set(mode="OBJECT")
     finally:
         bpy.data.scenes.remove(workshop)

@@ -1,6 +1,9 @@
 """A starry backdrop and lighting that is free of noise from the first sample."""
 
+from typing import Any
+
 import bpy
+import numpy as np
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
@@ -15,33 +18,35 @@ STAR_RADIUS = 0.17
 """In cells. Stars are soft and a few pixels wide, so every sample pattern finds them."""
 
 
-def light_scene(scene: bpy.types.Scene, *, sun_direction: ArrayLike) -> None:
+def light_scene(scene: bpy.types.Scene, *, sun_direction: Vector | ArrayLike) -> None:
     """Give the scene a new world, a sun toward `sun_direction`, and moonlight from opposite."""
-    toward_sun = Vector(sun_direction)
+    toward_sun = Vector(np.asarray(sun_direction).tolist())
     if not toward_sun.length > 0:
         raise NebulaError(f'"{scene.name}": the sun direction has no length; try (1, -1, 1)')
 
     # A surface faces only one of two opposite suns, so Cycles never has to choose at random.
     _add_sun(scene, "Sun", toward_sun, (1.0, 0.94, 0.84), strength=2.8)
     _add_sun(scene, "Moonlight", -toward_sun, (0.4, 0.56, 1.0), strength=1.7)
-    scene.world = _starry_world()
-    scene.view_settings.view_transform = "Standard"
+    world: Any = _starry_world()
+    scene.world = world
+    view: Any = scene.view_settings
+    view.view_transform = "Standard"
 
     # Additive occlusion with next to no reach is an even ambient light on any material.
-    scene.world.light_settings.ao_factor = AMBIENT
-    scene.world.light_settings.distance = 1e-4
+    world.light_settings.ao_factor = AMBIENT
+    world.light_settings.distance = 1e-4
     if hasattr(scene, "cycles"):
         scene.cycles.use_fast_gi = True
         scene.cycles.fast_gi_method = "ADD"
-        scene.world.cycles.sampling_method = "NONE"
-        scene.world.cycles_visibility.diffuse = False
-        scene.world.cycles_visibility.glossy = False
+        world.cycles.sampling_method = "NONE"
+        world.cycles_visibility.diffuse = False
+        world.cycles_visibility.glossy = False
 
 
 def _add_sun(
     scene: bpy.types.Scene, name: str, toward: Vector, color: Color, *, strength: float
 ) -> None:
-    light = bpy.data.lights.new(name, "SUN")
+    light: Any = bpy.data.lights.new(name, "SUN")
     light.color = color
     light.energy = strength
     light.angle = 0.0
@@ -56,7 +61,7 @@ def _starry_world() -> bpy.types.World:
     tree = node_tree_of(world)
 
     def node(kind: str, *inputs: object, **settings: object) -> bpy.types.NodeOutputs:
-        added = tree.nodes.new(f"ShaderNode{kind}")
+        added: Any = tree.nodes.new(f"ShaderNode{kind}")
         added.location = (200 * len(tree.nodes) - 3400, 300)
         for setting, value in settings.items():
             setattr(added, setting, value)

@@ -83,7 +83,7 @@ def step_together(steps: Steps) -> Quaternions:
     own_right = right_of(steps.own_frame)
     corrections = np.empty_like(steps.own_frame)
     correction = np.broadcast_to(rotations.IDENTITY, corrections.shape[1:])
-    steers = steps.target_forward.any(axis=(1, 2))
+    steers = np.asarray(steps.target_forward.any(axis=(1, 2)))
     for frame, (target, limit) in enumerate(zip(steps.target_up, steps.max_turn, strict=True)):
         up = rotations.rotate(correction, own_up[frame])
         upside_down = (dot(up, target) < 0).any()

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from bpy.types import Action, FCurve, Object
@@ -14,6 +14,13 @@ from .properties import settings, uses_nebula
 
 BAKE_TAG = "nebula_bake"
 
+# An action's blend type, influence and extrapolation.
+Blending = tuple[
+    Literal["REPLACE", "COMBINE", "ADD", "SUBTRACT", "MULTIPLY"],
+    float,
+    Literal["NOTHING", "HOLD", "HOLD_FORWARD"],
+]
+
 
 @dataclass
 class Record:
@@ -22,7 +29,7 @@ class Record:
     had_animation_data: bool = True
     source_slot: Slot = None
     baked_slot: Slot = None
-    blending: tuple[str, float, str] = ("REPLACE", 1.0, "HOLD")
+    blending: Blending = ("REPLACE", 1.0, "HOLD")
     values: dict[str, list[float]] = field(default_factory=dict)  # that the keys now hide
     # Muted, each with its place in its list in case it is renamed.
     constraints: list[tuple[str, int]] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """F-curves in any Blender from 4.2 on. Only this module knows about action slots."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -35,7 +35,8 @@ def _container(action: Action, slot: Slot, *, create: bool = False) -> Any:
     """What holds the curves: the action itself, or one of its channel bags."""
     if not HAS_SLOTS:
         return action
-    if slot is None or (found := action.slots.get(slot)) is None:
+    found: Any = None if slot is None else action.slots.get(slot)
+    if found is None:
         return None
     if create and not action.layers:
         action.layers.new("Layer")
@@ -72,7 +73,7 @@ def playing_tracks(data: AnimData) -> list[NlaTrack]:
     return [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
 
 
-def strips_of(tracks: Sequence[NlaTrack | NlaStrip]) -> Iterator[NlaStrip]:
+def strips_of(tracks: Iterable[NlaTrack | NlaStrip]) -> Iterator[NlaStrip]:
     for track in tracks:
         for strip in track.strips:
             yield strip
@@ -187,7 +188,8 @@ def checksum(curve: FCurve) -> int:
     shaping += ["easing", *_KEY_EASING] if fanciest > _BEZIER else []
     for name in shaping:
         total = zlib.crc32(key_values(curve, name), total)
-    rest = [plays(curve), curve.extrapolation, *map(_modifier_values, curve.modifiers)]
+    rest: list[object] = [plays(curve), curve.extrapolation]
+    rest += map(_modifier_values, curve.modifiers)
     rest += [point.co[:] for point in curve.sampled_points]
     return zlib.crc32(repr(rest).encode(), total)
 

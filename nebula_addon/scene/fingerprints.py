@@ -7,7 +7,6 @@ values are left out, as they change with the frame; their curves are taken inste
 
 import zlib
 from collections.abc import Hashable, Iterable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -72,7 +71,8 @@ class Fingerprints:
         found += [self._value(obj, name, "") for name in paths.TRANSFORM_PATHS + paths.DELTA_PATHS]
         found += [self._struct(constraint) for constraint in links.own_constraints(obj)]
         if obj.parent:
-            found += [tuple(map(tuple, obj.matrix_parent_inverse)), obj.parent_vertices[:]]
+            child: Any = obj
+            found += [tuple(map(tuple, child.matrix_parent_inverse)), child.parent_vertices[:]]
         if uses_nebula(obj):
             own = settings(obj)
             found += [own.up_axis, own.is_property_set("up_axis"), own.forward_axis]
@@ -258,7 +258,7 @@ def _own_properties(kind: Any) -> Iterable[Any]:
     )
 
 
-@cache
+@links.once_per_type
 def _plain_names(kind: Any) -> list[str]:
     nested = {"POINTER", "COLLECTION"}
     return [
@@ -266,7 +266,7 @@ def _plain_names(kind: Any) -> list[str]:
     ]
 
 
-@cache
+@links.once_per_type
 def _nested_names(kind: Any) -> list[tuple[str, bool]]:
     skipped = {
         "animation_data",

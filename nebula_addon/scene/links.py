@@ -1,8 +1,8 @@
 """Which objects Blender reads to evaluate an object."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from bpy.types import Constraint, Object, PoseBone
 
@@ -10,6 +10,8 @@ from . import curves
 
 PREVIEW_CONSTRAINT = "Nebula Preview"
 _READS_SHAPE = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "ARMATURE"}
+
+_Found = TypeVar("_Found")
 
 # Objects, each with whether its shape (mesh, curve or pose) matters beside its transform.
 Needs = dict[Object, bool]
@@ -96,13 +98,18 @@ def descendants(obj: Object, among: Iterable[Object]) -> list[Object]:
     return sorted(depths, key=lambda other: (depths[other], other.name))
 
 
+def once_per_type(read: Callable[[Any], _Found]) -> Callable[[Any], _Found]:
+    """`functools.cache`, whose own signature does not take a class as an argument."""
+    return cache(read)
+
+
 def _pointers(holder: Any, reads_shape: bool) -> Iterator[Link]:
     for name in _object_properties(type(holder)):
         if target := getattr(holder, name):
             yield Link(holder, name, target, reads_shape)
 
 
-@cache
+@once_per_type
 def _object_properties(kind: Any) -> list[str]:
     return [
         prop.identifier

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from bpy.types import Mesh, Object
@@ -12,10 +12,15 @@ from ..core.arrays import Indices, Vectors
 HAS_SURFACE = {"MESH", "CURVE", "SURFACE", "FONT"}
 
 
+def mesh_of(obj: Object) -> Mesh:
+    """The data of an object that is known to be a mesh."""
+    return cast(Mesh, obj.data)
+
+
 @contextmanager
 def evaluated_mesh(evaluated: Object) -> Iterator[Mesh | None]:
     if evaluated.type == "MESH" and not evaluated.data.is_editmode:
-        yield evaluated.data
+        yield mesh_of(evaluated)
         return
     try:
         yield evaluated.to_mesh() if evaluated.type in HAS_SURFACE else None

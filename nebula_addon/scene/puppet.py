@@ -68,7 +68,9 @@ class StagedPuppet:
             return None
         self._clips[action.name] = found
         ranges = np.array([curve.range() for own in found.values() for curve in own.values()])
-        first, last = action.frame_range if action.use_frame_range else (ranges.min(), ranges.max())
+        first, last = ranges.min(), ranges.max()
+        if action.use_frame_range:
+            first, last = action.frame_range[:]
         return Clip(action.name, float(first), float(last), animates)
 
     def play(self, clip: Clip | None, frames: Floats) -> Transforms:

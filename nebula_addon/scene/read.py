@@ -86,7 +86,7 @@ def _vertices(reading: Reading, obj: Object) -> Vectors:
     if obj.type not in meshes.HAS_SURFACE:
         return np.zeros((0, 3))
     if obj.type == "MESH" and not links.can_change_shape(obj):
-        return meshes.vertices(obj.data)
+        return meshes.vertices(meshes.mesh_of(obj))
     with staged(reading.scene, {obj: True}, {}) as stage:
         stage.go_to(reading.start_frame)
         with meshes.evaluated_mesh(stage.evaluated(stage.doubles[obj])) as mesh:

@@ -110,7 +110,7 @@ def _route(
 
 def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vectors, bool]:
     """The first spline as Blender evaluates it, without any bevel."""
-    points = np.zeros((0, 3))
+    points: Vectors = np.zeros((0, 3))
     if curve.type == "CURVE" and curve.data.splines:
         with staged(reading.scene, {curve: True}, reading.solved) as stage:
             double = stage.doubles[curve]

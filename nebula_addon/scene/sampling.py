@@ -6,6 +6,7 @@ stage, all in one pass.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -109,7 +110,7 @@ class Sampler:
             doubles = stage.doubles
             sockets = {obj: stage.add_socket(doubles[obj]) for obj in objects if obj.parent}
             watched = [*(doubles[obj] for obj in objects), *sockets.values()]
-            matrices = np.empty((len(watched), len(self._frames), 4, 4))
+            matrices: Any = np.empty((len(watched), len(self._frames), 4, 4))
             values: dict[Setting, list[Floats | None]] = {setting: [] for setting in settings}
             for index, frame in enumerate(self._frames.tolist()):
                 stage.go_to(frame)

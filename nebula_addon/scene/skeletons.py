@@ -35,12 +35,7 @@ def armature_skeleton(name: str, rig: Object) -> Skeleton:
     bones = bones_in_order(rig)
     index = {bone.name: number for number, bone in enumerate(bones, start=1)}
     solved = _driven_bones(rig) | {name for bone in bones for name in _ik_chain(bone)}
-    poles = {
-        c.pole_subtarget
-        for bone in bones
-        for c in bone.constraints
-        if c.type == "IK" and not c.mute
-    }
+    poles = {ik.pole_subtarget for bone in bones for ik in _solvers(bone) if ik.type == "IK"}
     any_deform = any(bone.bone.use_deform for bone in bones)
     nodes = [_Node(name, NO_PARENT, rig.rotation_mode, deforms=False)]
     for bone in bones:
@@ -84,7 +79,7 @@ def object_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
 
 
 def _skeleton(nodes: list[_Node], is_armature: bool) -> Skeleton:
-    fields: Any = _Node(*zip(*nodes, strict=True))
+    fields: Any = _Node._make(zip(*nodes, strict=True))
     return Skeleton(
         names=fields.name,
         parents=np.array(fields.parent),
@@ -107,12 +102,15 @@ def _driven_bones(rig: Object) -> set[str | None]:
     return {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
 
 
+def _solvers(bone: PoseBone) -> list[Any]:
+    return [c for c in bone.constraints if c.type in {"IK", "SPLINE_IK"} and not c.mute]
+
+
 def _ik_chain(bone: PoseBone) -> list[str]:
     line = [bone, *bone.parent_recursive]
     return [
         member.name
-        for ik in bone.constraints
-        if ik.type in {"IK", "SPLINE_IK"} and not ik.mute
+        for ik in _solvers(bone)
         for member in line[
             : (ik.chain_count + (not getattr(ik, "use_tail", True))) if ik.chain_count else None
         ]

@@ -1,5 +1,7 @@
 """Entries in Blender's menus, which also puts the operators in the search."""
 
+from typing import Any
+
 import bpy
 from bpy.types import Context, Menu
 
@@ -25,4 +27,7 @@ def _object_menu(menu: Menu, _context: Context) -> None:
 
 
 CLASSES = (NEBULA_MT_object,)
-ENTRIES = ((bpy.types.VIEW3D_MT_add, _add_planet), (bpy.types.VIEW3D_MT_object, _object_menu))
+ENTRIES: tuple[tuple[Any, Any], ...] = (
+    (bpy.types.VIEW3D_MT_add, _add_planet),
+    (bpy.types.VIEW3D_MT_object, _object_menu),
+)

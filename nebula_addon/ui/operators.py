@@ -15,11 +15,8 @@ from ..scene.reading import Reading
 from ..workflows import live, placing
 
 
-class _Reporting:
+class _Reporting(Operator):
     bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
-    if TYPE_CHECKING:
-        report: Any
-        poll_message_set: Any
 
     def run(self, context: Context) -> Iterable[str]:
         """Do the work, and give any warnings."""
@@ -35,7 +32,7 @@ class _Reporting:
             cls.poll_message_set(obstacle)
         return obstacle is None
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> set[Any]:
         try:
             for warning in self.run(context):
                 self.report({"WARNING"}, warning)
@@ -51,7 +48,7 @@ def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
     return None if chosen else "Select an object other than the planet"
 
 
-class NEBULA_OT_add_planet(_Reporting, Operator):
+class NEBULA_OT_add_planet(_Reporting):
     """Add a planet with gravity, under what is in the scene"""
 
     bl_idname = "nebula.add_planet"
@@ -89,7 +86,7 @@ class NEBULA_OT_add_planet(_Reporting, Operator):
         return ()
 
 
-class NEBULA_OT_walk_on_planet(_Reporting, Operator):
+class NEBULA_OT_walk_on_planet(_Reporting):
     """Set the selected characters walking on the nearest planet"""
 
     bl_idname = "nebula.walk_on_planet"
@@ -118,7 +115,7 @@ class NEBULA_OT_walk_on_planet(_Reporting, Operator):
                 yield f'"{holder.name}": {problem}'
 
 
-class NEBULA_OT_add_orbit(_Reporting, Operator):
+class NEBULA_OT_add_orbit(_Reporting):
     """Set the selected objects orbiting the nearest source"""
 
     bl_idname = "nebula.add_orbit"
@@ -140,7 +137,7 @@ class NEBULA_OT_add_orbit(_Reporting, Operator):
         return ()
 
 
-class NEBULA_OT_bake(_Reporting, Operator):
+class NEBULA_OT_bake(_Reporting):
     """Bake all that Nebula drives to plain keys, which play without the add-on"""
 
     bl_idname = "nebula.bake"
@@ -157,7 +154,7 @@ class NEBULA_OT_bake(_Reporting, Operator):
         return report.warnings
 
 
-class NEBULA_OT_clear_bake(_Reporting, Operator):
+class NEBULA_OT_clear_bake(_Reporting):
     """Remove the baked keys, and put back the animation that was there before"""
 
     bl_idname = "nebula.clear_bake"
@@ -167,7 +164,7 @@ class NEBULA_OT_clear_bake(_Reporting, Operator):
         return api.clear(context.scene).warnings
 
 
-class NEBULA_OT_foot_add(_Reporting, Operator):
+class NEBULA_OT_foot_add(_Reporting):
     """List the feet that were found, to correct them, or add one more"""
 
     bl_idname = "nebula.foot_add"
@@ -181,7 +178,7 @@ class NEBULA_OT_foot_add(_Reporting, Operator):
         return ()
 
 
-class NEBULA_OT_foot_remove(_Reporting, Operator):
+class NEBULA_OT_foot_remove(_Reporting):
     """Take this foot off the list"""
 
     bl_idname = "nebula.foot_remove"

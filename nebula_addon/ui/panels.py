@@ -29,11 +29,10 @@ def _fields(layout: UILayout, group: Any, *names: str) -> None:
         column.prop(group, name)
 
 
-class _ObjectPanel:
+class _ObjectPanel(Panel):
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "object"
-    layout: UILayout
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -65,7 +64,7 @@ class _Section(_ObjectPanel):
         raise NotImplementedError
 
 
-class NEBULA_PT_object(_ObjectPanel, Panel):
+class NEBULA_PT_object(_ObjectPanel):
     bl_label = "Nebula"
 
     def draw(self, context: Context) -> None:
@@ -86,7 +85,7 @@ class NEBULA_PT_object(_ObjectPanel, Panel):
         _fields(layout, settings(obj), "up_axis", "forward_axis")
 
 
-class NEBULA_PT_gravity(_Section, Panel):
+class NEBULA_PT_gravity(_Section):
     bl_label = "Gravity Source"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
@@ -94,7 +93,7 @@ class NEBULA_PT_gravity(_Section, Panel):
         _fields(layout, group, "range", "priority", "invert")
 
 
-class NEBULA_PT_align(_Section, Panel):
+class NEBULA_PT_align(_Section):
     bl_label = "Align to Gravity"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
@@ -104,7 +103,7 @@ class NEBULA_PT_align(_Section, Panel):
             _fields(layout, group, "override_up")
 
 
-class NEBULA_PT_orbit(_Section, Panel):
+class NEBULA_PT_orbit(_Section):
     bl_label = "Orbit"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
@@ -114,7 +113,7 @@ class NEBULA_PT_orbit(_Section, Panel):
         _fields(layout, group, "repeat_count", *["repeat_mode"] * bool(group.repeat_count))
 
 
-class NEBULA_PT_walk(_Section, Panel):
+class NEBULA_PT_walk(_Section):
     bl_label = "Walk"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
@@ -130,7 +129,7 @@ class NEBULA_PT_walk(_Section, Panel):
         _fields(layout, group, "speed", "lean", "plant_feet")
 
 
-class NEBULA_PT_walk_analysis(_ObjectPanel, Panel):
+class NEBULA_PT_walk_analysis(_ObjectPanel):
     bl_label = "Clip Analysis"
     bl_parent_id = "NEBULA_PT_walk"
 
@@ -166,7 +165,7 @@ class NEBULA_PT_walk_analysis(_ObjectPanel, Panel):
         layout.operator("nebula.foot_add", text="Add Foot" if walk.feet else "Choose Feet")
 
 
-class NEBULA_PT_scene(_ObjectPanel, Panel):
+class NEBULA_PT_scene(_ObjectPanel):
     bl_label = "Scene"
     bl_parent_id = "NEBULA_PT_object"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012

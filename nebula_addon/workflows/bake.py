@@ -56,7 +56,8 @@ def bake(
         for obj in (*actors, *stale):
             checks.check_editable(obj)
         result = solve(reading, actors, first, last)
-        frames, plan, notices = np.arange(first, last + 1.0), {}, []
+        frames, notices = np.arange(first, last + 1.0), []
+        plan: dict[Object, _Keys] = {}
         for actor in actors:
             motion = result[actor.name_full]
             plan |= _plan(reading, actor, motion, frames)

@@ -2,14 +2,13 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 from bpy.types import Object, Scene
 
 from ..core.arrays import Floats
@@ -27,6 +26,7 @@ from .motions import forget_all, motions_of
 from .unkeyed import with_unkeyed_edit
 
 _log = logging.getLogger("nebula")
+_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 
 
 @dataclass
@@ -79,9 +79,28 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     if reading.actors:
         adopt(scene)
     actors = [obj for obj in reading.actors if not is_baked(obj) and scene_settings(scene).live]
+    outcomes = motions.at(reading, actors, math.floor(frame), math.ceil(frame))
+    poses, problems = _gather(reading, outcomes, frame, after_edit)
+    for obj in reading.objects:
+        if obj in poses:
+            proxies.show(obj, poses[obj])
+        elif proxies.is_previewed(obj):
+            proxies.hide(obj)
+    for problem in problems - _state.reported:
+        _log.warning("Nebula cannot preview %s", problem)
+    _state.reported = problems
+
+
+def _gather(
+    reading: Reading,
+    outcomes: Mapping[Object, Motion | NebulaError],
+    frame: float,
+    after_edit: bool,
+) -> tuple[dict[Object, proxies.Pose], set[str]]:
+    """The poses that can be shown, and why the others cannot."""
     poses: dict[Object, proxies.Pose] = {}
     problems = set()
-    for actor, outcome in motions.at(reading, actors, math.floor(frame), math.ceil(frame)).items():
+    for actor, outcome in outcomes.items():
         try:
             if isinstance(outcome, NebulaError):
                 problems.add(str(outcome))
@@ -95,14 +114,7 @@ def _preview(scene: Scene, after_edit: bool) -> None:
         poses |= own
         if after_edit:
             poses[actor] = with_unkeyed_edit(actor, poses[actor], frame)
-    for obj in reading.objects:
-        if obj in poses:
-            proxies.show(obj, poses[obj])
-        elif proxies.is_previewed(obj):
-            proxies.hide(obj)
-    for problem in problems - _state.reported:
-        _log.warning("Nebula cannot preview %s", problem)
-    _state.reported = problems
+    return poses, problems
 
 
 def _poses(
@@ -127,24 +139,24 @@ def _poses(
     return poses
 
 
-@persistent
+@_persistent
 def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
     refresh(scene)
 
 
-@persistent
+@_persistent
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
     refresh(scene, after_edit=True)
 
 
-@persistent
+@_persistent
 def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
     with paused():
         proxies.hide_all()
 
 
-@persistent
+@_persistent
 def _on_file_ready(*_arguments: object) -> None:
     wake()
     windows = [window for manager in bpy.data.window_managers for window in manager.windows]
@@ -152,7 +164,7 @@ def _on_file_ready(*_arguments: object) -> None:
         refresh(scene)
 
 
-@persistent
+@_persistent
 def _on_load(*_arguments: object) -> None:
     forget_all()
 

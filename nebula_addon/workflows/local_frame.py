@@ -54,9 +54,11 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
     turn = frames.frames_of(world, read_axes(obj))[1]
     if motion := reading.solved.get(obj.name_full):
         turn = unit(sample(rotations.continuous(motion.frame), moments - motion.timeline.first)[1])
-    axes = (Vector(axis(turn)) for axis in (frames.up_of, frames.forward_of, frames.right_of))
+    up, forward, right = (
+        Vector(axis(turn).tolist()) for axis in (frames.up_of, frames.forward_of, frames.right_of)
+    )
     source = None if ruler[1, 0] == NO_SOURCE else sources[ruler[1, 0]]
-    return LocalFrame(*axes, Vector(gravity[1, 0]), source)
+    return LocalFrame(up, forward, right, Vector(gravity[1, 0].tolist()), source)
 
 
 def _motions_behind(reading: Reading, objects: list[Object], frame: float) -> Result:

@@ -40,14 +40,14 @@ def suitable_radius(body_height: float) -> float:
 
 def summit(planet: Object) -> float:
     """How far its mesh reaches straight up from its origin."""
-    points = meshes.vertices(planet.data)
+    points = meshes.vertices(meshes.mesh_of(planet))
     return float(length(points[np.argmax(unit(points) @ UP)]))
 
 
 def visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:
     """The posed vertices of these objects, or the joints of a bare skeleton, in world space."""
     view_layer.update()
-    clouds = [np.zeros((0, 3))]
+    clouds: list[Vectors] = [np.zeros((0, 3))]
     for obj in objects:
         evaluated = obj.evaluated_get(view_layer.depsgraph)
         with meshes.evaluated_mesh(evaluated) as mesh:

@@ -4,6 +4,7 @@ It mirrors `core.alignment.step_together`, and a test holds the two together.
 """
 
 from math import atan2, pi, sqrt
+from typing import Any
 
 import numpy as np
 from mathutils import Quaternion, Vector
@@ -16,13 +17,14 @@ from ..core.frame import forward_of, right_of, up_of
 
 def step_each(steps: Steps) -> Quaternions:
     own = steps.own_frame
-    columns = up_of(own), forward_of(own), right_of(own)
-    columns += steps.target_up, steps.target_forward, steps.max_turn
+    axes = up_of(own), forward_of(own), right_of(own)
+    columns = *axes, steps.target_up, steps.target_forward, steps.max_turn
     corrections = np.empty_like(own)
     for actor in range(own.shape[1]):
         correction, done = Quaternion(), []
         for frame in zip(*(column[:, actor].tolist() for column in columns), strict=True):
-            correction = _step(correction, *map(Vector, frame[:-1]), frame[-1])
+            up, forward, right, target_up, target_forward = map(Vector, frame[:-1])
+            correction = _step(correction, up, forward, right, target_up, target_forward, frame[-1])
             done.append(correction[:])
         corrections[:, actor] = done
     return unit(corrections)
@@ -41,12 +43,13 @@ def _step(
         return correction
     up = correction @ own_up
     # `Vector.angle` and `rotation_difference` are too coarse near 0 and 180 degrees.
-    axis, cosine = up.cross(target_up), up.dot(target_up)
+    axis: Any = up.cross(target_up)
+    cosine = up.dot(target_up)
     angle = atan2(axis.length, cosine)
     if axis.length < rotations.OPPOSITE and cosine < 0:
         vectors = (unit(np.array(v)) for v in (up, target_up, correction @ own_right))
         exact_axis, exact_angle = rotations.arc(*vectors)
-        axis, angle = Vector(exact_axis), float(exact_angle)
+        axis, angle = Vector(exact_axis.tolist()), float(exact_angle)
     tilt = min(angle, limit)
     correction = _turn(axis, tilt) @ correction
     wanted = correction.conjugated() @ target_forward

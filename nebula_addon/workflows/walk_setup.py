@@ -88,7 +88,7 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
 def findings_of(gait: Gait, world: Matrices, fps: float) -> WalkFindings:
     walk, (size, _) = gait.walk, size_and_shape(world)
     contact = float(np.mean(walk.poses.contact > 0)) if gait.legs else 0.0
-    facing, pace = Vector(gait.axes.forward), walk.pace * size * fps
+    facing, pace = Vector(gait.axes.forward.tolist()), walk.pace * size * fps
     return WalkFindings(
         tuple(gait.feet),
         facing,

@@ -6,12 +6,12 @@ from bpy.types import AnimData, Object
 
 from ..core.arrays import Floats
 from ..scene import curves, links, paths
-from ..scene.bake_record import BAKE_TAG, Authored, Record
+from ..scene.bake_record import BAKE_TAG, Authored, Blending, Record
 from ..scene.curves import Channel
 from ..scene.properties import settings
 from ..scene.versions import FORMAT_VERSION, stamp
 
-_PLAIN_BLENDING = ("REPLACE", 1.0, "HOLD")
+_PLAIN_BLENDING: Blending = ("REPLACE", 1.0, "HOLD")
 
 
 def absorbed_paths(authored: Authored, keyed: set[str]) -> set[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Constraint, Object, PoseBone
+from bpy.types import CopyTransformsConstraint, Object, PoseBone
 
 from ..core.arrays import Floats
 from ..scene import links
@@ -29,7 +29,7 @@ class Pose(NamedTuple):
 
 
 def is_proxy(obj: Object) -> bool:
-    return _OWNER in obj
+    return obj.get(_OWNER) is not None
 
 
 def is_previewed(obj: Object) -> bool:
@@ -91,7 +91,7 @@ def _fits(proxy: Object, obj: Object, pose: Pose) -> bool:
     return proxy.get(_OWNER) == obj.session_uid and proxy[_BONES] == "\n".join(pose.bones)
 
 
-def _parenting(obj: Object) -> object:
+def _parenting(obj: Any) -> object:
     how = obj.parent_type, obj.parent_bone, obj.parent_vertices[:], obj.matrix_parent_inverse
     return obj.parent and (obj.parent, how)
 
@@ -116,7 +116,7 @@ def _attach(obj: Object, pose: Pose) -> Object:
     return proxy
 
 
-def _follow(owner: Object | PoseBone, proxy: Object) -> Constraint:
+def _follow(owner: Object | PoseBone, proxy: Object) -> CopyTransformsConstraint:
     constraint: Any = owner.constraints.new("COPY_TRANSFORMS")
     constraint.name, constraint.target, constraint.show_expanded = PREVIEW_CONSTRAINT, proxy, False
     return constraint

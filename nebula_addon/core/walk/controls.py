@@ -79,7 +79,7 @@ def find_roots(puppet: Puppet, still: Transforms, size: float) -> list[int]:
         return []
     shift = 0.05 * size * unit(_TURN)
     pair = _repeated(still, 2)
-    for root in roots:
+    for root in roots.tolist():
         pair.location[1, root] += location_change(skeleton, root, np.eye(4), shift)
     poses, points, _ = puppet.skin(pair)
     body = np.concatenate([origin(poses[:, skeleton.deforms]), points], axis=1)

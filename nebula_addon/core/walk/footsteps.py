@@ -87,7 +87,7 @@ def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
     on_ground = rigid(rotation, position)
     placed, normal = on_ground @ rigid(track.rotation, track.location), up_of(rotation)
     padding = foot.leg.limb.sole.padding
-    sole = moved_cloud(placed, track.sole) + normal[:, None] * padding[:, None]
+    sole: Vectors = moved_cloud(placed, track.sole) + normal[:, None] * padding[:, None]
     push = _push_off(foot, origin(placed), sole[:, foot.leg.toe], rotation)
     placed, sole = push @ placed, moved_cloud(push, sole)
     heights = ground.height_over(sole, normal[:, None], _REACH * leg) - padding
@@ -131,7 +131,7 @@ def _step_between_footprints(
     centres = np.array([free[run].mean(axis=0) for run in contacts])
     position, rotation = _footprints(ground, centres, floor.rotation[middles], foot.leg)
     which = np.maximum(np.cumsum(np.diff(planted, prepend=False) & planted) - 1, 0)
-    offset = rotations.rotate(to_floor, position[which] - floor.position) - base
+    offset: Vectors = rotations.rotate(to_floor, position[which] - floor.position) - base
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation[which]))
     offset = bridge(offset, planted, _RELEASE_SECONDS * fps)
     turn = bridge(turn, planted, _RELEASE_SECONDS * fps)
@@ -149,7 +149,7 @@ def _push_off(foot: Foot, ankle: Vectors, toe: Vectors, footprint: Quaternions) 
     gain = dot(cross(axis, ankle - toe), unit(to_hip))
     # Near the limit of its gain, more turn would only wrench the ankle.
     most = _MOST_PUSH * np.clip(gain / np.maximum(length(ankle - toe), 1e-9), 0, 1)
-    turn = np.clip((length(to_hip) - foot.reach) / np.maximum(gain, 1e-9), 0, most)
+    turn: Floats = np.clip((length(to_hip) - foot.reach) / np.maximum(gain, 1e-9), 0, most)
     trails = smoothstep(dot(unit(to_hip), forward_of(footprint)), 0.0, 0.2)
     turn = ceiling(turn * trails * foot.planted, foot.stride_frames / 4)
     return turn_about(rotations.from_axis_angle(axis, turn), toe, toe)

@@ -49,7 +49,7 @@ class Ground:
         return self.cast(points + up * reach, -up, 2 * reach) - reach
 
     def deformation(self, places: list[Matrices], steps: Floats, size: float) -> list[Matrices]:
-        """The rigid move that keeps each place on the ground; none if the ground keeps its shape."""
+        """The rigid move that keeps each place on the ground; none if it keeps its shape."""
         corners = size * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])
         before = moved_cloud(np.stack(places, axis=1), corners)
         flat = before.reshape(len(steps), -1, 3) * self.unit

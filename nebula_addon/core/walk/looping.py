@@ -47,8 +47,8 @@ def _best_cycle(puppet: Puppet, clip: Clip) -> tuple[float, float]:
     channels = puppet.play(clip, frames)
     shape = _describe(holder_motion(channels)[:, None] @ puppet.pose(channels), puppet.skeleton)
     velocity = np.gradient(shape, frames, axis=0)
-    step = np.median(length(velocity))
-    spread = np.median(length(shape - shape.mean(axis=0)))
+    step = float(np.median(length(velocity)))
+    spread = float(np.median(length(shape - shape.mean(axis=0))))
     gap = shape[0] - shape[-1]
     if length(gap) <= max(0.35 * step, 0.02 * spread, 1e-6):
         return clip.first, clip.last

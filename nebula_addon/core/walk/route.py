@@ -115,7 +115,7 @@ def _set_down(outing: Outing, position: Vectors) -> tuple[Vectors, Vectors]:
 
 def _joined(behind: Trail, ahead: Trail) -> Trail:
     """One trail through the point from which both lead away."""
-    return Trail(*(np.concatenate([b[:0:-1], a]) for b, a in zip(behind, ahead, strict=True)))
+    return Trail._make(np.concatenate([b[:0:-1], a]) for b, a in zip(behind, ahead, strict=True))
 
 
 def _margin(build: Build) -> float:
@@ -180,7 +180,7 @@ def _laps(
     before = int((_margin(build) - distance[0]) / min(least, SPACING * build.leg))
     after = max(int(distance[-1] / least), count) + before
     around = np.arange(-before, after) % count
-    track = smooth_track(outing.ground, Trail(*(v[around] for v in lap)), before, heading, build)
+    track = smooth_track(outing.ground, Trail._make(v[around] for v in lap), before, heading, build)
     if not loop or not outing.speed[0]:
         return track, distance, None
     lap_length = track.distance[before + count]

@@ -18,7 +18,7 @@ class NebulaAlign(PropertyGroup):
         float,
         FloatProperty(
             name="Speed",
-            description="The fastest that it turns, in radians a second. About 2 suits a large ship",
+            description="Its fastest turn, in radians a second. About 2 suits a large ship",
             default=8,
             min=0,
             soft_max=20,

@@ -39,4 +39,4 @@ def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:
 
 
 KEYABLE = {"ANIMATABLE"}
-HIDDEN = {"HIDDEN"}
+HIDDEN: set[Any] = {"HIDDEN"}

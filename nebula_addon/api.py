@@ -7,11 +7,12 @@ from bpy.types import Action, Object, Scene
 
 from .core.errors import NebulaError
 from .workflows import bake as _bake
+from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
 from .workflows import walk_setup as _walk_setup
 from .workflows.bake import Report
+from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
-from .workflows.walk_setup import WalkFindings
 
 __all__ = [
     "LocalFrame",
@@ -56,7 +57,7 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
 
 def inspect_walk(character: Object) -> WalkFindings:
     """The feet, facing, cycle and stride that were found in a walker's clip."""
-    return _walk_setup.inspect_walk(_scene_of(_object("character", character)), character)
+    return _findings.inspect_walk(_scene_of(_object("character", character)), character)
 
 
 def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:

@@ -10,8 +10,8 @@ from ..core.frame import nearest_axis
 from ..core.model import Motion
 from ..scene.bake_record import is_baked
 from ..scene.properties import is_driven, scene_settings, settings
+from ..workflows.findings import findings_of
 from ..workflows.motions import motions_of
-from ..workflows.walk_setup import findings_of
 
 _PIXELS_A_LETTER = 7.0
 
@@ -141,16 +141,14 @@ class NEBULA_PT_walk_analysis(_ObjectPanel):
         layout, obj = self.body(), context.object
         walk, motion = settings(obj).walk, motions_of(context.scene).latest(obj)
         if isinstance(motion, Motion) and motion.gait:
-            found = findings_of(
-                motion.gait, motion.world[motion.timeline.start_index], motion.timeline.fps
-            )
+            found = findings_of(motion, motion.gait)
             lines = [
                 f"Feet: {', '.join(found.feet) or 'none found'}",
                 f"Facing: {nearest_axis(motion.gait.axes.forward).replace('NEG_', '-')}",
                 f"Cycle: frames {found.cycle[0]:.4g} to {found.cycle[1]:.4g}",
                 f"Stride {found.stride:.3g}, pace {found.pace:.3g} a second",
             ]
-            lines += [f"One lap: {motion.lap_frames} frames"] if motion.lap_frames else []
+            lines += [f"One lap: {found.lap_frames} frames"] if found.lap_frames else []
             box = layout.box().column(align=True)
             for line in lines:
                 _message(box, context, line, "DOT")

@@ -3,7 +3,7 @@
 It mirrors `core.alignment.step_together`, and a test holds the two together.
 """
 
-from math import atan2, pi, sqrt
+from math import atan2, cos, pi, sin, sqrt
 from typing import Any
 
 import numpy as np
@@ -63,4 +63,5 @@ def _step(
 
 def _turn(axis: Vector, angle: float) -> Quaternion:
     """`Quaternion(axis, angle)` wraps its angle round pi, which rounds a small one badly."""
-    return Quaternion(axis.normalized() * angle)
+    x, y, z = (axis.normalized() * sin(angle / 2))[:]
+    return Quaternion((cos(angle / 2), x, y, z))

@@ -1,11 +1,11 @@
 """Set a character walking: choose its clip, and find which way it stands."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from ..core.arrays import Matrices, Vectors, unit
 from ..core.errors import NebulaError, setting_error
@@ -19,7 +19,7 @@ from ..scene.bake_record import is_baked
 from ..scene.characters import clip_curves, clips_of, find_holder, stray_skins
 from ..scene.properties import is_source, settings
 from ..scene.puppet import puppet_of
-from ..scene.read_gait import brief_for, read_gait, up_hints
+from ..scene.read_gait import brief_for, up_hints
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from . import bake, live
@@ -27,20 +27,6 @@ from .motions import motions_of
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
-
-
-@dataclass(frozen=True)
-class WalkFindings:
-    """What Nebula made of a walker's clip. Lengths are in world units."""
-
-    feet: tuple[str, ...]
-    facing: Vector  # in the object's own space
-    cycle: tuple[float, float]  # frames of the clip
-    height: float
-    stride: float
-    pace: float  # a second
-    contact: float  # the share of the time that a foot is on the ground
-    problem: str  # why its feet cannot be planted; empty if they can
 
 
 def walk_on_planet(
@@ -72,33 +58,6 @@ def walk_on_planet(
         own.walk.enabled = True
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
-
-
-def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
-    with live.paused():
-        reading = motions_of(scene).look_at(scene)
-        holder = find_holder(obj, scene)
-        if not settings(holder).walk.enabled:
-            raise setting_error(holder.name, "walk.enabled", "is off; set it walking first")
-        checks.check_actor(reading, holder)
-        (world,) = _at_start(reading, [holder])
-        return findings_of(read_gait(reading, holder, world), world, reading.fps)
-
-
-def findings_of(gait: Gait, world: Matrices, fps: float) -> WalkFindings:
-    walk, (size, _) = gait.walk, size_and_shape(world)
-    contact = float(np.mean(walk.poses.contact > 0)) if gait.legs else 0.0
-    facing, pace = Vector(gait.axes.forward.tolist()), walk.pace * size * fps
-    return WalkFindings(
-        tuple(gait.feet),
-        facing,
-        walk.frames,
-        gait.height * size,
-        walk.stride * size,
-        pace,
-        contact,
-        gait.problem,
-    )
 
 
 def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool = False) -> None:

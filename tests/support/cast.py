@@ -11,7 +11,7 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 
 from .creatures import BUILDS, add_creature, add_rigify_human
-from .scenes import add_rough_planet
+from .scenes import add_curve, add_rough_planet, configure, key
 from .scoring import body_of, world_points
 
 # Third-party files, with their feet. They are not in the repository.
@@ -36,7 +36,7 @@ def data_file(name):
 def add_character(name):
     """Returns the object to set walking, and the names of its feet."""
     if name == "mannequin":
-        return add_mannequin(bpy.context.scene), FEET
+        return add_mannequin(bpy.context.scene), list(FEET)
     if name in BUILDS:
         return add_creature(name)
     if name.startswith("Rigify"):
@@ -66,3 +66,45 @@ def on_rough_planet(holder, seconds=5):
     scene.frame_start, scene.frame_end = 1, seconds * scene.render.fps
     api.walk_on_planet(holder, planet)
     return planet
+
+
+def on_castalia(holder, seconds=10):
+    """The asteroid at a mean radius of about 20."""
+    bpy.ops.wm.obj_import(filepath=data_file("terrain/castalia.obj"))
+    planet, scene = bpy.context.selected_objects[0], bpy.context.scene
+    planet.scale, planet.location.z = (36,) * 3, -30
+    scene.frame_start, scene.frame_end = 1, seconds * scene.render.fps
+    api.walk_on_planet(holder, planet)
+    return planet
+
+
+def on_spinning_planet(holder):
+    planet = on_rough_planet(holder)
+    key(planet, "rotation_euler", {1: (0, 0, 0), 120: (2, 1, 4)})
+    return planet
+
+
+def along_s_curve(holder):
+    size, planet = height_of(holder) / 1.8, on_rough_planet(holder, seconds=7)
+    bends = [(0, 0), (0, -1.5), (2, -2.5), (2.5, -4), (0, -5), (-2, -6), (-2, -9)]
+    curve = add_curve([(x * size, y * size, -y * y * size / 20) for x, y in bends])
+    configure(holder.nebula.walk, route="CURVE", curve=curve)
+    return planet
+
+
+def at_pace(share):
+    def set_up(holder):
+        planet = on_rough_planet(holder)
+        holder.nebula.walk.speed = share * api.inspect_walk(holder).pace
+        return planet
+
+    return set_up
+
+
+SITUATIONS = {
+    "Castalia": on_castalia,
+    "spinning planet": on_spinning_planet,
+    "S-curve": along_s_curve,
+    "0.6 of its pace": at_pace(0.6),
+    "1.5 of its pace": at_pace(1.5),
+}

@@ -179,7 +179,7 @@ def snapshot():
         data = obj.animation_data
         owners = [obj, *(obj.pose.bones if obj.pose else ())]
         return {
-            "bases": [np.array(owner.matrix_basis).round(6).tolist() for owner in owners],
+            "bases": [repr(owner.matrix_basis) for owner in owners],
             "constraints": [[(c.name, c.mute) for c in owner.constraints] for owner in owners],
             "action": data and (data.action and data.action.name, curves.slot_of(data)),
             "keys": keys_of(obj),

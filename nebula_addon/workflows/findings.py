@@ -1,0 +1,60 @@
+"""What Nebula made of a walker's clip, for the panel and for scripts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+
+from ..core.errors import NebulaError, setting_error
+from ..core.model import Motion
+from ..core.walk.gait import Gait
+from ..core.walk.walker import size_and_shape
+from ..scene.characters import find_holder
+from ..scene.properties import settings
+from . import live
+from .motions import motions_of
+
+
+@dataclass(frozen=True)
+class WalkFindings:
+    """Lengths are in world units."""
+
+    feet: tuple[str, ...]
+    facing: Vector  # in the object's own space
+    cycle: tuple[float, float]  # frames of the clip
+    height: float
+    stride: float
+    pace: float  # a second
+    contact: float  # the share of the time that a foot is on the ground
+    lap_frames: int | None  # of a looping walk
+    problem: str  # why its feet cannot be planted; empty if they can
+
+
+def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
+    holder, motions = find_holder(obj, scene), motions_of(scene)
+    if not settings(holder).walk.enabled:
+        raise setting_error(holder.name, "walk.enabled", "is off; set it walking first")
+    with live.paused():
+        reading = motions.look_at(scene)
+        motion = motions.at(reading, [holder], reading.start_frame, reading.start_frame)[holder]
+    if isinstance(motion, NebulaError):
+        raise NebulaError(str(motion))
+    assert motion.gait is not None
+    return findings_of(motion, motion.gait)
+
+
+def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
+    walk, timeline = gait.walk, motion.timeline
+    size, _ = size_and_shape(motion.world[timeline.start_index])
+    return WalkFindings(
+        feet=tuple(gait.feet),
+        facing=Vector(gait.axes.forward.tolist()),
+        cycle=walk.frames,
+        height=gait.height * size,
+        stride=walk.stride * size,
+        pace=walk.pace * size * timeline.fps,
+        contact=float(np.mean(walk.poses.contact > 0)) if gait.legs else 0.0,
+        lap_frames=motion.lap_frames,
+        problem=gait.problem,
+    )

@@ -1,0 +1,156 @@
+import math
+import re
+
+import bpy
+import pytest
+
+from nebula_addon import api
+from support.cast import add_character
+from support.scenes import (
+    add_aligned,
+    add_ball,
+    add_curve,
+    add_object,
+    add_orbiter,
+    add_source,
+    configure,
+    fly_circle,
+    key,
+    snapshot,
+)
+
+
+def walker(**settings):
+    rig, _ = add_character("bird")
+    rig.name = "Culprit"
+    walk = api.walk_on_planet(rig, add_ball(subdivisions=2, name="Ground")).nebula.walk
+    configure(walk, **settings)
+    return walk
+
+
+def orbiter(**settings):
+    return add_orbiter("Culprit", **settings)
+
+
+def cycle_of_centres():
+    first = orbiter()
+    first.nebula.orbit.center = add_orbiter("Other", center=first)
+
+
+def centre_that_it_carries_round():
+    first, other, carried = orbiter(), add_orbiter("Other"), add_object("Carried")
+    carried.parent, first.nebula.orbit.center, other.nebula.orbit.center = other, carried, first
+
+
+def own_centre():
+    moon = orbiter()
+    moon.nebula.orbit.center = moon
+
+
+def unlinked(obj):
+    bpy.context.scene.collection.objects.unlink(obj)
+
+
+def foreign_action():
+    obj = add_object("Other")
+    key(obj, "location", {1: (0, 0, 0)})
+    return obj.animation_data.action
+
+
+CASES = {
+    "orbit.axis is zero": lambda: orbiter(axis=(0, 0, 0)),
+    "orbit.duration is 0": lambda: orbiter(duration=0),
+    "orbit.duration is -2": lambda: orbiter(duration=-2),
+    "orbit.delay is not a number": lambda: orbiter(delay=math.nan),
+    "orbit.axis is not a number": lambda: orbiter(axis=(0, math.inf, 1)),
+    "orbit.center forms a cycle": cycle_of_centres,
+    "orbit.center forms a cycle (Culprit > Culprit)": own_centre,
+    "form a cycle": centre_that_it_carries_round,
+    'orbit.center "Sun" was deleted': lambda: bpy.data.objects.remove(orbiter(center=add_object("Sun")).nebula.orbit.center),
+    'orbit.center "Sun" is not in the scene': lambda: unlinked(orbiter(center=add_object("Sun")).nebula.orbit.center),
+    "align.speed is not a number": lambda: add_aligned("Culprit", speed=math.nan),
+    "align.override_up is zero": lambda: add_aligned("Culprit", override_active=True, override_mode="UP", override_up=(0, 0, 0)),
+    "location is not a number": lambda: add_aligned("Culprit", (0, math.nan, 0)),
+    "forward_axis lies along up_axis": lambda: configure(add_aligned("Culprit").nebula, up_axis="Y"),
+    "gravity.surface_gravity is not a number": lambda: configure(add_source("Culprit").nebula.gravity, surface_gravity=math.nan),
+    "from a newer Nebula": lambda: configure(add_aligned("Culprit").nebula, format_version=99),
+    "walk.planet is empty": lambda: bpy.data.objects.remove(walker().planet),
+    'walk.planet "Ground" is not in the scene': lambda: unlinked(walker().planet),
+    "has no faces": lambda: walker(planet=add_object("Nothing")),
+    "walk.speed is not a number": lambda: walker(speed=math.nan),
+    "walk.route is over": lambda: walker(speed=1e7),
+    "walk.target is empty": lambda: walker(route="TARGET"),
+    "walk.curve is empty": lambda: walker(route="CURVE"),
+    "has no spline": lambda: walker(route="CURVE", curve=add_curve([(0, 0, 10)])),
+    "no location keys": lambda: walker(route="KEYS"),
+    "walk.loop needs": lambda: walker(route="STEER", loop=True),
+    "walk.action": lambda: walker(action=foreign_action()),
+    "walk.cycle_end": lambda: walker(detect_cycle=False, cycle_start=9, cycle_end=3),
+    'walk.feet lists "Flipper"': lambda: configure(walker().feet.add(), name="Flipper"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("message", CASES)
+def test_bad_input_is_named_and_the_scene_is_left_as_it_was(scene, message):
+    add_source()
+    fly_circle(add_aligned("Baked Before"))
+    api.bake()
+    add_aligned("Not Yet Baked")
+    CASES[message]()
+    before = snapshot()
+    with pytest.raises(api.NebulaError, match=re.escape(message)) as raised:
+        api.bake()
+    assert "Culprit" in str(raised.value)
+    assert "\n" not in str(raised.value)
+    assert snapshot() == before
+
+
+def test_reversed_range_is_refused():
+    ship = add_aligned()
+    with pytest.raises(api.NebulaError, match="frame_end 5 is before frame_start 9"):
+        api.bake(frame_start=9, frame_end=5)
+    assert ship.animation_data is None
+
+
+def test_linked_object_is_refused_until_it_is_overridden(scene, tmp_path):
+    library = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(library, {add_aligned("Culprit", (12, 0, 0))})
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    with bpy.data.libraries.load(library, link=True) as (_, wanted):
+        wanted.objects = ["Culprit"]
+    bpy.context.scene.collection.objects.link(linked := wanted.objects[0])
+    add_source()
+    before = snapshot()
+    with pytest.raises(api.NebulaError, match='"Culprit" is linked from another file'):
+        api.bake()
+    assert snapshot() == before
+    own = linked.override_create(remap_local_usages=True)
+    own.override_library.is_system_override = False
+    api.bake()
+    assert own.matrix_world.col[2].x == pytest.approx(1)
+
+
+def test_wrong_arguments_are_named():
+    planet, gone = add_ball(subdivisions=2), add_object("Gone")
+    bpy.data.objects.remove(gone)
+    with pytest.raises(api.NebulaError, match="planet has been deleted"):
+        api.walk_on_planet(add_object(), gone)
+    with pytest.raises(api.NebulaError, match="give an Action"):
+        api.walk_on_planet(add_object(), planet, action="Walk")
+    with pytest.raises(api.NebulaError, match="is part of the character"):
+        api.walk_on_planet(planet, planet)
+    with pytest.raises(api.NebulaError, match='"Planet" has nothing to bake'):
+        api.bake(objects=[planet])
+    assert not planet.nebula.gravity.enabled
+
+
+def test_operator_reports_the_error():
+    orbiter(duration=0)
+    with pytest.raises(RuntimeError, match=r'"Culprit": orbit\.duration'):
+        bpy.ops.nebula.bake()
+
+
+def test_alignment_without_a_source_gets_a_warning():
+    add_aligned()
+    (warning,) = api.bake().warnings
+    assert "no gravity source" in warning

@@ -50,7 +50,7 @@ def _start_blender() -> None:
         import bpy  # noqa: F401
     except ImportError as error:
         raise NebulaError(
-            f"Blender cannot start ({error}); on Debian or Ubuntu, run: apt-get install {_LIBRARIES}"
+            f"Blender cannot start ({error}); on Debian, run: apt-get install {_LIBRARIES}"
         ) from error
     from .. import register
 

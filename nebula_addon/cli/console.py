@@ -3,7 +3,8 @@
 import ctypes
 import os
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import Self, TextIO
 
 DONE, FAILED = 0, 1
@@ -18,6 +19,11 @@ class Console:
     def __enter__(self) -> Self:
         self._out, self._err = (self._take_over(descriptor) for descriptor in (1, 2))
         self._undo.callback(_flush)
+        if not self._verbose:
+            # Python's own streams need not be on those descriptors.
+            nowhere = self._undo.enter_context(Path(os.devnull).open("w", errors="replace"))
+            self._undo.enter_context(redirect_stdout(nowhere))
+            self._undo.enter_context(redirect_stderr(nowhere))
         return self
 
     def __exit__(self, *_exception: object) -> None:

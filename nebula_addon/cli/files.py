@@ -50,8 +50,8 @@ def import_objects(path: Path) -> list[Object]:
 
 
 def _append(path: Path) -> None:
-    loader: Any = bpy.data.libraries.load(str(path.absolute()))
-    with loader as (available, wanted):
+    libraries: Any = bpy.data.libraries
+    with libraries.load(str(path.absolute())) as (available, wanted):
         wanted.objects = available.objects
     for obj in wanted.objects:
         bpy.context.scene.collection.objects.link(obj)

@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Mesh, Object, Scene
 from mathutils import Matrix
 
 from .. import api
@@ -36,8 +37,8 @@ def run(options: Namespace, console: Console) -> int:
         scene.frame_end = max(round(frames), 1)
         action = _find_clip(scene, character, options.action, options.character)
         planet = _load_planet(scene, options.planet) if options.planet else add_planet(scene)
-        if other := bpy.data.objects.get("Planet"):
-            other.name = "Old Planet"
+        if planet.name != "Planet" and "Planet" in bpy.data.objects:
+            bpy.data.objects["Planet"].name = "Old Planet"
         planet.name = "Planet"
         walker = api.walk_on_planet(character, planet, action=action)
         height = _fit_sizes(walker, planet, options)
@@ -109,7 +110,7 @@ def _load_planet(scene: Scene, path: Path) -> Object:
     if len(pieces) > 1:
         with bpy.context.temp_override(active_object=pieces[0], selected_editable_objects=pieces):
             bpy.ops.object.join()
-    points = meshes.vertices(pieces[0].data)
+    points = meshes.vertices(cast(Mesh, pieces[0].data))
     pieces[0].data.transform(Matrix.Translation(-(points.min(axis=0) + points.max(axis=0)) / 2))
     return pieces[0]
 
@@ -119,7 +120,7 @@ def _fit_sizes(walker: Object, planet: Object, options: Namespace) -> float:
     top, own_height = [walker, *links.ancestors(walker)][-1], api.inspect_walk(walker).height
     height: float = options.height or own_height
     top.scale *= height / own_height
-    own_radius = float(length(meshes.vertices(planet.data)).mean())
+    own_radius = float(length(meshes.vertices(cast(Mesh, planet.data))).mean())
     radius = options.radius or (own_radius if options.planet else suitable_radius(height))
     if not height / 2 <= radius <= _LARGEST_RADIUS * height:
         raise api.NebulaError(
@@ -139,4 +140,4 @@ def _add_camera_and_light(scene: Scene, walker: Object, height: float) -> None:
     add_chase_camera(scene, walker, eye, 0.45 * height * UP, lens=40)
     if not any(obj.type == "LIGHT" for obj in scene.objects):
         start = api.local_frame(walker)
-        light_scene(scene, sun_direction=start.up + start.forward + start.right)
+        light_scene(scene, sun_direction=np.array(start.up + start.forward + start.right))

@@ -2,11 +2,12 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
+from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object, bpy_prop_array
 
 from ..core.arrays import Floats
 from . import paths
@@ -18,6 +19,7 @@ HAS_SLOTS = bpy.app.version >= (4, 4)
 _LINEAR, _BEZIER = 1, 2
 _KEY_VECTORS = ("co", "handle_left", "handle_right")
 _KEY_DETAILS = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")
+_INTERFACE = {"show_expanded", "active", "name"}
 _KEY_EASING = ("back", "amplitude", "period")
 
 
@@ -195,9 +197,12 @@ def checksum(curve: FCurve) -> int:
 
 
 def _modifier_values(modifier: Any) -> list[object]:
-    values: list[object] = [modifier.type]
-    for prop in modifier.bl_rna.properties:
-        if not prop.is_readonly and prop.identifier not in {"show_expanded", "active", "name"}:
-            value = getattr(modifier, prop.identifier)
-            values.append(value[:] if getattr(prop, "is_array", False) else value)
-    return values + [(p.frame, p.min, p.max) for p in getattr(modifier, "control_points", ())]
+    values = [getattr(modifier, name) for name in _modifier_settings(modifier.bl_rna.identifier)]
+    points = [(p.frame, p.min, p.max) for p in getattr(modifier, "control_points", ())]
+    return [modifier.type, *(v[:] if isinstance(v, bpy_prop_array) else v for v in values), *points]
+
+
+@cache
+def _modifier_settings(kind: str) -> list[str]:
+    own = getattr(bpy.types, kind).bl_rna.properties
+    return [p.identifier for p in own if not p.is_readonly and p.identifier not in _INTERFACE]

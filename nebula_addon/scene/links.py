@@ -9,6 +9,16 @@ from bpy.types import Constraint, Object, PoseBone
 from . import curves
 
 PREVIEW_CONSTRAINT = "Nebula Preview"
+_TIMELESS = {
+    "SUBSURF",
+    "MULTIRES",
+    "DISPLACE",
+    "DECIMATE",
+    "TRIANGULATE",
+    "REMESH",
+    "SMOOTH",
+    "CAST",
+}
 _READS_SHAPE = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "ARMATURE"}
 
 _Found = TypeVar("_Found")
@@ -137,7 +147,27 @@ def _node_inputs(modifier: Any) -> Iterator[Link]:
             yield Link(holder, name, value, True, is_item)
 
 
-def can_change_shape(obj: Object) -> bool:
-    """False only where it certainly cannot."""
-    data = obj.data
-    return bool(obj.modifiers or getattr(data, "shape_keys", None) or curves.animation_of(data))
+def is_modified(obj: Object) -> bool:
+    """Whether its evaluated shape can differ from its data."""
+    return bool(obj.modifiers or getattr(obj.data, "shape_keys", None))
+
+
+def can_deform(obj: Object) -> bool:
+    """Whether its shape can change over time. False only where it certainly cannot."""
+    data = curves.animation_of(obj)
+    channels = curves.active_curves(obj).keys() | curves.strip_channels(
+        list(data.nla_tracks) if data else []
+    )
+    animated = {path for path, _ in channels} | {
+        d.data_path for d in (data.drivers if data else ())
+    }
+    blocks: list[Any] = [obj.data, getattr(obj.data, "shape_keys", None)]
+    for modifier in obj.modifiers:
+        texture = getattr(modifier, "texture", None)
+        is_local = getattr(modifier, "texture_coords", "LOCAL") in {"LOCAL", "UV"}
+        if modifier.type not in _TIMELESS or not is_local or any(_pointers(modifier, True)):
+            return True
+        blocks += [texture, texture and texture.node_tree]
+        if (image := getattr(texture, "image", None)) and image.source in {"MOVIE", "SEQUENCE"}:
+            return True
+    return any(p.startswith("modifiers") for p in animated) or any(map(curves.animation_of, blocks))

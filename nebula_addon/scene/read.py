@@ -85,7 +85,7 @@ def mean_radius(reading: Reading, obj: Object, world: Matrices) -> float:
 def _vertices(reading: Reading, obj: Object) -> Vectors:
     if obj.type not in meshes.HAS_SURFACE:
         return np.zeros((0, 3))
-    if obj.type == "MESH" and not links.can_change_shape(obj):
+    if obj.type == "MESH" and not links.is_modified(obj):
         return meshes.vertices(meshes.mesh_of(obj))
     with staged(reading.scene, {obj: True}, {}) as stage:
         stage.go_to(reading.start_frame)

@@ -75,6 +75,7 @@ def _ground(reading: Reading, walker: Object, planet: Object, sampler: Sampler) 
         raise setting_error(walker.name, "walk.planet", problem)
     scale = decompose(sampler.world(planet)).scale
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
+    is_rescaled |= sampler.authored(planet).is_animated("scale")
     terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
     return Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
 

@@ -102,7 +102,7 @@ class Terrain:
 
     def _may_deform(self) -> bool:
         planet = self.pieces[0]
-        return self.is_rescaled or len(self.pieces) > 1 or links.can_change_shape(planet)
+        return self.is_rescaled or len(self.pieces) > 1 or links.can_deform(planet)
 
     def _anchors(self, points: Vectors) -> tuple[Indices, Floats]:
         """The nearest triangle's vertices for each point, and how near each of them is."""

@@ -142,6 +142,7 @@ def test_walking_knee_neither_locks_nor_crouches(scene):
     assert 55 < max(bends) < 68
 
 
+@pytest.mark.slow
 def test_still_shows_a_plain_mesh_on_the_night_side(scene, tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     light_scene(scene, sun_direction=(0, 0, -1))
@@ -155,6 +156,7 @@ def test_still_shows_a_plain_mesh_on_the_night_side(scene, tmp_path):
     assert picture[360, 640].min() > 0.4 > np.median(picture)
 
 
+@pytest.mark.slow
 def test_movie_is_h264_and_leaves_no_trace(scene, tmp_path):
     add_ship(scene)
     light_scene(scene, sun_direction=(1, -1, 1))
@@ -170,6 +172,7 @@ def test_movie_is_h264_and_leaves_no_trace(scene, tmp_path):
     assert (tuple(movie.size), movie.frame_duration) == ((640, 360), 2)
 
 
+@pytest.mark.slow
 def test_still_of_another_scene_shows_the_frame_asked_for(tmp_path):
     other = bpy.data.scenes.new("Other")
     add_camera(other, (0, 0, 6))
@@ -181,6 +184,7 @@ def test_still_of_another_scene_shows_the_frame_asked_for(tmp_path):
     assert pixels(tmp_path / "still.png")[360, 640].max() > 0.1
 
 
+@pytest.mark.slow
 def test_render_without_a_camera_says_so(scene, tmp_path):
     with pytest.raises(NebulaError, match="no camera"):
         render_still(scene, tmp_path / "still.png", frame=1)

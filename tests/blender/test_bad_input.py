@@ -66,13 +66,23 @@ CASES = {
     "orbit.center forms a cycle": cycle_of_centres,
     "orbit.center forms a cycle (Culprit > Culprit)": own_centre,
     "form a cycle": centre_that_it_carries_round,
-    'orbit.center "Sun" was deleted': lambda: bpy.data.objects.remove(orbiter(center=add_object("Sun")).nebula.orbit.center),
-    'orbit.center "Sun" is not in the scene': lambda: unlinked(orbiter(center=add_object("Sun")).nebula.orbit.center),
+    'orbit.center "Sun" was deleted': lambda: bpy.data.objects.remove(
+        orbiter(center=add_object("Sun")).nebula.orbit.center
+    ),
+    'orbit.center "Sun" is not in the scene': lambda: unlinked(
+        orbiter(center=add_object("Sun")).nebula.orbit.center
+    ),
     "align.speed is not a number": lambda: add_aligned("Culprit", speed=math.nan),
-    "align.override_up is zero": lambda: add_aligned("Culprit", override_active=True, override_mode="UP", override_up=(0, 0, 0)),
+    "align.override_up is zero": lambda: add_aligned(
+        "Culprit", override_active=True, override_mode="UP", override_up=(0, 0, 0)
+    ),
     "location is not a number": lambda: add_aligned("Culprit", (0, math.nan, 0)),
-    "forward_axis lies along up_axis": lambda: configure(add_aligned("Culprit").nebula, up_axis="Y"),
-    "gravity.surface_gravity is not a number": lambda: configure(add_source("Culprit").nebula.gravity, surface_gravity=math.nan),
+    "forward_axis lies along up_axis": lambda: configure(
+        add_aligned("Culprit").nebula, up_axis="Y"
+    ),
+    "gravity.surface_gravity is not a number": lambda: configure(
+        add_source("Culprit").nebula.gravity, surface_gravity=math.nan
+    ),
     "from a newer Nebula": lambda: configure(add_aligned("Culprit").nebula, format_version=99),
     "walk.planet is empty": lambda: bpy.data.objects.remove(walker().planet),
     'walk.planet "Ground" is not in the scene': lambda: unlinked(walker().planet),
@@ -87,7 +97,7 @@ CASES = {
     "walk.action": lambda: walker(action=foreign_action()),
     "walk.cycle_end": lambda: walker(detect_cycle=False, cycle_start=9, cycle_end=3),
     'walk.feet lists "Flipper"': lambda: configure(walker().feet.add(), name="Flipper"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("message", CASES)

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Matrix
 
 from nebula_addon import api
-from support.cast import add_character, height_of, on_rough_planet
+from support.cast import add_character, on_rough_planet
 from support.creatures import add_creature, wave
 from support.rig_changes import CHANGES
 from support.scenes import (
@@ -23,19 +23,19 @@ from support.scenes import (
     ups,
     worlds,
 )
-from support.scoring import foot_tracks, joint_turns, score
+from support.scoring import airborne_share, foot_tracks, joint_turns, score
 
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_changed_mannequin_walks_as_well(change):
     rig, feet = add_character("mannequin")
     CHANGES[change](rig, feet)
-    size = height_of(rig) / 1.8
+    size = {"scaled 0.01": 0.01, "scaled 100": 100}.get(change, 1)
     planet = on_rough_planet(rig, seconds=3)
     found = api.inspect_walk(rig)
     assert set(found.feet) == set(feet)
     if change != "stretched":
-        assert found.pace == pytest.approx(1.25 * size, rel=0.15)
+        assert found.pace == pytest.approx(1.25 * size, rel=0.08)
     assert api.bake().warnings == ()
     score(rig, planet, feet).assert_planted(least_planted=50)
     assert max(joint_turns(rig).values()) < 32
@@ -74,9 +74,8 @@ def test_run_keeps_its_flight_and_plants_its_feet():
     planet = on_rough_planet(rig, seconds=3)
     rig.nebula.walk.action = bpy.data.actions["Run"]
     assert api.inspect_walk(rig).pace == pytest.approx(3.2, rel=0.05)
-    figures = score(rig, planet, feet)
-    figures.assert_planted()
-    assert figures.planted < 40
+    score(rig, planet, feet).assert_planted()
+    assert airborne_share(rig, planet, feet) > 0.1
 
 
 def add_puppet_of_boxes():
@@ -158,7 +157,7 @@ def test_user_can_correct_feet_facing_and_cycle():
         walk.feet.add().name = toe
     found = api.inspect_walk(rig)
     assert (found.cycle, found.feet) == ((10, 36), ("toe.L", "toe.R"))
-    score(rig, planet, feet).assert_planted()
+    score(rig, planet, found.feet).assert_planted()
 
     walk.feet.clear()
     walk.detect_facing, rig.nebula.forward_axis = False, "Y"

@@ -20,7 +20,7 @@ from support.scenes import (
     ups,
     worlds,
 )
-from support.scoring import foot_tracks, joint_turns, score
+from support.scoring import airborne_share, foot_tracks, joint_turns, score
 
 
 @pytest.fixture
@@ -184,7 +184,8 @@ def test_walker_starts_runs_and_stops_with_its_feet_in_phase(rig, scene):
     key(rig, "nebula.walk.speed", pace)
     baked(rig)
     score(rig, planet, FEET, frames=range(20, 280)).assert_planted()
-    assert score(rig, planet, FEET, frames=range(130, 200)).planted < 42
+    assert airborne_share(rig, planet, FEET, range(45, 90)) == 0
+    assert airborne_share(rig, planet, FEET, range(130, 200)) > 0.1
     assert max(joint_turns(rig).values()) < 50
     for frames in (range(1, 8), range(310, 330)):
         assert all(np.abs(t - t[0]).max() < 2e-3 for t in foot_tracks(rig, FEET, frames=frames))

@@ -1,4 +1,4 @@
-"""Score a walk from what Blender evaluates, with none of Nebula's own code.
+"""Score a walk from what Blender evaluates alone.
 
 docs/walking.md defines the figures.
 """
@@ -8,6 +8,9 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
+
+from nebula_addon import api
+from nebula_addon.scene import curves
 
 from .scenes import evaluated, play, turn_degrees, unit
 
@@ -72,7 +75,9 @@ class Terrain:
         self.planet, vertices, faces = planet, [], []
         for piece in (planet, *props):
             triangles = evaluated(piece).data.loop_triangles
-            faces += [[len(vertices) + v for v in triangle.vertices] for triangle in triangles]
+            corners = np.empty((len(triangles), 3), np.int32)
+            triangles.foreach_get("vertices", corners.ravel())
+            faces += (corners + len(vertices)).tolist()
             vertices += self.local(world_points(piece)).tolist()
         self.tree = BVHTree.FromPolygons(vertices, faces)
 
@@ -81,7 +86,8 @@ class Terrain:
 
     def clearance(self, points):
         """Each point's signed distance from the ground, and the ground's normal there."""
-        found = np.array([self.tree.find_nearest(p)[:2] for p in points.reshape(-1, 3).tolist()])
+        hits = map(self.tree.find_nearest, points.reshape(-1, 3).tolist())
+        found = np.array([(place[:], normal[:]) for place, normal, *_ in hits])
         away, normal = points - found[:, 0].reshape(points.shape), found[:, 1].reshape(points.shape)
         return np.linalg.norm(away, axis=-1) * np.sign(np.sum(away * normal, axis=-1)), normal
 
@@ -146,6 +152,13 @@ def _figures(tracks, clearances, height, margin):
     )
 
 
+def airborne_share(holder, planet, feet, frames=None):
+    """The share of frames on which every foot is over 5 mm above the ground."""
+    terrain = Terrain(planet)
+    tracks = foot_tracks(holder, feet, terrain.local, frames)
+    return np.mean(terrain.clearance(np.hstack(tracks))[0].min(axis=1) > 0.005)
+
+
 def joint_turns(rig, frames=None):
     """The most that each bone turns against its parent in one frame, in degrees."""
 
@@ -157,3 +170,21 @@ def joint_turns(rig, frames=None):
     return dict(
         zip(rig.pose.bones.keys(), turn_degrees(local[1:], local[:-1]).max(axis=0), strict=True)
     )
+
+
+def legs_of(rig, feet):
+    """Each foot with the bones above it, up to where the legs meet."""
+    lines = [[foot, *(b.name for b in rig.data.bones[foot].parent_recursive)] for foot in feet]
+    legs = {name for line in lines for name in line if sum(name in other for other in lines) == 1}
+    solved = [b for b in rig.pose.bones if any(c.type == "IK" for c in b.constraints)]
+    return legs | {b.name for bone in solved for b in (bone, bone.parent) if b.bone.use_deform}
+
+
+def fastest_in_clip(rig, bones):
+    scene, own, clip = bpy.context.scene, rig.animation_data.action, rig.nebula.walk.action
+    first, last = api.inspect_walk(rig).cycle
+    scene.nebula.live = False
+    curves.assign(rig, clip, curves.slots_of(clip)[0])
+    turns = joint_turns(rig, np.arange(first, last + 0.01))
+    rig.animation_data.action = own
+    return max(turns[name] for name in bones)

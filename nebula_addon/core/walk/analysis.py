@@ -150,7 +150,7 @@ def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
     if np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum():
         raise NoWalkError("the feet do not take turns")
     shares = np.mean(contacts, axis=1)
-    if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.3:
+    if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.15:
         raise NoWalkError("the feet do not carry the body between them")
 
 

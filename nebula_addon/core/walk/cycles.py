@@ -19,7 +19,8 @@ from .soles import SOLE_POINTS
 from .stance import FootTrack
 
 _SAME_DIRECTION = np.cos(np.radians(4))
-_LEAST_CONTACT = 0.1  # of the loop
+_LEAST_CONTACT = 0.06  # of the loop
+_MOST_DRIFT = 0.4  # leg lengths that locking may move a foot by
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
         stance.slip(sole, figure.height)[contact & np.roll(contact, -1)]
         for sole, contact in zip(*contacts_of(figure, limbs), strict=True)
     ]
-    return -np.mean([slip.mean(axis=0) for slip in slips], axis=0)
+    return -np.mean([np.median(slip, axis=0) for slip in slips], axis=0)
 
 
 def on_floor(take: Take, limbs: list[Limb]) -> Take:
@@ -71,17 +72,18 @@ def moving_cycle(take: Take, skeleton: Skeleton, nodes: list[int], limbs: list[L
     figure = take.figure
     count = len(figure.poses)
     soles, contacts = contacts_of(figure, limbs)
-    tracks = [
-        stance.clean_track(figure, limb, sole, contact)
-        for limb, sole, contact in zip(limbs, soles, contacts, strict=True)
-    ]
+    step, tracks = float(ground_step(figure, limbs) @ FORWARD), []
+    for limb, sole, contact in zip(limbs, soles, contacts, strict=True):
+        mismatch = -stance.slip(sole, figure.height) @ FORWARD - step
+        held = stance.within_reach(contact, sole, mismatch, _MOST_DRIFT * limb.length)
+        tracks.append(stance.clean_track(figure, limb, sole, held))
     strides = round(float(np.median([stance.count_contacts(contact) for contact in contacts])))
     tracks = [track._replace(contact=track.contact * strides) for track in tracks]
     return Cycle(
         _poses(take, skeleton, nodes, limbs, tracks),
         (take.loop.first, take.loop.last),
         strides,
-        stride=float(ground_step(figure, limbs) @ FORWARD) * count / strides,
+        stride=step * count / strides,
         lead=float(np.argmax(tracks[0].contact)) * strides / count,
     )
 

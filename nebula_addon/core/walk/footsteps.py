@@ -21,7 +21,7 @@ from ..arrays import (
     unit,
 )
 from ..frame import UP, forward_of, right_of, up_of
-from ..signals import bridge, ceiling, gap_progress, neighbours, running_sum, runs
+from ..signals import bridge, ceiling, gap_progress, neighbours, running_sum, runs, slope_limited
 from ..transforms import affine, decompose, invert, moved_cloud, origin, rigid, turn_about, turned
 from .gait import Leg
 from .ground import Ground
@@ -29,7 +29,8 @@ from .stance import FootTrack, bearing
 
 # In leg lengths.
 _REACH = 0.7
-_LEAST_LIFT = 0.05
+_LEAST_LIFT = 0.04
+_FASTEST_LIFT = 4.0  # in the time of a stride
 _SMALLEST_SOLE = 0.03
 _UPHILL = 0.3
 _BEARING_BAND = 0.004
@@ -96,6 +97,7 @@ def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
     heights = np.where(np.isfinite(heights).any(axis=1, keepdims=True), heights, level)
     wanted = _clearance(position, track.clearance, foot.planted, leg)
     lift = _lift(wanted - heights.min(axis=1), foot.planted)
+    lift = slope_limited(lift, _FASTEST_LIFT * leg / foot.stride_frames)
     shift = affine(np.eye(3), normal * lift[:, None] - _creep(sole, heights, normal, foot))
     room = heights + (lift - 0.3 * wanted)[:, None]
     return Footsteps(

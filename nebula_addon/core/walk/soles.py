@@ -37,6 +37,8 @@ def _of_joints(figure: Figure, rows: Indices) -> Sole:
         # With an ankle and a toe to stand on, a bone's tail is a needless guess.
         rows = rows[np.unique(figure.owners[rows], return_index=True)[1]]
     planted = np.percentile(figure.points[:, rows, 2], 10, axis=0)
+    low = planted < planted.min() + 0.15 * figure.height
+    rows, planted = rows[low], planted[low]
     # If they stand just above zero, that is the floor that they were animated on.
     floor = 0.0 if 0 < planted.min() < 0.1 * figure.height else planted.min()
     return Sole(rows, planted - floor)

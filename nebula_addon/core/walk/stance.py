@@ -76,6 +76,8 @@ def _whole_pushes(pushing: Flags, low: Flags, lingers: Flags) -> Flags:
     count = len(low)
     pushing, low = np.tile(pushing, 3), np.tile(low, 3)
     longest = max(run.stop - run.start for run in runs(pushing))
+    for push in runs(pushing):
+        pushing[push] = push.stop - push.start > 0.1 * longest
     for pause in runs(~pushing):
         pushing[pause] = pause.stop - pause.start < 0.25 * longest
     contact = np.zeros(3 * count, bool)
@@ -87,6 +89,21 @@ def _whole_pushes(pushing: Flags, low: Flags, lingers: Flags) -> Flags:
     longest = max((run.stop - run.start for run in runs(contact)), default=0)
     for run in runs(contact):
         contact[run] = run.stop - run.start > 0.4 * longest
+    return contact[count : 2 * count]
+
+
+def within_reach(contact: Flags, sole: Vectors, mismatch: Floats, reach: float) -> Flags:
+    """Shorten, from its higher end, a contact that the leg could not hold still.
+
+    `mismatch` is how much further than the ground the foot goes from each sample to the next.
+    """
+    count, low = len(contact), np.tile(sole[..., 2].min(axis=1), 3)
+    contact, drift = np.tile(contact, 3), running_sum(np.tile(mismatch, 3))
+    for run in runs(contact):
+        start, stop = run.start, run.stop
+        while np.ptp(drift[start:stop]) > reach:
+            start, stop = (start + 1, stop) if low[start] > low[stop - 1] else (start, stop - 1)
+        contact[run.start : start] = contact[stop : run.stop] = False
     return contact[count : 2 * count]
 
 

@@ -54,6 +54,7 @@ def find_limbs(
         for node in ancestry(parents, common_ancestor(parents, [one[0], other[0]]))
     }
     limbs = [_limb(skeleton, parents, figure, group, trunk, feet or []) for group in groups]
+    limbs = limbs if feet else _without_arms(figure, limbs)
     return sorted(limbs, key=lambda limb: limb.end)
 
 
@@ -120,6 +121,15 @@ def _bearing_weight(figure: Figure, groups: list[list[int]]) -> list[list[int]]:
     floor = np.percentile(lows.min(axis=0), 30)
     down = np.mean(lows < floor + _ON_FLOOR * figure.height, axis=1)
     return [group for group, share in zip(groups, down, strict=True) if share > 0.45 * down.max()]
+
+
+def _without_arms(figure: Figure, limbs: list[Limb]) -> list[Limb]:
+    """What hangs from far above the hips is a leg only if it is down for much of the time."""
+    lows = np.array([limb.sole.of(figure)[..., 2].min(axis=1) for limb in limbs])
+    hips = np.array([figure.heads[:, limb.hip, 2].mean() for limb in limbs]) - lows.min()
+    down = np.mean(lows < lows.min(axis=1, keepdims=True) + _ON_FLOOR * figure.height, axis=1)
+    is_leg = (hips < 1.5 * np.sort(hips)[1]) | (down > 0.35)
+    return [limb for limb, keep in zip(limbs, is_leg, strict=True) if keep]
 
 
 def _limb(

@@ -16,7 +16,7 @@ from ..scene import meshes
 from ..scene.properties import settings
 from ..workflows.chase_camera import add_chase_camera
 
-POSTER_FRAME = 112
+POSTER_FRAME = 131
 _RADIUS, _LAST_FRAME = 5.0, 168
 _RELEASE, _TOUCHDOWN = 78, 152
 
@@ -39,11 +39,11 @@ def build_demo(scene: Scene) -> None:
     # The camera starts ahead of the walker, and drifts round to watch the landing with it.
     drift = smoothstep(np.linspace(0, 1, _LAST_FRAME))
     eye = mix(
-        (3.4 * RIGHT + 3.2 * FORWARD + 1.5 * UP)[None],
-        (4.9 * RIGHT + 0.9 * FORWARD + 2.1 * UP)[None],
+        (3.9 * RIGHT + 2.6 * FORWARD + 1.5 * UP)[None],
+        (5.0 * RIGHT + 1.0 * FORWARD + 2.0 * UP)[None],
         drift,
     )
-    add_chase_camera(scene, walker, eye, 0.85 * UP + 0.25 * FORWARD, lens=36)
+    add_chase_camera(scene, walker, eye, 1.0 * UP + 0.35 * FORWARD, lens=31)
 
 
 def _over(along: float, aside: float, height: float) -> Vectors:
@@ -67,11 +67,11 @@ def _add_walker(scene: Scene, planet: Object) -> Object:
 
 def _add_orbiter(scene: Scene, planet: Object) -> None:
     ship = add_ship(scene, name="Orbiter", color=(0.08, 0.35, 0.9))
-    start, later = _over(-48, 40, 5.2), _over(50, 47, 5.2)
+    start, later = _over(-58, 30, 7.0), _over(5, 44, 7.0)
     ship.location = Vector(start)
     own = settings(ship)
     own.orbit.center, own.orbit.axis = planet, unit(np.cross(start, later)).tolist()
-    own.orbit.duration, own.orbit.repeat_count, own.orbit.orient_to_path = 26, -1, True
+    own.orbit.duration, own.orbit.repeat_count, own.orbit.orient_to_path = 36, -1, True
     own.orbit.enabled = own.align.enabled = True
 
 
@@ -86,11 +86,11 @@ def _add_lander(scene: Scene, planet: Object) -> Vectors:
     for frame, degrees in ((1, (35, -70, -75)), (_RELEASE, (20, 25, -60))):
         ship.rotation_euler = np.radians(degrees).tolist()
         ship.keyframe_insert("rotation_euler", frame=frame)
-    pad = _landing_place(planet, ship, unit(_over(104, 25, 0)))
+    pad = _landing_place(planet, ship, unit(_over(108, 24, 0)))
     path = {
-        1: _over(5, 62, 22),
-        _RELEASE: _over(72, 46, 5.5),
-        _TOUCHDOWN - 32: pad + unit(pad) * 1.3,
+        1: _over(-5, 70, 30),
+        _RELEASE: _over(58, 50, 6.0),
+        _TOUCHDOWN - 32: _over(95, 28, 1.5),
         _TOUCHDOWN: pad,
     }
     for frame, place in path.items():

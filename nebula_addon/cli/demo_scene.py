@@ -16,7 +16,7 @@ from ..scene import meshes
 from ..scene.properties import settings
 from ..workflows.chase_camera import add_chase_camera
 
-POSTER_FRAME = 131
+POSTER_FRAME = 118
 _RADIUS, _LAST_FRAME = 5.0, 168
 _RELEASE, _TOUCHDOWN = 78, 152
 

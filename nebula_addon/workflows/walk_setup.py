@@ -79,7 +79,9 @@ def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool 
             elif bone and name in paths.REST:
                 paths.write(holder, path, paths.REST[name])
             elif name in paths.REST:
-                getattr(holder, name)[index] = curve.evaluate(reading.start_frame)
+                # Back to its first frame, keeping any move that the user has not keyed.
+                now = curve.evaluate(reading.scene.frame_current_final)
+                getattr(holder, name)[index] += curve.evaluate(reading.start_frame) - now
         curves.assign(holder, action, slot)
     # Switches such as IK/FK must stand as the clip has them.
     for (path, index), curve in own.items():

@@ -29,7 +29,9 @@ def test_settings_keep_their_values(saved):
         for path, expected in settings.items():
             value = owner.nebula.path_resolve(path)
             value = value[:] if isinstance(expected, list) else getattr(value, "name", value)
-            assert value == (expected if isinstance(expected, str) else pytest.approx(expected)), path
+            assert value == (expected if isinstance(expected, str) else pytest.approx(expected)), (
+                path
+            )
 
 
 def test_live_and_baked_objects_move_as_they_did(saved):

@@ -35,6 +35,7 @@ _SMALLEST_SOLE = 0.03
 _UPHILL = 0.3
 _BEARING_BAND = 0.004
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
+_STEEP = np.sin(np.radians([25, 50]))  # from where feet land further uphill
 _MOST_PUSH = np.radians(28)
 _RELEASE_SECONDS = 0.02
 
@@ -73,6 +74,7 @@ class Foot:
 
     leg: Leg
     track: FootTrack
+    body_up: Vectors
     hip: Vectors
     reach: Floats
     stride_frames: float
@@ -124,9 +126,10 @@ def _step_between_footprints(
 ) -> tuple[Vectors, Quaternions]:
     """Pin the base through each contact. In the air it follows the clip, easing off the offset."""
     planted, base, to_floor = foot.planted, foot.track.base, rotations.inverse(floor.rotation)
-    # On a slope feet land a little uphill, or the lower one would be out of reach.
-    uphill = rotations.rotate(to_floor, ground.up_at(floor.position)) * [1, 1, 0]
-    base = base + _UPHILL * foot.leg.limb.length * uphill
+    # On a slope feet land uphill, or the lower one would be out of reach and the upper cramped.
+    uphill = rotations.rotate(to_floor, foot.body_up) * [1, 1, 0]
+    share = _UPHILL + (1 - _UPHILL) * smoothstep(length(uphill), *_STEEP)
+    base = base + (share * foot.leg.limb.length)[:, None] * uphill
     free = floor.position + rotations.rotate(floor.rotation, base)
     contacts = runs(planted)
     middles = [(run.start + run.stop) // 2 for run in contacts]

@@ -107,7 +107,7 @@ def _on_the_ground(
     for index, leg in enumerate(gait.legs if planted else ()):
         hip, ankle = posing.hip_and_ankle(leg)
         reach, stride = easy_reach(leg, hip, ankle), gait.walk.stride_frames
-        foot = Foot(leg, poses.foot(index), moved(body, hip), reach, stride)
+        foot = Foot(leg, poses.foot(index), turned(body, UP), moved(body, hip), reach, stride)
         steps.append(plant(ground, floor, foot, outing.fps))
     places = [underfoot, *(step.base for step in steps)]
     if moves := ground.deformation(places, outing.steps, 0.15 * gait.leg_length):

@@ -32,10 +32,9 @@ _REACH = 0.7
 _LEAST_LIFT = 0.04
 _FASTEST_LIFT = 4.0  # in the time of a stride
 _SMALLEST_SOLE = 0.03
-_UPHILL = 0.3
+_UPHILL = 0.35
 _BEARING_BAND = 0.004
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
-_STEEP = np.sin(np.radians([25, 50]))  # from where feet land further uphill
 _MOST_PUSH = np.radians(28)
 _RELEASE_SECONDS = 0.02
 
@@ -127,9 +126,10 @@ def _step_between_footprints(
     """Pin the base through each contact. In the air it follows the clip, easing off the offset."""
     planted, base, to_floor = foot.planted, foot.track.base, rotations.inverse(floor.rotation)
     # On a slope feet land uphill, or the lower one would be out of reach and the upper cramped.
-    uphill = rotations.rotate(to_floor, foot.body_up) * [1, 1, 0]
-    share = _UPHILL + (1 - _UPHILL) * smoothstep(length(uphill), *_STEEP)
-    base = base + (share * foot.leg.limb.length)[:, None] * uphill
+    # Sideways that is only needed for a wide stance, and would unbalance a narrow one.
+    leg = foot.leg.limb.length
+    shift = [min(abs(foot.leg.home[0]) * 1.5, leg), _UPHILL * leg, 0]
+    base = base + rotations.rotate(to_floor, foot.body_up) * shift
     free = floor.position + rotations.rotate(floor.rotation, base)
     contacts = runs(planted)
     middles = [(run.start + run.stop) // 2 for run in contacts]

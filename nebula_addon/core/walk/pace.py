@@ -99,4 +99,4 @@ def _on_slope(passage: Passage, distance: Floats) -> Floats:
     """Steps shorten on a slope, or the body would have to crouch to reach the lower foot."""
     track = passage.track
     level = np.abs(dot(track.normal, track.points)) / np.linalg.norm(track.points, axis=-1)
-    return np.maximum(track.at(level, distance) ** 2, 0.5)
+    return np.maximum(track.at(level, distance) ** 2, 0.65)

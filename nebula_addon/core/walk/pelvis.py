@@ -9,7 +9,8 @@ from ..arrays import Floats, Vectors, length
 from ..signals import blur, ceiling, slope_limited
 from .gait import Gait, Leg
 
-_DEEPEST_CROUCH = 0.5  # leg lengths
+# In leg lengths. Past these, as at a cliff, a foot is given up rather than the body.
+_DEEPEST_CROUCH, _HIGHEST_RISE = 0.4, 0.25
 
 
 class Stretch(NamedTuple):
@@ -52,9 +53,10 @@ def easy_reach(leg: Leg, hip: Vectors, posed_ankle: Vectors) -> Floats:
 
 def fit_pelvis(gait: Gait, legs: Sequence[Stretch]) -> Fit:
     stride = gait.walk.stride_frames
-    height = blur(np.mean([(s.ankle - s.posed_ankle)[:, 2] for s in legs], axis=0), stride / 2)
+    follows = np.mean([(s.ankle - s.posed_ankle)[:, 2] for s in legs], axis=0)
+    height = blur(np.minimum(follows, 2 * _HIGHEST_RISE * gait.leg_length), stride / 2)
     cramp = np.max([_cramp(s, height) - s.spare for s in legs], axis=0)
-    height = height + ceiling(np.maximum(cramp, 0), stride / 4)
+    height = height + ceiling(np.clip(cramp, 0, _HIGHEST_RISE * gait.leg_length), stride / 4)
     longest = [easy_reach(s.leg, s.hip, s.posed_ankle) for s in legs]
     height = _crouched(gait, legs, longest, height)
     longest = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .alignment import Alignment
-from .arrays import Floats, Matrices, Quaternions, Vectors
+from .arrays import Floats, Indices, Matrices, Quaternions, Vectors
 from .frame import Axes
 from .gravity import Source
 from .mounting import Channels, Mount
@@ -75,6 +75,15 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Felt:
+    """The gravity that an actor aligned to. Near a boundary it depends on the way it came."""
+
+    gravity_world: Vectors
+    ruler: Indices  # into `sources`
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Motion:
     """All that one actor does over a timeline."""
 
@@ -90,6 +99,7 @@ class Motion:
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
     lap_frames: int | None = None  # of a looping walk
+    felt: Felt | None = None
 
 
 Result = dict[str, Motion]

@@ -11,8 +11,8 @@ from .alignment import Stepper, Steps
 from .arrays import Matrices, Quaternions, Vectors, length
 from .errors import NebulaError, setting_error
 from .frame import forward_of, frames_of
-from .gravity import field_at
-from .model import Actor, Motion, Notice, Result, Shot, Timeline
+from .gravity import Field, field_at
+from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
 from .mounting import channels_of
 from .orbit import circle
 from .transforms import affine, decompose, invert, moved, origin, turned
@@ -35,8 +35,12 @@ class _Placed:
 
 def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
     placed = _place_all(shot)
-    aligned = _align_all(placed, _gravity(shot, placed), shot.timeline, stepper)
-    return {one.actor.name: _motion(one, shot.timeline) for one in aligned}
+    gravity, ruler = _gravity(shot, placed)
+    names, result = tuple(source.name for source in shot.sources), {}
+    for index, one in enumerate(_align_all(placed, gravity, shot.timeline, stepper)):
+        felt = Felt(gravity[:, index], ruler[:, index], names) if one.actor.alignment else None
+        result[one.actor.name] = replace(_motion(one, shot.timeline), felt=felt)
+    return result
 
 
 def _place_all(shot: Shot) -> list[_Placed]:
@@ -91,7 +95,7 @@ def _travel(
     return step * (length(step) > _ROUNDING * length(points_world))[:, None]
 
 
-def _gravity(shot: Shot, placed: list[_Placed]) -> Vectors:
+def _gravity(shot: Shot, placed: list[_Placed]) -> Field:
     positions = {one.actor.name: one.position_world for one in placed}
     sources = [
         replace(source, world=affine(source.world[:, :3, :3], positions[source.name]))
@@ -101,7 +105,7 @@ def _gravity(shot: Shot, placed: list[_Placed]) -> Vectors:
     ]
     feels = [[s.name not in actor.carried_sources for actor in shot.actors] for s in sources]
     points = np.stack(list(positions.values()), axis=1)
-    return field_at(points, sources, np.array(feels, bool), shot.combine).gravity_world
+    return field_at(points, sources, np.array(feels, bool), shot.combine, shot.timeline.start_index)
 
 
 def _align_all(

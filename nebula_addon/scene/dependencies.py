@@ -8,6 +8,7 @@ from bpy.types import Object
 from ..core.errors import NebulaError
 from . import links, meshes
 from .properties import is_driven, scene_settings, settings
+from .read_field import is_shaped
 from .reading import Reading
 
 
@@ -46,7 +47,8 @@ def _objects_read(reading: Reading, actor: Object) -> links.Needs:
 def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
     """The other actors that it depends on, and whether each must be solved first."""
     positions = _positions_read(reading, actor)
-    found = dict.fromkeys(positions, False)
+    # The way that a shaped source is turned matters too, and is known only once it is solved.
+    found = {obj: is_shaped(obj) for obj in positions}
     behind = {
         link.target: link.reads_shape for obj in positions for link in links.links_of(obj, False)
     }

@@ -79,6 +79,7 @@ class Fingerprints:
             found += [own.format_version, own.baked.record, self.action(own.baked.source)]
             groups = (own.gravity, own.align, own.orbit, own.walk)
             found += [group.enabled and self._struct(group) for group in groups]
+            found += [own.gravity.enabled and obj.empty_display_size]
             found += [foot.name for foot in own.walk.feet]
         return tuple(found)
 

@@ -43,3 +43,10 @@ def triangles(mesh: Mesh | None) -> Indices:
     corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners.ravel())
     return corners.astype(np.intp)
+
+
+def edges(mesh: Mesh | None) -> Indices:
+    ends = np.empty((len(mesh.edges) if mesh else 0, 2), np.int32)
+    if mesh:
+        mesh.edges.foreach_get("vertices", ends.ravel())
+    return ends.astype(np.intp)

@@ -10,9 +10,10 @@ from ..core.frame import AXES, Axes
 from ..core.gravity import Source
 from ..core.model import Actor, Shot, Timeline
 from ..core.orbit import Orbit
-from ..core.transforms import origin, turned
+from ..core.transforms import origin, turned, without_scale
 from . import checks, links, meshes
 from .properties import is_source, scene_settings, settings
+from .read_field import read_field_shape
 from .read_walk import read_walk
 from .reading import Reading
 from .sampling import Sampler, Setting
@@ -64,13 +65,14 @@ def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: in
     gravity, world = settings(obj).gravity, sampler.world(obj)
     return Source(
         obj.name_full,
-        world,
+        without_scale(world),
         sampler.values(obj, _STRENGTH)[:, 0],
         gravity.radius or mean_radius(reading, obj, world[start_index]),
         gravity.falloff,
         gravity.range,
         gravity.priority,
         gravity.invert,
+        read_field_shape(reading, obj, world[start_index]),
     )
 
 

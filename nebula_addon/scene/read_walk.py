@@ -1,6 +1,7 @@
 """Read a walker: its ground, its route and its pace."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -16,6 +17,7 @@ from ..core.walk.walker import Walk
 from . import curves, meshes
 from .dependencies import ground_pieces
 from .properties import is_source, settings
+from .read_field import read_field_shape
 from .read_gait import read_gait
 from .reading import Reading
 from .sampling import Sampler
@@ -52,7 +54,7 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
     to_planet = invert(without_scale(planet_world[start]))
     return Walk(
         without_scale(planet_world),
-        _ground(reading, obj, planet, sampler),
+        _ground(reading, obj, planet, sampler, start),
         gait,
         _route(reading, obj, sampler, to_planet, start, keeps_time=not has_speed),
         rates.values(obj, _TURN_RATE)[:, 0],
@@ -62,7 +64,9 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
     )
 
 
-def _ground(reading: Reading, walker: Object, planet: Object, sampler: Sampler) -> Ground:
+def _ground(
+    reading: Reading, walker: Object, planet: Object, sampler: Sampler, start_index: int
+) -> Ground:
     pieces, scene, start = ground_pieces(reading, walker), reading.scene, reading.start_frame
     inputs = start, reading.fingerprints.of(dict.fromkeys(pieces, True))
     shape = planet in pieces and reading.memory.recall(
@@ -77,7 +81,9 @@ def _ground(reading: Reading, walker: Object, planet: Object, sampler: Sampler) 
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
     is_rescaled |= sampler.authored(planet).is_animated("scale")
     terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
-    return Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
+    ground = Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
+    field = read_field_shape(reading, planet, sampler.world(planet)[start_index])
+    return replace(ground, shape=field) if field else ground
 
 
 def _route(

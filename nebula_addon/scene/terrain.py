@@ -108,7 +108,13 @@ class Terrain:
         """The nearest triangle's vertices for each point, and how near each of them is."""
         hits = [self.shape.tree.find_nearest(point) for point in points.tolist()]
         corners = self.shape.triangles[[hit[2] for hit in hits]]
-        spokes = self.shape.vertices[corners] - np.array([hit[0] for hit in hits])[:, None]
-        areas = cross(np.roll(spokes, -1, axis=1), np.roll(spokes, -2, axis=1))
-        weights = np.abs(dot(areas, areas.sum(axis=1, keepdims=True))) + 1e-30
-        return corners, weights / weights.sum(axis=1, keepdims=True)
+        nearest = np.array([hit[0] for hit in hits])
+        return corners, corner_weights(self.shape.vertices[corners], nearest)
+
+
+def corner_weights(corners: Vectors, points: Vectors) -> Floats:
+    """The share that each corner of its triangle has in each point."""
+    spokes = corners - points[:, None]
+    areas = cross(np.roll(spokes, -1, axis=1), np.roll(spokes, -2, axis=1))
+    weights = np.abs(dot(areas, areas.sum(axis=1, keepdims=True))) + 1e-30
+    return weights / weights.sum(axis=1, keepdims=True)

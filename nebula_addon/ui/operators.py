@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import FloatProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from .. import api
-from ..scene import meshes
+from ..core.gravity import SURFACE_GRAVITY
+from ..scene import checks, meshes
 from ..scene.bake_record import is_baked
 from ..scene.characters import find_holder
 from ..scene.properties import is_driven, is_source, settings
@@ -137,6 +138,32 @@ class NEBULA_OT_add_orbit(_Reporting):
         return ()
 
 
+class NEBULA_OT_gravity_preset(_Reporting, Operator):
+    """Make the active object a source with the surface gravity of a real world"""
+
+    bl_idname = "nebula.gravity_preset"
+    bl_label = "Gravity Preset"
+
+    if TYPE_CHECKING:
+        body: str
+    else:
+        body: EnumProperty(
+            name="Body",
+            description="The world whose gravity it takes",
+            items=[(name, name.title(), f"{g} m/s²") for name, g in SURFACE_GRAVITY.items()],
+        )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if context.object else "Select a planet"
+
+    def run(self, context: Context) -> Iterable[str]:
+        checks.check_editable(context.object)
+        gravity = settings(context.object).gravity
+        gravity.enabled, gravity.surface_gravity = True, SURFACE_GRAVITY[self.body]
+        return ()
+
+
 class NEBULA_OT_bake(_Reporting):
     """Bake all that Nebula drives to plain keys, which play without the add-on"""
 
@@ -200,6 +227,7 @@ CLASSES = (
     NEBULA_OT_add_planet,
     NEBULA_OT_walk_on_planet,
     NEBULA_OT_add_orbit,
+    NEBULA_OT_gravity_preset,
     NEBULA_OT_bake,
     NEBULA_OT_clear_bake,
     NEBULA_OT_foot_add,

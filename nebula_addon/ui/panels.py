@@ -89,7 +89,9 @@ class NEBULA_PT_gravity(_Section):
     bl_label = "Gravity Source"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
-        _fields(layout, group, "surface_gravity", "radius", "falloff")
+        _fields(layout, group, "shape", "surface_gravity")
+        layout.row(align=True).operator_enum("nebula.gravity_preset", "body")
+        _fields(layout, group, "radius", "falloff")
         _fields(layout, group, "range", "priority", "invert")
 
 

@@ -58,6 +58,13 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
         Vector(axis(turn).tolist()) for axis in (frames.up_of, frames.forward_of, frames.right_of)
     )
     source = None if ruler[1, 0] == NO_SOURCE else sources[ruler[1, 0]]
+    if motion and (felt := motion.felt):
+        row = math.floor(frame) - motion.timeline.first
+        name = None if felt.ruler[row] == NO_SOURCE else felt.sources[felt.ruler[row]]
+        if name != (source.name_full if source else None):
+            # Just past a boundary, the source that it came from still rules.
+            source = next((other for other in sources if other.name_full == name), None)
+            gravity[1, 0] = felt.gravity_world[row]
     return LocalFrame(up, forward, right, Vector(gravity[1, 0].tolist()), source)
 
 

@@ -5,8 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Matrices, Vectors, cross, length, unit
+from ..arrays import Floats, Matrices, Vectors, cross, unit
 from ..frame import frame_from
+from ..shapes import Shape, Sphere
 from ..transforms import invert, moved_cloud, rigid
 
 
@@ -23,21 +24,38 @@ class Surface(Protocol):
         """
 
 
+_BALL = Sphere(0.0)
+
+
 @dataclass(frozen=True)
 class Ground:
     surface: Surface
     inverted: bool = False  # walked on from the inside
     unit: float = 1.0  # scene units in one of the walker's
+    shape: Shape = _BALL  # of its gravity
+
+    @property
+    def is_ball(self) -> bool:
+        return isinstance(self.shape, Sphere)
 
     def up_at(self, points: Vectors) -> Vectors:
-        return -unit(points) if self.inverted else unit(points)
+        outward = self.shape.locate(points * self.unit).outward
+        return -outward if self.inverted else outward
 
     def level_with(self, points: Vectors, reference: Vectors) -> Vectors:
         """Slide each point along its vertical to the height of `reference`."""
-        return unit(points) * length(reference)[..., None]
+        outward, height = self.shape.locate(points * self.unit)
+        return points + outward * (self._height(reference) - height / self.unit)[..., None]
 
     def rise(self, start: Vectors, end: Vectors) -> Floats:
-        return (length(end) - length(start)) * (-1 if self.inverted else 1)
+        return (self._height(end) - self._height(start)) * (-1 if self.inverted else 1)
+
+    def depth_under(self, points: Vectors) -> Floats:
+        """How far each point's vertical runs inward before it meets those of the other side."""
+        return np.maximum(self._height(points) + self.shape.thickness / self.unit, 0)
+
+    def _height(self, points: Vectors) -> Floats:
+        return self.shape.locate(points * self.unit).height / self.unit
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         directions = np.broadcast_to(directions, origins.shape).reshape(-1, 3)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Vectors, dot, length, perpendicular, tangent_part, unit, unit_or
+from ..arrays import Floats, Vectors, dot, perpendicular, tangent_part, unit, unit_or
 from ..signals import arc_length, blur, sample
+from .detours import over_the_surface
 from .ground import Ground
 from .trail import SPACING
 
@@ -22,9 +23,12 @@ def even_guide(
 ) -> Guide:
     """At the height of `start`. A closed guide ends on its first point."""
     points = np.concatenate([points, points[:1]]) if closed else points
-    placed = length(points) > 1e-9 * length(start)
+    placed = ground.up_at(points).any(axis=-1)
     guide = Guide(ground.level_with(points[placed], start), np.flatnonzero(placed) * 1.0)
-    guide = _round_antipodes(ground, guide, heading)
+    if ground.is_ball:
+        guide = _round_antipodes(ground, guide, heading)
+    else:
+        guide = Guide(*over_the_surface(ground, *guide, heading, leg))
     # Each pass brings long chords nearer to the ground's curve.
     for _ in range(3):
         guide = _resampled(ground, guide, start, SPACING * leg)

@@ -98,5 +98,5 @@ def _longest_stride(gait: Gait, cycle: Cycle) -> float:
 def _on_slope(passage: Passage, distance: Floats) -> Floats:
     """Steps shorten on a slope, or the body would have to crouch to reach the lower foot."""
     track = passage.track
-    level = np.abs(dot(track.normal, track.points)) / np.linalg.norm(track.points, axis=-1)
+    level = np.abs(dot(track.normal, track.up))
     return np.maximum(track.at(level, distance) ** 2, 0.65)

@@ -11,6 +11,7 @@ from ..arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, un
 from ..errors import setting_error
 from ..frame import forward_of, frame_from, right_of, up_of
 from ..signals import blur, integral
+from .detours import lap_from
 from .ground import Ground
 from .guide import even_guide
 from .track import Build, Track, smooth_track
@@ -67,8 +68,10 @@ def travel(outing: Outing, route: Route) -> Passage:
     start, heading = _set_down(outing, outing.position if first is None else first)
     lap_frames = None
     if route.loop and route.kind == "AROUND":
-        quarter = heading * length(start)
-        route = replace(route, points=np.array([start, quarter, -start, -quarter]), closed=True)
+        if (lap := lap_from(ground, start, heading, outing.build.leg)) is None:
+            problem = "is on, but the way straight on never comes back; follow a cyclic curve"
+            raise setting_error(outing.name, "walk.loop", problem)
+        route = replace(route, points=lap, closed=True)
     if route.points is None:
         turn = outing.total(outing.turn_rate) * (route.kind == "STEER")
         track = _free_track(outing, start, heading, distance, turn)
@@ -103,9 +106,13 @@ def _check_length(outing: Outing, distance: float) -> None:
 def _set_down(outing: Outing, position: Vectors) -> tuple[Vectors, Vectors]:
     """The ground under a point, and the walker's heading once it is stood upright there."""
     ground, own_up = outing.ground, up_of(outing.frame)
-    if length(position) < 1e-3 * outing.build.leg:
-        position = own_up * (-1e-3 if ground.inverted else 1e-3) * outing.build.leg
-    start = ground_under(ground, position)
+    # At a centre or on an axis there is no vertical, so the walker's own axes choose one.
+    nudge = (-1e-3 if ground.inverted else 1e-3) * outing.build.leg
+    axes = own_up, right_of(outing.frame), forward_of(outing.frame)
+    places = [position + nudge * axis for axis in axes]
+    if not ground.is_ball or length(position) >= abs(nudge):
+        places.insert(0, position)
+    start = next((s for p in places if (s := ground_under(ground, p)) is not None), None)
     if start is None:
         problem = "has no ground under the start of the route; move the start over its surface"
         raise setting_error(outing.name, "walk.planet", problem)

@@ -34,6 +34,7 @@ class Track:
 
     distance: Floats  # zero where the walker starts
     points: Vectors
+    up: Vectors
     normal: Vectors
     straight_on: Vectors  # the first heading, carried along without turning
     turn: Floats  # from there to the way the track goes
@@ -69,7 +70,7 @@ def smooth_track(
     normal = unit(up - tangent_part(blur(lean, radius), up))
     hazards = _hazards(ground, trail, up, normal, build)
     places = [(text, float(distance[run.start])) for text, flags in hazards for run in runs(flags)]
-    return Track(distance, points, normal, straight_on, turn, places)
+    return Track(distance, points, up, normal, straight_on, turn, places)
 
 
 def _level_length(points: Vectors, up: Vectors) -> Floats:

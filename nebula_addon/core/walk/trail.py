@@ -23,9 +23,13 @@ class Trail(NamedTuple):
 
 def ground_under(ground: Ground, point: Vectors) -> Vectors | None:
     """The nearest ground on this point's vertical, from over it or under it."""
-    outward, distance = unit(point), float(length(point))
+    outward, depth = ground.up_at(point) * (-1 if ground.inverted else 1), ground.depth_under(point)
+    if not outward.any():
+        return None
     # Start a little off, or a point that lies on the ground would miss it both ways.
-    inward = ground.cast(point + 1e-3 * distance * outward, -outward, distance) - 1e-3 * distance
+    off = 1e-3 * min(float(depth), float(length(point)) + 1)
+    reach = float(depth) if ground.is_ball else np.inf
+    inward = ground.cast(point + off * outward, -outward, reach) - off
     beyond = ground.cast(point, outward, np.inf)
     if np.isinf(min(inward, beyond)):
         return None
@@ -77,7 +81,7 @@ def _step(ground: Ground, last: Vectors, target: Vectors, leg: float) -> tuple[V
     if np.isfinite(height):
         return level - up * height, False, False
     # Looking further than half way to the centre would find the planet's other side.
-    inward, outward = float(length(level)) / 2, _FAR * leg
+    inward, outward = float(ground.depth_under(level)) / 2, _FAR * leg
     below = ground.cast(level, -up, outward if ground.inverted else inward)
     above = ground.cast(level, up, inward if ground.inverted else outward)
     if np.isinf(min(below, above)):

@@ -18,7 +18,15 @@ class NebulaGravity(PropertyGroup):
         EnumProperty(
             name="Shape",
             description="What the gravity points toward",
-            items=choices(("SPHERE", "Sphere", "Pull toward the object's origin")),
+            items=choices(
+                ("SPHERE", "Sphere", "Pull toward the object's origin"),
+                ("PLANE", "Plane", "Pull along the object's own -Z"),
+                ("BOX", "Box", "Pull toward the faces of its bounds, and smoothly round the edges"),
+                ("CYLINDER", "Cylinder", "Pull toward a cylinder about the object's own Z"),
+                ("TORUS", "Torus", "Pull toward a ring about the object's own Z"),
+                ("CURVE", "Curve", "Pull toward the nearest point of a curve"),
+                ("MESH", "Mesh", "Pull toward the nearest surface, smoothed"),
+            ),
         ),
     ]
     surface_gravity: Annotated[
@@ -59,7 +67,8 @@ class NebulaGravity(PropertyGroup):
         float,
         FloatProperty(
             name="Range",
-            description="No pull beyond this distance from the center. Zero is unlimited",
+            description="No pull beyond this distance from a sphere's center, "
+            "or from any other shape. Zero is unlimited",
             min=0,
             subtype="DISTANCE",
         ),

@@ -30,6 +30,11 @@ class Source:
     invert: bool = False
     shape: Shape | None = None  # None is a sphere of its radius
 
+    def mu(self, frame: int) -> float:
+        """The gravitational parameter; zero if it does not pull."""
+        strength = float(self.surface_gravity[frame]) * (-1 if self.invert else 1)
+        return max(strength, 0.0) * self.radius**2
+
     def during(self, frames: slice) -> "Source":
         return replace(self, world=self.world[frames], surface_gravity=self.surface_gravity[frames])
 

@@ -14,7 +14,7 @@ from .frame import forward_of, frames_of
 from .gravity import Field, field_at
 from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
 from .mounting import channels_of
-from .orbit import circle
+from .orbit import go_round
 from .transforms import affine, decompose, invert, moved, origin, turned
 from .walk.walker import Walked, walk
 
@@ -31,6 +31,7 @@ class _Placed:
     travel_world: Vectors | None = None  # None leaves the heading to the object's keys
     walked: Walked | None = None
     awaits_first_move: bool = False
+    notices: tuple[Notice, ...] = ()
 
 
 def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
@@ -72,12 +73,14 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     follows_path = actor.alignment is not None and actor.alignment.heading == "PATH"
     if orbit := actor.orbit:
         center = positions[orbit.center] if orbit.center else np.zeros_like(position)
-        offset, frame, carrier = circle(
-            orbit, position[start] - center[start], frame, timeline.times
+        offset, frame, carrier, crash = go_round(
+            actor.name, orbit, position[start] - center[start], frame, timeline.times
         )
         travel = _travel(offset, offset, start) if follows_path else None
-        travel = forward_of(frame) if orbit.orient_to_path else travel
-        return _Placed(actor, center + offset, frame, carrier, travel)
+        travel = forward_of(frame) if orbit.faces_path else travel
+        text = f'its orbit passes through "{orbit.center}"'
+        notices = () if crash is None else (Notice(actor.name, text, timeline.first + crash),)
+        return _Placed(actor, center + offset, frame, carrier, travel, notices=notices)
     if (ground := actor.ground_world) is None:
         travel = _travel(position, position, start) if follows_path else None
     else:
@@ -164,6 +167,7 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
         one.frame,
         channels=channels_of(own, mount.rotation_mode),
         deltas=mount.delta_values(),
+        notices=one.notices,
         awaits_first_move=one.awaits_first_move,
     )
     if walked and actor.walk:
@@ -175,7 +179,7 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
             motion,
             bones=walked.bones,
             parts=walked.parts,
-            notices=notices,
+            notices=notices + one.notices,
             gait=actor.walk.gait,
             lap_frames=walked.lap_frames,
         )

@@ -72,7 +72,7 @@ def _check_orbit(reading: Reading, obj: Object) -> None:
     _check_numbers(obj, "orbit")
     if not any(orbit.axis):
         raise setting_error(obj.name, "orbit.axis", "is zero; give it a direction")
-    if orbit.duration <= 0:
+    if orbit.kind == "CIRCLE" and orbit.duration <= 0:
         raise setting_error(
             obj.name, "orbit.duration", f"is {orbit.duration:g}; make it more than 0"
         )

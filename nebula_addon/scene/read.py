@@ -9,11 +9,11 @@ from ..core.errors import setting_error
 from ..core.frame import AXES, Axes
 from ..core.gravity import Source
 from ..core.model import Actor, Shot, Timeline
-from ..core.orbit import Orbit
 from ..core.transforms import origin, turned, without_scale
 from . import checks, links, meshes
 from .properties import is_source, scene_settings, settings
 from .read_field import read_field_shape
+from .read_orbit import attractor_of, read_orbit
 from .read_walk import read_walk
 from .reading import Reading
 from .sampling import Sampler, Setting
@@ -41,7 +41,10 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
         timeline.frames,
         reading.solved,
         [*actors, *sources, *centers, *planets],
-        [*source_settings(sources), *((obj, path) for obj in aligned for path in _ALIGN)],
+        [
+            *source_settings([*sources, *filter(None, map(attractor_of, actors))]),
+            *((obj, path) for obj in aligned for path in _ALIGN),
+        ],
     )
     return Shot(
         timeline,
@@ -99,13 +102,15 @@ def _actor(reading: Reading, obj: Object, sampler: Sampler, timeline: Timeline) 
     own, world = settings(obj), sampler.world(obj)
     aligns = own.align.enabled and not own.walk.enabled
     ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
+    start, center = timeline.start_index, attractor_of(obj)
+    attractor = read_source(reading, center, sampler, start) if center else None
     return Actor(
         obj.name_full,
         world,
         sampler.mount(obj),
         read_axes(obj),
         alignment=_alignment(obj, sampler, timeline) if aligns else None,
-        orbit=_orbit(obj) if own.orbit.enabled else None,
+        orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
         walk=read_walk(reading, obj, sampler, timeline) if own.walk.enabled else None,
         ground_world=sampler.world(ground) if ground in reading.objects and ground else None,
         carried_sources=frozenset(source.name_full for source in reading.sources_carried_by(obj)),
@@ -128,19 +133,4 @@ def _alignment(obj: Object, sampler: Sampler, timeline: Timeline) -> Alignment:
         align.override_mode,
         align.start_aligned,
         align.heading,
-    )
-
-
-def _orbit(obj: Object) -> Orbit:
-    orbit = settings(obj).orbit
-    return Orbit(
-        orbit.center.name_full if orbit.center else None,
-        np.array(orbit.axis),
-        orbit.duration,
-        orbit.delay,
-        orbit.rotation_count,
-        orbit.spin_clockwise,
-        orbit.orient_to_path,
-        orbit.repeat_mode,
-        orbit.repeat_count,
     )

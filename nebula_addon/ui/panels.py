@@ -5,6 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
+from ..core.conics import Elements
 from ..core.errors import NebulaError
 from ..core.frame import nearest_axis
 from ..core.model import Motion
@@ -109,10 +110,16 @@ class NEBULA_PT_orbit(_Section):
     bl_label = "Orbit"
 
     def draw_settings(self, layout: UILayout, group: Any) -> None:
-        _fields(layout, group, "center", "axis")
-        _fields(layout, group, "duration", "delay", "rotation_count")
-        _fields(layout, group, "spin_clockwise", "orient_to_path")
-        _fields(layout, group, "repeat_count", *["repeat_mode"] * bool(group.repeat_count))
+        _fields(layout, group, "kind", "center", "axis")
+        if group.kind == "CIRCLE":
+            _fields(layout, group, "duration", "delay", "rotation_count", "spin_clockwise")
+            _fields(layout, group, "repeat_count", *["repeat_mode"] * bool(group.repeat_count))
+        else:
+            start = Elements._fields if group.start_from == "ELEMENTS" else ("velocity",)
+            _fields(layout, group, "start_from", *start)
+            _fields(layout, group, "period", "delay", "spin_clockwise")
+        _fields(layout, group, "attitude", *["orient_to_path"] * (group.attitude == "FREE"))
+        _fields(layout, group, "day_length")
 
 
 class NEBULA_PT_walk(_Section):

@@ -28,7 +28,10 @@ class NebulaOrbit(PropertyGroup):
         EnumProperty(
             name="Kind",
             description="The shape and timing of the orbit",
-            items=choices(("CIRCLE", "Circle", "A circle at an even speed")),
+            items=choices(
+                ("CIRCLE", "Circle", "A circle at an even speed"),
+                ("KEPLER", "Kepler", "An ellipse, parabola or hyperbola in the center's gravity"),
+            ),
         ),
     ]
     center: Annotated[
@@ -92,5 +95,102 @@ class NebulaOrbit(PropertyGroup):
         int,
         IntProperty(
             name="Extra Plays", description="Plays after the first. -1 is for ever", min=-1
+        ),
+    ]
+    attitude: Annotated[
+        str,
+        EnumProperty(
+            name="Attitude",
+            description="How it turns as it goes round",
+            items=choices(
+                ("FREE", "Free", "By its own keys, or along the path with Orient to Path"),
+                ("LOCKED", "Tidally Locked", "Keep the same side toward the center"),
+                (
+                    "BELLY",
+                    "Belly Down",
+                    "Keep its underside toward the center, and its front ahead",
+                ),
+            ),
+        ),
+    ]
+    day_length: Annotated[
+        float,
+        FloatProperty(
+            name="Day Length",
+            description="Seconds for one turn about its own up axis. "
+            "Negative turns clockwise, and zero does not spin",
+            unit="TIME_ABSOLUTE",
+        ),
+    ]
+    start_from: Annotated[
+        str,
+        EnumProperty(
+            name="Start From",
+            description="What defines a Kepler orbit",
+            items=choices(
+                ("VELOCITY", "Velocity", "The object's own place, and a velocity"),
+                ("ELEMENTS", "Elements", "Orbital elements, against the plane across the axis"),
+            ),
+        ),
+    ]
+    velocity: Annotated[
+        Sequence[float],
+        FloatVectorProperty(
+            name="Velocity",
+            description="At the start, along world axes and relative to the center. "
+            "Zero gives a circle about the axis",
+            subtype="VELOCITY",
+        ),
+    ]
+    period: Annotated[
+        float,
+        FloatProperty(
+            name="Period",
+            description="Seconds for one lap. Zero leaves that to the center's gravity",
+            min=0,
+            unit="TIME_ABSOLUTE",
+        ),
+    ]
+    periapsis: Annotated[
+        float,
+        FloatProperty(
+            name="Periapsis",
+            description="The least distance from the center. "
+            "Zero follows from the period, or else from the object's own distance",
+            min=0,
+            subtype="DISTANCE",
+        ),
+    ]
+    eccentricity: Annotated[
+        float,
+        FloatProperty(
+            name="Eccentricity",
+            description="0 is a circle, under 1 an ellipse, 1 a parabola, and more a hyperbola",
+            min=0,
+            soft_max=3,
+        ),
+    ]
+    inclination: Annotated[
+        float,
+        FloatProperty(
+            name="Inclination", description="The tilt of the orbit's plane", subtype="ANGLE"
+        ),
+    ]
+    node: Annotated[
+        float,
+        FloatProperty(
+            name="Node", description="From +X to where it rises through the plane", subtype="ANGLE"
+        ),
+    ]
+    argument: Annotated[
+        float,
+        FloatProperty(
+            name="Argument", description="From the node to the periapsis", subtype="ANGLE"
+        ),
+    ]
+    anomaly: Annotated[
+        float,
+        FloatProperty(
+            name="Anomaly", description="From the periapsis to where it starts", subtype="ANGLE"
         ),
     ]

@@ -10,7 +10,7 @@ from . import cli
 from .scene import properties
 from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
-from .ui import menus, operators, panels
+from .ui import lists, menus, operators, panels
 from .workflows import edits, live
 
 # Each step of `register` leaves its own undoing here.
@@ -21,7 +21,13 @@ def register() -> None:
     if _undo:
         return
     with ExitStack() as undo:
-        for kind in (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *menus.CLASSES):
+        for kind in (
+            *properties.CLASSES,
+            *operators.CLASSES,
+            *lists.CLASSES,
+            *panels.CLASSES,
+            *menus.CLASSES,
+        ):
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
         for owner, group in ((bpy.types.Object, NebulaObject), (bpy.types.Scene, NebulaScene)):

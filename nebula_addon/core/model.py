@@ -7,6 +7,7 @@ import numpy as np
 
 from .alignment import Alignment
 from .arrays import Floats, Indices, Matrices, Quaternions, Vectors
+from .flight.plan import Flight
 from .frame import Axes
 from .gravity import Source
 from .mounting import Channels, Mount
@@ -48,6 +49,7 @@ class Actor:
     alignment: Alignment | None = None
     orbit: Orbit | None = None
     walk: Walk | None = None
+    flight: Flight | None = None
     ground_world: Matrices | None = None  # the source that it is parented to, if any
     carried_sources: frozenset[str] = frozenset()  # itself and what it carries do not pull on it
 

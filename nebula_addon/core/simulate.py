@@ -9,7 +9,9 @@ import numpy as np
 from . import alignment, rotations
 from .alignment import Stepper, Steps
 from .arrays import Matrices, Quaternions, Vectors, length
+from .bodies import Pose
 from .errors import NebulaError, setting_error
+from .flight.pilot import fly
 from .frame import forward_of, frames_of
 from .gravity import Field, field_at
 from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
@@ -70,6 +72,13 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     if actor.walk:
         walked = walk(actor.walk, actor.own_world[start], start, timeline.fps)
         return _Placed(actor, walked.position_world, walked.frame, carrier, walked=walked)
+    if actor.flight:
+        flown = fly(actor.flight, Pose(position[start], frame[start]), start)
+        notices = tuple(
+            Notice(actor.name, f'its path passes through "{body}"', timeline.start + step)
+            for body, step in flown.crashes
+        )
+        return _Placed(actor, flown.poses.position, flown.poses.frame, carrier, notices=notices)
     follows_path = actor.alignment is not None and actor.alignment.heading == "PATH"
     if orbit := actor.orbit:
         center = positions[orbit.center] if orbit.center else np.zeros_like(position)

@@ -39,6 +39,11 @@ def check_actor(reading: Reading, obj: Object) -> None:
     own = settings(obj)
     if own.walk.enabled and own.orbit.enabled:
         raise setting_error(obj.name, "orbit.enabled", "cannot be on while it walks; turn one off")
+    for rival in ("walk", "orbit") if own.flight.enabled else ():
+        if getattr(own, rival).enabled:
+            raise setting_error(
+                obj.name, f"{rival}.enabled", "cannot be on while it flies; turn one off"
+            )
     if own.walk.enabled:
         _check_walk(reading, obj)
     elif own.align.enabled:
@@ -59,7 +64,7 @@ def _check_numbers(obj: Object, name: str) -> None:
                 )
 
 
-def _check_present(reading: Reading, obj: Object, setting: str, target: Object | None) -> None:
+def check_present(reading: Reading, obj: Object, setting: str, target: Object | None) -> None:
     if target is None:
         raise setting_error(obj.name, setting, "is empty, or its object was deleted; choose one")
     if target not in reading.objects:
@@ -80,13 +85,13 @@ def _check_orbit(reading: Reading, obj: Object) -> None:
         problem = f'"{orbit.center_name}" was deleted; choose another, or clear it for the origin'
         raise setting_error(obj.name, "orbit.center", problem)
     if orbit.center:
-        _check_present(reading, obj, "orbit.center", orbit.center)
+        check_present(reading, obj, "orbit.center", orbit.center)
 
 
 def _check_walk(reading: Reading, obj: Object) -> None:
     walk = settings(obj).walk
     _check_numbers(obj, "walk")
-    _check_present(reading, obj, "walk.planet", walk.planet)
+    check_present(reading, obj, "walk.planet", walk.planet)
     if walk.planet == obj or walk.planet in reading.character(obj).members:
         raise setting_error(
             obj.name, "walk.planet", "is part of the character; choose other ground"
@@ -95,7 +100,7 @@ def _check_walk(reading: Reading, obj: Object) -> None:
         check_source(walk.planet)
     if walk.route in {"TARGET", "CURVE"}:
         name = walk.route.lower()
-        _check_present(reading, obj, f"walk.{name}", getattr(walk, name))
+        check_present(reading, obj, f"walk.{name}", getattr(walk, name))
     if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
         raise setting_error(
             obj.name, "walk.cycle_end", "must be 2 or more frames after cycle_start"

@@ -25,6 +25,34 @@ def pulling_sources(reading: Reading, obj: Object) -> list[Object]:
     return [source for source in reading.sources if source not in carried]
 
 
+def meets_worlds(obj: Object) -> bool:
+    """Whether it can come down on any source, and so reads the ground of all."""
+    return settings(obj).flight.enabled
+
+
+def flight_sites(ship: Object) -> list[Object]:
+    flight = settings(ship).flight
+    return [leg.site for i, leg in enumerate(flight.legs) if flight.enabled and leg.uses_site(i)]
+
+
+def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
+    """Itself and its children, but for passengers that Nebula moves."""
+    family = [obj, *links.descendants(obj, reading.objects)]
+    riders = {member for member in family[1:] if is_driven(member)}
+    return [
+        member
+        for member in family
+        if member.type in meshes.HAS_SURFACE
+        and riders.isdisjoint([member, *links.ancestors(member)])
+    ]
+
+
+def last_frame_read(actor: Object) -> int | None:
+    """A leg is planned as a whole, so its worlds are needed to its end, wherever the range ends."""
+    flight = settings(actor).flight
+    return max((leg.frame_end for leg in flight.legs if flight.enabled), default=None)
+
+
 def _positions_read(reading: Reading, actor: Object) -> list[Object]:
     """Objects of which it needs only the place, which `simulate` can work out along with it."""
     own = settings(actor)
@@ -36,10 +64,12 @@ def _positions_read(reading: Reading, actor: Object) -> list[Object]:
 
 def _objects_read(reading: Reading, actor: Object) -> links.Needs:
     walk = settings(actor).walk
+    worlds = [*pulling_sources(reading, actor), *flight_sites(actor)] if meets_worlds(actor) else []
+    needs = {actor: False} | dict.fromkeys(worlds, True)
     if not walk.enabled:
-        return {actor: False}
+        return needs
     route = {"TARGET": walk.target, "CURVE": walk.curve}.get(walk.route)
-    needs = {obj: False for obj in (actor, walk.planet) if obj}
+    needs |= {walk.planet: False} if walk.planet else {}
     needs |= {route: walk.route == "CURVE"} if route else {}
     return needs | dict.fromkeys(ground_pieces(reading, actor), True)
 
@@ -47,8 +77,8 @@ def _objects_read(reading: Reading, actor: Object) -> links.Needs:
 def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
     """The other actors that it depends on, and whether each must be solved first."""
     positions = _positions_read(reading, actor)
-    # The way that a shaped source is turned matters too, and is known only once it is solved.
-    found = {obj: is_shaped(obj) for obj in positions}
+    # How a shaped source is turned, or where a voyage leads, is known only once it is solved.
+    found = {obj: is_shaped(obj) or (is_driven(obj) and meets_worlds(obj)) for obj in positions}
     behind = {
         link.target: link.reads_shape for obj in positions for link in links.links_of(obj, False)
     }
@@ -78,7 +108,7 @@ def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
         levels = needed
     names = ", ".join(f'"{name}"' for name in late[:5])
     raise NebulaError(
-        f"{names}: parents, constraints, orbit.center or walk settings form a cycle; break it"
+        f"{names}: parents, constraints, orbit.center, walk or flight settings form a cycle; break it"
     )
 
 
@@ -93,6 +123,8 @@ def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) ->
     if own.walk.enabled:
         character = reading.character(actor)
         needs |= dict.fromkeys([actor, *character.parts, *character.meshes], True)
+    elif meets_worlds(actor):
+        needs |= dict.fromkeys(hull_pieces(reading, actor), True)
     others = [obj for obj in _actors_read(reading, actor) if obj != actor]
     known[actor] = (
         (reading.start_frame, reading.fps, scene_settings(reading.scene).combine),

@@ -11,8 +11,11 @@ from ..core.gravity import Source
 from ..core.model import Actor, Shot, Timeline
 from ..core.transforms import origin, turned, without_scale
 from . import checks, links, meshes
+from .dependencies import flight_sites, meets_worlds
 from .properties import is_source, scene_settings, settings
+from .read_bodies import read_hull
 from .read_field import read_field_shape
+from .read_flight import read_flight
 from .read_orbit import attractor_of, read_orbit
 from .read_walk import read_walk
 from .reading import Reading
@@ -26,10 +29,8 @@ _ALIGN = tuple(f"nebula.align.{name}" for name in ("speed", "override_active", "
 def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Shot:
     for actor in actors:
         checks.check_actor(reading, actor)
-    aligned = [
-        obj for obj in actors if settings(obj).align.enabled and not settings(obj).walk.enabled
-    ]
-    sources = reading.sources if aligned else []
+    aligned = list(filter(_aligns, actors))
+    sources = reading.sources if aligned or any(map(meets_worlds, actors)) else []
     centers = [
         c for obj in actors if settings(obj).orbit.enabled and (c := settings(obj).orbit.center)
     ]
@@ -40,16 +41,17 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
         reading.scene,
         timeline.frames,
         reading.solved,
-        [*actors, *sources, *centers, *planets],
+        [*actors, *sources, *centers, *planets, *(s for obj in actors for s in flight_sites(obj))],
         [
             *source_settings([*sources, *filter(None, map(attractor_of, actors))]),
             *((obj, path) for obj in aligned for path in _ALIGN),
         ],
     )
+    fields = {obj: read_source(reading, obj, sampler, timeline.start_index) for obj in sources}
     return Shot(
         timeline,
-        tuple(_actor(reading, obj, sampler, timeline) for obj in actors),
-        tuple(read_source(reading, obj, sampler, timeline.start_index) for obj in sources),
+        tuple(_actor(reading, obj, fields, sampler, timeline) for obj in actors),
+        tuple(fields.values()),
         {center.name_full: origin(sampler.world(center)) for center in centers},
         scene_settings(reading.scene).combine,
     )
@@ -98,12 +100,27 @@ def _vertices(reading: Reading, obj: Object) -> Vectors:
             return meshes.vertices(mesh)
 
 
-def _actor(reading: Reading, obj: Object, sampler: Sampler, timeline: Timeline) -> Actor:
+def _aligns(obj: Object) -> bool:
+    own = settings(obj)
+    return own.align.enabled and not own.walk.enabled and not own.flight.enabled
+
+
+def _actor(
+    reading: Reading,
+    obj: Object,
+    fields: dict[Object, Source],
+    sampler: Sampler,
+    timeline: Timeline,
+) -> Actor:
     own, world = settings(obj), sampler.world(obj)
-    aligns = own.align.enabled and not own.walk.enabled
+    aligns = _aligns(obj)
     ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
     start, center = timeline.start_index, attractor_of(obj)
     attractor = read_source(reading, center, sampler, start) if center else None
+    flight = None
+    if own.flight.enabled:
+        hull = read_hull(reading, obj, world[start], read_axes(obj))
+        flight = read_flight(reading, obj, hull, fields, sampler, timeline)
     return Actor(
         obj.name_full,
         world,
@@ -112,6 +129,7 @@ def _actor(reading: Reading, obj: Object, sampler: Sampler, timeline: Timeline) 
         alignment=_alignment(obj, sampler, timeline) if aligns else None,
         orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
         walk=read_walk(reading, obj, sampler, timeline) if own.walk.enabled else None,
+        flight=flight,
         ground_world=sampler.world(ground) if ground in reading.objects and ground else None,
         carried_sources=frozenset(source.name_full for source in reading.sources_carried_by(obj)),
     )

@@ -1,7 +1,6 @@
 """Read a walker: its ground, its route and its pace."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -9,20 +8,19 @@ from bpy.types import Object
 from ..core.arrays import Floats, Matrices, Vectors
 from ..core.errors import setting_error
 from ..core.model import Timeline
-from ..core.transforms import decompose, invert, moved, moved_cloud, origin, without_scale
+from ..core.transforms import invert, moved, moved_cloud, origin, without_scale
 from ..core.walk.ground import Ground
 from ..core.walk.pace import lookahead_frames
 from ..core.walk.route import Route
 from ..core.walk.walker import Walk
 from . import curves, meshes
 from .dependencies import ground_pieces
-from .properties import is_source, settings
-from .read_field import read_field_shape
+from .properties import settings
+from .read_bodies import read_ground
 from .read_gait import read_gait
 from .reading import Reading
 from .sampling import Sampler
 from .stage import staged
-from .terrain import Terrain, read_shape
 
 _SPEED, _TURN_RATE = "nebula.walk.speed", "nebula.walk.turn_rate"
 _POINTS_A_KEY = 32
@@ -67,23 +65,11 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
 def _ground(
     reading: Reading, walker: Object, planet: Object, sampler: Sampler, start_index: int
 ) -> Ground:
-    pieces, scene, start = ground_pieces(reading, walker), reading.scene, reading.start_frame
-    inputs = start, reading.fingerprints.of(dict.fromkeys(pieces, True))
-    shape = planet in pieces and reading.memory.recall(
-        ("terrain", *(piece.name_full for piece in pieces)),
-        inputs,
-        lambda: read_shape(scene, pieces, start, reading.solved),
-    )
-    if not shape or not len(shape.triangles):
+    pieces = ground_pieces(reading, walker)
+    if not (found := read_ground(reading, planet, pieces, sampler, start_index)):
         problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
         raise setting_error(walker.name, "walk.planet", problem)
-    scale = decompose(sampler.world(planet)).scale
-    is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
-    is_rescaled |= sampler.authored(planet).is_animated("scale")
-    terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
-    ground = Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
-    field = read_field_shape(reading, planet, sampler.world(planet)[start_index])
-    return replace(ground, shape=field) if field else ground
+    return found[0]
 
 
 def _route(

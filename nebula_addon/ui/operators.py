@@ -16,7 +16,7 @@ from ..scene.reading import Reading
 from ..workflows import live, placing
 
 
-class _Reporting(Operator):
+class Reporting(Operator):
     bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
 
     def run(self, context: Context) -> Iterable[str]:
@@ -49,7 +49,7 @@ def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
     return None if chosen else "Select an object other than the planet"
 
 
-class NEBULA_OT_add_planet(_Reporting):
+class NEBULA_OT_add_planet(Reporting):
     """Add a planet with gravity, under what is in the scene"""
 
     bl_idname = "nebula.add_planet"
@@ -87,7 +87,7 @@ class NEBULA_OT_add_planet(_Reporting):
         return ()
 
 
-class NEBULA_OT_walk_on_planet(_Reporting):
+class NEBULA_OT_walk_on_planet(Reporting):
     """Set the selected characters walking on the nearest planet"""
 
     bl_idname = "nebula.walk_on_planet"
@@ -116,7 +116,7 @@ class NEBULA_OT_walk_on_planet(_Reporting):
                 yield f'"{holder.name}": {problem}'
 
 
-class NEBULA_OT_add_orbit(_Reporting):
+class NEBULA_OT_add_orbit(Reporting):
     """Set the selected objects orbiting the nearest source"""
 
     bl_idname = "nebula.add_orbit"
@@ -138,7 +138,7 @@ class NEBULA_OT_add_orbit(_Reporting):
         return ()
 
 
-class NEBULA_OT_gravity_preset(_Reporting, Operator):
+class NEBULA_OT_gravity_preset(Reporting, Operator):
     """Make the active object a source with the surface gravity of a real world"""
 
     bl_idname = "nebula.gravity_preset"
@@ -164,7 +164,7 @@ class NEBULA_OT_gravity_preset(_Reporting, Operator):
         return ()
 
 
-class NEBULA_OT_bake(_Reporting):
+class NEBULA_OT_bake(Reporting):
     """Bake all that Nebula drives to plain keys, which play without the add-on"""
 
     bl_idname = "nebula.bake"
@@ -181,7 +181,7 @@ class NEBULA_OT_bake(_Reporting):
         return report.warnings
 
 
-class NEBULA_OT_clear_bake(_Reporting):
+class NEBULA_OT_clear_bake(Reporting):
     """Remove the baked keys, and put back the animation that was there before"""
 
     bl_idname = "nebula.clear_bake"
@@ -191,7 +191,7 @@ class NEBULA_OT_clear_bake(_Reporting):
         return api.clear(context.scene).warnings
 
 
-class NEBULA_OT_foot_add(_Reporting):
+class NEBULA_OT_foot_add(Reporting):
     """List the feet that were found, to correct them, or add one more"""
 
     bl_idname = "nebula.foot_add"
@@ -205,7 +205,7 @@ class NEBULA_OT_foot_add(_Reporting):
         return ()
 
 
-class NEBULA_OT_foot_remove(_Reporting):
+class NEBULA_OT_foot_remove(Reporting):
     """Take this foot off the list"""
 
     bl_idname = "nebula.foot_remove"

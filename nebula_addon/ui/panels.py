@@ -172,6 +172,22 @@ class NEBULA_PT_walk_analysis(_ObjectPanel):
         layout.operator("nebula.foot_add", text="Add Foot" if walk.feet else "Choose Feet")
 
 
+class NEBULA_PT_flight(_Section, Panel):
+    bl_label = "Flight"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        for index, leg in enumerate(group.legs):
+            box = layout.box()
+            row = box.row(align=True)
+            row.prop(leg, "kind", text=f"Leg {index + 1}")
+            row.operator("nebula.leg_remove", text="", icon="X").index = index
+            _fields(box, leg, "frame_start", "frame_end", "body")
+            _fields(
+                box, leg, *["altitude"] * (leg.kind != "LAND"), *["site"] * leg.takes_site(index)
+            )
+        layout.operator("nebula.leg_add", icon="ADD")
+
+
 class NEBULA_PT_scene(_ObjectPanel):
     bl_label = "Scene"
     bl_parent_id = "NEBULA_PT_object"
@@ -188,5 +204,6 @@ CLASSES = (
     NEBULA_PT_orbit,
     NEBULA_PT_walk,
     NEBULA_PT_walk_analysis,
+    NEBULA_PT_flight,
     NEBULA_PT_scene,
 )

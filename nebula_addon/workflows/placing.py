@@ -83,4 +83,5 @@ def add_orbit(obj: Object, center: Object) -> None:
     orbit = settings(obj).orbit
     orbit.center, orbit.repeat_count = center, -1
     orbit.axis = unit_or(tangent_part(UP, outward), perpendicular(outward), 0.1).tolist()
-    settings(obj).walk.enabled, orbit.enabled = False, True
+    settings(obj).walk.enabled = settings(obj).flight.enabled = False
+    orbit.enabled = True

@@ -9,7 +9,7 @@ from ..core.alignment import FIRST_MOVE_SECONDS, Stepper, step_together
 from ..core.errors import NebulaError
 from ..core.model import Motion, Result, Timeline
 from ..core.simulate import simulate
-from ..scene.dependencies import in_waves
+from ..scene.dependencies import in_waves, last_frame_read
 from ..scene.read import read_shot
 from ..scene.reading import Reading
 from ..scene.versions import check_readable
@@ -29,7 +29,9 @@ def solve(
 ) -> Result:
     """Motions that are right from `first` to `last`. Those in `known` are used if they reach."""
     check_readable(reading.scene)
-    start = reading.start_frame
+    start, waves = reading.start_frame, in_waves(reading, actors)
+    ends = [last_frame_read(actor) for wave in waves for actor in wave]
+    last = max([last, *(end for end in ends if end is not None)])
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
     if timeline.last - timeline.first > _MOST_FRAMES:
         raise NebulaError(
@@ -38,7 +40,7 @@ def solve(
         )
     solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
     patience = start + round(FIRST_MOVE_SECONDS * timeline.fps)
-    for wave in in_waves(reading, actors):
+    for wave in waves:
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
         solved = solved | simulate(

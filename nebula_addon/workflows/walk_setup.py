@@ -51,6 +51,7 @@ def walk_on_planet(
         if up[-1] != forward[-1] and (AXES[up] @ gait.axes.up > 0.999 or not gait.roots):
             own.up_axis, own.forward_axis = up, forward
         own.walk.planet, own.walk.action, own.orbit.enabled = planet, action, False
+        own.flight.enabled = False
         if len(gait.legs) > 2 and not own.walk.is_property_set("lean"):
             own.walk.lean = _MANY_LEGS_LEAN
         if action:

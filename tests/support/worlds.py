@@ -2,8 +2,10 @@
 
 import bmesh
 import bpy
+import numpy as np
 
-from .scenes import add_ball, add_curve, add_mesh, configure
+from .scenes import add_ball, add_curve, add_mesh, configure, evaluated, play
+from .scoring import Terrain, world_points
 
 
 def as_source(obj, **settings):
@@ -42,3 +44,16 @@ def add_shaped(shape, bevel=0.0, **settings):
     else:
         obj = add_mesh("World", {"CYLINDER": cylinder, "PLANE": plane}.get(shape, box))
     return as_source(obj, shape=shape, **settings)
+
+
+def deepest(obj, planet, frame):
+    """How far the mesh's lowest vertex is under the ground; negative where it is clear."""
+    bpy.context.scene.frame_set(frame)
+    terrain = Terrain(planet)
+    return -terrain.clearance(terrain.local(world_points(obj)))[0].min()
+
+
+def seen_from(planet, obj, frames=None):
+    """The object's matrices in the planet's frame."""
+    pairs = play(lambda: [evaluated(o).matrix_world for o in (planet, obj)], frames)
+    return np.linalg.inv(pairs[:, 0]) @ pairs[:, 1]

@@ -8,6 +8,7 @@ from bpy.types import Action, Object, PropertyGroup, Scene
 from ...core.frame import AXES
 from .align import NebulaAlign
 from .declare import HIDDEN, choices, properties
+from .flight import NebulaFlight, NebulaLeg
 from .gravity import NebulaGravity
 from .orbit import NebulaOrbit
 from .walk import NebulaFoot, NebulaWalk
@@ -50,6 +51,7 @@ class NebulaObject(PropertyGroup):
     align: Annotated[NebulaAlign, _group(NebulaAlign)]
     orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]
     walk: Annotated[NebulaWalk, _group(NebulaWalk)]
+    flight: Annotated[NebulaFlight, _group(NebulaFlight)]
     baked: Annotated[NebulaBake, _group(NebulaBake)]
 
 
@@ -89,6 +91,8 @@ CLASSES = (
     NebulaOrbit,
     NebulaFoot,
     NebulaWalk,
+    NebulaLeg,
+    NebulaFlight,
     NebulaBake,
     NebulaObject,
     NebulaScene,
@@ -116,4 +120,4 @@ def is_driven(obj: Object) -> bool:
     if not uses_nebula(obj):
         return False
     own = settings(obj)
-    return own.align.enabled or own.orbit.enabled or own.walk.enabled
+    return own.align.enabled or own.orbit.enabled or own.walk.enabled or own.flight.enabled

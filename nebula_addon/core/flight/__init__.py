@@ -1,0 +1,1 @@
+"""Flight between worlds, as a list of legs."""

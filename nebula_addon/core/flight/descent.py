@@ -1,0 +1,51 @@
+"""Between an orbit and the ground. It is planned in the planet's frame, and so ends at rest there.
+
+A launch is a descent played backward.
+"""
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Vectors, angle_about, cross, dot, length, smoothstep, unit, unit_or
+from ..bodies import Pose
+from ..frame import right_of
+
+# The share of a descent in which it travels over the ground. The rest is straight down.
+GLIDE = 0.8
+
+
+def glide(orbit: Pose, velocity: Vectors, spot: Vectors | None, frames: int) -> Pose:
+    """Brake from an orbit to over a spot, or to wherever it comes to a halt, at the same height."""
+    outward, radius = unit(orbit.position), length(orbit.position)
+    axis = unit_or(cross(outward, velocity), -right_of(orbit.frame), 1e-9 * float(radius))
+    unbraked = dot(cross(outward, velocity), axis) / radius * GLIDE * frames
+    along, aside = unbraked / 2, np.zeros(())
+    if spot is not None:
+        aside = np.arcsin(np.clip(dot(unit(spot), axis), -1, 1))
+        # Of the laps that end over the spot, take the easiest, and sooner fly on than turn back.
+        least = along - np.pi / 2
+        along = least + (angle_about(outward, spot, axis) - least) % (2 * np.pi)
+    share = np.minimum(_progress(frames) / GLIDE, 1)
+    onward = along * smoothstep(share) + unbraked * share * (1 - share) ** 2
+    turn = rotations.multiply(
+        rotations.from_axis_angle(axis, onward),
+        rotations.from_axis_angle(cross(outward, axis), aside * smoothstep(share)),
+    )
+    return Pose(rotations.rotate(turn, orbit.position), rotations.multiply(turn, orbit.frame))
+
+
+def lowered(gliding: Pose, rest: Pose) -> Pose:
+    """Bring a glide down, so that it ends exactly as `rest` stands."""
+    share = _progress(len(gliding.position) - 1)
+    # It stays high while it travels, to clear the hills.
+    down = smoothstep(share**2)[:, None]
+    high, low = length(gliding.position[0]), length(rest.position)
+    position = gliding.position * (1 + (low / high - 1) * down)
+    position += (rest.position - position[-1]) * down
+    left = rotations.to_vector(rotations.multiply(rotations.inverse(gliding.frame[-1]), rest.frame))
+    turn = rotations.from_vector(left * smoothstep(share, 0.4, 0.95)[:, None])
+    return Pose(position, rotations.multiply(gliding.frame, turn))
+
+
+def _progress(frames: int) -> Floats:
+    return np.linspace(0, 1, frames + 1)

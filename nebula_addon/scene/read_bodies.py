@@ -1,0 +1,110 @@
+"""Read worlds as ground, and a ship or a prop as the hull that comes to rest on them."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+from mathutils.bvhtree import BVHTree
+
+from ..core import rotations
+from ..core.arrays import Indices, Matrices, Vectors, length
+from ..core.bodies import Body
+from ..core.frame import UP, Axes, frames_of
+from ..core.gravity import Source
+from ..core.transforms import affine, decompose, invert, moved_cloud, without_scale
+from ..core.walk.ground import Ground
+from . import meshes
+from .dependencies import hull_pieces
+from .properties import is_source, settings
+from .read_field import read_field_shape
+from .reading import Reading
+from .sampling import Sampler
+from .stage import staged
+from .terrain import Terrain, read_shape
+
+_HULL_CELLS = 24
+
+
+def read_ground(
+    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+) -> tuple[Ground, float] | None:
+    """With how far it reaches from the planet's origin. None where the planet has no faces."""
+    scene, start, world = reading.scene, reading.start_frame, sampler.world(planet)
+    if planet not in pieces:
+        return None
+    shape = reading.memory.recall(
+        ("terrain", *(piece.name_full for piece in pieces)),
+        (start, reading.fingerprints.of(dict.fromkeys(pieces, True))),
+        lambda: read_shape(scene, pieces, start, reading.solved),
+    )
+    if not len(shape.triangles):
+        return None
+    scale = decompose(world).scale
+    is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
+    is_rescaled |= sampler.authored(planet).is_animated("scale")
+    terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
+    ground = Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
+    field = read_field_shape(reading, planet, world[start_index])
+    return replace(ground, shape=field) if field else ground, float(length(shape.vertices).max())
+
+
+def read_body(
+    reading: Reading,
+    obj: Object,
+    props: list[Object],
+    sampler: Sampler,
+    source: Source | None,
+    start_index: int,
+) -> Body:
+    """From time zero on."""
+    pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
+    bare = None, source.radius if source and not source.shape and not source.invert else 0.0
+    ground, extent = read_ground(reading, obj, pieces, sampler, start_index) or bare
+    orbit = settings(obj).orbit
+    orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
+    body = Body(obj.name_full, without_scale(sampler.world(obj)), source, ground, extent, orbits)
+    return body.during(slice(start_index, None))
+
+
+def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:
+    """Its underside and its top in character space, with its children. An empty is one point."""
+    pieces = hull_pieces(reading, obj)
+    upright = rotations.to_matrix(frames_of(world[None], axes)[0]).T @ world[:3, :3]
+    inputs = reading.start_frame, reading.fingerprints.of(dict.fromkeys(pieces, True))
+    return reading.memory.recall(
+        ("hull", obj.name_full),
+        (*inputs, upright.round(6).tobytes()),
+        lambda: _outline(*_geometry(reading, obj, pieces, affine(upright, np.zeros(3)))),
+    )
+
+
+def _geometry(
+    reading: Reading, obj: Object, pieces: list[Object], to_character: Matrices
+) -> tuple[Vectors, Indices]:
+    points: list[Vectors] = [np.zeros((0, 3))]
+    faces = [np.zeros((0, 3), np.intp)]
+    with staged(reading.scene, dict.fromkeys([obj, *pieces], True), {}) as stage:
+        stage.go_to(reading.start_frame)
+        to_own = invert(np.array(stage.evaluated(stage.doubles[obj]).matrix_world))
+        for piece in (stage.evaluated(stage.doubles[piece]) for piece in pieces):
+            with meshes.evaluated_mesh(piece) as mesh:
+                faces.append(meshes.triangles(mesh) + sum(map(len, points)))
+                placing = to_character @ to_own @ np.array(piece.matrix_world)
+                points.append(moved_cloud(placing, meshes.vertices(mesh)))
+    return np.concatenate(points), np.concatenate(faces)
+
+
+def _outline(points: Vectors, triangles: Indices) -> Vectors:
+    """The lowest vertex in each cell of a grid, and points on the faces between them."""
+    if not len(points):
+        return np.zeros((1, 3))
+    low, size = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1e-9)
+    rising = points[np.argsort(points @ UP)]
+    cells = np.round((rising - low)[:, :2] / size[:2] * _HULL_CELLS)
+    lowest = rising[np.unique(cells, axis=0, return_index=True)[1]]
+    # A hilltop can meet a flat belly far from any vertex.
+    tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
+    grid = np.linspace(0, 1, _HULL_CELLS + 1)
+    under = low + size * np.array([(x, y, -1) for x in grid for y in grid])
+    hits = [tree.ray_cast(start, UP.tolist())[0] for start in under.tolist()]
+    return np.array([*lowest, rising[-1], *(hit[:] for hit in hits if hit is not None)])

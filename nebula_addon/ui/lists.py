@@ -1,0 +1,62 @@
+"""Operators that add to and remove from the lists in the panel."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from bpy.props import IntProperty
+from bpy.types import Context, Operator
+
+from ..scene.properties import settings
+from ..scene.versions import start_frame
+from .operators import Reporting
+
+_LEG_SECONDS = 4
+_NEXT_LEG = {"LAUNCH": "LAMBERT", "HOHMANN": "LAND", "LAMBERT": "LAND", "LAND": "LAUNCH"}
+
+
+class _Editing(Reporting):
+    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if context.object else "Select an object"
+
+
+class _Removing(_Editing):
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty()
+
+
+class NEBULA_OT_leg_add(_Editing, Operator):
+    """Add the leg that comes next"""
+
+    bl_idname = "nebula.leg_add"
+    bl_label = "Add Leg"
+
+    def run(self, context: Context) -> Iterable[str]:
+        flight = settings(context.object).flight
+        kind, start = "LAUNCH", start_frame(context.scene)
+        if flight.legs:
+            kind, start = _NEXT_LEG[flight.legs[-1].kind], flight.legs[-1].frame_end
+        leg = flight.legs.add()
+        leg.kind, leg.frame_start = kind, start
+        leg.frame_end = start + _LEG_SECONDS * context.scene.render.fps
+        flight.enabled = True
+        return ()
+
+
+class NEBULA_OT_leg_remove(_Removing, Operator):
+    """Take this leg off the list"""
+
+    bl_idname = "nebula.leg_remove"
+    bl_label = "Remove Leg"
+
+    def run(self, context: Context) -> Iterable[str]:
+        settings(context.object).flight.legs.remove(self.index)
+        context.object.update_tag()
+        return ()
+
+
+CLASSES = (NEBULA_OT_leg_add, NEBULA_OT_leg_remove)

@@ -10,6 +10,7 @@ from .arrays import Floats, Indices, Matrices, Quaternions, Vectors
 from .flight.plan import Flight
 from .frame import Axes
 from .gravity import Source
+from .jump.arc import Jumps
 from .mounting import Channels, Mount
 from .orbit import Orbit
 from .walk.gait import Gait
@@ -50,6 +51,7 @@ class Actor:
     orbit: Orbit | None = None
     walk: Walk | None = None
     flight: Flight | None = None
+    jumps: Jumps | None = None
     ground_world: Matrices | None = None  # the source that it is parented to, if any
     carried_sources: frozenset[str] = frozenset()  # itself and what it carries do not pull on it
 

@@ -1,4 +1,4 @@
-"""From a Shot to its Result, in stages: place, gravity, align, channels."""
+"""From a Shot to its Result, in stages: place, gravity, align, throw, channels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,11 +14,14 @@ from .errors import NebulaError, setting_error
 from .flight.pilot import fly
 from .frame import forward_of, frames_of
 from .gravity import Field, field_at
+from .jump.arc import LONGEST_FALL_SECONDS, Takeoff
+from .jump.hops import walk_and_jump
+from .jump.throw import throw
 from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
 from .mounting import channels_of
 from .orbit import go_round
 from .transforms import affine, decompose, invert, moved, origin, turned
-from .walk.walker import Walked, walk
+from .walk.walker import Walk, Walked, walk
 
 # Blender's positions are float32: a step under this share of them is rounding, not travel.
 _ROUNDING = 1e-6
@@ -41,8 +44,11 @@ def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
     gravity, ruler = _gravity(shot, placed)
     names, result = tuple(source.name for source in shot.sources), {}
     for index, one in enumerate(_align_all(placed, gravity, shot.timeline, stepper)):
-        felt = Felt(gravity[:, index], ruler[:, index], names) if one.actor.alignment else None
-        result[one.actor.name] = replace(_motion(one, shot.timeline), felt=felt)
+        is_steered = one.actor.alignment and not one.actor.jumps
+        felt = Felt(gravity[:, index], ruler[:, index], names) if is_steered else None
+        result[one.actor.name] = replace(
+            _motion(_thrown(one, shot.timeline), shot.timeline), felt=felt
+        )
     return result
 
 
@@ -70,8 +76,7 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     carrier = np.broadcast_to(rotations.IDENTITY, frame.shape)
     start = timeline.start_index
     if actor.walk:
-        walked = walk(actor.walk, actor.own_world[start], start, timeline.fps)
-        return _Placed(actor, walked.position_world, walked.frame, carrier, walked=walked)
+        return _walking(actor, actor.walk, carrier, timeline)
     if actor.flight:
         flown = fly(actor.flight, Pose(position[start], frame[start]), start)
         notices = tuple(
@@ -96,6 +101,32 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
         carrier, on_ground = decompose(ground).rotation, moved(invert(ground), position)
         travel = _travel(on_ground, position, start, ground) if follows_path else None
     return _Placed(actor, position, frame, carrier, travel)
+
+
+def _walking(actor: Actor, settings: Walk, carrier: Quaternions, timeline: Timeline) -> _Placed:
+    start, lost = timeline.start_index, None
+    if actor.jumps:
+        walked, lost = walk_and_jump(settings, actor.jumps, actor.own_world[start], start)
+    else:
+        walked = walk(settings, actor.own_world[start], start, timeline.fps)
+    notices = _never_lands(actor, lost, timeline)
+    return _Placed(
+        actor, walked.position_world, walked.frame, carrier, None, walked, notices=notices
+    )
+
+
+def _thrown(one: _Placed, timeline: Timeline) -> _Placed:
+    """A prop keeps its own motion, aligned or in orbit, until it is let go."""
+    if not one.actor.jumps or one.walked:
+        return one
+    poses, lost = throw(one.actor.jumps, Pose(one.position_world, one.frame), timeline.start_index)
+    notices = one.notices + _never_lands(one.actor, lost, timeline)
+    return replace(one, position_world=poses.position, frame=poses.frame, notices=notices)
+
+
+def _never_lands(actor: Actor, lost: Takeoff | None, timeline: Timeline) -> tuple[Notice, ...]:
+    text = f"it meets no ground within {LONGEST_FALL_SECONDS:g} seconds of its jump"
+    return (Notice(actor.name, text, timeline.start + lost.step),) if lost else ()
 
 
 def _travel(

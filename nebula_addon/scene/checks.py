@@ -39,7 +39,7 @@ def check_actor(reading: Reading, obj: Object) -> None:
     own = settings(obj)
     if own.walk.enabled and own.orbit.enabled:
         raise setting_error(obj.name, "orbit.enabled", "cannot be on while it walks; turn one off")
-    for rival in ("walk", "orbit") if own.flight.enabled else ():
+    for rival in ("walk", "orbit", "jump") if own.flight.enabled else ():
         if getattr(own, rival).enabled:
             raise setting_error(
                 obj.name, f"{rival}.enabled", "cannot be on while it flies; turn one off"

@@ -1,11 +1,13 @@
 """What each actor reads, and so the order in which actors can be solved."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from bpy.types import Object
 
 from ..core.errors import NebulaError
+from ..core.jump.arc import LONGEST_FALL_SECONDS
 from . import links, meshes
 from .properties import is_driven, scene_settings, settings
 from .read_field import is_shaped
@@ -27,7 +29,7 @@ def pulling_sources(reading: Reading, obj: Object) -> list[Object]:
 
 def meets_worlds(obj: Object) -> bool:
     """Whether it can come down on any source, and so reads the ground of all."""
-    return settings(obj).flight.enabled
+    return settings(obj).flight.enabled or settings(obj).jump.enabled
 
 
 def flight_sites(ship: Object) -> list[Object]:
@@ -47,10 +49,12 @@ def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
     ]
 
 
-def last_frame_read(actor: Object) -> int | None:
-    """A leg is planned as a whole, so its worlds are needed to its end, wherever the range ends."""
-    flight = settings(actor).flight
-    return max((leg.frame_end for leg in flight.legs if flight.enabled), default=None)
+def last_frame_read(reading: Reading, actor: Object) -> int | None:
+    """A leg or a jump is planned whole, so its worlds are needed to its end, whatever the range."""
+    own, fall = settings(actor), math.ceil(LONGEST_FALL_SECONDS * reading.fps)
+    ends = [leg.frame_end for leg in own.flight.legs if own.flight.enabled]
+    ends += [takeoff.frame + fall for takeoff in own.jump.takeoffs if own.jump.enabled]
+    return max(ends, default=None)
 
 
 def _positions_read(reading: Reading, actor: Object) -> list[Object]:
@@ -69,7 +73,7 @@ def _objects_read(reading: Reading, actor: Object) -> links.Needs:
     if not walk.enabled:
         return needs
     route = {"TARGET": walk.target, "CURVE": walk.curve}.get(walk.route)
-    needs |= {walk.planet: False} if walk.planet else {}
+    needs |= {walk.planet: walk.planet in needs} if walk.planet else {}
     needs |= {route: walk.route == "CURVE"} if route else {}
     return needs | dict.fromkeys(ground_pieces(reading, actor), True)
 
@@ -108,7 +112,7 @@ def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
         levels = needed
     names = ", ".join(f'"{name}"' for name in late[:5])
     raise NebulaError(
-        f"{names}: parents, constraints, orbit.center, walk or flight settings form a cycle; break it"
+        f"{names}: parents, constraints, orbits, walks, flights or jumps form a cycle; break it"
     )
 
 

@@ -77,7 +77,7 @@ class Fingerprints:
             own = settings(obj)
             found += [own.up_axis, own.is_property_set("up_axis"), own.forward_axis]
             found += [own.format_version, own.baked.record, self.action(own.baked.source)]
-            groups = (own.gravity, own.align, own.orbit, own.walk, own.flight)
+            groups = (own.gravity, own.align, own.orbit, own.walk, own.flight, own.jump)
             found += [group.enabled and self._struct(group) for group in groups]
             found += [own.gravity.enabled and obj.empty_display_size]
             found += [foot.name for foot in own.walk.feet]

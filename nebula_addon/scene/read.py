@@ -16,6 +16,7 @@ from .properties import is_source, scene_settings, settings
 from .read_bodies import read_hull
 from .read_field import read_field_shape
 from .read_flight import read_flight
+from .read_jumps import TURN_SPEED, read_jumps
 from .read_orbit import attractor_of, read_orbit
 from .read_walk import read_walk
 from .reading import Reading
@@ -45,6 +46,7 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
         [
             *source_settings([*sources, *filter(None, map(attractor_of, actors))]),
             *((obj, path) for obj in aligned for path in _ALIGN),
+            *((obj, TURN_SPEED) for obj in actors if settings(obj).jump.enabled),
         ],
     )
     fields = {obj: read_source(reading, obj, sampler, timeline.start_index) for obj in sources}
@@ -117,10 +119,9 @@ def _actor(
     ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
     start, center = timeline.start_index, attractor_of(obj)
     attractor = read_source(reading, center, sampler, start) if center else None
-    flight = None
-    if own.flight.enabled:
-        hull = read_hull(reading, obj, world[start], read_axes(obj))
-        flight = read_flight(reading, obj, hull, fields, sampler, timeline)
+    is_rigid = meets_worlds(obj) and not own.walk.enabled
+    hull = read_hull(reading, obj, world[start], read_axes(obj)) if is_rigid else np.zeros((1, 3))
+    voyage = reading, obj, hull, fields, sampler, timeline
     return Actor(
         obj.name_full,
         world,
@@ -129,7 +130,8 @@ def _actor(
         alignment=_alignment(obj, sampler, timeline) if aligns else None,
         orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
         walk=read_walk(reading, obj, sampler, timeline) if own.walk.enabled else None,
-        flight=flight,
+        flight=read_flight(*voyage) if own.flight.enabled else None,
+        jumps=read_jumps(*voyage) if own.jump.enabled else None,
         ground_world=sampler.world(ground) if ground in reading.objects and ground else None,
         carried_sources=frozenset(source.name_full for source in reading.sources_carried_by(obj)),
     )

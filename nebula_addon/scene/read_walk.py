@@ -51,6 +51,7 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
         )
     to_planet = invert(without_scale(planet_world[start]))
     return Walk(
+        planet.name_full,
         without_scale(planet_world),
         _ground(reading, obj, planet, sampler, start),
         gait,

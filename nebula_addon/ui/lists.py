@@ -59,4 +59,29 @@ class NEBULA_OT_leg_remove(_Removing, Operator):
         return ()
 
 
-CLASSES = (NEBULA_OT_leg_add, NEBULA_OT_leg_remove)
+class NEBULA_OT_takeoff_add(_Editing, Operator):
+    """Jump on the current frame"""
+
+    bl_idname = "nebula.takeoff_add"
+    bl_label = "Add Take-off"
+
+    def run(self, context: Context) -> Iterable[str]:
+        jump = settings(context.object).jump
+        jump.takeoffs.add().frame = max(context.scene.frame_current, start_frame(context.scene))
+        jump.enabled = True
+        return ()
+
+
+class NEBULA_OT_takeoff_remove(_Removing, Operator):
+    """Take this take-off off the list"""
+
+    bl_idname = "nebula.takeoff_remove"
+    bl_label = "Remove Take-off"
+
+    def run(self, context: Context) -> Iterable[str]:
+        settings(context.object).jump.takeoffs.remove(self.index)
+        context.object.update_tag()
+        return ()
+
+
+CLASSES = (NEBULA_OT_leg_add, NEBULA_OT_leg_remove, NEBULA_OT_takeoff_add, NEBULA_OT_takeoff_remove)

@@ -188,6 +188,22 @@ class NEBULA_PT_flight(_Section, Panel):
         layout.operator("nebula.leg_add", icon="ADD")
 
 
+class NEBULA_PT_jump(_Section, Panel):
+    bl_label = "Jump or Throw"
+
+    def draw_settings(self, layout: UILayout, group: Any) -> None:
+        for index, takeoff in enumerate(group.takeoffs):
+            box = layout.box()
+            row = box.row(align=True)
+            row.prop(takeoff, "frame")
+            row.operator("nebula.takeoff_remove", text="", icon="X").index = index
+            column = box.column(align=True)
+            for axis, label in enumerate(("Right", "Forward", "Up")):
+                column.prop(takeoff, "velocity", index=axis, text=label)
+        layout.operator("nebula.takeoff_add", icon="ADD")
+        layout.prop(settings(group.id_data).align, "speed", text="Turn Speed")
+
+
 class NEBULA_PT_scene(_ObjectPanel):
     bl_label = "Scene"
     bl_parent_id = "NEBULA_PT_object"
@@ -205,5 +221,6 @@ CLASSES = (
     NEBULA_PT_walk,
     NEBULA_PT_walk_analysis,
     NEBULA_PT_flight,
+    NEBULA_PT_jump,
     NEBULA_PT_scene,
 )

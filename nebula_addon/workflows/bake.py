@@ -112,7 +112,7 @@ def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
     # A planet among the selected objects has nothing to bake, and is no mistake.
     if actors and not any(map(is_driven, actors)):
         raise NebulaError(
-            f'"{actors[0].name}" has nothing to bake; enable its align, orbit, walk or flight'
+            f'"{actors[0].name}" has nothing to bake; enable its align, orbit, walk, flight or jump'
         )
     return list(filter(is_driven, actors))
 

@@ -42,7 +42,12 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
         reading = motions_of(scene).look_at(scene)
         walk = settings(obj).walk
         sources = pulling_sources(reading, obj)
-        if walk.enabled and walk.planet and is_source(walk.planet):
+        if (
+            walk.enabled
+            and walk.planet
+            and is_source(walk.planet)
+            and not settings(obj).jump.enabled
+        ):
             sources = [walk.planet]
         reading = replace(reading, solved=_motions_behind(reading, [obj, *sources], frame))
         moments = np.array([reading.start_frame, frame], float)

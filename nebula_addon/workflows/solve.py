@@ -30,7 +30,7 @@ def solve(
     """Motions that are right from `first` to `last`. Those in `known` are used if they reach."""
     check_readable(reading.scene)
     start, waves = reading.start_frame, in_waves(reading, actors)
-    ends = [last_frame_read(actor) for wave in waves for actor in wave]
+    ends = [last_frame_read(reading, actor) for wave in waves for actor in wave]
     last = max([last, *(end for end in ends if end is not None)])
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
     if timeline.last - timeline.first > _MOST_FRAMES:

@@ -4,7 +4,6 @@ import pytest
 from mathutils import Vector
 
 from nebula_addon import api
-from nebula_addon.assets.mannequin import add_mannequin
 from support.cast import FEET
 from support.scenes import (
     add_aligned,
@@ -21,7 +20,7 @@ from support.scenes import (
     worlds,
 )
 from support.scoring import score
-from support.worlds import add_shaped, as_source
+from support.worlds import add_shaped, as_source, set_walking
 
 # A point 3 from each shape, and the way out there.
 OVER = {
@@ -133,12 +132,6 @@ def test_a_shape_without_geometry_is_refused(shape):
     add_aligned()
     with pytest.raises(api.NebulaError, match=r'"Planet": gravity\.shape .* no geometry'):
         api.bake()
-
-
-def set_walking(planet, location, yaw=0.0):
-    hero = add_mannequin(bpy.context.scene)
-    hero.location, hero.rotation_euler = location, (0, 0, yaw)
-    return api.walk_on_planet(hero, planet)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@ import bmesh
 import bpy
 import numpy as np
 
+from nebula_addon import api
+from nebula_addon.assets.mannequin import add_mannequin
+
 from .scenes import add_ball, add_curve, add_mesh, configure, evaluated, play
 from .scoring import Terrain, world_points
 
@@ -57,3 +60,9 @@ def seen_from(planet, obj, frames=None):
     """The object's matrices in the planet's frame."""
     pairs = play(lambda: [evaluated(o).matrix_world for o in (planet, obj)], frames)
     return np.linalg.inv(pairs[:, 0]) @ pairs[:, 1]
+
+
+def set_walking(planet, location, yaw=0.0):
+    hero = add_mannequin(bpy.context.scene)
+    hero.location, hero.rotation_euler = location, (0, 0, yaw)
+    return api.walk_on_planet(hero, planet)

@@ -33,6 +33,7 @@ class Ground:
     inverted: bool = False  # walked on from the inside
     unit: float = 1.0  # scene units in one of the walker's
     shape: Shape = _BALL  # of its gravity
+    epoch: int = 0  # frames from time zero to the start of this walk
 
     @property
     def is_ball(self) -> bool:
@@ -71,7 +72,7 @@ class Ground:
         corners = size * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])
         before = moved_cloud(np.stack(places, axis=1), corners)
         flat = before.reshape(len(steps), -1, 3) * self.unit
-        if (shift := self.surface.displacement(flat, steps)) is None:
+        if (shift := self.surface.displacement(flat, steps + self.epoch)) is None:
             return []
         after = before + shift.reshape(before.shape) / self.unit
         return list(np.swapaxes(_tripod(after) @ invert(_tripod(before)), 0, 1))

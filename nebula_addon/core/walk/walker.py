@@ -9,6 +9,7 @@ from .. import rotations
 from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, mix, unit
 from ..frame import UP, frame_from, frames_of
 from ..mounting import Channels, channels_of
+from ..signals import sample
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
 from .footsteps import Floor, Foot, Footsteps, plant
 from .gait import Gait, Poses
@@ -26,6 +27,7 @@ _MOST_NOTICES = 10
 class Walk:
     """An actor's settings, in scene units and seconds."""
 
+    planet: str
     planet_world: Matrices  # without its scale; one a frame of the timeline
     ground: Ground
     gait: Gait
@@ -35,6 +37,7 @@ class Walk:
     speed: Floats | None = None  # None is the clip's own pace
     plant_feet: bool = True
     lean: float = 0.0
+    crouch: Floats | None = None  # in leg lengths, from time zero on
 
 
 class Walked(NamedTuple):
@@ -66,7 +69,9 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
     posing = Posing(gait, poses)
     planted = planted and bool((poses.contact > 0).any(axis=0).all())
     body, steps = _on_the_ground(settings, outing, passage, poses, posing, planted)
-    height = _fit_legs(gait, poses, posing, body, steps) if planted else np.zeros(len(body))
+    crouch = np.zeros(1) if settings.crouch is None else settings.crouch
+    crouch = sample(crouch, outing.steps) * gait.leg_length
+    height = _fit_legs(gait, poses, posing, body, steps, crouch) if planted else np.zeros(len(body))
     # The route passes under the body, wherever the clip keeps that.
     posing.holder = affine(np.eye(3), poses.off_centre) @ posing.holder
     posing.shift(height[:, None] * UP - poses.off_centre)
@@ -117,7 +122,7 @@ def _on_the_ground(
 
 
 def _fit_legs(
-    gait: Gait, poses: Poses, posing: Posing, body: Matrices, steps: list[Footsteps]
+    gait: Gait, poses: Poses, posing: Posing, body: Matrices, steps: list[Footsteps], crouch: Floats
 ) -> Floats:
     """Bend the legs to their steps. Returns how far the body must be raised for that."""
     steps = [step.moved_by(invert(body)) for step in steps]
@@ -126,6 +131,7 @@ def _fit_legs(
         for leg, step, contact in zip(gait.legs, steps, poses.contact.T, strict=True)
     ]
     height, longest, lowering = fit_pelvis(gait, stretches)
+    height = height - crouch
     for index, step in enumerate(steps):
         foot = affine(np.eye(3), -height[:, None] * UP) @ step.lowered(lowering[index])
         posing.reach(index, foot, turned(step.base, UP), longest[index])

@@ -10,6 +10,7 @@ from .align import NebulaAlign
 from .declare import HIDDEN, choices, properties
 from .flight import NebulaFlight, NebulaLeg
 from .gravity import NebulaGravity
+from .jump import NebulaJump, NebulaTakeoff
 from .orbit import NebulaOrbit
 from .walk import NebulaFoot, NebulaWalk
 
@@ -52,6 +53,7 @@ class NebulaObject(PropertyGroup):
     orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]
     walk: Annotated[NebulaWalk, _group(NebulaWalk)]
     flight: Annotated[NebulaFlight, _group(NebulaFlight)]
+    jump: Annotated[NebulaJump, _group(NebulaJump)]
     baked: Annotated[NebulaBake, _group(NebulaBake)]
 
 
@@ -93,6 +95,8 @@ CLASSES = (
     NebulaWalk,
     NebulaLeg,
     NebulaFlight,
+    NebulaTakeoff,
+    NebulaJump,
     NebulaBake,
     NebulaObject,
     NebulaScene,
@@ -120,4 +124,4 @@ def is_driven(obj: Object) -> bool:
     if not uses_nebula(obj):
         return False
     own = settings(obj)
-    return own.align.enabled or own.orbit.enabled or own.walk.enabled or own.flight.enabled
+    return any(g.enabled for g in (own.align, own.orbit, own.walk, own.flight, own.jump))

@@ -1,0 +1,26 @@
+"""A prop that is thrown or dropped, and then lies where it lands."""
+
+from ..bodies import Pose, settled
+from .arc import Jumps, Takeoff, flown, leap
+
+
+def throw(jumps: Jumps, own_world: Pose, start_index: int) -> tuple[Pose, Takeoff | None]:
+    """Its poses over the timeline, and the take-off from which it never lands, if any."""
+    whole = Pose(own_world.position.copy(), own_world.frame.copy())
+    poses = Pose(whole.position[start_index:], whole.frame[start_index:])
+    free_from, lost = 0, None
+    for takeoff in jumps.takeoffs:
+        jumps.check_landed(takeoff, free_from)
+        arc, rest = leap(jumps, takeoff, poses), None
+        free_from = takeoff.step + len(arc.middle)
+        if arc.landing:
+            body, step, spot = arc.landing
+            assert body.ground is not None
+            riding = body.to_world(settled(body.ground, spot, jumps.hull), slice(step, None))
+            poses.position[step:], poses.frame[step:] = riding
+            rest = Pose(riding.position[0], riding.frame[0])
+        else:
+            lost = takeoff
+        in_air = slice(takeoff.step, free_from)
+        poses.position[in_air], poses.frame[in_air] = flown(jumps, arc, rest)
+    return whole, lost

@@ -1,6 +1,6 @@
 """Gravity: what each source pulls with, and which one rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -66,11 +66,17 @@ def field_at(
     if not sources:
         return Field(np.zeros_like(points_world), np.full(points_world.shape[:-1], NO_SOURCE))
     each = [_pull(s, points_world, felt) for s, felt in zip(sources, feels, strict=True)]
-    pulls, claims, as_ruler = (np.array(column) for column in zip(*each, strict=True))
+    if len(each) == 1:
+        pull, claim = each[0]
+        is_pulled = np.isfinite(claim(1.0).rank)
+        return Field(pull * is_pulled[..., None], np.where(is_pulled, 0, NO_SOURCE))
+    pulls = np.array([pull for pull, _ in each])
+    claims = np.array([claim(1.0) for _, claim in each])
     rank, strength, nearness = np.swapaxes(claims, 0, 1)
     ruler = np.lexsort((-nearness, -strength, -rank), axis=0)[0]
     is_pulled = np.isfinite(rank).any(axis=0)
-    if path_from is not None and len(sources) > 1:
+    if path_from is not None:
+        as_ruler = np.array([claim(_RULER_NEARNESS) for _, claim in each])
         best = np.take_along_axis(claims, ruler[None, None], axis=0)
         ruler = _held(ruler, _at_least(as_ruler, best) & is_pulled, is_pulled, path_from)
     counts = np.arange(len(sources))[:, None, None] == ruler
@@ -100,8 +106,10 @@ def _held(best: Indices, holds: Flags, is_pulled: Flags, first: int) -> Indices:
     return ruler
 
 
-def _pull(source: Source, points_world: Vectors, felt: Flags) -> tuple[Vectors, _Claim, _Claim]:
-    """With its claim, and the claim that it has where it rules already."""
+def _pull(
+    source: Source, points_world: Vectors, felt: Flags
+) -> tuple[Vectors, Callable[[float], _Claim]]:
+    """With its claim, as judged at any share of the true distance."""
     shape, turn = source.shape or Sphere(source.radius), source.world[:, :3, :3]
     points = (points_world - origin(source.world)[:, None]) @ turn
     outward, height = shape.locate(points)
@@ -121,4 +129,4 @@ def _pull(source: Source, points_world: Vectors, felt: Flags) -> tuple[Vectors, 
     pull = (
         outward @ np.swapaxes(turn, -1, -2) * (strength * (1 if source.invert else -1))[..., None]
     )
-    return pull, claim(1.0), claim(_RULER_NEARNESS)
+    return pull, claim

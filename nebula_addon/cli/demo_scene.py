@@ -3,7 +3,6 @@
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Vector
 
 from .. import api
 from ..assets.mannequin import add_mannequin
@@ -55,9 +54,9 @@ def _over(along: float, aside: float, height: float) -> Vectors:
 
 def _add_walker(scene: Scene, planet: Object) -> Object:
     mannequin = add_mannequin(scene)
-    mannequin.location = Vector(_over(0, 0, 0))
+    mannequin.location = _over(0, 0, 0).tolist()
     equator = bpy.data.objects.new("Equator", None)
-    equator.location = Vector(_over(90, 0, 0))
+    equator.location = _over(90, 0, 0).tolist()
     scene.collection.objects.link(equator)
     walk = settings(api.walk_on_planet(mannequin, planet)).walk
     walk.route, walk.target = "TARGET", equator
@@ -68,7 +67,7 @@ def _add_walker(scene: Scene, planet: Object) -> Object:
 def _add_orbiter(scene: Scene, planet: Object) -> None:
     ship = add_ship(scene, name="Orbiter", color=(0.08, 0.35, 0.9))
     start, later = _over(-58, 30, 7.0), _over(5, 44, 7.0)
-    ship.location = Vector(start)
+    ship.location = start.tolist()
     own = settings(ship)
     own.orbit.center, own.orbit.axis = planet, unit(np.cross(start, later)).tolist()
     own.orbit.duration, own.orbit.repeat_count, own.orbit.orient_to_path = 36, -1, True
@@ -94,14 +93,14 @@ def _add_lander(scene: Scene, planet: Object) -> Vectors:
         _TOUCHDOWN: pad,
     }
     for frame, place in path.items():
-        ship.location = Vector(place)
+        ship.location = place.tolist()
         ship.keyframe_insert("location", frame=frame)
     return pad
 
 
 def _landing_place(planet: Object, ship: Object, up: Vectors) -> Vectors:
     """Where the ship's origin is when its legs meet the ground in this direction."""
-    ground, hull = meshes.vertices(planet.data), meshes.vertices(ship.data)
+    ground, hull = meshes.vertices(meshes.mesh_of(planet)), meshes.vertices(meshes.mesh_of(ship))
     spread = float(length(hull[hull[:, 2] < 0.01]).mean())
     heights = ground @ up
     ring = (heights > 0) & (np.abs(length(ground - heights[:, None] * up) - spread) < 0.1)

@@ -199,7 +199,7 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
         place = origin(walked.world), frames_of(walked.world, actor.axes)
     else:
         place = one.position_world, one.frame
-    own = mount.fit(*place, actor.axes, mount.scale_of(walked.world if walked else actor.own_world))
+    own = mount.fit(*place, actor.axes, mount.scale_of(actor.own_world))
     motion = Motion(
         timeline,
         mount.world(own),

@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.errors import NebulaError, setting_error
+from . import links
 from .properties import is_source, settings
 from .reading import Reading
 from .versions import check_readable
@@ -86,6 +87,9 @@ def _check_orbit(reading: Reading, obj: Object) -> None:
         raise setting_error(obj.name, "orbit.center", problem)
     if orbit.center:
         check_present(reading, obj, "orbit.center", orbit.center)
+        if obj in links.ancestors(orbit.center):
+            problem = f'"{orbit.center.name}" is its own child, which forms a cycle; choose another'
+            raise setting_error(obj.name, "orbit.center", problem)
 
 
 def _check_walk(reading: Reading, obj: Object) -> None:
@@ -101,6 +105,8 @@ def _check_walk(reading: Reading, obj: Object) -> None:
     if walk.route in {"TARGET", "CURVE"}:
         name = walk.route.lower()
         check_present(reading, obj, f"walk.{name}", getattr(walk, name))
+        if getattr(walk, name) == obj:
+            raise setting_error(obj.name, f"walk.{name}", "is the walker itself; choose another")
     if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
         raise setting_error(
             obj.name, "walk.cycle_end", "must be 2 or more frames after cycle_start"

@@ -1,6 +1,7 @@
 """Analyse a walker's clips, with what the user has corrected."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Action, Object
@@ -13,6 +14,8 @@ from ..core.walk.analysis import Brief, analyse
 from ..core.walk.gait import Gait
 from ..core.walk.skeleton import Clip
 from ..core.walk.walker import size_and_shape
+from . import paths
+from .bake_record import Authored
 from .properties import settings
 from .puppet import StagedPuppet, puppet_of
 from .reading import Reading
@@ -33,7 +36,19 @@ def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
         with puppet_of(reading.character(holder), reading.scene) as puppet:
             return analyse(puppet, brief_for(holder, puppet, shape, ups, reading.fps))
 
-    return reading.memory.recall(("gait", holder.name_full), inputs, read)
+    gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
+    # Bones that the user keys are the user's. An action that keys legs is just another clip.
+    own = keyed_bones(holder, gait)
+    if own and not own & gait.bearing_nodes:
+        return replace(gait, keyed=tuple(node for node in gait.keyed if node not in own))
+    return gait
+
+
+def keyed_bones(holder: Object, gait: Gait) -> set[int]:
+    """The nodes that the walker's own action poses."""
+    targets = (paths.split_bone(path) for path, _ in Authored(holder).curves)
+    names = {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
+    return {node for node, name in enumerate(gait.skeleton.names) if node and name in names}
 
 
 def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
@@ -57,6 +72,12 @@ def brief_for(
     if missing := [name for name in feet if name not in skeleton.names[1:]]:
         problem = f'lists "{missing[0]}", which is no part of the character; correct it'
         raise setting_error(holder.name, "walk.feet", problem)
+    if len(feet) == 1:
+        raise setting_error(holder.name, "walk.feet", "lists one foot; list them all, or none")
+    cycle = None if walk.detect_cycle else (walk.cycle_start, walk.cycle_end)
+    if clip and cycle and not clip.first - 1 <= cycle[0] < cycle[1] <= clip.last + 1:
+        problem = f"and cycle_end must lie within the clip's frames {clip.first:g} to {clip.last:g}"
+        raise setting_error(holder.name, "walk.cycle_start", problem)
     return Brief(
         clip,
         shape,
@@ -68,7 +89,7 @@ def brief_for(
         idle=idle,
         trust_forward=not walk.detect_facing,
         feet=[skeleton.names.index(name, 1) for name in feet],
-        cycle=None if walk.detect_cycle else (walk.cycle_start, walk.cycle_end),
+        cycle=cycle,
     )
 
 

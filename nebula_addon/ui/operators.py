@@ -45,7 +45,7 @@ class Reporting(Operator):
 
 def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
     if not any(map(is_source, context.scene.objects)):
-        return "Add a planet first"
+        return "Add a planet first, or enable Gravity Source on a mesh"
     return None if chosen else "Select an object other than the planet"
 
 
@@ -112,6 +112,8 @@ class NEBULA_OT_walk_on_planet(Reporting):
             planets = [placing.nearest_source(reading, holder, grounds) for holder in holders]
         for holder, planet in zip(holders, planets, strict=True):
             context.view_layer.objects.active = api.walk_on_planet(holder, planet)
+            if clip := settings(holder).walk.action:
+                self.report({"INFO"}, f'"{holder.name}" walks with the clip "{clip.name}"')
             if problem := api.inspect_walk(holder).problem:
                 yield f'"{holder.name}": {problem}'
 
@@ -173,7 +175,7 @@ class NEBULA_OT_bake(Reporting):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
-        return None if has_work else "Nothing in this scene aligns, orbits or walks"
+        return None if has_work else "Nothing in this scene is moved by Nebula"
 
     def run(self, context: Context) -> Iterable[str]:
         report = api.bake(context.scene)

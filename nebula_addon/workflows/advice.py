@@ -3,30 +3,30 @@
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import angle_between
+from ..core.arrays import dot, unit
 from ..core.model import Motion, Notice
+from ..core.walk.gait import Gait
 from ..scene import curves, links, paths
 from ..scene.characters import clip_curves, stray_skins
-from ..scene.dependencies import pulling_sources
+from ..scene.dependencies import ground_pieces, pulling_sources
 from ..scene.properties import settings
+from ..scene.read_gait import keyed_bones
 from ..scene.reading import Reading
+
+_MOST_UNEVEN = 1.4
 
 
 def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
     own, texts = settings(actor), []
-    if own.walk.enabled:
-        texts += _walk_advice(reading, actor)
-    elif (
-        own.align.enabled
-        and own.align.override_mode == "FREE"
-        and not pulling_sources(reading, actor)
-    ):
+    needs_gravity = own.align.enabled and own.align.override_mode == "FREE"
+    if motion.gait:
+        texts += [*_body_advice(reading, actor, motion), *_clip_advice(reading, actor, motion.gait)]
+        texts += _ground_advice(reading, actor)
+    elif needs_gravity and not pulling_sources(reading, actor):
         texts.append("there is no gravity source to align to; enable gravity on a planet")
-    axes = np.moveaxis(motion.world[:, :3, :3], -1, 0)
-    skew = np.abs(angle_between(axes, np.roll(axes, 1, axis=0)) - np.pi / 2) * axes.any(
-        axis=-1
-    ).all(axis=0)
-    if actor.parent and skew.max() > np.radians(1):
+    if own.orbit.enabled and own.orbit.kind == "CIRCLE" and own.orbit.rotation_count:
+        texts += _orbit_advice(actor, motion)
+    if actor.parent and _is_sheared(motion):
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
         )
@@ -36,11 +36,56 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
     return [Notice(actor.name, text) for text in texts]
 
 
-def _walk_advice(reading: Reading, walker: Object) -> list[str]:
+def _is_sheared(motion: Motion) -> bool:
+    axes = unit(np.moveaxis(motion.world[:, :3, :3], -1, 0))
+    return bool(np.abs(dot(axes, np.roll(axes, 1, axis=0))).max() > np.sin(np.radians(1)))
+
+
+def _orbit_advice(actor: Object, motion: Motion) -> list[str]:
+    orbit = settings(actor).orbit
+    moves = np.ptp(motion.position_world, axis=0).max() > 1e-6
+    if moves or motion.timeline.times[-1] <= orbit.delay:
+        return []
+    return ["it starts on orbit.axis, so it has no circle to follow; move it, or change the axis"]
+
+
+def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
     texts = [
         f'the mesh "{mesh.name}" is not parented to it, and stays behind; parent it'
         for mesh in stray_skins(walker, reading.scene)
     ]
+    sizes = np.linalg.norm(motion.world[:, :3, :3], axis=1)
+    first = sizes[motion.timeline.start_index]
+    if np.abs(sizes / first - 1).max() > 0.02:
+        texts.append(
+            "its scale changes, and its feet are planted only at the size that it starts with"
+        )
+    elif first.max() > _MOST_UNEVEN * first.min():
+        texts.append("its scale is so uneven that its feet may slip; apply the scale")
+    if walker.type == "ARMATURE" and walker.data.pose_position == "REST":
+        texts.append(
+            "its armature is in Rest Position, so its legs do not move; choose Pose Position"
+        )
+    return texts
+
+
+def _ground_advice(reading: Reading, walker: Object) -> list[str]:
+    return [
+        f'it walks on "{piece.name}" as the viewport shows it, but the modifier "{modifier.name}" '
+        "renders differently; make the two agree"
+        for piece in ground_pieces(reading, walker)
+        for modifier in piece.modifiers
+        if modifier.show_viewport != modifier.show_render
+    ]
+
+
+def _clip_advice(reading: Reading, walker: Object, gait: Gait) -> list[str]:
+    texts = []
+    if needed := keyed_bones(walker, gait) & gait.bearing_nodes:
+        name = gait.skeleton.names[min(needed)]
+        texts.append(
+            f'its own action keys "{name}", which the walk needs, so its bone keys are ignored'
+        )
     action = settings(walker).walk.action
     for own in clip_curves(reading.character(walker), action).values() if action else ():
         for (path, _), curve in own.items():

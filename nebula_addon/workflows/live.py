@@ -87,7 +87,7 @@ def _preview(scene: Scene, after_edit: bool) -> None:
         elif proxies.is_previewed(obj):
             proxies.hide(obj)
     for problem in problems - _state.reported:
-        _log.warning("Nebula cannot preview %s", problem)
+        _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
 
 

@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..core.arrays import Matrices, Vectors, unit
 from ..core.errors import NebulaError, setting_error
-from ..core.frame import AXES, nearest_axis
+from ..core.frame import AXES, FORWARD, nearest_axis
 from ..core.transforms import invert, origin, turned
 from ..core.walk.analysis import analyse
 from ..core.walk.gait import Gait
@@ -52,10 +52,15 @@ def walk_on_planet(
             own.up_axis, own.forward_axis = up, forward
         own.walk.planet, own.walk.action, own.orbit.enabled = planet, action, False
         own.flight.enabled = False
-        if len(gait.legs) > 2 and not own.walk.is_property_set("lean"):
+        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.legs] or [0.0])
+        if (
+            len(gait.legs) > 2
+            and wheelbase > 0.4 * gait.leg_length
+            and not own.walk.is_property_set("lean")
+        ):
             own.walk.lean = _MANY_LEGS_LEAN
         if action:
-            release_clip(reading, holder, action, any_clip=True)
+            release_clip(reading, holder, action, any_clip=not own.walk.enabled)
         own.walk.enabled = True
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder

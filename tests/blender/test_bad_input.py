@@ -96,6 +96,14 @@ CASES = {
     "walk.loop needs": lambda: walker(route="STEER", loop=True),
     "walk.action": lambda: walker(action=foreign_action()),
     "walk.cycle_end": lambda: walker(detect_cycle=False, cycle_start=9, cycle_end=3),
+    "must lie within the clip": lambda: walker(detect_cycle=False, cycle_start=100, cycle_end=120),
+    "walk.target is the walker itself": lambda: configure(
+        own := walker(route="TARGET"), target=own.id_data
+    ),
+    "lists one foot": lambda: configure(walker().feet.add(), name="foot0L"),
+    "is its own child": lambda: configure(
+        child := add_object("Child"), parent=orbiter(center=child)
+    ),
     'walk.feet lists "Flipper"': lambda: configure(walker().feet.add(), name="Flipper"),
 }
 
@@ -160,7 +168,23 @@ def test_operator_reports_the_error():
         bpy.ops.nebula.bake()
 
 
-def test_alignment_without_a_source_gets_a_warning():
-    add_aligned()
+def render_only_modifier():
+    walker().planet.modifiers.new("Hills", "DISPLACE").show_viewport = False
+
+
+DOUBTS = {
+    "no gravity source": add_aligned,
+    "starts on orbit.axis": lambda: orbiter(location=(0, 0, 3)),
+    "Rest Position": lambda: configure(walker().id_data.data, pose_position="REST"),
+    "scale is so uneven": lambda: configure(walker().id_data, scale=(1.3, 1.3, 0.7)),
+    "scale changes": lambda: key(walker().id_data, "scale", {1: (1, 1, 1), 30: (2, 2, 2)}),
+    'keys "body"': lambda: key(walker().id_data, 'pose.bones["body"].location', {1: (0, 0, 1)}),
+    '"Hills" renders differently': render_only_modifier,
+}
+
+
+@pytest.mark.parametrize("message", DOUBTS)
+def test_doubtful_set_up_gets_a_warning(message):
+    DOUBTS[message]()
     (warning,) = api.bake().warnings
-    assert "no gravity source" in warning
+    assert message in warning

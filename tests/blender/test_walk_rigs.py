@@ -14,6 +14,7 @@ from support.scenes import (
     add_box,
     add_object,
     assert_same,
+    bone_worlds,
     configure,
     degrees_between,
     forwards,
@@ -137,7 +138,7 @@ def test_the_walk_is_chosen_among_many_clips_even_without_names(name, clip):
 @pytest.mark.parametrize(("clip", "reason"), [("Idle", "is no walk"), (None, "has no walk clip")])
 def test_character_that_cannot_walk_says_why_and_travels_upright(clip, reason):
     planet = add_ball(location=(0, 0, -10))
-    character = add_character("mannequin")[0] if clip else add_box("Crate", (0, 0, 1), (1, 1, 2))
+    character = add_character("mannequin")[0] if clip else add_box("Crate", (0, 0, 1), (2, 2, 2))
     api.walk_on_planet(character, planet, action=clip and bpy.data.actions[clip])
     (warning,) = api.bake().warnings
     assert reason in warning
@@ -164,3 +165,15 @@ def test_user_can_correct_feet_facing_and_cycle():
     assert api.inspect_walk(rig).facing.y == pytest.approx(1)
     start, end = (track.mean(axis=0) for track in foot_tracks(rig, feet, frames=[1, 48])[0])
     assert end[1] - start[1] > 1
+
+
+def test_users_own_keys_on_the_head_and_on_scale_play_over_the_walk(shown):
+    rig, feet = add_character("mannequin")
+    planet = on_rough_planet(rig, seconds=3)
+    key(rig, 'pose.bones["head"].rotation_quaternion', {1: (1, 0, 0, 0), 30: (1, 0, 1, 0)})
+    key(rig, "scale", {100: (1, 1, 1), 110: (1.5, 1.5, 1.5)})
+    shown(rig)
+    head = bone_worlds(rig, [40])[0, rig.pose.bones.find("head")]
+    assert degrees_between(head[:3, 2], forwards(worlds(rig, [40]))) == pytest.approx(90, abs=15)
+    score(rig, planet, feet).assert_planted()
+    assert np.allclose(np.linalg.norm(worlds(rig, [110])[0, :3, :3], axis=0), 1.5)

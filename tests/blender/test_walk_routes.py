@@ -130,6 +130,16 @@ def test_keys_are_reached_on_their_frames_without_easing_into_a_slide(rig, plane
     score(rig, planet, FEET, frames=range(1, 125)).assert_planted()
 
 
+@pytest.mark.parametrize("last", [(2, 2), (0, 0)])
+def test_walker_stands_on_its_mark_before_a_turn(rig, last):
+    mark = on_ball(2, 0)
+    key(rig, "location", {1: on_ball(0, 0), 40: mark, 70: mark, 110: on_ball(*last)}, "BEZIER")
+    rig.nebula.walk.route = "KEYS"
+    waiting = places(baked(rig))[39:65]
+    assert np.linalg.norm(waiting - mark, axis=1).max() < 0.06
+    assert np.ptp(waiting, axis=0).max() < 1e-3
+
+
 def test_keys_give_only_the_path_once_a_speed_is_set(rig):
     key(rig, "location", {1: on_ball(0, 0), 10: on_ball(9, 0)}, "BEZIER")
     configure(rig.nebula.walk, route="KEYS", speed=1)
@@ -163,6 +173,14 @@ def test_walker_steps_round_on_the_spot(rig):
     assert turn_degrees(motion[48], motion[0]) == pytest.approx(np.degrees(1), abs=0.1)
     for track in foot_tracks(rig, FEET):
         assert np.mean(np.abs(np.diff(track, axis=0)).max(axis=(1, 2)) < 0.002) > 0.4
+
+
+def test_feet_do_not_cross_in_a_quick_turn_on_the_spot(rig):
+    configure(rig.nebula.walk, route="STEER", turn_rate=1.5)
+    key(rig, "nebula.walk.speed", {1: 0})
+    left, right = (bone_worlds(rig)[:, rig.pose.bones.find(foot)] for foot in FEET)
+    assert turn_degrees(left, right).max() < 50
+    assert np.linalg.norm(places(left) - places(right), axis=1).min() > 0.1
 
 
 def test_keyed_speed_changes_stride_and_cadence_together(rig, planet, scene):

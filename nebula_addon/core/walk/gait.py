@@ -11,7 +11,7 @@ from ..frame import Axes
 from ..signals import sample
 from .controls import Control
 from .limbs import Limb
-from .skeleton import Skeleton
+from .skeleton import Skeleton, ancestry
 from .stance import FootTrack
 
 
@@ -103,6 +103,16 @@ class Gait:
     @property
     def leg_length(self) -> float:
         return float(np.mean([leg.limb.length for leg in self.legs] or [self.height / 2]))
+
+    @property
+    def bearing_nodes(self) -> set[int]:
+        """The legs, their controls, and all that those hang from."""
+        ends = [
+            n
+            for leg in self.legs
+            for n in (*leg.limb.chain, leg.limb.end, *(c.node for c in leg.controls))
+        ]
+        return {n for end in (*ends, *self.roots) for n in ancestry(self.skeleton.parents, end)}
 
     @property
     def feet(self) -> list[str]:

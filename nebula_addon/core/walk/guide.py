@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Vectors, dot, perpendicular, tangent_part, unit, unit_or
+from ..arrays import Floats, Vectors, dot, perpendicular, smoothstep, tangent_part, unit, unit_or
 from ..signals import arc_length, blur, sample
 from .detours import over_the_surface
 from .ground import Ground
@@ -19,9 +19,18 @@ class Guide(NamedTuple):
 
 
 def even_guide(
-    ground: Ground, points: Vectors, closed: bool, start: Vectors, heading: Vectors, leg: float
+    ground: Ground,
+    points: Vectors,
+    closed: bool,
+    start: Vectors,
+    heading: Vectors,
+    leg: float,
+    pins: Floats | None = None,
 ) -> Guide:
-    """At the height of `start`. A closed guide ends on its first point."""
+    """At the height of `start`. A closed guide ends on its first point.
+
+    The points whose indices are in `pins` are gone through, even at a corner.
+    """
     points = np.concatenate([points, points[:1]]) if closed else points
     placed = ground.up_at(points).any(axis=-1)
     guide = Guide(ground.level_with(points[placed], start), np.flatnonzero(placed) * 1.0)
@@ -38,7 +47,26 @@ def even_guide(
         rounded = blur(laps, min(_CORNER / SPACING, count / 8))[count : 2 * count + 1]
     else:
         rounded = blur(guide.points, _CORNER / SPACING, extend=True)
+    if pins is not None:
+        places = ground.level_with(sample(points, pins), start)
+        positions = np.interp(pins, guide.marks, np.arange(count + 1))
+        # Twice, as neighbouring pins pull against each other.
+        rounded = _pinned(_pinned(rounded, positions, places), positions, places)
     return _resampled(ground, guide._replace(points=rounded), start, SPACING * leg)
+
+
+def _pinned(line: Vectors, positions: Floats, places: Vectors) -> Vectors:
+    """Bend a line gently, so that at these fractional indices it is at these places."""
+    reach = 2 * _CORNER / SPACING
+    shift, weight = np.zeros_like(line), np.zeros(len(line))
+    for position, miss in zip(positions, places - sample(line, positions), strict=True):
+        near = np.arange(max(int(position - reach), 0), min(int(position + reach), len(line)))
+        share = smoothstep(1 - np.abs(near - position) / reach)
+        shift[near] += share[:, None] * miss
+        weight[near] += share
+    shift /= np.maximum(weight, 1)[:, None]
+    shift[0] = 0
+    return line + shift
 
 
 def _round_antipodes(ground: Ground, guide: Guide, heading: Vectors) -> Guide:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, dot, smoothstep
+from ..arrays import Floats, angle_about, dot, smoothstep
 from ..frame import FORWARD
 from ..signals import blur, running_sum
 from .gait import Cycle, Gait, Poses
@@ -17,6 +17,8 @@ _SLOWEST_UNPLANTED = 0.3
 # Under this share of the clip's stride, the pose fades toward standing.
 _SHORTEST_STRIDE = 0.5
 _GAIT_CHANGE_SECONDS = 0.3
+# Turning further than this in a stride would cross the feet, so the steps come quicker.
+_WIDEST_TURN, _MOST_HURRY = np.radians(60), 1.6
 
 
 class Stepping(NamedTuple):
@@ -41,6 +43,16 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> 
     cadence, stride, running = _stepping(
         gait, passage, passage.distance, speed, planted, outing.fps
     )
+    if planted and not passage.lap_frames:
+        hurry = (
+            np.clip(
+                _turn_rate(passage, outing.fps) / _WIDEST_TURN,
+                cadence,
+                np.maximum(cadence, _MOST_HURRY / gait.walk.stride_frames),
+            )
+            / cadence
+        )
+        cadence, stride = cadence * hurry, stride / hurry
     if frames := passage.lap_frames:
         lap = _stepping(gait, passage, np.arange(frames) * speed[0], speed[:1], planted, outing.fps)
         strides = float(np.sum(lap.cadence))
@@ -87,6 +99,11 @@ def _stepping(
     slowest = SLOWEST_CADENCE if planted else _SLOWEST_UNPLANTED
     cadence = np.maximum(haste / np.maximum(stride, 1e-9), slowest)
     return Stepping(cadence * own_cadence, haste / cadence, running)
+
+
+def _turn_rate(passage: Passage, fps: float) -> Floats:
+    turns = angle_about(passage.heading[:-1], passage.heading[1:], passage.up[1:])
+    return blur(np.abs(np.append(turns, turns[-1])), _GAIT_CHANGE_SECONDS * fps)
 
 
 def _longest_stride(gait: Gait, cycle: Cycle) -> float:

@@ -4,12 +4,15 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Floats, Matrices, Vectors, dot, length, tangent_part, unit
+from ..frame import UP
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, turn_about, turned
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
 from .skeleton import HOLDER, ancestry
 from .stance import bearing
+
+_KNEE_FOLLOWS = 0.7
 
 
 class Posing:
@@ -76,8 +79,10 @@ class Posing:
         self, leg: Leg, target: Transforms, spans: tuple[Floats, Floats]
     ) -> dict[int, Matrices]:
         """The rigid change of each node of the leg."""
-        limb, joints, changes = leg.limb, self._joints(leg), {}
-        ankle = target.location
+        limb, joints = leg.limb, self._joints(leg)
+        changes: dict[int, Matrices] = {}
+        ankle, own = target.location, decompose(self._poses[limb.end]).rotation
+        turn = rotations.multiply(target.rotation, rotations.inverse(own))
         if limb.chain:
             hinges = [
                 turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
@@ -85,12 +90,18 @@ class Posing:
             axes = unit(np.stack(hinges, axis=1)) if hinges else np.zeros((len(joints), 0, 3))
             span = np.clip(length(ankle - joints[:, 0]), *spans)
             turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
+            # The knee turns most of the way with a foot that has turned.
+            up = unit(turned(invert(self.holder), UP))
+            along = unit(joints[:, 0] - ankle)
+            yaw = dot(rotations.to_vector(turn), up) * np.maximum(dot(along, up), 0)
+            swivel = rotations.from_axis_angle(along, _KNEE_FOLLOWS * yaw * (limb.foot is not None))
+            swivel = turn_about(swivel, joints[:, 0], joints[:, 0])
             for link, node in enumerate(limb.chain):
-                changes[node] = turn_about(turns[:, link], joints[:, link], placed[:, link])
+                changes[node] = swivel @ turn_about(
+                    turns[:, link], joints[:, link], placed[:, link]
+                )
             ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
         if limb.foot is not None:
-            own = decompose(self._poses[limb.foot]).rotation
-            turn = rotations.multiply(target.rotation, rotations.inverse(own))
             changes[limb.foot] = turn_about(turn, joints[:, -1], ankle)
         return changes
 

@@ -10,7 +10,7 @@ from .. import rotations
 from ..arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, unit
 from ..errors import setting_error
 from ..frame import forward_of, frame_from, right_of, up_of
-from ..signals import blur, integral
+from ..signals import blur, integral, runs, sample
 from .detours import lap_from
 from .ground import Ground
 from .guide import even_guide
@@ -162,7 +162,7 @@ def _guided(
     ground, build, distance = outing.ground, outing.build, outing.total(outing.speed)
     points = np.concatenate([start[None], points]) if route.kind == "TARGET" else points
     _check_length(outing, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
-    guide = even_guide(ground, points, route.closed, start, heading, build.leg)
+    guide = even_guide(ground, points, route.closed, start, heading, build.leg, route.key_marks)
     trail = follow(ground, start, guide.points, build.leg)
     if len(trail.points) > 1:
         heading = unit(tangent_part(trail.points[1] - start, ground.up_at(start)))
@@ -173,6 +173,10 @@ def _guided(
     track = smooth_track(ground, _joined(back, trail), first, heading, build)
     if route.key_marks is not None and route.key_steps is not None:
         stops = np.interp(route.key_marks, guide.marks, track.distance[first:])
+        places = sample(points, route.key_marks)
+        waits = length(np.diff(places, axis=0, prepend=np.inf)) < 1e-4 * build.leg
+        for wait in runs(waits):
+            stops[wait.start - 1 : wait.stop] = stops[wait.start - 1 : wait.stop].mean()
         return track, _on_time(outing, route.key_steps, stops), None
     return track, _stopping(distance, float(track.distance[-1]), 0.5 * build.leg), None
 
@@ -208,8 +212,9 @@ def _on_time(outing: Outing, key_steps: Floats, stops: Floats) -> Floats:
     """Reach each key on its frame, at an even speed from the one before."""
     ease = int(0.2 * outing.fps)
     key_steps = key_steps.copy()
-    if len(stops) > 1:
-        key_steps[-1] -= min(ease, (key_steps[-1] - key_steps[-2]) / 4)
+    # Where it stops it arrives a little early, so that the easing is over on the key's frame.
+    halts = np.diff(stops, append=stops[-1]) == 0
+    key_steps[1:] -= halts[1:] * np.minimum(ease, np.diff(key_steps) / 4)
     distance = np.interp(outing.steps, key_steps, stops)
     if len(stops) > 1 and key_steps[0] <= 0:
         # It is under way at time zero, so its first footprints lie behind it.

@@ -199,7 +199,11 @@ def checksum(curve: FCurve) -> int:
 def _modifier_values(modifier: Any) -> list[object]:
     values = [getattr(modifier, name) for name in _modifier_settings(modifier.bl_rna.identifier)]
     points = [(p.frame, p.min, p.max) for p in getattr(modifier, "control_points", ())]
-    return [modifier.type, *(v[:] if isinstance(v, bpy_prop_array) else v for v in values), *points]
+    return [
+        modifier.type,
+        *(tuple(v) if isinstance(v, bpy_prop_array) else v for v in values),
+        *points,
+    ]
 
 
 @cache

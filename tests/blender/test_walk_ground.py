@@ -115,7 +115,12 @@ def test_walker_steps_onto_a_low_prop_and_over_a_bump(rig):
     ]
     planet = walk_on(rig, props=props)
     assert api.bake().warnings == ()
-    score(rig, planet, FEET, props).assert_planted()
+    # The scorer cannot tell inside from outside beside the slab's far edge, so that is done here.
+    score(rig, planet, FEET, props, frames=range(1, 79)).assert_planted()
+    for soles in foot_tracks(rig, FEET):
+        for box in props:
+            depth = np.array(box.scale) / 2 - np.abs(soles - box.location)
+            assert depth.min(axis=-1).max() < 0.018
     assert places(worlds(rig, [68]))[0, 2] > -0.03
 
 

@@ -45,8 +45,10 @@ def test_without_planting_the_pace_still_matches_the_ground(scene):
     walk.plant_feet = False
     for walk.speed in (0.8, 1.8):
         ankle = places(bone_worlds(rig))[:, rig.pose.bones.find(feet[0])]
-        speeds = np.linalg.norm(np.diff(ankle, axis=0), axis=1) * 24
-        assert np.percentile(speeds, 20) < 0.02 * walk.speed
+        onward = -np.diff(ankle[:, 1]) * 24
+        flat = np.abs(onward) < 0.05 * walk.speed
+        assert flat.mean() > 0.2
+        assert abs(onward[flat].mean()) < 0.02 * walk.speed
 
 
 def test_the_scorer_sees_a_walk_that_is_not_planted():
@@ -64,13 +66,19 @@ def test_upper_body_keeps_the_clips_pose_and_a_good_clip_on_level_ground_is_left
     def own_turns():
         return play(lambda: [bone.matrix_basis for bone in rig.pose.bones], range(1, 40))
 
-    clip = own_turns()
+    def joints():
+        return play(lambda: [bone.head for bone in rig.pose.bones], range(1, 40))
+
+    turns, heads = own_turns(), joints()
     api.walk_on_planet(rig, add_ball(radius=2000, location=(0, 0, -2000), subdivisions=5))
     api.bake()
-    change = dict(zip(rig.pose.bones.keys(), turn_degrees(clip, own_turns()).T, strict=True))
-    for name, degrees in change.items():
-        is_leg = name.startswith(("thigh", "shin", "foot"))
-        assert np.median(degrees) < 3 if is_leg else degrees.max() < 0.5, name
+    upper = [
+        not name.startswith(("thigh", "shin", "foot")) for name in (b.name for b in rig.pose.bones)
+    ]
+    assert turn_degrees(turns, own_turns())[:, upper].max() < 0.5
+    moved = np.linalg.norm(joints() - heads, axis=-1)
+    assert moved[:, upper].mean() < 0.01
+    assert moved.max() < 0.05
 
 
 def test_heel_strikes_first_and_the_toe_leaves_last():

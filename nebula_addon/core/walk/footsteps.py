@@ -32,6 +32,7 @@ _REACH = 0.7
 _LEAST_LIFT = 0.04
 _FASTEST_LIFT = 4.0  # in the time of a stride
 _SMALLEST_SOLE = 0.03
+_SHORTEST_STEP = 0.01
 _UPHILL = 0.35
 _BEARING_BAND = 0.004
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
@@ -90,7 +91,8 @@ def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
     placed, normal = on_ground @ rigid(track.rotation, track.location), up_of(rotation)
     padding = foot.leg.limb.sole.padding
     sole: Vectors = moved_cloud(placed, track.sole) + normal[:, None] * padding[:, None]
-    push = _push_off(foot, origin(placed), sole[:, foot.leg.toe], rotation)
+    is_down = stays_down(position, foot.planted, leg)
+    push = _push_off(foot, origin(placed), sole[:, foot.leg.toe], rotation, is_down)
     placed, sole = push @ placed, moved_cloud(push, sole)
     heights = ground.height_over(sole, normal[:, None], _REACH * leg) - padding
     # Over a hole the foot keeps to where the ground would have been.
@@ -104,6 +106,16 @@ def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
     return Footsteps(
         on_ground, shift @ placed, shift @ _tucked(foot, sole, room, rotation) @ placed
     )
+
+
+def stays_down(position: Vectors, planted: Flags, leg: float) -> Flags:
+    """A standing walker's phase runs on, but a step of no length must not lift the foot."""
+    return _step_length(position, planted) < _SHORTEST_STEP * leg
+
+
+def _step_length(position: Vectors, planted: Flags) -> Floats:
+    before, after = neighbours(planted)
+    return length(position[after] - position[before])
 
 
 def _tucked(foot: Foot, sole: Vectors, room: Floats, footprint: Quaternions) -> Matrices:
@@ -146,7 +158,9 @@ def _step_between_footprints(
     )
 
 
-def _push_off(foot: Foot, ankle: Vectors, toe: Vectors, footprint: Quaternions) -> Matrices:
+def _push_off(
+    foot: Foot, ankle: Vectors, toe: Vectors, footprint: Quaternions, is_down: Flags
+) -> Matrices:
     """Lift the heel of a trailing foot that is nearly out of reach, so the body need not crouch."""
     if foot.leg.limb.foot is None or not foot.leg.limb.chain:
         return np.eye(4)
@@ -156,7 +170,7 @@ def _push_off(foot: Foot, ankle: Vectors, toe: Vectors, footprint: Quaternions) 
     most = _MOST_PUSH * np.clip(gain / np.maximum(length(ankle - toe), 1e-9), 0, 1)
     turn: Floats = np.clip((length(to_hip) - foot.reach) / np.maximum(gain, 1e-9), 0, most)
     trails = smoothstep(dot(unit(to_hip), forward_of(footprint)), 0.0, 0.2)
-    turn = ceiling(turn * trails * foot.planted, foot.stride_frames / 4)
+    turn = ceiling(turn * trails * is_down, foot.stride_frames / 4)
     return turn_about(rotations.from_axis_angle(axis, turn), toe, toe)
 
 
@@ -191,8 +205,7 @@ def _footprints(
 
 def _clearance(position: Vectors, own: Floats, planted: Flags, leg: float) -> Floats:
     """The least room to leave under the sole: none in a contact, and some in any real step."""
-    before, after = neighbours(planted)
-    arch = np.minimum(_LEAST_LIFT * leg, 0.2 * length(position[after] - position[before]))
+    arch = np.minimum(_LEAST_LIFT * leg, 0.2 * _step_length(position, planted))
     least = arch * np.sin(np.pi * gap_progress(planted))
     return np.where(planted, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 

@@ -11,7 +11,7 @@ from ..frame import UP, frame_from, frames_of
 from ..mounting import Channels, channels_of
 from ..signals import sample
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
-from .footsteps import Floor, Foot, Footsteps, plant
+from .footsteps import Floor, Foot, Footsteps, plant, stays_down
 from .gait import Gait, Poses
 from .ground import Ground
 from .pace import lookahead_frames, poses_along
@@ -125,10 +125,14 @@ def _fit_legs(
     gait: Gait, poses: Poses, posing: Posing, body: Matrices, steps: list[Footsteps], crouch: Floats
 ) -> Floats:
     """Bend the legs to their steps. Returns how far the body must be raised for that."""
+    contacts = [
+        np.where(stays_down(origin(step.base), contact > 0, gait.leg_length), 1.0, contact)
+        for step, contact in zip(steps, poses.contact.T, strict=True)
+    ]
     steps = [step.moved_by(invert(body)) for step in steps]
     stretches = [
         Stretch(leg, *posing.hip_and_ankle(leg), origin(step.foot), step.spare, contact)
-        for leg, step, contact in zip(gait.legs, steps, poses.contact.T, strict=True)
+        for leg, step, contact in zip(gait.legs, steps, contacts, strict=True)
     ]
     height, longest, lowering = fit_pelvis(gait, stretches)
     height = height - crouch

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object, bpy_prop_array
+from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from ..core.arrays import Floats
 from . import paths
@@ -201,7 +201,7 @@ def _modifier_values(modifier: Any) -> list[object]:
     points = [(p.frame, p.min, p.max) for p in getattr(modifier, "control_points", ())]
     return [
         modifier.type,
-        *(tuple(v) if isinstance(v, bpy_prop_array) else v for v in values),
+        *(v[:] if hasattr(v, "foreach_get") else v for v in values),
         *points,
     ]
 

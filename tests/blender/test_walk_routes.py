@@ -205,7 +205,8 @@ def test_walker_starts_runs_and_stops_with_its_feet_in_phase(rig, scene):
     assert airborne_share(rig, planet, FEET, range(45, 90)) == 0
     assert airborne_share(rig, planet, FEET, range(130, 200)) > 0.1
     assert max(joint_turns(rig).values()) < 50
-    for frames in (range(1, 8), range(310, 330)):
+    # Its first step leaves the ground half a second before the body moves.
+    for frames in (range(1, 6), range(300, 330)):
         assert all(np.abs(t - t[0]).max() < 2e-3 for t in foot_tracks(rig, FEET, frames=frames))
     chest = bone_worlds(rig, [305, 330])[:, rig.pose.bones.find("chest")]
     assert turn_degrees(chest[0], chest[1]) > 0.1, "the idle clip breathes"

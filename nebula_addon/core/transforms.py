@@ -41,7 +41,10 @@ def decompose(matrix: Matrices) -> Transforms:
 
 
 def without_scale(matrix: Matrices) -> Matrices:
-    location, rotation, _ = decompose(matrix)
+    """A mirror is taken to be along X, so that Z still points the way it does."""
+    mirrored = np.linalg.det(matrix[..., :3, :3]) < 0
+    flip = np.where(mirrored[..., None, None], [-1.0, 1.0, 1.0, 1.0], 1.0)
+    location, rotation, _ = decompose(matrix * flip)
     return rigid(rotation, location)
 
 

@@ -44,7 +44,7 @@ def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
     return [
         member
         for member in family
-        if member.type in meshes.HAS_SURFACE
+        if (member.type in meshes.HAS_SURFACE or member.instance_collection)
         and riders.isdisjoint([member, *links.ancestors(member)])
     ]
 

@@ -19,7 +19,7 @@ from .properties import settings, uses_nebula
 
 _INTERFACE = {"rna_type", "name", "active", "is_active", "select", "show_expanded", "lock", "hide"}
 _INTERFACE |= {"label", "color", "location", "location_absolute", "width", "height"}
-_PARENTING = ("parent_type", "parent_bone", "rotation_mode")
+_PLAIN_SETTINGS = ("parent_type", "parent_bone", "rotation_mode", "hide_render")
 _BLENDING = ("use_nla", "action_blend_type", "action_influence", "action_extrapolation")
 
 
@@ -67,7 +67,7 @@ class Fingerprints:
             obj.parent and obj.parent.name_full,
             self._once(self._animation, obj),
         ]
-        found += [self._value(obj, name, "") for name in _PARENTING]
+        found += [self._value(obj, name, "") for name in _PLAIN_SETTINGS]
         found += [self._value(obj, name, "") for name in paths.TRANSFORM_PATHS + paths.DELTA_PATHS]
         found += [self._struct(constraint) for constraint in links.own_constraints(obj)]
         if obj.parent:

@@ -14,6 +14,7 @@ from ..core.gravity import Source
 from ..core.transforms import affine, decompose, invert, moved_cloud, without_scale
 from ..core.walk.ground import Ground
 from . import meshes
+from .bake_record import Authored
 from .dependencies import hull_pieces
 from .properties import is_source, settings
 from .read_field import read_field_shape
@@ -68,28 +69,36 @@ def read_body(
 
 def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:
     """Its underside and its top in character space, with its children. An empty is one point."""
-    pieces = hull_pieces(reading, obj)
+    flight = settings(obj).flight
+    landings = [leg.frame_end for leg in flight.legs if flight.enabled and leg.kind == "LAND"]
+    # By its last touchdown its gear is down, and an exhaust flame may be hidden.
+    frame = max(landings, default=reading.start_frame)
+    pieces = [
+        piece
+        for piece in hull_pieces(reading, obj)
+        if piece == obj or not Authored(piece).values("hide_render", np.array([frame], float)).any()
+    ]
     upright = rotations.to_matrix(frames_of(world[None], axes)[0]).T @ world[:3, :3]
-    inputs = reading.start_frame, reading.fingerprints.of(dict.fromkeys(pieces, True))
+    inputs = frame, reading.fingerprints.of(dict.fromkeys(pieces, True))
     return reading.memory.recall(
         ("hull", obj.name_full),
         (*inputs, upright.round(6).tobytes()),
-        lambda: _outline(*_geometry(reading, obj, pieces, affine(upright, np.zeros(3)))),
+        lambda: _outline(*_geometry(reading, obj, pieces, affine(upright, np.zeros(3)), frame)),
     )
 
 
 def _geometry(
-    reading: Reading, obj: Object, pieces: list[Object], to_character: Matrices
+    reading: Reading, obj: Object, pieces: list[Object], to_character: Matrices, frame: int
 ) -> tuple[Vectors, Indices]:
     points: list[Vectors] = [np.zeros((0, 3))]
     faces = [np.zeros((0, 3), np.intp)]
     with staged(reading.scene, dict.fromkeys([obj, *pieces], True), {}) as stage:
-        stage.go_to(reading.start_frame)
+        stage.go_to(frame)
         to_own = invert(np.array(stage.evaluated(stage.doubles[obj]).matrix_world))
-        for piece in (stage.evaluated(stage.doubles[piece]) for piece in pieces):
+        for piece, world in stage.with_instances(pieces):
             with meshes.evaluated_mesh(piece) as mesh:
                 faces.append(meshes.triangles(mesh) + sum(map(len, points)))
-                placing = to_character @ to_own @ np.array(piece.matrix_world)
+                placing = to_character @ to_own @ np.array(world)
                 points.append(moved_cloud(placing, meshes.vertices(mesh)))
     return np.concatenate(points), np.concatenate(faces)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import bpy
 from bpy.types import ID, Object, Scene
+from mathutils import Matrix
 
 from ..core.model import Motion
 from ..core.mounting import Channels
@@ -79,6 +80,13 @@ class Stage:
 
     def evaluated(self, double: Object) -> Object:
         return double.evaluated_get(self._scene.view_layers[0].depsgraph)
+
+    def with_instances(self, objects: list[Object]) -> Iterator[tuple[Object, Matrix]]:
+        """These objects and all that they instance, evaluated, each with its world matrix."""
+        doubles = {self.doubles[obj] for obj in objects}
+        for instance in self._scene.view_layers[0].depsgraph.object_instances:
+            if (instance.parent or instance.object).original in doubles:
+                yield instance.object, instance.matrix_world
 
     def _double(self, obj: Object, with_shape: bool) -> Object:
         double: Object = self.owning(obj.copy())

@@ -3,15 +3,18 @@
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import dot, unit
+from ..core.arrays import dot, length, unit
+from ..core.conics import Elements
 from ..core.model import Motion, Notice
 from ..core.walk.gait import Gait
-from ..scene import curves, links, paths
+from ..scene import curves, links, meshes, paths
+from ..scene.bake_record import Authored
 from ..scene.characters import clip_curves, stray_skins
-from ..scene.dependencies import ground_pieces, pulling_sources
-from ..scene.properties import settings
+from ..scene.dependencies import flight_sites, ground_pieces, pulling_sources
+from ..scene.properties import is_driven, is_source, settings
 from ..scene.read_gait import keyed_bones
 from ..scene.reading import Reading
+from .placing import nearest_source
 
 _MOST_UNEVEN = 1.4
 
@@ -24,8 +27,8 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
         texts += _ground_advice(reading, actor)
     elif needs_gravity and not pulling_sources(reading, actor):
         texts.append("there is no gravity source to align to; enable gravity on a planet")
-    if own.orbit.enabled and own.orbit.kind == "CIRCLE" and own.orbit.rotation_count:
-        texts += _orbit_advice(actor, motion)
+    texts += _orbit_advice(actor, motion) if own.orbit.enabled else []
+    texts += _pad_advice(reading, actor)
     if actor.parent and _is_sheared(motion):
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
@@ -43,10 +46,25 @@ def _is_sheared(motion: Motion) -> bool:
 
 def _orbit_advice(actor: Object, motion: Motion) -> list[str]:
     orbit = settings(actor).orbit
+    if orbit.kind == "KEPLER":
+        ignored = [name for name in Elements._fields if getattr(orbit, name)]
+        if ignored and orbit.start_from != "ELEMENTS":
+            return [f"orbit.{ignored[0]} has no effect until orbit.start_from is Elements"]
+        return []
     moves = np.ptp(motion.position_world, axis=0).max() > 1e-6
-    if moves or motion.timeline.times[-1] <= orbit.delay:
+    if moves or not orbit.rotation_count or motion.timeline.times[-1] <= orbit.delay:
         return []
     return ["it starts on orbit.axis, so it has no circle to follow; move it, or change the axis"]
+
+
+def _pad_advice(reading: Reading, ship: Object) -> list[str]:
+    texts = []
+    for pad in flight_sites(ship):
+        if pad.type in meshes.HAS_SURFACE and not any(map(is_source, [pad, *links.ancestors(pad)])):
+            body = nearest_source(reading, pad)
+            if is_driven(body) or any(map(Authored(body).is_animated, paths.TRANSFORM_PATHS)):
+                texts.append(f'the pad "{pad.name}" does not move with "{body.name}"; parent it')
+    return texts
 
 
 def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
@@ -67,6 +85,20 @@ def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
             "its armature is in Rest Position, so its legs do not move; choose Pose Position"
         )
     return texts
+
+
+def source_advice(reading: Reading) -> list[Notice]:
+    notices = []
+    for source in reading.sources:
+        if source.type == "MESH" and settings(source).gravity.shape == "SPHERE":
+            points = meshes.vertices(meshes.mesh_of(source))
+            if (
+                len(points)
+                and length(points.min(0) + points.max(0)) > length(np.ptp(points, 0)) / 2
+            ):
+                text = "it pulls toward its origin, which is far from its middle; move the origin"
+                notices.append(Notice(source.name, text))
+    return notices
 
 
 def _ground_advice(reading: Reading, walker: Object) -> list[str]:

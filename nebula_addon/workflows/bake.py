@@ -22,7 +22,7 @@ from ..scene.versions import adopt, check_readable
 from ..write import proxies
 from ..write.bake import absorbed_paths, write_bake
 from . import live
-from .advice import advice_for
+from .advice import advice_for, source_advice
 from .solve import solve
 
 
@@ -56,7 +56,7 @@ def bake(
         for obj in (*actors, *stale):
             checks.check_editable(obj)
         result = solve(reading, actors, first, last)
-        frames, notices = np.arange(first, last + 1.0), []
+        frames, notices = np.arange(first, last + 1.0), source_advice(reading)
         plan: dict[Object, _Keys] = {}
         for actor in actors:
             motion = result[actor.name_full]

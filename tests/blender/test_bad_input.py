@@ -3,6 +3,7 @@ import re
 
 import bpy
 import pytest
+from mathutils import Matrix
 
 from nebula_addon import api
 from support.cast import add_character
@@ -172,9 +173,17 @@ def render_only_modifier():
     walker().planet.modifiers.new("Hills", "DISPLACE").show_viewport = False
 
 
+def off_centre_planet():
+    planet = add_ball(subdivisions=1)
+    planet.data.transform(Matrix.Translation((0, 0, -12)))
+    planet.nebula.gravity.enabled = True
+
+
 DOUBTS = {
     "no gravity source": add_aligned,
     "starts on orbit.axis": lambda: orbiter(location=(0, 0, 3)),
+    "orbit.eccentricity has no effect": lambda: orbiter(kind="KEPLER", period=3, eccentricity=0.5),
+    "far from its middle": off_centre_planet,
     "Rest Position": lambda: configure(walker().id_data.data, pose_position="REST"),
     "scale is so uneven": lambda: configure(walker().id_data, scale=(1.3, 1.3, 0.7)),
     "scale changes": lambda: key(walker().id_data, "scale", {1: (1, 1, 1), 30: (2, 2, 2)}),

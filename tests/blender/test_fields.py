@@ -184,3 +184,10 @@ def test_a_loop_closes_inside_a_ring_and_is_refused_on_a_plane():
     configure(hero.nebula.walk, planet=add_shaped("PLANE"))
     with pytest.raises(api.NebulaError, match=r"walk\.loop .* never comes back"):
         api.bake()
+
+
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, -1, 1), (1, 1, -1)])
+def test_mirrored_plane_pulls_along_its_own_minus_z(scale):
+    add_shaped("PLANE", falloff="CONSTANT").scale = scale
+    gravity = api.local_frame(add_object(location=(0, 0, 2 * scale[2]))).gravity
+    assert np.allclose(gravity, (0, 0, -9.81 * scale[2]), atol=1e-5)

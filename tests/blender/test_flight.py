@@ -183,3 +183,45 @@ def test_the_panels_reach_every_setting_of_fields_orbits_legs_and_jumps():
             if prop.is_runtime and not prop.is_hidden and prop.identifier != "enabled":
                 assert (type(group), prop.identifier) in shown
                 assert prop.description
+
+
+def hidden_flame(ship):
+    configure(add_box("Flame", (0, 0, -3), (1, 1, 4)), parent=ship, hide_render=True)
+
+
+def extending_gear(ship):
+    gear = add_box("Gear", (0, 0, 0), (0.5, 0.5, 1))
+    gear.parent = ship
+    key(gear, "location", {20: (0, 0, 0), 40: (0, 0, -1)})
+
+
+def instanced_hull(ship):
+    part = add_box("Part", (0, 0, -1), (1, 1, 2))
+    bpy.context.scene.collection.objects.unlink(part)
+    holder = add_object("Instance")
+    configure(holder, parent=ship, instance_collection=bpy.data.collections.new("Hull"))
+    holder.instance_type = "COLLECTION"
+    holder.instance_collection.objects.link(part)
+
+
+@pytest.mark.parametrize(
+    ("fit_out", "depth"), [(hidden_flame, 0.5), (extending_gear, 1.5), (instanced_hull, 2)]
+)
+def test_ship_stands_on_what_can_be_seen_of_it_at_touchdown(fit_out, depth):
+    add_world()
+    ship = plan(add_box("Ship", (0, 0, 18), (1, 1, 1)), ("LAND", 1, 60))
+    fit_out(ship)
+    assert norm(places(worlds(ship, [65]))) == pytest.approx(10 + depth, abs=0.06)
+
+
+def test_orbit_so_low_that_the_hull_ploughs_the_ground_gets_a_warning():
+    add_world()
+    plan(add_box("Ship", (0, 0, 12), (4, 4, 4)), ("LAUNCH", 1, 60, {"altitude": 0.5}))
+    assert "passes through" in api.bake().warnings[0]
+
+
+def test_pad_that_does_not_turn_with_its_planet_gets_a_warning():
+    key(add_world(), "rotation_euler", {1: (0, 0, 0), 100: (0, 0, 1)})
+    pad = add_box("Pad", (10, 0, 0), (1, 3, 3))
+    plan(add_box("Ship", (0, 0, 18), (1, 1, 1)), ("LAND", 1, 90, {"site": pad}))
+    assert any('"Pad" does not move with' in warning for warning in api.bake().warnings)

@@ -169,3 +169,10 @@ def test_four_legs_pitch_to_a_slope_and_two_stand_along_gravity(scene):
         rig = api.walk_on_planet(add_character(name)[0], ramp)
         pitch = degrees_between(play(lambda rig=rig: api.local_frame(rig).up, [20]), (0, 0, 1))
         assert least <= pitch < most
+
+
+def test_character_far_too_large_for_its_planet_still_gets_finite_keys():
+    horse, _ = add_character("horse")
+    api.walk_on_planet(horse, add_ball(radius=0.12, location=(0, 0, -1), subdivisions=3))
+    api.bake()
+    assert np.isfinite(bone_worlds(horse)).all()

@@ -24,6 +24,7 @@ def test_feet_stay_planted_on_rough_ground_and_no_knee_snaps(name):
     assert max(turns[bone] for bone in legs) <= 2 * fastest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("situation", SITUATIONS)
 @pytest.mark.parametrize("name", ["mannequin", "CesiumMan.gltf"])
 def test_biped_keeps_its_feet_planted(name, situation):

@@ -27,6 +27,7 @@ from support.scenes import (
 from support.scoring import airborne_share, foot_tracks, joint_turns, score
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_changed_mannequin_walks_as_well(change):
     rig, feet = add_character("mannequin")
@@ -42,6 +43,7 @@ def test_changed_mannequin_walks_as_well(change):
     assert max(joint_turns(rig).values()) < 32
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["renamed", "re-rolled", "free feet", "like an FBX"])
 @pytest.mark.parametrize("name", ["horse", "bird"])
 def test_changed_creature_walks_as_well(name, change):

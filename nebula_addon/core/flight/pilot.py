@@ -16,6 +16,7 @@ from .plan import Flight, Leg, Parking, velocity_of
 from .transfer import central_body, transfer
 
 _CHECKS_A_FRAME = 4
+_BELLY = np.array([0.5, 0.5, 0.15])  # within the hull's bounds
 
 
 class Flown(NamedTuple):
@@ -140,9 +141,9 @@ def _launch_plane(
 
 
 def _crashes(flight: Flight, poses: Pose, airborne: Flags) -> list[tuple[str, int]]:
-    """Where the middle of the hull goes under any ground, on a frame or between two."""
-    middle = (flight.hull.min(axis=0) + flight.hull.max(axis=0)) / 2
-    path = poses.position + rotations.rotate(poses.frame, middle)
+    """Where the hull's belly goes under any ground, on a frame or between two."""
+    low, size = flight.hull.min(axis=0), np.ptp(flight.hull, axis=0)
+    path = poses.position + rotations.rotate(poses.frame, low + size * _BELLY)
     moments = np.arange((len(path) - 1) * _CHECKS_A_FRAME) / _CHECKS_A_FRAME
     flying, crashes = airborne[moments.astype(np.intp)], []
     for body in flight.bodies.values():

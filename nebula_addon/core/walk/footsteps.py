@@ -97,7 +97,8 @@ def plant(ground: Ground, floor: Floor, foot: Foot, fps: float) -> Footsteps:
     heights = ground.height_over(sole, normal[:, None], _REACH * leg) - padding
     # Over a hole the foot keeps to where the ground would have been.
     level = dot(sole - position[:, None], normal[:, None]) - padding
-    heights = np.where(np.isfinite(heights).any(axis=1, keepdims=True), heights, level)
+    found = np.isfinite(heights)
+    heights = np.where(found, heights, level + _REACH * leg * found.any(axis=1, keepdims=True))
     wanted = _clearance(position, track.clearance, foot.planted, leg)
     lift = _lift(wanted - heights.min(axis=1), foot.planted)
     lift = slope_limited(lift, _FASTEST_LIFT * leg / foot.stride_frames)

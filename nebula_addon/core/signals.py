@@ -32,7 +32,7 @@ def arc_length(points: Floats) -> Floats:
 
 def blur(values: Floats, radius: float, *, extend: bool = False) -> Floats:
     """Average under a raised cosine. With `extend` a slope carries on past the ends."""
-    reach = int(radius)
+    reach = _whole(radius)
     if reach < 1 or len(values) < 2:
         return values
     weights = _bump(reach)
@@ -41,7 +41,7 @@ def blur(values: Floats, radius: float, *, extend: bool = False) -> Floats:
 
 def ceiling(values: Floats, radius: float) -> Floats:
     """A smooth curve that never dips under positive `values`, and is zero far from them."""
-    reach, easing = int(radius), int(radius / 3)
+    reach, easing = _whole(radius), _whole(radius / 3)
     rough = (_windows(values, reach) * _bump(reach)).max(axis=-1)
     # Where two bumps meet they leave a crease. Blurring it lowers the peaks, so they are made up.
     smooth = blur(rough, easing)
@@ -54,6 +54,11 @@ def slope_limited(values: Floats, most: float) -> Floats:
     ramp = most * np.arange(len(values))
     rising = np.maximum.accumulate((values - ramp)[::-1])[::-1] + ramp
     return np.maximum(rising, np.maximum.accumulate(values + ramp) - ramp)
+
+
+def _whole(radius: float) -> int:
+    """A radius that is meant to be whole must not lose a sample to rounding."""
+    return int(radius + 1e-6)
 
 
 def _bump(reach: int) -> Floats:

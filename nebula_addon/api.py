@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from .core.errors import NebulaError
+from .core.quality import Measure, Quality
 from .workflows import bake as _bake
 from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
@@ -16,7 +17,9 @@ from .workflows.local_frame import LocalFrame
 
 __all__ = [
     "LocalFrame",
+    "Measure",
     "NebulaError",
+    "Quality",
     "Report",
     "WalkFindings",
     "bake",

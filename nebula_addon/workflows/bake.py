@@ -1,7 +1,7 @@
 """Bake and Clear. All reading comes before any writing, so a failed bake changes nothing."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..core.arrays import Floats
 from ..core.errors import NebulaError
 from ..core.model import Motion
 from ..core.mounting import Channels
+from ..core.quality import Quality
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked
 from ..scene.characters import find_holder
@@ -23,6 +24,7 @@ from ..write import proxies
 from ..write.bake import absorbed_paths, write_bake
 from . import live
 from .advice import advice_for, source_advice
+from .quality import measure
 from .solve import solve
 
 
@@ -33,6 +35,7 @@ class Report:
     objects: tuple[str, ...]
     warnings: tuple[str, ...] = ()
     keys: int = 0
+    quality: Mapping[str, Quality] = field(default_factory=dict)  # by actor
 
 
 class _Keys(NamedTuple):
@@ -60,11 +63,12 @@ def bake(
         plan: dict[Object, _Keys] = {}
         for actor in actors:
             motion = result[actor.name_full]
-            plan |= _plan(reading, actor, motion, frames)
+            plan |= plan_keys(reading, actor, motion, frames)
             notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
             notices += advice_for(reading, actor, motion)
         for obj in plan:
             checks.check_editable(obj)
+        quality = measure(reading, actors, result, frames)
 
         notices += [notice for obj in stale for notice in unbake(obj)]
         key_count = 0
@@ -74,7 +78,8 @@ def bake(
         if actors:
             adopt(scene)
     _show(scene)
-    return Report(tuple(actor.name for actor in actors), tuple(map(str, notices)), key_count)
+    names = tuple(actor.name for actor in actors)
+    return Report(names, tuple(map(str, notices)), key_count, quality)
 
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
@@ -130,7 +135,9 @@ def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
     ]
 
 
-def _plan(reading: Reading, actor: Object, motion: Motion, frames: Floats) -> dict[Object, _Keys]:
+def plan_keys(
+    reading: Reading, actor: Object, motion: Motion, frames: Floats
+) -> dict[Object, _Keys]:
     plan = {actor: _keys(reading, actor, motion, motion.channels, frames, is_actor=True)}
     for part in reading.character(actor).parts if motion.parts else ():
         if channels := motion.parts.get(part.name_full):

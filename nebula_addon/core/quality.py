@@ -1,0 +1,89 @@
+"""Figures that say how good a finished motion is. Arrays have one entry a frame."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from . import rotations
+from .arrays import Floats, Quaternions, Vectors, angle_between, dot, length, tangent_part, unit
+from .frame import up_of
+
+# Shares of the body's height.
+_TOUCHING = 0.02
+_BEARING = 0.01
+_SLOWEST_PACE = 0.05  # a second; a standing walker's slide is held against this
+
+_LAGGING = np.radians(1)
+
+
+@dataclass(frozen=True)
+class Measure:
+    value: float
+    frame: int  # where it is worst
+
+
+@dataclass(frozen=True)
+class Quality:
+    """One actor's figures. Those that do not apply to it are None."""
+
+    turn: Measure  # its fastest, in radians a second
+    lag: Measure | None = None  # seconds spent over a degree away from upright
+    slide: Measure | None = None  # of planted feet, in percent of the distance walked
+    sink: Measure | None = None  # of the deepest foot, in percent of the body's height
+
+
+class Tread(NamedTuple):
+    """The underside of one foot on ground that is held still, in body heights."""
+
+    points: Vectors  # (frames, points, 3)
+    clearance: Floats  # (frames, points)
+
+
+def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
+    """For (frames, actors) local frames."""
+    before = np.concatenate([frame[:1], frame[:-1]])
+    rates = length(rotations.to_vector(rotations.multiply(frame, rotations.inverse(before)))) * fps
+    return _measures(rates.max(axis=0), rates, first)
+
+
+def lags(frame: Quaternions, wanted_up: Vectors, first: int, fps: float) -> list[Measure]:
+    """For (frames, actors) local frames. Where the wanted up is zero, nothing lags."""
+    behind = angle_between(up_of(frame), wanted_up) * wanted_up.any(axis=-1)
+    behind *= behind > _LAGGING
+    return _measures(np.count_nonzero(behind, axis=0) / fps, behind, first)
+
+
+def _measures(values: Floats, badness: Floats, first: int) -> list[Measure]:
+    frames = first + np.argmax(badness, axis=0)
+    return [Measure(*pair) for pair in zip(values.tolist(), frames.tolist(), strict=True)]
+
+
+def sink(treads: list[Tread], first: int) -> Measure:
+    depth = np.maximum(-np.min([tread.clearance.min(axis=1) for tread in treads], axis=0), 0)
+    return Measure(100 * float(depth.max()), first + int(np.argmax(depth)))
+
+
+def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
+    """Contacts are found from the feet themselves, not from where they were meant to be."""
+    if len(body) < 4:
+        return Measure(0.0, first)
+    travel = np.diff(body, axis=0)
+    pace = np.maximum(length(travel), _SLOWEST_PACE / fps)
+    slips, walked = np.zeros((len(treads), len(travel))), 0.0
+    for slip, tread in zip(slips, treads, strict=True):
+        gap = np.maximum(tread.clearance[1:], tread.clearance[:-1])
+        bears = gap <= gap.min(axis=1, keepdims=True) + _BEARING
+        step = tangent_part(np.diff(tread.points, axis=0), up[1:, None])
+        # A foot that rolls has one point at rest, and one that swings low outruns the body.
+        onward = np.where(bears, dot(step, unit(travel)[:, None]), np.inf).min(axis=1)
+        down = np.pad((gap.min(axis=1) < _TOUCHING) & (onward < pace / 2), 1)
+        planted = down[:-2] & down[1:-1] & down[2:]
+        # Landing and lifting are left out, unless a contact is so brief that it has nothing else.
+        planted = planted if planted.any() else down[1:-1]
+        slip[planted] = np.where(bears, length(step), np.inf).min(axis=1)[planted]
+        walked += float(pace[planted].sum())
+    if not walked:
+        # Feet that never rest on the ground are carried along with the body.
+        return Measure(100.0, first)
+    return Measure(100 * float(slips.sum()) / walked, first + 1 + int(np.argmax(slips.max(axis=0))))

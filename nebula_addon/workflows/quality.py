@@ -1,0 +1,108 @@
+"""Measure solved motions: what will be keyed, not what was aimed for."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+
+from ..core import quality
+from ..core.arrays import Floats, Indices, Vectors, dot, unit
+from ..core.frame import FORWARD, RIGHT, UP, up_of
+from ..core.gravity import WEIGHTLESS, field_at
+from ..core.model import Motion, Result
+from ..core.quality import Measure, Quality, Tread
+from ..core.rotations import rotate
+from ..core.transforms import invert, moved, moved_cloud, turned
+from ..core.walk.walker import size_and_shape
+from ..scene.feet import read_feet
+from ..scene.properties import scene_settings, settings
+from ..scene.read import read_source, source_settings
+from ..scene.read_walk import read_walk
+from ..scene.reading import Reading
+from ..scene.sampling import Sampler
+
+_OVERRIDE = "nebula.align.override_active"
+# The ways that the ground may face, in character space.
+_SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
+_MOST_SAMPLES = 200  # frames that are looked at to choose a foot's underside
+
+
+def measure(
+    reading: Reading, actors: list[Object], result: Result, frames: Floats
+) -> dict[str, Quality]:
+    if not actors:
+        return {}
+    reading, first = replace(reading, solved=result), int(frames[0])
+    motions = [result[actor.name_full] for actor in actors]
+    local = np.stack([m.frame[_rows(m, frames)] for m in motions], axis=1)
+    found = [Quality(turn) for turn in quality.fastest_turns(local, first, reading.fps)]
+    aligned = [
+        index
+        for index, own in enumerate(map(settings, actors))
+        if own.align.enabled and not own.walk.enabled
+    ]
+    if aligned:
+        wanted = _against_gravity(reading, [actors[index] for index in aligned], frames)
+        lags = quality.lags(local[:, aligned], wanted, first, reading.fps)
+        for index, lag in zip(aligned, lags, strict=True):
+            found[index] = replace(found[index], lag=lag)
+    for index, motion in enumerate(motions):
+        if motion.gait and motion.gait.legs:
+            slide, sink = _footing(reading, actors[index], motion, frames)
+            found[index] = replace(found[index], slide=slide, sink=sink)
+    return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
+
+
+def _rows(motion: Motion, frames: Floats) -> Indices:
+    return (frames - motion.timeline.first).astype(np.intp)
+
+
+def _against_gravity(reading: Reading, actors: list[Object], frames: Floats) -> Vectors:
+    """Shaped (frames, actors, 3). Zero where an actor is weightless, or told to ignore gravity."""
+    sources, motions = reading.sources, [reading.solved[actor.name_full] for actor in actors]
+    watched = [*source_settings(sources), *((actor, _OVERRIDE) for actor in actors)]
+    # Time zero comes first, as a source is sized there.
+    moments = np.concatenate([[reading.start_frame], frames])
+    sampler = Sampler(reading.scene, moments, reading.solved, sources, watched)
+    points = np.stack([m.position_world[_rows(m, moments)] for m in motions], axis=1)
+    carried = [reading.sources_carried_by(actor) for actor in actors]
+    feels = np.array([[source not in own for own in carried] for source in sources], bool)
+    pulls = [read_source(reading, source, sampler, 0) for source in sources]
+    gravity = field_at(points, pulls, feels, scene_settings(reading.scene).combine).gravity_world
+    obeys = np.hstack([sampler.values(actor, _OVERRIDE) for actor in actors]) < 1 - 1e-6
+    return (-unit(gravity) * (obeys & (dot(gravity, gravity) >= WEIGHTLESS**2))[..., None])[1:]
+
+
+def _footing(
+    reading: Reading, walker: Object, motion: Motion, frames: Floats
+) -> tuple[Measure, Measure]:
+    """Slide and sink."""
+    timeline, rows, first = motion.timeline, _rows(motion, frames), int(frames[0])
+    others = {name: m for name, m in reading.solved.items() if name != walker.name_full}
+    read = [walker, settings(walker).walk.planet]
+    sampler = Sampler(reading.scene, timeline.frames, others, read)
+    walk = read_walk(replace(reading, solved=others), walker, sampler, timeline)
+    height = walk.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
+    to_planet, frame = invert(walk.planet_world[rows]), motion.frame[rows]
+    body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
+
+    feet, has_skin = read_feet(reading, walker, walk.gait, frames)
+    feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
+    points = moved_cloud(to_planet, np.concatenate(feet, axis=1))
+    if (shift := walk.ground.surface.displacement(points, frames - timeline.start)) is not None:
+        points = points - shift
+    clearance = np.minimum(walk.ground.height_over(points, up[:, None], height / 3) / height, 1.0)
+    if not has_skin:
+        # Joints have no sole, so each is taken to touch at its usual planted height.
+        clearance -= np.percentile(clearance, 10, axis=0)
+    ends = np.cumsum([foot.shape[1] for foot in feet])[:-1]
+    columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
+    treads = [Tread(*foot) for foot in zip(*columns, strict=True)]
+    return quality.slide(treads, body / height, up, first, reading.fps), quality.sink(treads, first)
+
+
+def _underside(foot: Vectors, frame: Floats) -> Vectors:
+    """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
+    some = slice(None, None, len(foot) // _MOST_SAMPLES + 1)
+    heights = foot[some] @ np.swapaxes(rotate(frame[some, None], _SLOPES), 1, 2)
+    return foot[:, np.unique(np.argmin(heights, axis=1))]

@@ -1,19 +1,20 @@
 """The command line: `nebula`, `python -m nebula_addon` and `blender -c nebula`.
 
-`bpy` takes seconds to import, so that waits until the arguments are known to be right.
+`bpy` takes seconds to import, and can crash or hang on a bad file. So this process only plans and
+reports, and Blender runs in workers.
 """
 
 import os
 import sys
 import traceback
-from importlib import import_module
+from argparse import Namespace
 from typing import NoReturn
 
 from ..core.errors import NebulaError
 from .arguments import parse
-from .console import FAILED, Console
+from .console import FAILED, INTERRUPTED, WRONG_CALL, Console
 
-_INTERRUPTED = 130
+FAULT = "this is a fault in Nebula; please report it"
 _LIBRARIES = "libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 libsm6 libice6 libgl1"
 
 
@@ -33,19 +34,39 @@ def run(arguments: list[str]) -> int:
         return int(leaving.code or 0)
     with Console(options.verbose) as console:
         try:
-            _start_blender()
-            return int(import_module(f".{options.command}", __name__).run(options, console))
+            return (
+                _demo(options, console) if options.command == "demo" else _batch(options, console)
+            )
         except NebulaError as error:
             console.error(str(error))
         except KeyboardInterrupt:
             console.error("interrupted")
-            return _INTERRUPTED
+            return INTERRUPTED
         except Exception:  # noqa: BLE001  # Python's own report would be hidden with the chatter.
-            console.error(f"this is a fault in Nebula; please report it\n{traceback.format_exc()}")
+            console.error(FAULT, details=traceback.format_exc())
     return FAILED
 
 
-def _start_blender() -> None:
+def _demo(options: Namespace, console: Console) -> int:
+    start_blender()
+    from . import demo
+
+    return demo.run(options, console)
+
+
+def _batch(options: Namespace, console: Console) -> int:
+    from .batch.command import run_batch
+    from .plan import jobs_of
+
+    try:
+        jobs = jobs_of(options)
+    except NebulaError as error:
+        console.error(str(error))
+        return WRONG_CALL
+    return run_batch(jobs, options, console)
+
+
+def start_blender() -> None:
     try:
         import bpy  # noqa: F401
     except ImportError as error:

@@ -1,187 +1,157 @@
 """The commands and their options. Whatever is wrong here ends with exit status 2."""
 
-import math
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-_METRES = {"": 1.0, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
-_LAST_FRAME = 1_048_574  # Blender's own limit
-_EXAMPLES = """examples:
-  nebula demo
-  nebula walk hero.glb --radius 10 -o walk.blend --preview walk.mp4
-  nebula bake shot_010.blend shot_020.blend -o baked
+from . import values
+from .console import WRONG_CALL, one_line
 
-exit status: 0 all done, 1 some input failed, 2 a wrong call"""
+_EXAMPLES = {
+    "demo": ["demo -o nebula-demo"],
+    "walk": [
+        "walk hero.glb --radius 10 -o walk.blend --preview walk.mp4",
+        "walk fox.glb --action Walk --height 60cm --planet rock.obj -o fox.blend",
+    ],
+    "bake": [
+        "bake shot_010.blend shot_020.blend -o baked --export glb",
+        "bake shot_010.blend -o test.blend --frames 1:48 --objects Hero",
+    ],
+    "run": [
+        "run shots.toml -o baked --jobs 4 --resume --report baked/report.json",
+        "run shots.toml -o /shared/baked --scheduler tcp://127.0.0.1:8786",
+    ],
+    "check": ["check baked/*.blend --max-slide 2 --max-sink 1"],
+}
+_STATUSES = "exit status: 0 all done, 1 some input failed, 2 a wrong call, 130 interrupted"
+_THRESHOLDS = {
+    "slide": ("PERCENT", "planted feet slide more of the distance walked"),
+    "sink": ("PERCENT", "a foot sinks more of the body's height"),
+    "turn": ("RADIANS", "an actor turns more in a second"),
+    "lag": ("S", "an actor lags behind gravity for longer"),
+}
 
 
 class _Parser(ArgumentParser):
+    def __init__(self, examples: list[str], **options: Any) -> None:
+        lines = "".join(f"  nebula {example}\n" for example in examples)
+        super().__init__(
+            epilog=f"examples:\n{lines}\n{_STATUSES}",
+            formatter_class=RawDescriptionHelpFormatter,
+            # An abbreviation in a script would break as soon as a similar flag is added.
+            allow_abbrev=False,
+            **options,
+        )
+
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+        self.exit(WRONG_CALL, f"error: {one_line(message)} (see {self.prog} --help)\n")
 
 
 def parse(arguments: list[str]) -> Namespace:
     parser = _Parser(
+        [examples[0] for examples in _EXAMPLES.values()],
         prog="nebula",
         description="Gravity-aligned animation for Blender.",
-        epilog=_EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
     )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_demo, _add_walk, _add_bake):
-        add(commands).add_argument(
-            "--verbose", action="store_true", help="show Blender's output too"
+    commands: Any = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, adders in (
+        ("demo", "Build, bake and render a small scene", [_demo]),
+        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _reading]),
+        ("bake", "Bake all that Nebula drives in these files", [_bake, *_BATCH]),
+        ("run", "Make every shot of a shot file", [_run, *_BATCH]),
+        ("check", "Find wrong settings, old bakes and poor motion", [_check, _spreading, _reading]),
+    ):
+        command = commands.add_parser(
+            name, examples=_EXAMPLES[name], help=summary, description=f"{summary}."
         )
-    options = parser.parse_args(arguments)
-    if problem := _clash(options):
-        commands.choices[options.command].error(problem)
-    return options
+        for add in adders:
+            add(command)
+        command.add_argument("--verbose", action="store_true", help="show Blender's output too")
+    return parser.parse_args(arguments)
 
 
-def _command(commands: Any, name: str, summary: str) -> ArgumentParser:
-    return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+def _option(
+    command: Any, flag: str, read: Callable[[str], object], metavar: str, text: str, **more: Any
+) -> None:
+    command.add_argument(*flag.split(), type=read, metavar=metavar, help=text, **more)
 
 
-def _add_demo(commands: Any) -> ArgumentParser:
-    demo = _command(commands, "demo", "build, bake and render a small scene")
-    demo.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path("nebula-demo"),
-        metavar="DIR",
-        help="the folder to write to (default: nebula-demo)",
-    )
-    return demo
+def _demo(command: ArgumentParser) -> None:
+    text = "the folder to write to (default: nebula-demo)"
+    _option(command, "-o --output", Path, "DIR", text, default=Path("nebula-demo"))
 
 
-def _add_walk(commands: Any) -> ArgumentParser:
-    walk = _command(commands, "walk", "put a character on a planet and bake its walk")
-    walk.add_argument("character", type=Path, help="a glTF, FBX, BVH, USD or .blend file")
-    walk.add_argument(
-        "-o",
-        "--output",
-        type=_ending(".blend"),
-        required=True,
-        metavar="OUT.blend",
-        help="the file to write",
-    )
-    walk.add_argument(
-        "--planet",
-        type=Path,
-        metavar="MESH",
-        help="an OBJ, glTF, PLY, STL or .blend file (default: a generated planet)",
-    )
-    walk.add_argument(
-        "--radius",
-        type=length,
-        metavar="LENGTH",
-        help="the planet's mean radius, such as 12, 12m or 0.5km",
-    )
-    walk.add_argument("--height", type=length, metavar="LENGTH", help="scale the character to this")
-    walk.add_argument("--action", metavar="NAME", help="the clip (default: the one that walks)")
-    walk.add_argument(
-        "--seconds",
-        type=_positive,
-        default=10.0,
-        metavar="S",
-        help="how long it walks (default: 10)",
-    )
-    walk.add_argument(
-        "--preview", type=_ending(".mp4"), metavar="OUT.mp4", help="render a movie too"
-    )
-    _allow_overwriting(walk)
-    return walk
+def _walk(command: ArgumentParser) -> None:
+    _option(command, "character", Path, "CHARACTER", "a glTF, FBX, BVH, USD or .blend file")
+    _option(command, "-o --output", _ending(".blend"), "OUT.blend", "the result", required=True)
+    text = "an OBJ, glTF, PLY, STL or .blend file (default: a generated planet)"
+    _option(command, "--planet", Path, "MESH", text)
+    text = "the planet's mean radius, such as 12, 12m or 0.5km"
+    _option(command, "--radius", values.length, "LENGTH", text)
+    _option(command, "--height", values.length, "LENGTH", "scale the character to this")
+    _option(command, "--action", str, "NAME", "the clip (default: the one that walks)")
+    _option(command, "--seconds", values.positive, "S", "how long it walks (default: 10)")
+    _option(command, "--preview", _ending(".mp4"), "OUT.mp4", "render a movie too")
 
 
-def _add_bake(commands: Any) -> ArgumentParser:
-    bake = _command(commands, "bake", "bake all that Nebula drives in these files")
-    bake.add_argument("files", type=Path, nargs="+", metavar="FILE.blend")
-    bake.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="OUT",
-        help="a folder, or with one input a .blend name",
-    )
-    bake.add_argument(
-        "--frames", type=frame_range, metavar="A:B", help="default: the scene's range"
-    )
-    bake.add_argument("--objects", nargs="+", metavar="NAME", help="bake only these")
-    _allow_overwriting(bake)
-    return bake
+def _blend_files(command: ArgumentParser) -> None:
+    command.add_argument("files", type=Path, nargs="+", metavar="FILE.blend")
+    _option(command, "--frames", values.frame_range, "A:B", "default: the scene's range")
 
 
-def _allow_overwriting(command: ArgumentParser) -> None:
+def _bake(command: ArgumentParser) -> None:
+    _blend_files(command)
+    text = "a folder, or with one input a .blend name"
+    _option(command, "-o --output", Path, "OUT", text, required=True)
+    _option(command, "--objects", str, "NAME", "bake only these", nargs="+")
+
+
+def _run(command: ArgumentParser) -> None:
+    command.add_argument("shots", type=Path, metavar="SHOTS.toml")
+    _option(command, "-o --output", Path, "DIR", "each shot becomes DIR/NAME.blend", required=True)
+
+
+def _check(command: ArgumentParser) -> None:
+    _blend_files(command)
+    for name, (unit, text) in _THRESHOLDS.items():
+        _option(command, f"--max-{name}", values.not_negative, unit, f"fail if {text}")
+
+
+def _spreading(command: ArgumentParser) -> None:
+    where = command.add_mutually_exclusive_group()
+    _option(where, "--jobs", values.count, "N", "work on so many shots at once (default: 1)")
+    _option(where, "--scheduler", str, "ADDRESS", "work on this Dask cluster")
+    _option(command, "--time-limit", values.positive, "S", "fail a shot that takes longer")
+    _option(command, "--report", _ending(".json"), "FILE.json", "write what became of each shot")
+
+
+def _resuming(command: ArgumentParser) -> None:
+    command.add_argument("--resume", action="store_true", help="skip shots that are up to date")
+
+
+def _writing(command: ArgumentParser) -> None:
+    text = "write this beside each output; may be repeated"
+    formats = "|".join(values.EXPORTS)
+    _option(command, "--export", values.export_format, formats, text, action="append")
     command.add_argument(
         "--overwrite-input", action="store_true", help="allow an output to replace an input"
     )
 
 
-def bake_outputs(options: Namespace) -> list[Path]:
-    output: Path = options.output
-    if output.suffix.lower() == ".blend" and not output.is_dir():
-        return [output] * len(options.files)
-    return [output / path.name for path in options.files]
+def _reading(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--allow-scripts", action="store_true", help="run the Python in .blend files that you trust"
+    )
 
 
-def _clash(options: Namespace) -> str | None:
-    if options.command == "demo":
-        return None
-    if options.command == "bake":
-        inputs, outputs = options.files, bake_outputs(options)
-    else:
-        inputs, outputs = [options.character, options.planet], [options.output]
-    read, written = {_identity(path) for path in inputs if path}, set()
-    for output in outputs:
-        if (identity := _identity(output)) in written:
-            return (
-                f'two inputs would both be written to "{output}"; give -o a folder, or rename one'
-            )
-        if identity in read and not options.overwrite_input:
-            return f'"{output}" is also an input; choose another output, or give --overwrite-input'
-        written.add(identity)
-    return None
+_BATCH = (_spreading, _resuming, _writing, _reading)
 
 
-def _identity(path: Path) -> object:
-    """The same for two names of one file."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
-
-
-def length(text: str) -> float:
-    """In metres."""
-    match = re.fullmatch(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]*)\s*", text.lower())
-    if match is None or match[2] not in _METRES:
-        raise ArgumentTypeError(f'"{text}" is no length; write it like 12, 1.8m or 0.5km')
-    return _positive(match[1]) * _METRES[match[2]]
-
-
-def _positive(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not 0 < value < math.inf:
-        raise ArgumentTypeError(f'"{text}" is not a number above zero')
-    return value
-
-
-def frame_range(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"\s*(-?\d+)\s*:\s*(-?\d+)\s*", text)
-    if match is None or max(abs(int(match[1])), abs(int(match[2]))) > _LAST_FRAME:
-        raise ArgumentTypeError(f'"{text}" is no frame range; write it like 1:250')
-    if int(match[1]) > int(match[2]):
-        raise ArgumentTypeError(f'"{text}" is reversed; put the first frame first')
-    return int(match[1]), int(match[2])
-
-
-def _ending(suffix: str) -> Any:
+def _ending(suffix: str) -> Callable[[str], Path]:
     def path(text: str) -> Path:
         if Path(text).suffix.lower() != suffix:
-            raise ArgumentTypeError(f'"{text}" must end in {suffix}')
+            raise values.BadValueError(f'"{text}" must end in {suffix}')
         return Path(text)
 
     return path

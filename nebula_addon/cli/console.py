@@ -2,12 +2,18 @@
 
 import ctypes
 import os
+import re
 import sys
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Self, TextIO
 
-DONE, FAILED = 0, 1
+DONE, FAILED, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
+
+
+def one_line(text: str) -> str:
+    """A name can hold anything, even line breaks and a terminal's commands."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: repr(match[0])[1:-1], text)
 
 
 class Console:
@@ -15,6 +21,7 @@ class Console:
 
     def __init__(self, verbose: bool) -> None:
         self._verbose, self._undo = verbose, ExitStack()
+        self._status = ""
 
     def __enter__(self) -> Self:
         self._out, self._err = (self._take_over(descriptor) for descriptor in (1, 2))
@@ -27,16 +34,41 @@ class Console:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        self._undo.close()
+        self.show_status("")
+        with suppress(BrokenPipeError):
+            self._undo.close()
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._out.isatty() and os.environ.get("TERM") != "dumb"
+
+    @property
+    def width(self) -> int:
+        return os.get_terminal_size(self._out.fileno()).columns or 80
+
+    def show_status(self, text: str) -> None:
+        """On a terminal, keep this line under all that is said."""
+        if self.is_terminal and (text or self._status):
+            text = one_line(text)[: self.width - 1]
+            print(f"\r{text:{len(self._status)}}\r", end="", file=self._out, flush=True)
+            self._status = text
 
     def say(self, text: str) -> None:
-        print(text, file=self._out, flush=True)
+        self._print(one_line(text), self._out)
 
     def warn(self, text: str) -> None:
-        print(f"warning: {text}", file=self._err, flush=True)
+        self._print(f"warning: {one_line(text)}", self._err)
 
-    def error(self, text: str) -> None:
-        print(f"error: {text}", file=self._err, flush=True)
+    def error(self, text: str, details: str = "") -> None:
+        self._print(f"error: {one_line(text)}\n{details}".rstrip(), self._err)
+
+    def _print(self, text: str, stream: TextIO) -> None:
+        status = self._status
+        self.show_status("")
+        # A reader that has gone, such as `head`, is no reason to give up a night's work.
+        with suppress(BrokenPipeError):
+            print(text, file=stream, flush=True)
+        self.show_status(status)
 
     def _take_over(self, descriptor: int) -> TextIO:
         """Blender prints from C, so it is the file descriptor that has to be redirected."""

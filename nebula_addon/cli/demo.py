@@ -1,6 +1,8 @@
 """`nebula demo`"""
 
 from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
 
 from .. import api
 from ..assets.preview import render_movie, render_still
@@ -8,18 +10,26 @@ from ..workflows import live
 from . import files
 from .console import DONE, Console
 from .demo_scene import POSTER_FRAME, build_demo
+from .drafts import drafts_of, publish, standing_for
 
 
 def run(options: Namespace, console: Console) -> int:
-    blend, picture, movie = (options.output / f"demo.{kind}" for kind in ("blend", "png", "mp4"))
     with live.paused():
         scene = files.new_scene()
         build_demo(scene)
         api.bake(scene)
-        files.save_blend(blend)
-        console.say(f"scene:   {blend}")
-        render_still(scene, picture, POSTER_FRAME)
-        console.say(f"picture: {picture}")
-        render_movie(scene, movie)
-        console.say(f"movie:   {movie}")
+        for label, name, write in (
+            ("scene:  ", "demo.blend", files.save_blend),
+            ("picture:", "demo.png", lambda path: render_still(scene, path, POSTER_FRAME)),
+            ("movie:  ", "demo.mp4", lambda path: render_movie(scene, path)),
+        ):
+            _write(options.output / name, write)
+            console.say(f"{label} {options.output / name}")
     return DONE
+
+
+def _write(output: Path, write: Callable[[Path], None]) -> None:
+    with drafts_of([output]) as drafts:
+        with standing_for(output, drafts[output]):
+            write(drafts[output])
+        publish(drafts)

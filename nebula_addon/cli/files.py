@@ -1,14 +1,19 @@
 """Open, import and save files, with errors that name them."""
 
+import gzip
+import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Object, Scene
 
 from ..core.errors import NebulaError
+from . import limits
 
 _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".glb": ("import_scene.gltf", {}),
@@ -27,9 +32,16 @@ def new_scene() -> Scene:
     return bpy.context.scene
 
 
-def open_blend(path: Path) -> Scene:
+def operator(name: str) -> Any:
+    group, _, own = name.partition(".")
+    return getattr(getattr(bpy.ops, group), own)
+
+
+def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
     with _reading(path):
-        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=False)
+        _check_version(path, _saved_version(path))
+        bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=allow_scripts)
+    _check_version(path, tuple(cast(Any, bpy.data.version))[:2])
     return bpy.context.scene
 
 
@@ -41,15 +53,41 @@ def import_objects(path: Path) -> list[Object]:
             _append(path)
         elif suffix in _IMPORTERS:
             name, options = _IMPORTERS[suffix]
-            group, _, operator = name.partition(".")
-            getattr(getattr(bpy.ops, group), operator)(filepath=str(path.absolute()), **options)
+            operator(name)(filepath=str(path.absolute()), **options)
         else:
             known = ", ".join([".blend", *_IMPORTERS])
             raise NebulaError(f'"{path}" is of a kind that cannot be read; use one of {known}')
     return [obj for obj in bpy.context.scene.objects if obj not in before]
 
 
+def _saved_version(path: Path) -> tuple[int, ...]:
+    """From the header, as Blender takes a much newer file for no .blend at all."""
+    with path.open("rb") as file:
+        head = file.read(2**18)
+    if head.startswith(b"\x1f\x8b"):
+        with suppress(EOFError, zlib.error), gzip.open(path) as unpacked:
+            head = unpacked.read(32)
+    elif head.startswith(b"\x28\xb5\x2f\xfd"):
+        # Blender ships this module, but a Linux distribution's build may not.
+        with suppress(ImportError):
+            zstandard = import_module("zstandard")
+            with suppress(zstandard.ZstdError):
+                head = zstandard.ZstdDecompressor().stream_reader(head).read(32)
+    match = re.match(rb"BLENDER(?:[-_][vV](\d{3})|\d\d-\d\dv(\d{4}))", head)
+    return divmod(int(match[1] or match[2]), 100) if match else ()
+
+
+def _check_version(path: Path, saved: tuple[int, ...]) -> None:
+    """Blender opens a slightly newer file, but drops what it does not know."""
+    if saved > (own := bpy.app.version[:2]):
+        raise NebulaError(
+            f'"{path}" was saved by Blender {saved[0]}.{saved[1]}, which is newer than this one '
+            f"({own[0]}.{own[1]}); run Nebula with that version"
+        )
+
+
 def _append(path: Path) -> None:
+    _check_version(path, _saved_version(path))
     libraries: Any = bpy.data.libraries
     with libraries.load(str(path.absolute())) as (available, wanted):
         wanted.objects = available.objects
@@ -59,30 +97,30 @@ def _append(path: Path) -> None:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
-    if not path.is_file():
-        raise NebulaError(
-            f'"{path}" {"is not a file" if path.exists() else "does not exist"}; check the path'
-        )
+    limits.check_file(path)
     try:
         yield
     except (OSError, RuntimeError) as error:
-        raise NebulaError(f'"{path}" cannot be read: {_reason(error)}') from error
+        raise NebulaError(f'"{path}" cannot be read: {reason(error)}') from error
 
 
 def save_blend(path: Path) -> None:
-    """Blender writes under a temporary name and then renames, so a failure leaves no half file."""
+    """Relative paths are rewritten for the new folder. A failure leaves no half file."""
     preferences = bpy.context.preferences.filepaths
     backups, preferences.save_version = preferences.save_version, 0
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
+        bpy.ops.wm.save_as_mainfile(
+            filepath=str(path.absolute()), copy=True, compress=True, relative_remap=True
+        )
     except (OSError, RuntimeError) as error:
-        raise NebulaError(f'"{path}" cannot be written: {_reason(error)}') from error
+        raise NebulaError(f'"{path}" cannot be written: {reason(error)}') from error
     finally:
         preferences.save_version = backups
 
 
-def _reason(error: Exception) -> str:
+def reason(error: Exception) -> str:
     """An importer's message can be a whole traceback, which ends with the cause."""
     lines = [line for line in str(error).splitlines() if line.strip() and "Location:" not in line]
-    return lines[-1].removeprefix("Error: ").strip() if lines else type(error).__name__
+    cause = re.sub(r"^(\w*Error: |\[Errno \d+\] )+", "", lines[-1].strip()) if lines else ""
+    return cause or type(error).__name__

@@ -1,64 +1,68 @@
-"""`nebula walk`"""
+"""Build the scene of a walk from a character's file and a planet's."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Mesh, Object, Scene
+from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 
 from .. import api
 from ..assets.planet import add_planet
-from ..assets.preview import render_movie
 from ..assets.stage import light_scene
 from ..core.arrays import length
+from ..core.errors import setting_error
 from ..core.frame import FORWARD, RIGHT, UP
 from ..scene import links, meshes
-from ..scene.characters import character_of, clip_name, clips_of, find_holder
-from ..workflows import live
+from ..scene.characters import character_of, clips_of, find_holder
+from ..scene.properties import settings
 from ..workflows.chase_camera import add_chase_camera
 from ..workflows.placing import suitable_radius, summit, visible_points
-from . import files
-from .console import DONE, Console
+from . import files, limits
+from .jobs import Job
+from .overrides import find_clip
+from .values import BadValueError
 
 # On a larger planet float32 positions are too coarse to keep a foot still.
 _LARGEST_RADIUS = 2000  # body heights
-_LAST_FRAME = 100_000
 
 
-def run(options: Namespace, console: Console) -> int:
-    with live.paused():
-        scene, character = _load_character(options.character)
-        scene.frame_start, frames = 1, options.seconds * scene.render.fps / scene.render.fps_base
-        if frames > _LAST_FRAME:
-            raise api.NebulaError(f"--seconds makes over {_LAST_FRAME:,} frames; shorten the walk")
-        scene.frame_end = max(round(frames), 1)
-        action = _find_clip(scene, character, options.action, options.character)
-        planet = _load_planet(scene, options.planet) if options.planet else add_planet(scene)
-        if planet.name != "Planet" and "Planet" in bpy.data.objects:
-            bpy.data.objects["Planet"].name = "Old Planet"
-        planet.name = "Planet"
-        walker = api.walk_on_planet(character, planet, action=action)
-        height = _fit_sizes(walker, planet, options)
-        report = api.bake(scene, [walker])
-        _add_camera_and_light(scene, walker, height)
-        files.save_blend(options.output)
-        for warning in report.warnings:
-            console.warn(warning)
-        found = api.inspect_walk(walker)
-        feet = f"on {', '.join(found.feet)} " if found.feet else ""
-        console.say(f'{options.output}: "{walker.name}" walks {feet}for {scene.frame_end} frames')
-        if options.preview:
-            render_movie(scene, options.preview)
-            console.say(f"{options.preview}: preview")
-    return DONE
+def set_up(job: Job) -> tuple[Scene, Object, float]:
+    """Returns the scene, the walker and its height."""
+    scene, character = _load_character(Path(job.source), job.allow_scripts)
+    scene.frame_start, frames = 1, job.seconds * scene.render.fps / scene.render.fps_base
+    if frames > limits.WALK_FRAMES:
+        raise api.NebulaError(
+            f"{job.seconds:g} seconds are over the limit of {limits.WALK_FRAMES:,} frames; "
+            "shorten the walk"
+        )
+    scene.frame_end = max(round(frames), 1)
+    try:
+        action = None if job.action is None else find_clip(scene, character, job.action)
+    except BadValueError as error:
+        raise api.NebulaError(f'"{job.source}" {error}') from error
+    planet = _load_planet(scene, Path(job.planet)) if job.planet else add_planet(scene)
+    if planet.name != "Planet" and "Planet" in bpy.data.objects:
+        bpy.data.objects["Planet"].name = "Old Planet"
+    planet.name = "Planet"
+    walker = api.walk_on_planet(character, planet, action=action)
+    return scene, walker, _fit_sizes(walker, planet, job)
 
 
-def _load_character(path: Path) -> tuple[Scene, Object]:
+def finish(scene: Scene, walker: Object, height: float) -> str:
+    """Make the baked walk ready to render. Returns a few words about it."""
+    if not settings(walker).walk.enabled:
+        raise setting_error(walker.name, "walk.enabled", "is off; a character's shot needs it on")
+    _add_camera_and_light(scene, walker, height)
+    found = api.inspect_walk(walker)
+    feet = f"on {', '.join(found.feet)} " if found.feet else ""
+    return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
+
+
+def _load_character(path: Path, allow_scripts: bool) -> tuple[Scene, Object]:
     if path.suffix.lower() == ".blend":
-        scene = files.open_blend(path)
+        scene = files.open_blend(path, allow_scripts)
     else:
         scene = files.new_scene()
         files.import_objects(path)
@@ -77,19 +81,6 @@ def _load_character(path: Path) -> tuple[Scene, Object]:
         return bool(clips_of(character, bpy.data.actions)), len(character.meshes), bones
 
     return scene, max(dict.fromkeys(find_holder(obj, scene) for obj in bodies), key=importance)
-
-
-def _find_clip(scene: Scene, holder: Object, name: str | None, path: Path) -> Action | None:
-    if name is None:
-        return None
-    character = character_of(holder, scene)
-    clips = {
-        clip_name(character, action): action for action in clips_of(character, bpy.data.actions)
-    }
-    lowered = {other.lower(): action for other, action in clips.items()}
-    if action := clips.get(name) or bpy.data.actions.get(name) or lowered.get(name.lower()):
-        return action
-    raise api.NebulaError(f'"{path}" has no clip "{name}"; it has: {", ".join(clips) or "none"}')
 
 
 def _load_planet(scene: Scene, path: Path) -> Object:
@@ -115,13 +106,13 @@ def _load_planet(scene: Scene, path: Path) -> Object:
     return pieces[0]
 
 
-def _fit_sizes(walker: Object, planet: Object, options: Namespace) -> float:
+def _fit_sizes(walker: Object, planet: Object, job: Job) -> float:
     """Scale both as asked, and stand the character on the top. Returns its height."""
     top, own_height = [walker, *links.ancestors(walker)][-1], api.inspect_walk(walker).height
-    height: float = options.height or own_height
+    height: float = job.height or own_height
     top.scale *= height / own_height
     own_radius = float(length(meshes.vertices(cast(Mesh, planet.data))).mean())
-    radius = options.radius or (own_radius if options.planet else suitable_radius(height))
+    radius = job.radius or (own_radius if job.planet else suitable_radius(height))
     if not height / 2 <= radius <= _LARGEST_RADIUS * height:
         raise api.NebulaError(
             f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:.3g}) must be between '

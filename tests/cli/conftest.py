@@ -5,6 +5,7 @@ import pytest
 
 import nebula_addon
 from nebula_addon import cli
+from support.command_line import ROOT, start_afresh
 
 
 class Call(NamedTuple):
@@ -20,17 +21,18 @@ class Call(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def scene():
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+def scene(tmp_path, monkeypatch):
+    """An empty scene, and an empty folder to work in."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     nebula_addon.register()
-    bpy.context.scene.frame_end = 12
+    start_afresh()
     return bpy.context.scene
 
 
 @pytest.fixture
-def nebula(capfd, tmp_path, monkeypatch):
-    """Runs the command line in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
+def nebula(capfd):
+    """Runs the command line in this process. Its workers are real ones."""
 
     def call(*arguments):
         capfd.readouterr()

@@ -1,3 +1,5 @@
+import shutil
+from itertools import cycle
 from pathlib import Path
 
 import bpy
@@ -6,13 +8,14 @@ import pytest
 
 from nebula_addon.assets.mannequin import add_mannequin
 from support.cast import IMPORTED, data_file
-from support.scenes import places, worlds
+from support.command_line import files_in, load, read_report, save, start_afresh, write_shots
+from support.scenes import add_ball, places, worlds
 from support.scoring import score, world_points
 
 
 def open_walk(path="walk.blend"):
     """Returns the baked walker and its planet."""
-    bpy.ops.wm.open_mainfile(filepath=str(Path(path).absolute()), use_scripts=False)
+    load(path)
     (walker,) = [obj for obj in bpy.data.objects if obj.nebula.walk.enabled]
     assert walker.nebula.baked.record
     assert walker.nebula.walk.planet.name == "Planet"
@@ -33,29 +36,71 @@ def test_a_downloaded_character_walks_with_its_feet_planted(nebula):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*IMPORTED, "Kenney.glb"])
-def test_every_kind_of_character_walks_on_an_asteroid(nebula, name):
-    sizes = "--radius", "20m", "--height", "1.5m", "--seconds", 1
-    files = data_file(f"rigs/{name}"), "--planet", data_file("terrain/castalia.obj")
-    call = nebula("walk", *files, *sizes, "-o", "walk.blend")
+def test_every_kind_of_character_walks_on_every_kind_of_planet_in_any_letter_case(nebula):
+    add_ball(radius=7, subdivisions=3)
+    for kind in ("obj", "ply", "stl"):
+        getattr(bpy.ops.wm, f"{kind}_export")(filepath=f"ball.{kind}")
+    bpy.ops.export_scene.gltf(filepath="ball.glb")
+    save("ball.blend")
+    start_afresh()
+    add_mannequin(bpy.context.scene)
+    bpy.context.scene.frame_end = int(bpy.data.actions["Walk"].frame_range[1])
+    bpy.ops.wm.usd_export(filepath="hero.usdc", export_animation=True)
+    downloaded = [*IMPORTED, "Kenney.glb"]
+    for name in ("terrain/castalia.obj", *(f"rigs/{name}" for name in downloaded)):
+        shutil.copy(data_file(name), ".")
+    files = [
+        path.rename(path.with_suffix(path.suffix.upper())) for path in sorted(Path().iterdir())
+    ]
+    planets = [path for path in files if path.stem in {"ball", "castalia"}]
+    pairs = zip([path for path in files if path not in planets], cycle(planets))
+    lines = "character = '{}'\nplanet = '{}'\nseconds = 1\nradius = 20\nheight = '1.5m'"
+    write_shots(**{hero.stem: lines.format(hero, planet) for hero, planet in pairs})
+
+    call = nebula("run", "shots.toml", "-o", "out", "--report", "report.json")
+
     assert call.status == 0, call
-    assert mean_radius(open_walk()[1]) == pytest.approx(20, rel=1e-3)
+    assert len(read_report()) == len(downloaded) + 1
+    assert "ball" not in call.err
+    for name, shot in read_report().items():
+        assert mean_radius(open_walk(f"out/{name}.blend")[1]) == pytest.approx(20, rel=1e-3)
+        (figures,) = shot["quality"].values()
+        assert figures["sink"]["value"] < 1, name
 
 
-def test_a_wrong_clip_name_lists_the_clips(nebula, scene, tmp_path):
+@pytest.mark.slow
+def test_a_walk_writes_its_preview_and_its_export(nebula, scene):
     add_mannequin(scene)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "hero.blend"))
+    save("hero.blend")
+    outputs = "-o", "out/walk.blend", "--preview", "out/look.mp4", "--export", "glb"
+    assert nebula("walk", "hero.blend", "--seconds", 0.125, *outputs)[::2] == (0, "")
+    assert files_in("out") == ["look.mp4", "walk.blend", "walk.glb"]
+    assert bpy.data.movieclips.load(str(Path("out/look.mp4").absolute())).frame_duration == 3
+
+
+def test_a_wrong_clip_name_lists_the_clips(nebula, scene):
+    add_mannequin(scene)
+    save("hero.blend")
     call = nebula("walk", "hero.blend", "--action", "Stroll", "-o", "walk.blend")
     call.assert_refused(1, "hero.blend", "Stroll", "Walk", "Run", "Idle")
 
 
-@pytest.mark.parametrize("kind", ["glb", "gltf", "fbx", "bvh", "usdc", "blend", "txt"])
-def test_a_missing_or_unreadable_character_gets_one_line(nebula, kind):
-    path = Path(f"hero.{kind}")
-    nebula("walk", path, "-o", "walk.blend").assert_refused(1, path, "does not exist")
-    path.write_bytes(b"no character \xff\x00" * 20)
-    nebula("walk", path, "-o", "walk.blend").assert_refused(1, path)
-    assert not Path("walk.blend").exists()
+def test_a_missing_character_gets_one_line(nebula):
+    nebula("walk", "hero.glb", "-o", "walk.blend").assert_refused(1, "hero.glb", "does not exist")
+    assert files_in(".") == []
+
+
+def test_each_unreadable_character_gets_one_line(nebula):
+    kinds = ["glb", "gltf", "fbx", "bvh", "usdc", "blend", "txt"]
+    for kind in kinds:
+        Path(f"hero.{kind}").write_bytes(b"no character \xff\x00" * 20)
+    write_shots(**{kind: f"character = 'hero.{kind}'" for kind in kinds})
+    call = nebula("run", "shots.toml", "-o", "out")
+    assert call.status == 1
+    for kind, line in zip(kinds, call.err.splitlines(), strict=True):
+        assert f"hero.{kind}" in line
+        assert "fault" not in line
+    assert files_in("out") == []
 
 
 @pytest.mark.parametrize(
@@ -65,6 +110,7 @@ def test_a_missing_or_unreadable_character_gets_one_line(nebula, kind):
         (["-o", "walk.txt"], ".blend"),
         (["-o", "hero.blend"], "--overwrite-input"),
         (["-o", "walk.blend", "--radius", "ten"], "ten"),
+        (["-o", "walk.blend", "--radius", "1,5m"], "comma"),
         (["-o", "walk.blend", "--seconds", "0"], "above zero"),
     ],
 )

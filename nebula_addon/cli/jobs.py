@@ -1,0 +1,80 @@
+"""One shot's work, and what came of it. Both cross to other processes as JSON."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from .values import EXPORTS
+
+Status = Literal["done", "skipped", "failed", "cancelled"]
+FIGURES = {"slide": "%", "sink": "%", "turn": "rad/s", "lag": "s"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are absolute, so that it means the same on any machine that shares the storage."""
+
+    kind: Literal["walk", "bake", "check"]
+    name: str
+    source: str  # the .blend file or the character
+    output: str | None = None
+    place: str = ""  # in the shot file, if it comes from one
+    planet: str | None = None
+    radius: float | None = None
+    height: float | None = None
+    action: str | None = None
+    seconds: float = 10.0
+    preview: str | None = None
+    frames: tuple[int, int] | None = None
+    objects: list[str] | None = None
+    export: list[str] = field(default_factory=list)
+    set: dict[str, dict[str, Any]] = field(default_factory=dict)  # by object
+    scene: dict[str, Any] = field(default_factory=dict)
+    thresholds: dict[str, float] = field(default_factory=dict)  # by figure
+    allow_scripts: bool = False
+    overwrite_input: bool = False
+    time_limit: float | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [Path(path) for path in (self.source, self.planet) if path]
+
+    @property
+    def outputs(self) -> list[Path]:
+        """The .blend file comes first."""
+        if self.output is None:
+            return []
+        blend = Path(self.output)
+        exports = [blend.with_suffix(f".{kind}") for kind in EXPORTS if kind in self.export]
+        return [blend, *exports, *([Path(self.preview)] if self.preview else [])]
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True, default=str)
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+
+@dataclass
+class Outcome:
+    status: Status = "done"
+    seconds: float = 0.0
+    outputs: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    quality: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    summary: str = ""
+    read: list[str] = field(default_factory=list)  # the files that its inputs refer to
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+
+def failure(problem: str) -> Outcome:
+    return Outcome("failed", errors=[problem])

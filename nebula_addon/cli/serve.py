@@ -1,0 +1,60 @@
+"""A worker's own side: take jobs from standard input, one a line, and answer each."""
+
+import ctypes
+import json
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from ..core.errors import NebulaError
+from . import FAULT, start_blender
+from .batch.worker import MARK, READY
+from .jobs import Job, failure
+
+_SET_PARENT_DEATH_SIGNAL = 1
+
+
+def serve() -> NoReturn:
+    if sys.platform == "linux":
+        # Even one that hangs must not outlive a run that is killed.
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def answer(text: str) -> None:
+        sys.stdout.flush()
+        answers.write(f"\n{MARK}{text}\n".encode())
+        answers.flush()
+
+    try:
+        start_blender()
+        answer(READY)
+        for line in requests:
+            job, drafts = json.loads(line)
+            answer(json.dumps(_handle(Job.loads(job), [Path(draft) for draft in drafts])))
+    except NebulaError as error:
+        answer(str(error))
+    finally:
+        os._exit(0)
+
+
+def _handle(job: Job, drafts: list[Path]) -> tuple[str, bool]:
+    """The outcome, and whether the next job needs a new worker: scripts and faults leave traces."""
+    from .perform import perform
+
+    try:
+        outcome = perform(job, dict(zip(job.outputs, drafts, strict=True)))
+    except NebulaError as error:
+        outcome = failure(str(error))
+    except MemoryError:
+        return failure("memory ran out; bake fewer frames or objects at once").dumps(), True
+    except Exception as error:  # noqa: BLE001  # It must fail this job alone.
+        traceback.print_exc()
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{Path(last.filename).name}:{last.lineno}"
+        return failure(f"{FAULT}: {error!r} at {where}").dumps(), True
+    return outcome.dumps(), job.allow_scripts

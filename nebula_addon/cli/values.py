@@ -1,0 +1,104 @@
+"""Lengths, numbers and frame ranges as people write them, in a flag or in a shot file."""
+
+import math
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+EXPORTS = ("glb", "fbx", "usd", "abc")
+_METRES = {"": 1.0, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
+_LAST_FRAME = 1_048_574  # Blender's own limit
+_MOST_LISTED = 12
+
+
+class BadValueError(ArgumentTypeError):
+    """Whoever catches it says where the value was."""
+
+
+def number(value: object) -> float:
+    text = _text(value)
+    try:
+        found = float(text)
+    except ValueError:
+        found = math.nan
+    if not math.isfinite(found):
+        raise BadValueError(f'"{value}" is not a number')
+    return found
+
+
+def not_negative(value: object) -> float:
+    if (found := number(value)) < 0:
+        raise BadValueError(f'"{value}" is below zero')
+    return found
+
+
+def positive(value: object) -> float:
+    return _above_zero(number(value), value)
+
+
+def count(value: object) -> int:
+    if not (found := positive(value)).is_integer():
+        raise BadValueError(f'"{value}" is not a whole number')
+    return int(found)
+
+
+def distance(value: object) -> float:
+    """In metres."""
+    match = re.fullmatch(
+        r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]*)", _text(value).lower()
+    )
+    if match is None or match[2] not in _METRES:
+        raise BadValueError(f'"{value}" is no length; write it like 12, 1.8m or 0.5km')
+    # Rounded, so that 70cm is exactly 0.7m.
+    return number(f"{number(match[1]) * _METRES[match[2]]:.14g}")
+
+
+def length(value: object) -> float:
+    return _above_zero(distance(value), value)
+
+
+def frame_range(value: object) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(-?\d{1,9})\s*:\s*(-?\d{1,9})\s*", str(value))
+    if match is None or max(abs(int(match[1])), abs(int(match[2]))) > _LAST_FRAME:
+        raise BadValueError(f'"{value}" is no frame range; write it like 1:250')
+    if int(match[1]) > int(match[2]):
+        raise BadValueError(f'"{value}" is reversed; put the first frame first')
+    return int(match[1]), int(match[2])
+
+
+def export_format(value: object) -> str:
+    return one_of(str(value).strip().removeprefix("."), EXPORTS)
+
+
+def one_of(value: object, names: Iterable[str]) -> str:
+    """The name that is meant, whatever its letter case."""
+    known = {plain(name): name for name in names}
+    if plain(str(value)) not in known:
+        raise BadValueError(f'"{value}" is unknown; {hint(str(value), known.values())}')
+    return known[plain(str(value))]
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[-\s]", "_", name.strip().casefold())
+
+
+def hint(wrong: str, names: Iterable[str]) -> str:
+    known = {plain(name): name for name in names}
+    if near := get_close_matches(plain(wrong), known, 1):
+        return f'did you mean "{known[near[0]]}"?'
+    listed = ", ".join(list(known.values())[:_MOST_LISTED]) + ", ..." * (len(known) > _MOST_LISTED)
+    return f"use one of {listed}" if known else "there is none to choose from"
+
+
+def _text(value: object) -> str:
+    text = str(value).strip()
+    if isinstance(value, str) and re.search(r"\d,\d", text):
+        raise BadValueError(f'"{value}" has a comma; write a decimal point and no other separator')
+    return text
+
+
+def _above_zero(found: float, value: object) -> float:
+    if found <= 0:
+        raise BadValueError(f'"{value}" is not a number above zero')
+    return found

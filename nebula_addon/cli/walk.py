@@ -14,10 +14,15 @@ from ..assets.stage import light_scene
 from ..core.arrays import length
 from ..core.errors import setting_error
 from ..core.frame import FORWARD, RIGHT, UP
+from ..core.walk.gait import Gait
+from ..core.walk.walker import size_and_shape
 from ..scene import links, meshes
 from ..scene.characters import character_of, clips_of, find_holder
 from ..scene.properties import settings
+from ..scene.read_gait import read_gait
+from ..scene.sampling import Sampler
 from ..workflows.chase_camera import add_chase_camera
+from ..workflows.motions import motions_of
 from ..workflows.placing import suitable_radius, summit, visible_points
 from . import files, limits
 from .jobs import Job
@@ -47,7 +52,7 @@ def set_up(job: Job) -> tuple[Scene, Object, float]:
         bpy.data.objects["Planet"].name = "Old Planet"
     planet.name = "Planet"
     walker = api.walk_on_planet(character, planet, action=action)
-    return scene, walker, _fit_sizes(walker, planet, job)
+    return scene, walker, _fit_sizes(scene, walker, planet, job)
 
 
 def finish(scene: Scene, walker: Object, height: float) -> str:
@@ -55,8 +60,8 @@ def finish(scene: Scene, walker: Object, height: float) -> str:
     if not settings(walker).walk.enabled:
         raise setting_error(walker.name, "walk.enabled", "is off; a character's shot needs it on")
     _add_camera_and_light(scene, walker, height)
-    found = api.inspect_walk(walker)
-    feet = f"on {', '.join(found.feet)} " if found.feet else ""
+    found = _analysis(scene, walker)[0].feet
+    feet = f"on {', '.join(found)} " if found else ""
     return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
 
 
@@ -106,9 +111,17 @@ def _load_planet(scene: Scene, path: Path) -> Object:
     return pieces[0]
 
 
-def _fit_sizes(walker: Object, planet: Object, job: Job) -> float:
+def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
+    """Its gait and its height. Nothing is walked, as the planet may not yet be of a size for it."""
+    reading = motions_of(scene).look_at(scene)
+    world = Sampler(scene, np.array([float(reading.start_frame)]), {}, [walker]).world(walker)[0]
+    gait = read_gait(reading, walker, world)
+    return gait, gait.height * size_and_shape(world)[0]
+
+
+def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> float:
     """Scale both as asked, and stand the character on the top. Returns its height."""
-    top, own_height = [walker, *links.ancestors(walker)][-1], api.inspect_walk(walker).height
+    top, own_height = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)[1]
     height: float = job.height or own_height
     top.scale *= height / own_height
     own_radius = float(length(meshes.vertices(cast(Mesh, planet.data))).mean())

@@ -40,6 +40,7 @@ def test_every_kind_of_character_walks_on_every_kind_of_planet_in_any_letter_cas
     add_ball(radius=7, subdivisions=3)
     for kind in ("obj", "ply", "stl"):
         getattr(bpy.ops.wm, f"{kind}_export")(filepath=f"ball.{kind}")
+    Path("ball.mtl").unlink()
     bpy.ops.export_scene.gltf(filepath="ball.glb")
     save("ball.blend")
     start_afresh()

@@ -36,6 +36,7 @@ def has_ended(pid):
         return True
 
 
+@pytest.mark.slow
 def test_a_worker_that_is_killed_or_hangs_fails_its_shot_alone():
     save_orbit("good.blend"), save_hang("hang.blend")
     sign = save_hang("victim.blend")
@@ -50,6 +51,7 @@ def test_a_worker_that_is_killed_or_hangs_fails_its_shot_alone():
     assert files_in("out") == ["ok.blend"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_cleanly_and_resume_does_the_rest(nebula):
     save_orbit("good.blend")
     sign = save_hang("slow.blend")

@@ -8,15 +8,14 @@ from bpy.types import Object
 from ..core import quality
 from ..core.arrays import Floats, Indices, Vectors, dot, unit
 from ..core.frame import FORWARD, RIGHT, UP, up_of
-from ..core.gravity import WEIGHTLESS, field_at
+from ..core.gravity import WEIGHTLESS
 from ..core.model import Motion, Result
 from ..core.quality import Measure, Quality, Tread
 from ..core.rotations import rotate
 from ..core.transforms import invert, moved, moved_cloud, turned
 from ..core.walk.walker import size_and_shape
 from ..scene.feet import read_feet
-from ..scene.properties import scene_settings, settings
-from ..scene.read import read_source, source_settings
+from ..scene.properties import settings
 from ..scene.read_walk import read_walk
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
@@ -59,18 +58,12 @@ def _rows(motion: Motion, frames: Floats) -> Indices:
 
 def _against_gravity(reading: Reading, actors: list[Object], frames: Floats) -> Vectors:
     """Shaped (frames, actors, 3). Zero where an actor is weightless, or told to ignore gravity."""
-    sources, motions = reading.sources, [reading.solved[actor.name_full] for actor in actors]
-    watched = [*source_settings(sources), *((actor, _OVERRIDE) for actor in actors)]
-    # Time zero comes first, as a source is sized there.
-    moments = np.concatenate([[reading.start_frame], frames])
-    sampler = Sampler(reading.scene, moments, reading.solved, sources, watched)
-    points = np.stack([m.position_world[_rows(m, moments)] for m in motions], axis=1)
-    carried = [reading.sources_carried_by(actor) for actor in actors]
-    feels = np.array([[source not in own for own in carried] for source in sources], bool)
-    pulls = [read_source(reading, source, sampler, 0) for source in sources]
-    gravity = field_at(points, pulls, feels, scene_settings(reading.scene).combine).gravity_world
+    motions = [reading.solved[actor.name_full] for actor in actors]
+    gravity = np.stack([m.felt.gravity_world[_rows(m, frames)] for m in motions], axis=1)
+    switches = [(actor, _OVERRIDE) for actor in actors]
+    sampler = Sampler(reading.scene, frames, reading.solved, (), switches)
     obeys = np.hstack([sampler.values(actor, _OVERRIDE) for actor in actors]) < 1 - 1e-6
-    return (-unit(gravity) * (obeys & (dot(gravity, gravity) >= WEIGHTLESS**2))[..., None])[1:]
+    return -unit(gravity) * (obeys & (dot(gravity, gravity) >= WEIGHTLESS**2))[..., None]
 
 
 def _footing(

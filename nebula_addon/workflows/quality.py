@@ -35,11 +35,7 @@ def measure(
     motions = [result[actor.name_full] for actor in actors]
     local = np.stack([m.frame[_rows(m, frames)] for m in motions], axis=1)
     found = [Quality(turn) for turn in quality.fastest_turns(local, first, reading.fps)]
-    aligned = [
-        index
-        for index, own in enumerate(map(settings, actors))
-        if own.align.enabled and not own.walk.enabled
-    ]
+    aligned = [index for index, motion in enumerate(motions) if motion.felt]
     if aligned:
         wanted = _against_gravity(reading, [actors[index] for index in aligned], frames)
         lags = quality.lags(local[:, aligned], wanted, first, reading.fps)

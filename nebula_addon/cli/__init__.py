@@ -15,7 +15,10 @@ from .arguments import parse
 from .console import FAILED, INTERRUPTED, WRONG_CALL, Console
 
 FAULT = "this is a fault in Nebula; please report it"
-_LIBRARIES = "libx11-6 libxext6 libxfixes3 libxi6 libxrender1 libxkbcommon0 libsm6 libice6 libgl1"
+_LIBRARIES = (
+    "libgl1 libgomp1 libice6 libsm6 libx11-6 libxext6 libxfixes3 libxi6 libxkbcommon0 libxrender1 "
+    "libxxf86vm1"
+)
 
 
 def main() -> NoReturn:

@@ -41,7 +41,7 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
             summary = walk.finish(scene, walker, height)
         warnings += [*report.warnings, *references.warnings()]
         if not report.objects:
-            warnings.append("nothing in it aligns, orbits or walks")
+            warnings.append("nothing in it is moved by Nebula")
         _write(scene, job, drafts, first, last)
     return Outcome(
         warnings=warnings, quality=_figures(report.quality), summary=summary, read=[*map(str, read)]
@@ -98,7 +98,7 @@ def _check(scene: Scene, job: Job, first: int, last: int) -> Outcome:
                 )
     warnings = [*found.warnings, *(f'"{name}": it is not baked' for name in found.unbaked)]
     if not (errors or quality):
-        warnings.append("nothing in it aligns, orbits or walks")
+        warnings.append("nothing in it is moved by Nebula")
     warnings += references.warnings()
     return Outcome(
         "failed" if errors else "done", errors=errors, warnings=warnings, quality=quality

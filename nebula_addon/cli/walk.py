@@ -128,8 +128,8 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> float:
     radius = job.radius or (own_radius if job.planet else suitable_radius(height))
     if not height / 2 <= radius <= _LARGEST_RADIUS * height:
         raise api.NebulaError(
-            f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:.3g}) must be between '
-            f"{height / 2:.3g} and {_LARGEST_RADIUS * height:.3g}; change --radius or --height"
+            f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:g}) must be between '
+            f"{height / 2:.3g} and {_LARGEST_RADIUS * height:.0f}; change --radius or --height"
         )
     planet.data.transform(Matrix.Scale(radius / own_radius, 4))
     top.location.z += summit(planet)

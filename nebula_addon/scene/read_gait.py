@@ -112,7 +112,7 @@ def _inputs(reading: Reading, holder: Object) -> Hashable:
             for obj in (*character.parts, *character.meshes)
             if obj != holder
         ),
-        tuple(prints.clip(getattr(walk, name)) for name in _CLIPS),
+        tuple(prints.block(getattr(walk, name)) for name in _CLIPS),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
         (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),

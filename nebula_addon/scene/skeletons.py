@@ -107,14 +107,11 @@ def _solvers(bone: PoseBone) -> list[Any]:
 
 
 def _ik_chain(bone: PoseBone) -> list[str]:
-    line = [bone, *bone.parent_recursive]
-    return [
-        member.name
-        for ik in _solvers(bone)
-        for member in line[
-            : (ik.chain_count + (not getattr(ik, "use_tail", True))) if ik.chain_count else None
-        ]
-    ]
+    line, names = [bone.name, *(above.name for above in bone.parent_recursive)], []
+    for ik in _solvers(bone):
+        count = ik.chain_count + (not getattr(ik, "use_tail", True))
+        names += line[:count] if ik.chain_count else line
+    return names
 
 
 def _targets(bone: PoseBone) -> list[str]:

@@ -48,13 +48,7 @@ class Motions:
         inputs: dict[Object, Hashable] = {}
         for actor in actors:
             inputs_of(reading, actor, inputs)
-        names = {actor.name_full for actor in reading.actors}
-        changed = {
-            a.name_full
-            for a in inputs
-            if (e := self._entries.get(a.name_full)) and e.inputs != inputs[a]
-        }
-        self._entries = {n: e for n, e in self._entries.items() if n in names and n not in changed}
+        self._drop_outdated(reading, inputs)
         edited = [actor for actor in actors if self.latest(actor) is None]
         outrun = [
             a
@@ -71,6 +65,13 @@ class Motions:
         if edited:
             self._solve(reading, edited, inputs, first, last)
         return {actor: self._entries[actor.name_full].outcome for actor in actors}
+
+    def _drop_outdated(self, reading: Reading, inputs: dict[Object, Hashable]) -> None:
+        for name in self._entries.keys() - {actor.name_full for actor in reading.actors}:
+            del self._entries[name]
+        for actor, now in inputs.items():
+            if (entry := self._entries.get(actor.name_full)) and entry.inputs != now:
+                del self._entries[actor.name_full]
 
     def _solve(
         self,

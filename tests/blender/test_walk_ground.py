@@ -47,8 +47,10 @@ def test_ground_made_by_geometry_nodes_and_stretched(rig):
     tree.links.new(ball.outputs["Mesh"], output.inputs[0])
     planet.modifiers.new("Ball", "NODES").node_group = tree
     score(rig, walk_on(rig, planet), FEET).assert_planted()
-    ball.inputs["Radius"].default_value = 7
-    score(rig, planet, FEET).assert_planted()
+    radius = tree.nodes.new("ShaderNodeValue").outputs[0]
+    tree.links.new(radius, ball.inputs["Radius"])
+    for radius.default_value in (7, 8):
+        score(rig, planet, FEET).assert_planted()
 
 
 def test_hidden_planet_is_still_ground(rig):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Matrices, Vectors, length, unit
+from ..arrays import Flags, Matrices, Vectors, length, tangent_part, unit
 from ..frame import AXES, FORWARD, UP, frame_from, nearest_axis
-from ..transforms import Transforms, affine, decompose, invert, moved, rigid, turned
+from ..transforms import Transforms, affine, decompose, invert, rigid, turned
 from . import stance
 from .figure import Figure
 from .footing import NoWalkError
@@ -134,21 +134,16 @@ def _poses(
     parents = figure.poses[:, np.maximum(skeleton.parents[nodes], HOLDER)]
     joint = invert(parents) @ figure.poses[:, nodes] @ invert(channels.matrices())
     holder = take.placing @ holder_motion(take.loop.channels)[:-1]
+    shape = np.diagonal(invert(holder) @ figure.poses[:, HOLDER], axis1=1, axis2=2)[:, :3]
+    location, rotation, _ = decompose(holder)
+    # The route passes under the origin if that is near the hips, and else under the hips.
     hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.points
-    middle = hips.mean(axis=(0, 1)) * [1, 1, 0]
-    stray = middle - moved(holder, np.zeros(3)).mean(axis=0) * [1, 1, 0]
+    stray = tangent_part(hips.mean(axis=(0, 1)) - location.mean(axis=0), UP)
     stray *= length(stray) > 0.1 * figure.height
-    centre = moved(holder, np.zeros(3)).mean(axis=0) * [1, 1, 0] + stray
-    channels.location[:, HOLDER], channels.rotation[:, HOLDER], _ = decompose(holder)
-    channels.location[:, HOLDER] -= centre
-    channels.scale[:, HOLDER] = np.diagonal(invert(holder) @ figure.poses[:, HOLDER], 0, 1, 2)[
-        :, :3
-    ]
-    feet = (
-        FootTrack(*(np.stack(v, axis=1) for v in zip(*tracks, strict=True)))
-        if tracks
-        else _none(count)
-    )
+    centre = tangent_part(location.mean(axis=0), UP) + stray
+    for values, of_holder in zip(channels, (location - centre, rotation, shape), strict=True):
+        values[:, HOLDER] = of_holder
+    feet = _side_by_side(tracks, count)
     poses = Poses(*channels, joint, np.tile(stray, (count, 1)), feet.base - centre, *feet[1:])
     closed = Poses(*(np.concatenate([values, values[:1]]) for values in poses))
     return closed._replace(
@@ -157,7 +152,10 @@ def _poses(
     )
 
 
-def _none(count: int) -> FootTrack:
+def _side_by_side(tracks: list[FootTrack], count: int) -> FootTrack:
+    """With the legs along the second axis, even if there are none."""
+    if tracks:
+        return FootTrack(*(np.stack(values, axis=1) for values in zip(*tracks, strict=True)))
     shapes: list[tuple[int, ...]] = [(3,), (3,), (4,), (SOLE_POINTS, 3), (), ()]
     return FootTrack(*(np.zeros((count, 0, *shape)) for shape in shapes))
 

@@ -44,14 +44,8 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> 
         gait, passage, passage.distance, speed, planted, outing.fps
     )
     if planted and not passage.lap_frames:
-        hurry = (
-            np.clip(
-                _turn_rate(passage, outing.fps) / _WIDEST_TURN,
-                cadence,
-                np.maximum(cadence, _MOST_HURRY / gait.walk.stride_frames),
-            )
-            / cadence
-        )
+        for_turn = _turn_rate(passage, outing.fps) / _WIDEST_TURN
+        hurry = np.maximum(np.minimum(for_turn, _MOST_HURRY / gait.walk.stride_frames) / cadence, 1)
         cadence, stride = cadence * hurry, stride / hurry
     if frames := passage.lap_frames:
         lap = _stepping(gait, passage, np.arange(frames) * speed[0], speed[:1], planted, outing.fps)

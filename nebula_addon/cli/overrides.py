@@ -11,7 +11,7 @@ from .. import api
 from ..core.errors import NebulaError, setting_error
 from ..scene import checks, curves
 from ..scene.bake_record import Authored
-from ..scene.characters import character_of, clip_name, clips_of
+from ..scene.characters import actor_of, character_of, clip_name, clips_of
 from ..scene.properties import scene_settings, settings
 from ..scene.versions import check_readable
 from . import values
@@ -25,6 +25,12 @@ def apply_overrides(scene: Scene, job: Job) -> list[str]:
     warnings = []
     for name, changes in job.set.items():
         obj = find_object(scene, name)
+        if all(path.startswith("walk.") for path in changes):
+            obj = actor_of(scene, obj)
+        for number in (path.partition(".")[0] for path in changes if path[:1].isdigit()):
+            raise NebulaError(
+                f'"{name}.{number}" has a dot; write set."{name}.{number}", in quotes'
+            )
         check_readable(obj)
         checks.check_editable(obj)
         for path, value in changes.items():
@@ -32,9 +38,22 @@ def apply_overrides(scene: Scene, job: Job) -> list[str]:
                 _mute_animation(scene, obj, path)
                 warnings.append(f'"{obj.name}": {path} is set, so its keys or driver are muted')
             _set(scene, settings(obj), path, value)
+        warnings += _idle_groups(obj, changes)
     for path, value in job.scene.items():
         _set(scene, scene_settings(scene), path, value)
     return warnings
+
+
+def _idle_groups(obj: Object, paths: Iterable[str]) -> list[str]:
+    own = settings(obj)
+    set_in = {path.partition(".")[0] for path in paths if "." in path and ".enabled" not in path}
+    # A jump turns at the speed of alignment, whether or not that is on.
+    in_use = {"align"} if own.jump.enabled else set()
+    return [
+        f'"{obj.name}": {group}.enabled is off, so what is set under {group} has no effect'
+        for group in sorted(set_in - in_use)
+        if not getattr(own, group).enabled
+    ]
 
 
 def _mute_animation(scene: Scene, obj: Object, setting: str) -> None:

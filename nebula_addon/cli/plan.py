@@ -48,6 +48,10 @@ def _files(options: Namespace, given: dict[str, Any]) -> list[Job]:
         most = {name: getattr(options, f"max_{name}") for name in FIGURES}
         given["thresholds"] = {name: value for name, value in most.items() if value is not None}
     jobs = [Job(options.command, str(p), str(p.absolute()), **given) for p in options.files]
+    if options.command == "bake" and len(jobs) > 1 and _is_blend_name(options.output):
+        raise NebulaError(
+            f'several inputs would be written to "{options.output}"; give -o a folder'
+        )
     if options.command == "check" or _is_blend_name(options.output):
         return jobs
     return [replace(job, output=str(Path(given["output"], Path(job.source).name))) for job in jobs]

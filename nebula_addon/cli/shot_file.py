@@ -81,7 +81,7 @@ def _job(
     return Job(
         "walk" if source == "character" else "bake",
         source=shot.pop(source),
-        output=str(folder / f"{name}.blend"),
+        output=str(folder / f"{name.removesuffix('.blend')}.blend"),
         place=text.place(index),
         preview=str(folder / preview) if preview else None,
         **shot,

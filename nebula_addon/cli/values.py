@@ -60,8 +60,10 @@ def length(value: object) -> float:
 
 def frame_range(value: object) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(-?\d{1,9})\s*:\s*(-?\d{1,9})\s*", str(value))
-    if match is None or max(abs(int(match[1])), abs(int(match[2]))) > _LAST_FRAME:
+    if match is None:
         raise BadValueError(f'"{value}" is no frame range; write it like 1:250')
+    if max(abs(int(match[1])), abs(int(match[2]))) > _LAST_FRAME:
+        raise BadValueError(f'"{value}" goes past frame {_LAST_FRAME:,}, which is Blender\'s last')
     if int(match[1]) > int(match[2]):
         raise BadValueError(f'"{value}" is reversed; put the first frame first')
     return int(match[1]), int(match[2])

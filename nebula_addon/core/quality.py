@@ -14,6 +14,7 @@ _TOUCHING = 0.02
 _BEARING = 0.01
 _SLOWEST_PACE = 0.05  # a second; a standing walker's slide is held against this
 
+CARRIED = 100.0  # the slide of feet that never rest on the ground
 _LAGGING = np.radians(1)
 
 
@@ -85,5 +86,5 @@ def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: floa
         walked += float(pace[planted].sum())
     if not walked:
         # Feet that never rest on the ground are carried along with the body.
-        return Measure(100.0, first)
+        return Measure(CARRIED, first)
     return Measure(100 * float(slips.sum()) / walked, first + 1 + int(np.argmax(slips.max(axis=0))))

@@ -9,7 +9,7 @@ from bpy.types import Action, FCurve, Object, Scene
 from . import curves, links, paths
 from .bake_record import BAKE_TAG, Authored
 from .curves import Channel, Slot
-from .properties import is_source, settings
+from .properties import is_driven, is_source, settings
 
 ClipCurves = dict[Object, dict[Channel, FCurve]]
 
@@ -50,6 +50,14 @@ def find_holder(obj: Object, scene: Scene, planet: Object | None = None) -> Obje
         if rigs := [o for o in links.descendants(member, scene.objects) if o.type == "ARMATURE"]:
             return max(rigs, key=lambda rig: len(rig.data.bones))
     return line[-1]
+
+
+def actor_of(scene: Scene, obj: Object) -> Object:
+    """Any object of a walking character stands for it."""
+    if is_driven(obj):
+        return obj
+    holder = find_holder(obj, scene)
+    return holder if is_driven(holder) and settings(holder).walk.enabled else obj
 
 
 def stray_skins(holder: Object, scene: Scene) -> list[Object]:

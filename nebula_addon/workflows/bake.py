@@ -14,8 +14,8 @@ from ..core.mounting import Channels
 from ..core.quality import Quality
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked
-from ..scene.characters import find_holder
-from ..scene.properties import is_driven, settings
+from ..scene.characters import actor_of
+from ..scene.properties import is_driven
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from ..scene.unbake import unbake
@@ -85,7 +85,7 @@ def bake(
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
     with live.paused():
         reading = Reading(scene)
-        chosen = None if objects is None else [_actor_of(reading, obj) for obj in objects]
+        chosen = None if objects is None else [actor_of(reading.scene, obj) for obj in objects]
         baked = _baked(reading, chosen)
         for obj in baked:
             check_readable(obj)
@@ -99,16 +99,8 @@ def _show(scene: Scene) -> None:
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
 
-def _actor_of(reading: Reading, obj: Object) -> Object:
-    """Any object of a walking character stands for it."""
-    if is_driven(obj):
-        return obj
-    holder = find_holder(obj, reading.scene)
-    return holder if is_driven(holder) and settings(holder).walk.enabled else obj
-
-
 def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
-    actors = list(dict.fromkeys(_actor_of(reading, obj) for obj in objects))
+    actors = list(dict.fromkeys(actor_of(reading.scene, obj) for obj in objects))
     for obj in actors:
         if obj not in reading.objects:
             raise NebulaError(

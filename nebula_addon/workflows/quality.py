@@ -44,7 +44,9 @@ def measure(
     for index, motion in enumerate(motions):
         if motion.gait and motion.gait.legs:
             slide, sink = _footing(reading, actors[index], motion, frames)
-            found[index] = replace(found[index], slide=slide, sink=sink)
+            # A jumper may spend the whole range in the air, or on another planet.
+            is_away = settings(actors[index]).jump.enabled and slide.value == quality.CARRIED
+            found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
     return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
 
 

@@ -105,7 +105,7 @@ def _difference(
             frame = frames[np.argmax(differs)]
             start, end = max((curves.key_values(c, "co")[::2] for c in own), key=len)[[0, -1]]
             if start < end and not start <= frame <= end:
-                return f"it is baked for frames {start:.0f} to {end:.0f} only"
+                return f"it is baked for frames {start:.0f} to {end:.0f} only; check just those"
             return f"{path} differs from frame {frame:.0f}"
     return None
 

@@ -183,6 +183,12 @@ def test_feet_do_not_cross_in_a_quick_turn_on_the_spot(rig):
     assert np.linalg.norm(places(left) - places(right), axis=1).min() > 0.1
 
 
+def test_first_step_from_standing_goes_forward(rig):
+    key(rig, "nebula.walk.speed", {1: 0, 24: 1.25}, "BEZIER")
+    for track in foot_tracks(rig, FEET, frames=range(1, 30)):
+        assert (track[:, :, 1].mean(axis=1) - track[0, :, 1].mean()).max() < 0.02
+
+
 def test_keyed_speed_changes_stride_and_cadence_together(rig, planet, scene):
     scene.frame_end = 240
     key(rig, "nebula.walk.speed", {110: 0.8, 130: 1.7})
@@ -208,8 +214,8 @@ def test_walker_starts_runs_and_stops_with_its_feet_in_phase(rig, scene):
     # Its first step leaves the ground half a second before the body moves.
     for frames in (range(1, 6), range(300, 330)):
         assert all(np.abs(t - t[0]).max() < 2e-3 for t in foot_tracks(rig, FEET, frames=frames))
-    chest = bone_worlds(rig, [305, 330])[:, rig.pose.bones.find("chest")]
-    assert turn_degrees(chest[0], chest[1]) > 0.1, "the idle clip breathes"
+    chest = bone_worlds(rig, range(300, 331, 5))[:, rig.pose.bones.find("chest")]
+    assert turn_degrees(chest[0], chest).max() > 0.1, "the idle clip breathes"
 
 
 @pytest.mark.parametrize("route", ["AROUND", "CURVE"])

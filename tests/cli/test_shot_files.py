@@ -132,6 +132,7 @@ def test_a_shot_sets_any_kind_of_property_or_says_why_not(nebula, scene):
         "set.Planet.orbit.axis = [1, 2]": "3 numbers",
         "set.Planet.baked.record = 'x'": "no setting",
         "set.Mannequin.walk.action = 'Stroll'": "Walk",
+        "set.Planet.001.gravity.radius = 1": 'write set."Planet.001"',
         "objects = 'Nobody'": "Nobody",
     }
     write_shots(
@@ -152,7 +153,10 @@ def test_a_shot_sets_any_kind_of_property_or_says_why_not(nebula, scene):
 
     call = nebula("run", "shots.toml", "-o", "out")
 
-    warning, *errors = call.err.splitlines()
+    lines = call.err.splitlines()
+    warning, idle = sorted(lines[:2], reverse=True)
+    errors = lines[2:]
+    assert '"Mannequin": walk.enabled is off' in idle
     assert '"Twin": gravity.surface_gravity' in warning and "muted" in warning
     for n, (cause, line) in enumerate(zip(mistakes.values(), errors, strict=True)):
         assert "shots.toml, line" in line and f'"bad{n}"' in line and cause in line
@@ -184,7 +188,5 @@ def test_the_manuals_shot_file_runs_and_passes_check(nebula):
         report[name]["quality"]["Shuttle"]["lag"]["value"] for name in ("ships", "heavy-shuttle")
     ]
     assert lags[0] == 0 < lags[1]
-    call = nebula(
-        "check", *Path("out").glob("*.blend"), "--frames", "1:72", "--max-slide", 2, "--max-sink", 1
-    )
+    call = nebula("check", *Path("out").glob("*.blend"), "--max-slide", 2, "--max-sink", 1)
     assert (call.status, call.err) == (0, "")

@@ -154,9 +154,20 @@ def _step_between_footprints(
     offset = bridge(offset, planted, _RELEASE_SECONDS * fps)
     turn = bridge(turn, planted, _RELEASE_SECONDS * fps)
     return (
-        floor.position + rotations.rotate(floor.rotation, base + offset),
+        _never_backward(
+            floor.position + rotations.rotate(floor.rotation, base + offset), planted, leg
+        ),
         rotations.multiply(floor.rotation, rotations.from_vector(turn)),
     )
+
+
+def _never_backward(position: Vectors, planted: Flags, leg: float) -> Vectors:
+    """In a short first step the growing stride would drag the foot back before it swings."""
+    before, after = neighbours(planted)
+    step = position[after] - position[before]
+    behind = np.minimum(dot(position - position[before], unit(step)), 0)
+    is_short = 1 - smoothstep(length(step) / leg, 0.8, 1.1)
+    return position - unit(step) * (behind * is_short)[:, None]
 
 
 def _push_off(
@@ -206,7 +217,7 @@ def _footprints(
 
 def _clearance(position: Vectors, own: Floats, planted: Flags, leg: float) -> Floats:
     """The least room to leave under the sole: none in a contact, and some in any real step."""
-    arch = np.minimum(_LEAST_LIFT * leg, 0.2 * _step_length(position, planted))
+    arch = np.minimum(_LEAST_LIFT * leg, 0.5 * _step_length(position, planted))
     least = arch * np.sin(np.pi * gap_progress(planted))
     return np.where(planted, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 

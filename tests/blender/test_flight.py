@@ -19,6 +19,8 @@ from support.scenes import (
 )
 from support.worlds import add_world, deepest, seen_from
 
+pytestmark = pytest.mark.slow
+
 
 def plan(ship, *legs):
     ship.nebula.flight.enabled = True

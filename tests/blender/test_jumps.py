@@ -22,6 +22,8 @@ from support.scenes import (
 from support.scoring import Terrain, score
 from support.worlds import add_shaped, add_world, seen_from, set_walking
 
+pytestmark = pytest.mark.slow
+
 
 def jump(obj, frame, velocity=(0, 0, 4)):
     obj.nebula.jump.enabled = True

@@ -23,6 +23,8 @@ from support.scenes import (
 )
 from support.scoring import Terrain, foot_tracks, score
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rig(scene):

@@ -22,6 +22,8 @@ from support.scenes import (
 )
 from support.scoring import airborne_share, foot_tracks, joint_turns, score
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def planet():

@@ -97,7 +97,8 @@ def _parenting(obj: Any) -> object:
 
 
 def _attach(obj: Object, pose: Pose) -> Object:
-    name = f".{obj.name} Preview"
+    # It sorts last, so a script that takes the first armature in the file gets the user's.
+    name = f"~{obj.name} Preview"
     proxy = bpy.data.objects.new(name, obj.data if pose.bones else None)
     proxy[_OWNER], proxy[_BONES] = obj.session_uid, "\n".join(pose.bones)
     if pose.bones:

@@ -194,9 +194,7 @@ def test_walker_previews_the_pose_that_it_bakes(name):
     frames = [3, 100, 41.5, 1, 77]
     previewed = bone_worlds(rig, frames)
     api.bake()
-    # Blender's IK solver stops within its own tolerance of the target.
-    exact = {"degrees": 0.05, "distance": 1e-3} if "IK" in name or "Robot" in name else {}
-    assert_same(previewed, bone_worlds(rig, frames), **exact)
+    assert_same(previewed, bone_worlds(rig, frames))
 
 
 def test_walker_follows_an_edit_of_the_terrain_and_of_its_clip():

@@ -10,7 +10,7 @@ from . import cli
 from .scene import properties
 from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
-from .ui import lists, menus, operators, panels
+from .ui import menus, operators, overlay, panels
 from .workflows import edits, live
 
 # Each step of `register` leaves its own undoing here.
@@ -24,7 +24,6 @@ def register() -> None:
         for kind in (
             *properties.CLASSES,
             *operators.CLASSES,
-            *lists.CLASSES,
             *panels.CLASSES,
             *menus.CLASSES,
         ):
@@ -45,6 +44,8 @@ def register() -> None:
         undo.callback(bpy.utils.unregister_cli_command, command)
         live.start()
         undo.callback(live.stop)
+        overlay.start()
+        undo.callback(overlay.stop)
         _undo.append(undo.pop_all())
 
 

@@ -6,12 +6,20 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, 
 from bpy.types import Action, Object, PropertyGroup, Scene
 
 from ...core.frame import AXES
+from . import crowd, origin, overlay, physics, report, sky, thinning
 from .align import NebulaAlign
+from .crowd import NebulaCrowd
 from .declare import HIDDEN, choices, properties
 from .flight import NebulaFlight, NebulaLeg
 from .gravity import NebulaGravity
 from .jump import NebulaJump, NebulaTakeoff
 from .orbit import NebulaOrbit
+from .origin import NebulaOrigin
+from .overlay import NebulaOverlay
+from .physics import NebulaPhysics
+from .report import NebulaReport
+from .sky import NebulaSky
+from .thinning import NebulaThinning
 from .walk import NebulaFoot, NebulaWalk
 
 _AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
@@ -54,6 +62,7 @@ class NebulaObject(PropertyGroup):
     walk: Annotated[NebulaWalk, _group(NebulaWalk)]
     flight: Annotated[NebulaFlight, _group(NebulaFlight)]
     jump: Annotated[NebulaJump, _group(NebulaJump)]
+    crowd: Annotated[NebulaCrowd, _group(NebulaCrowd)]
     baked: Annotated[NebulaBake, _group(NebulaBake)]
 
 
@@ -85,9 +94,22 @@ class NebulaScene(PropertyGroup):
             default=1,
         ),
     ]
+    origin: Annotated[NebulaOrigin, _group(NebulaOrigin)]
+    sky: Annotated[NebulaSky, _group(NebulaSky)]
+    physics: Annotated[NebulaPhysics, _group(NebulaPhysics)]
+    overlay: Annotated[NebulaOverlay, _group(NebulaOverlay)]
+    thinning: Annotated[NebulaThinning, _group(NebulaThinning)]
+    report: Annotated[NebulaReport, _group(NebulaReport)]
 
 
 CLASSES = (
+    *crowd.CLASSES,
+    *origin.CLASSES,
+    *overlay.CLASSES,
+    *physics.CLASSES,
+    *report.CLASSES,
+    *sky.CLASSES,
+    *thinning.CLASSES,
     NebulaGravity,
     NebulaAlign,
     NebulaOrbit,

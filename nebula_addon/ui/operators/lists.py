@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from bpy.props import IntProperty
 from bpy.types import Context, Operator
 
-from ..scene.properties import settings
-from ..scene.versions import start_frame
-from .operators import Reporting
+from ... import api
+from ...scene.properties import settings
+from ...scene.versions import start_frame
+from .base import Reporting
 
 _LEG_SECONDS = 4
 _NEXT_LEG = {"LAUNCH": "LAMBERT", "HOHMANN": "LAND", "LAMBERT": "LAND", "LAND": "LAUNCH"}
@@ -84,4 +85,43 @@ class NEBULA_OT_takeoff_remove(_Removing, Operator):
         return ()
 
 
-CLASSES = (NEBULA_OT_leg_add, NEBULA_OT_leg_remove, NEBULA_OT_takeoff_add, NEBULA_OT_takeoff_remove)
+class NEBULA_OT_foot_add(Reporting):
+    """List the feet that were found, to correct them, or add one more"""
+
+    bl_idname = "nebula.foot_add"
+    bl_label = "Add Foot"
+    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
+
+    def run(self, context: Context) -> Iterable[str]:
+        feet = settings(context.object).walk.feet
+        for name in (() if feet else api.inspect_walk(context.object).feet) or ("",):
+            feet.add().name = name
+        return ()
+
+
+class NEBULA_OT_foot_remove(Reporting):
+    """Take this foot off the list"""
+
+    bl_idname = "nebula.foot_remove"
+    bl_label = "Remove Foot"
+    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
+
+    if TYPE_CHECKING:
+        index: int
+    else:
+        index: IntProperty()
+
+    def run(self, context: Context) -> Iterable[str]:
+        settings(context.object).walk.feet.remove(self.index)
+        context.object.update_tag()
+        return ()
+
+
+CLASSES = (
+    NEBULA_OT_foot_add,
+    NEBULA_OT_foot_remove,
+    NEBULA_OT_leg_add,
+    NEBULA_OT_leg_remove,
+    NEBULA_OT_takeoff_add,
+    NEBULA_OT_takeoff_remove,
+)

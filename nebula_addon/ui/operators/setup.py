@@ -1,46 +1,19 @@
-"""Operators: thin wrappers that turn a NebulaError into a message."""
+"""Add planets, walks and orbits."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
-from .. import api
-from ..core.gravity import SURFACE_GRAVITY
-from ..scene import checks, meshes
-from ..scene.bake_record import is_baked
-from ..scene.characters import find_holder
-from ..scene.properties import is_driven, is_source, settings
-from ..scene.reading import Reading
-from ..workflows import live, placing
-
-
-class Reporting(Operator):
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
-
-    def run(self, context: Context) -> Iterable[str]:
-        """Do the work, and give any warnings."""
-        raise NotImplementedError
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return None
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        if obstacle := cls.obstacle(context):
-            cls.poll_message_set(obstacle)
-        return obstacle is None
-
-    def execute(self, context: Context) -> set[Any]:
-        try:
-            for warning in self.run(context):
-                self.report({"WARNING"}, warning)
-        except api.NebulaError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+from ... import api
+from ...core.gravity import SURFACE_GRAVITY
+from ...scene import checks, meshes
+from ...scene.characters import find_holder
+from ...scene.properties import is_source, settings
+from ...scene.reading import Reading
+from ...workflows import live, placing
+from .base import Reporting
 
 
 def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
@@ -166,72 +139,9 @@ class NEBULA_OT_gravity_preset(Reporting, Operator):
         return ()
 
 
-class NEBULA_OT_bake(Reporting):
-    """Bake all that Nebula drives to plain keys, which play without the add-on"""
-
-    bl_idname = "nebula.bake"
-    bl_label = "Bake"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
-        return None if has_work else "Nothing in this scene is moved by Nebula"
-
-    def run(self, context: Context) -> Iterable[str]:
-        report = api.bake(context.scene)
-        self.report({"INFO"}, f"Baked {len(report.objects)} object(s), {report.keys:,} keys")
-        return report.warnings
-
-
-class NEBULA_OT_clear_bake(Reporting):
-    """Remove the baked keys, and put back the animation that was there before"""
-
-    bl_idname = "nebula.clear_bake"
-    bl_label = "Clear Bake"
-
-    def run(self, context: Context) -> Iterable[str]:
-        return api.clear(context.scene).warnings
-
-
-class NEBULA_OT_foot_add(Reporting):
-    """List the feet that were found, to correct them, or add one more"""
-
-    bl_idname = "nebula.foot_add"
-    bl_label = "Add Foot"
-    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
-
-    def run(self, context: Context) -> Iterable[str]:
-        feet = settings(context.object).walk.feet
-        for name in (() if feet else api.inspect_walk(context.object).feet) or ("",):
-            feet.add().name = name
-        return ()
-
-
-class NEBULA_OT_foot_remove(Reporting):
-    """Take this foot off the list"""
-
-    bl_idname = "nebula.foot_remove"
-    bl_label = "Remove Foot"
-    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
-
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty()
-
-    def run(self, context: Context) -> Iterable[str]:
-        settings(context.object).walk.feet.remove(self.index)
-        context.object.update_tag()
-        return ()
-
-
 CLASSES = (
     NEBULA_OT_add_planet,
     NEBULA_OT_walk_on_planet,
     NEBULA_OT_add_orbit,
     NEBULA_OT_gravity_preset,
-    NEBULA_OT_bake,
-    NEBULA_OT_clear_bake,
-    NEBULA_OT_foot_add,
-    NEBULA_OT_foot_remove,
 )

@@ -1,0 +1,35 @@
+"""What all operators share: they say why they cannot run, and report a NebulaError."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bpy.types import Context, Operator
+
+from ... import api
+
+
+class Reporting(Operator):
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    def run(self, context: Context) -> Iterable[str]:
+        """Do the work, and give any warnings."""
+        raise NotImplementedError
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if obstacle := cls.obstacle(context):
+            cls.poll_message_set(obstacle)
+        return obstacle is None
+
+    def execute(self, context: Context) -> set[Any]:
+        try:
+            for warning in self.run(context):
+                self.report({"WARNING"}, warning)
+        except api.NebulaError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}

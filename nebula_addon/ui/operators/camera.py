@@ -1,0 +1,3 @@
+"""Add a camera that follows an actor."""
+
+CLASSES: tuple[type, ...] = ()

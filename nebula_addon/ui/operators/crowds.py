@@ -1,0 +1,3 @@
+"""Scatter crowds, fleets and rings."""
+
+CLASSES: tuple[type, ...] = ()

@@ -1,0 +1,3 @@
+"""Presets, and copying settings."""
+
+CLASSES: tuple[type, ...] = ()

@@ -1,0 +1,3 @@
+"""Set up and move the floating origin."""
+
+CLASSES: tuple[type, ...] = ()

@@ -1,0 +1,3 @@
+"""Point Blender's own physics at local down."""
+
+CLASSES: tuple[type, ...] = ()

@@ -1,0 +1,3 @@
+"""Draw routes and place things with the mouse."""
+
+CLASSES: tuple[type, ...] = ()

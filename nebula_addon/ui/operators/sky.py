@@ -1,0 +1,3 @@
+"""Add and remove the sky."""
+
+CLASSES: tuple[type, ...] = ()

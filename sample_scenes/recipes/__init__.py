@@ -1,0 +1,1 @@
+"""One module for each sample scene, with a `build(scene)`."""

@@ -116,7 +116,10 @@ def bridge(values: Floats, known: Flags, inertia: float = 0.0) -> Floats:
     return eased + leaving * early - arriving * late
 
 
+def run_edges(flags: Flags) -> Indices:
+    """The start and the stop of each unbroken stretch of true samples, shaped (runs, 2)."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def runs(flags: Flags) -> list[slice]:
-    """Each unbroken stretch of true samples."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+    return [slice(start, stop) for start, stop in run_edges(flags).tolist()]

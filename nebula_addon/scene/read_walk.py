@@ -60,6 +60,7 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
         speed,
         walk.plant_feet,
         walk.lean,
+        walk.phase,
     )
 
 

@@ -35,10 +35,13 @@ def lookahead_frames(gait: Gait, fps: float) -> int:
     return int(fps + (2.5 * longest / SLOWEST_CADENCE if gait.legs else 0))
 
 
-def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> Poses:
-    """The clips' poses on level ground, with each foot's base moved to fit the stride."""
+def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool, start: float) -> Poses:
+    """The clips' poses on level ground, with each foot's base moved to fit the stride.
+
+    `start` is the share of its cycle that each clip has played by time zero.
+    """
     if not gait.legs:
-        return gait.walk.at(outing.steps / gait.walk.stride_frames)
+        return gait.walk.played(outing.steps, start)
     speed = np.diff(passage.distance, append=2 * passage.distance[-1] - passage.distance[-2])
     cadence, stride, running = _stepping(
         gait, passage, passage.distance, speed, planted, outing.fps
@@ -54,7 +57,7 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> 
         fit = max(round(strides / whole), 1) * whole / strides
         cadence, stride = cadence * fit, stride / fit
     phase = running_sum(cadence)[:-1]
-    phase -= phase[int(-outing.steps[0])]
+    phase += start * gait.walk.strides - phase[int(-outing.steps[0])]
 
     poses = gait.walk.at(phase)
     if gait.run and running.any():
@@ -67,7 +70,7 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool) -> 
         extra = blur(np.maximum(stride, shortest), easing) - 1
         reach = dot(poses.base - homes, FORWARD) * extra[:, None]
         poses = poses._replace(base=poses.base + reach[..., None] * FORWARD)
-    stand = gait.stand.at(outing.steps / gait.stand.stride_frames)
+    stand = gait.stand.played(outing.steps, start)
     return poses.blend(stand._replace(contact=poses.contact), standing * (standing > 1e-9))
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, mix, unit
+from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, mix, unit
 from ..frame import UP, frame_from, frames_of
 from ..mounting import Channels, channels_of
 from ..signals import sample
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
+from .footfalls import Footfalls, footfalls_of
 from .footsteps import Floor, Foot, Footsteps, plant, stays_down
 from .gait import Gait, Poses
 from .ground import Ground
@@ -37,6 +38,7 @@ class Walk:
     speed: Floats | None = None  # None is the clip's own pace
     plant_feet: bool = True
     lean: float = 0.0
+    phase: float = 0.0  # the share of its cycle at which it starts
     crouch: Floats | None = None  # in leg lengths, from time zero on
 
 
@@ -48,6 +50,8 @@ class Walked(NamedTuple):
     parts: dict[str, Channels]
     notices: list[tuple[str, int | None]]  # each with its frame, counted from time zero
     lap_frames: int | None
+    footfalls: tuple[Footfalls, ...] = ()  # none unless its feet are planted
+    grounded: Flags | None = None  # false in the air of a jump
 
 
 def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
@@ -65,7 +69,7 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
         route = replace(route, points=route.points / outing.ground.unit)
     passage = travel(outing, route)
     planted = settings.plant_feet and bool(gait.legs) and not gait.problem
-    poses = poses_along(gait, outing, passage, planted)
+    poses = poses_along(gait, outing, passage, planted, settings.phase)
     posing = Posing(gait, poses)
     planted = planted and bool((poses.contact > 0).any(axis=0).all())
     body, steps = _on_the_ground(settings, outing, passage, poses, posing, planted)
@@ -98,7 +102,20 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
         parts,
         _notices(gait, passage.distance[shown[0] : shown[-1] + 1], passage),
         passage.lap_frames,
+        _footfalls(settings, outing, poses, steps, start_index),
+        np.ones(len(shown), bool),
     )
+
+
+def _footfalls(
+    settings: Walk, outing: Outing, poses: Poses, steps: list[Footsteps], start_index: int
+) -> tuple[Footfalls, ...]:
+    zero, planet_world, found = int(-outing.steps[0]), settings.planet_world[start_index:], []
+    for foot, step, contact in zip(settings.gait.feet, steps, poses.contact.T, strict=False):
+        is_down = stays_down(origin(step.base), contact > 0, settings.gait.leg_length)
+        base = affine(step.base[zero:, :3, :3], origin(step.base[zero:]) * outing.ground.unit)
+        found.append(footfalls_of(foot, settings.planet, is_down[zero - 1 :], base, planet_world))
+    return tuple(found)
 
 
 def _on_the_ground(

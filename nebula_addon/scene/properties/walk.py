@@ -98,6 +98,16 @@ class NebulaWalk(PropertyGroup):
             options=KEYABLE,
         ),
     ]
+    phase: Annotated[
+        float,
+        FloatProperty(
+            name="Phase",
+            description="How far through its cycle the walk starts, to put walkers out of step",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
     loop: Annotated[
         bool,
         BoolProperty(

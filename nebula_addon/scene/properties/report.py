@@ -1,13 +1,72 @@
-"""`scene.nebula.report`"""
+"""`scene.nebula.report`: what the last bake returned, kept for the Quality panel."""
 
+from typing import Annotated, Any
+
+import bpy
+from bpy.props import CollectionProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from .declare import properties
+from .declare import HIDDEN, properties
+
+
+@properties
+class NebulaMeasure(PropertyGroup):
+    """Its `name` is that of a field of `Quality`."""
+
+    value: Annotated[float, FloatProperty(options=HIDDEN)]
+    frame: Annotated[int, IntProperty(options=HIDDEN)]
+
+
+@properties
+class NebulaActorQuality(PropertyGroup):
+    """Its `name` is the actor's at the time of the bake."""
+
+    measures: Annotated[Any, CollectionProperty(type=NebulaMeasure, options=HIDDEN)]
+
+
+def _active_object_index(report: PropertyGroup) -> int:
+    active, scene = bpy.context.view_layer.objects.active, report.id_data
+    assert isinstance(scene, bpy.types.Scene)
+    return scene.objects.find(active.name) if active else -1
+
+
+def _activate_object(report: PropertyGroup, index: int) -> None:
+    scene = report.id_data
+    assert isinstance(scene, bpy.types.Scene)
+    select_only(scene.objects[index], bpy.context.view_layer)
+
+
+def select_only(obj: bpy.types.Object, layer: bpy.types.ViewLayer) -> None:
+    """As a click in the Outliner would, but never out of another object's mode."""
+    active = layer.objects.active
+    if obj.name in layer.objects and (active is None or active.mode == "OBJECT"):
+        for other in list(layer.objects.selected):
+            other.select_set(False, view_layer=layer)
+        obj.select_set(True, view_layer=layer)
+        layer.objects.active = obj
 
 
 @properties
 class NebulaReport(PropertyGroup):
-    pass
+    """It is Nebula's own, and no part of the public interface."""
+
+    actors: Annotated[Any, CollectionProperty(type=NebulaActorQuality, options=HIDDEN)]
+    warnings: Annotated[str, StringProperty(options=HIDDEN)]  # one a line
+    key_count: Annotated[int, IntProperty(options=HIDDEN)]
+    # The chosen rows of the two lists.
+    actor_index: Annotated[
+        int, IntProperty(name="Actor", description="Show this actor's figures", options=HIDDEN)
+    ]
+    object_index: Annotated[
+        int,
+        IntProperty(
+            name="Actor",
+            description="Select this actor",
+            get=_active_object_index,
+            set=_activate_object,
+            options=HIDDEN,
+        ),
+    ]
 
 
-CLASSES = (NebulaReport,)
+CLASSES = (NebulaMeasure, NebulaActorQuality, NebulaReport)

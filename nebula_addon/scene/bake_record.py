@@ -51,6 +51,12 @@ class Edits(NamedTuple):
     deleted: set[Channel]  # carried over
     to_baked_keys: bool
 
+    def repeat_with(self, writer: curves.CurveWriter) -> None:
+        for channel in self.deleted:
+            writer.remove(channel)
+        for curve in self.own.values():
+            writer.copy(curve)
+
 
 def is_baked(obj: Object) -> bool:
     return uses_nebula(obj) and bool(settings(obj).baked.record)
@@ -104,7 +110,7 @@ class Authored:
         if is_baked(obj) and not replaced_bake(obj):
             self.action, self.slot = settings(obj).baked.source, record.source_slot
         found = curves.curves_of(self.action, self.slot)
-        edits = edits_to(playing_bake(obj), record)
+        self.edits = edits = edits_to(playing_bake(obj), record)
         self.curves = {
             channel: curve
             for channel, curve in (found | edits.own).items()

@@ -10,13 +10,17 @@ import numpy as np
 from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from ..core.arrays import Floats
+from ..core.bezier import Bezier
 from . import paths
 
 Channel = tuple[str, int]  # a data path and an array index
 Slot = str | None  # an identifier; None where actions have no slots, or none is chosen
+# A property's (frames, components) values, or a curve for each of its components.
+Keyed = Floats | Sequence[Bezier]
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 _LINEAR, _BEZIER = 1, 2
+_FREE = 0
 _KEY_VECTORS = ("co", "handle_left", "handle_right")
 _KEY_DETAILS = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")
 _INTERFACE = {"show_expanded", "active", "name"}
@@ -125,13 +129,28 @@ class CurveWriter:
         self._existing[channel] = curve
         return curve
 
-    def key_all(self, frames: Floats, values: Mapping[str, Floats]) -> dict[Channel, FCurve]:
-        """Key each data path with its (frames, components) values."""
-        return {
-            (path, index): self._key((path, index), _group_name(path), frames, column)
-            for path, rows in values.items()
-            for index, column in enumerate(rows.T)
-        }
+    def key_all(self, frames: Floats, values: Mapping[str, Keyed]) -> dict[Channel, FCurve]:
+        keyed = {}
+        for path, given in values.items():
+            group = _group_name(path)
+            for index, column in enumerate(given.T if isinstance(given, np.ndarray) else given):
+                channel = path, index
+                if isinstance(column, Bezier):
+                    keyed[channel] = self._key_bezier(channel, group, column)
+                else:
+                    keyed[channel] = self._key(channel, group, frames, column)
+        return keyed
+
+    def _key_bezier(self, channel: Channel, group: str, bezier: Bezier) -> FCurve:
+        curve, count = self._new(channel, group), len(bezier.keys)
+        keys = curve.keyframe_points
+        keys.add(count)
+        # Free handles stay where they are put when a neighbour is edited.
+        for name in ("handle_left_type", "handle_right_type"):
+            keys.foreach_set(name, np.full(count, _FREE, np.uint8))
+        for name, points in zip(_KEY_VECTORS, bezier, strict=True):
+            keys.foreach_set(name, points.astype(np.float32).ravel())
+        return curve
 
     def _key(self, channel: Channel, group: str, frames: Floats, values: Floats) -> FCurve:
         """Linear keys, written in bulk. A value that never changes gets one."""

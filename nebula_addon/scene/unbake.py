@@ -78,11 +78,7 @@ def _with_edits(
         if source:
             source.use_fake_user |= source.is_editable and source.users == 1
         source, slot = curves.own_copy(source, slot, f"{obj.name}Action", obj.name)
-    writer = curves.CurveWriter(source, slot)
-    for channel in edits.deleted:
-        writer.remove(channel)
-    for curve in edits.own.values():
-        writer.copy(curve)
+    edits.repeat_with(curves.CurveWriter(source, slot))
     return source, slot
 
 

@@ -1,6 +1,10 @@
-"""Bake and Clear. All reading comes before any writing, so a failed bake changes nothing."""
+"""Bake and Clear.
 
-from collections.abc import Iterable, Mapping
+Actors are solved and keyed a chunk at a time, into actions that nothing plays until the last is
+done. So memory stays bounded, and a bake that fails or is cancelled changes nothing.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,23 +13,27 @@ from bpy.types import Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import NebulaError
-from ..core.model import Motion
+from ..core.model import Motion, Notice, Result
 from ..core.mounting import Channels
 from ..core.quality import Quality
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked
 from ..scene.characters import actor_of
-from ..scene.properties import is_driven
+from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from ..scene.unbake import unbake
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
-from ..write.bake import absorbed_paths, write_bake
+from ..write.bake import Drafts, absorbed_paths, attach, drafting
 from . import live
 from .advice import advice_for, source_advice
 from .quality import measure
-from .solve import solve
+from .solve import check_span, solve
+
+# A chunk holds about this many frames of plain actors: a fraction of a second's work.
+_CHUNK_FRAMES = 64_000
+_WALKER_WEIGHT = 25  # in plain actors
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,14 @@ class Report:
     quality: Mapping[str, Quality] = field(default_factory=dict)  # by actor
 
 
+class Progress(NamedTuple):
+    """How many actors a bake has keyed, and the next one's name."""
+
+    done: int
+    total: int
+    name: str
+
+
 class _Keys(NamedTuple):
     values: dict[str, Floats]
     absorbs_constraints: bool
@@ -46,40 +62,87 @@ class _Keys(NamedTuple):
 def bake(
     scene: Scene, objects: Iterable[Object] | None, frame_start: int | None, frame_end: int | None
 ) -> Report:
+    steps = baking(scene, objects, frame_start, frame_end)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as finished:
+        return finished.value
+
+
+def baking(
+    scene: Scene,
+    objects: Iterable[Object] | None = None,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+) -> Generator[Progress, None, Report]:
+    """A bake in steps, which can be closed after any. The scene must not be edited meanwhile."""
+    frames, reading = _frames(scene, frame_start, frame_end), Reading(scene)
+    first, last = int(frames[0]), int(frames[-1])
+    actors = reading.actors if objects is None else _chosen_actors(reading, objects)
+    stale = _baked(reading, None if objects is None else actors)
+    for obj in (*actors, *stale):
+        checks.check_editable(obj)
+    check_readable(scene)
+    notices = source_advice(reading)
+    quality: dict[str, Quality] = {}
+    carriers: Result = {}
+    with drafting() as drafts:
+        for chunk in _chunks(actors, last - min(first, reading.start_frame) + 1):
+            yield Progress(len(quality), len(actors), chunk[0].name)
+            with live.paused():
+                result = solve(reading, chunk, first, last, known=carriers)
+                for actor in chunk:
+                    notices += _draft(drafts, reading, actor, result[actor.name_full], frames)
+                quality |= measure(reading, chunk, result, frames)
+            # What this chunk depended on, the next probably will.
+            own = {actor.name_full for actor in chunk}
+            carriers = {name: motion for name, motion in result.items() if name not in own}
+            del result
+        with live.paused():
+            notices += [notice for obj in stale for notice in unbake(obj)]
+            for obj, draft in drafts.by_object.items():
+                proxies.hide(obj)
+                attach(obj, draft)
+            if actors:
+                adopt(scene)
+    _show(scene)
+    key_count = sum(draft.key_count for draft in drafts.by_object.values())
+    names = tuple(actor.name for actor in actors)
+    return Report(names, tuple(map(str, notices)), key_count, quality)
+
+
+def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:
     first = scene.frame_start if frame_start is None else frame_start
     last = scene.frame_end if frame_end is None else frame_end
     if last < first:
         raise NebulaError(
             f'"{scene.name}": frame_end {last} is before frame_start {first}; swap them'
         )
-    with live.paused():
-        reading = Reading(scene)
-        actors = reading.actors if objects is None else _chosen_actors(reading, objects)
-        stale = _baked(reading, None if objects is None else actors)
-        for obj in (*actors, *stale):
-            checks.check_editable(obj)
-        result = solve(reading, actors, first, last)
-        frames, notices = np.arange(first, last + 1.0), source_advice(reading)
-        plan: dict[Object, _Keys] = {}
-        for actor in actors:
-            motion = result[actor.name_full]
-            plan |= plan_keys(reading, actor, motion, frames)
-            notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
-            notices += advice_for(reading, actor, motion)
-        for obj in plan:
-            checks.check_editable(obj)
-        quality = measure(reading, actors, result, frames)
+    check_span(scene, first, last)
+    return np.arange(first, last + 1.0)
 
-        notices += [notice for obj in stale for notice in unbake(obj)]
-        key_count = 0
-        for obj, keys in plan.items():
-            proxies.hide(obj)
-            key_count += write_bake(obj, frames, *keys)
-        if actors:
-            adopt(scene)
-    _show(scene)
-    names = tuple(actor.name for actor in actors)
-    return Report(names, tuple(map(str, notices)), key_count, quality)
+
+def _chunks(actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
+    chunk, weight = [], 0
+    for actor in actors:
+        chunk.append(actor)
+        weight += frame_count * (_WALKER_WEIGHT if settings(actor).walk.enabled else 1)
+        if weight >= _CHUNK_FRAMES:
+            yield chunk
+            chunk, weight = [], 0
+    if chunk:
+        yield chunk
+
+
+def _draft(
+    drafts: Drafts, reading: Reading, actor: Object, motion: Motion, frames: Floats
+) -> list[Notice]:
+    for obj, keys in plan_keys(reading, actor, motion, frames).items():
+        checks.check_editable(obj)
+        drafts.add(obj, frames, *keys)
+    notices = [n for n in motion.notices if n.frame is None or frames[0] <= n.frame <= frames[-1]]
+    return notices + advice_for(reading, actor, motion)
 
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..core.alignment import FIRST_MOVE_SECONDS, Stepper, step_together
 from ..core.errors import NebulaError
@@ -12,7 +12,7 @@ from ..core.simulate import simulate
 from ..scene.dependencies import in_waves, last_frame_read
 from ..scene.read import read_shot
 from ..scene.reading import Reading
-from ..scene.versions import check_readable
+from ..scene.versions import check_readable, start_frame
 
 # A heading looks one frame ahead, and so may the heading of whatever carries the actor.
 _SPARE_FRAMES = 8
@@ -32,12 +32,8 @@ def solve(
     start, waves = reading.start_frame, in_waves(reading, actors)
     ends = [last_frame_read(reading, actor) for wave in waves for actor in wave]
     last = max([last, *(end for end in ends if end is not None)])
+    check_span(reading.scene, first, last)
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
-    if timeline.last - timeline.first > _MOST_FRAMES:
-        raise NebulaError(
-            f'"{reading.scene.name}": frames {first} to {last} are over {_MOST_FRAMES:,} frames '
-            f"from start_frame {start}; move it nearer"
-        )
     solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
     patience = start + round(FIRST_MOVE_SECONDS * timeline.fps)
     for wave in waves:
@@ -51,6 +47,15 @@ def solve(
             further = solve(reading, waiting, first, patience, stepper)
             solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
     return solved
+
+
+def check_span(scene: Scene, first: int, last: int) -> None:
+    start = start_frame(scene)
+    if max(last, start) + _SPARE_FRAMES - min(first, start) > _MOST_FRAMES:
+        raise NebulaError(
+            f'"{scene.name}": frames {first} to {last} are over {_MOST_FRAMES:,} frames '
+            f"from start_frame {start}; move it nearer"
+        )
 
 
 def covers(motion: Motion, first: int, last: int) -> bool:

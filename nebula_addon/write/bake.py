@@ -1,13 +1,16 @@
 """Give an object a baked action, and record all that this changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from bpy.types import AnimData, Object
+import bpy
+from bpy.types import Action, AnimData, Object
 
 from ..core.arrays import Floats
 from ..scene import curves, links, paths
 from ..scene.bake_record import BAKE_TAG, Authored, Blending, Record
-from ..scene.curves import Channel
+from ..scene.curves import Channel, Keyed
 from ..scene.properties import settings
 from ..scene.versions import FORMAT_VERSION, stamp
 
@@ -23,58 +26,113 @@ def absorbed_paths(authored: Authored, keyed: set[str]) -> set[str]:
     return layered | ({path for path, _ in authored.curves} if authored.is_blended else set())
 
 
-def write_bake(
-    obj: Object, frames: Floats, values: Mapping[str, Floats], absorbs_constraints: bool
-) -> int:
-    """Key each path with its (frames, components) values. Returns the number of keys."""
-    record = Record(had_animation_data=obj.animation_data is not None)
-    absorbs_layers = bool(absorbed_paths(Authored(obj), set(values)))
-    data = obj.animation_data or obj.animation_data_create()
-    source, record.source_slot = data.action, curves.slot_of(data)
-    record.values = {
-        path: own.tolist() for path in values if (own := paths.read(obj, path)) is not None
-    }
-    action, record.baked_slot = curves.own_copy(
-        source, record.source_slot, f"{obj.name} Nebula", obj.name
-    )
-    action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
-    writer = curves.CurveWriter(action, record.baked_slot)
-    if absorbs_constraints:
-        for switch in _mute_constraints(obj, record):
-            writer.remove(switch)
-    _mute_animation(data, record, set(values), absorbs_layers)
+class Draft(NamedTuple):
+    """A baked action that its object does not play yet."""
 
-    keyed = writer.key_all(frames, values)
-    record.keyed = [(*channel, curves.checksum(curve)) for channel, curve in keyed.items()]
-    record.carried = [
-        (*channel, curves.checksum(curve))
-        for channel, curve in curves.curves_of(action, record.baked_slot).items()
-        if channel[0] not in values
-    ]
+    action: Action
+    record: Record
+    paths: frozenset[str]
+    key_count: int
+    absorbs_constraints: bool
+    absorbs_layers: bool
+
+
+class Drafts:
+    """Baked actions, made one by one and given to their objects all at once."""
+
+    def __init__(self) -> None:
+        self.by_object: dict[Object, Draft] = {}
+        self._made: set[int] = set()  # session UIDs, which outlive an undo
+
+    def add(
+        self, obj: Object, frames: Floats, values: Mapping[str, Keyed], absorbs_constraints: bool
+    ) -> None:
+        authored, record = Authored(obj), Record()
+        action, record.baked_slot = curves.own_copy(
+            authored.action, authored.slot, _action_name(obj), obj.name
+        )
+        self._made.add(action.session_uid)
+        action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
+        writer = curves.CurveWriter(action, record.baked_slot)
+        authored.edits.repeat_with(writer)
+        for switch in _constraint_switches(obj) if absorbs_constraints else ():
+            writer.remove(switch)
+        keyed = writer.key_all(frames, values)
+        record.keyed = [(*channel, curves.checksum(curve)) for channel, curve in keyed.items()]
+        record.carried = [
+            (*channel, curves.checksum(curve))
+            for channel, curve in curves.curves_of(action, record.baked_slot).items()
+            if channel[0] not in values
+        ]
+        self.by_object[obj] = Draft(
+            action,
+            record,
+            frozenset(values),
+            sum(len(curve.keyframe_points) for curve in keyed.values()),
+            absorbs_constraints,
+            bool(absorbed_paths(authored, set(values))),
+        )
+
+    def remove_unattached(self) -> None:
+        if left := [a for a in bpy.data.actions if a.session_uid in self._made and not a.users]:
+            bpy.data.batch_remove(left)
+
+
+@contextmanager
+def drafting() -> Iterator[Drafts]:
+    """Drafts that are not attached by the end leave no trace."""
+    drafts = Drafts()
+    try:
+        yield drafts
+    finally:
+        drafts.remove_unattached()
+
+
+def attach(obj: Object, draft: Draft) -> None:
+    """The object must have no other bake."""
+    action, record = draft.action, draft.record
+    record.had_animation_data = obj.animation_data is not None
+    data = obj.animation_data or obj.animation_data_create()
+    record.source_slot = curves.slot_of(data)
+    record.values = {
+        path: own.tolist()
+        for path in sorted(draft.paths)
+        if (own := paths.read(obj, path)) is not None
+    }
+    if draft.absorbs_constraints:
+        _mute_constraints(obj, record)
+    _mute_animation(data, record, draft.paths, draft.absorbs_layers)
+    if action.name != _action_name(obj):  # the last bake had the name until now
+        action.name = _action_name(obj)
     stored = settings(obj).baked
-    stored.source, stored.action, stored.record = source, action, record.dumps()
+    stored.source, stored.action, stored.record = data.action, action, record.dumps()
     stamp(obj)
     curves.assign(obj, action, record.baked_slot)
     obj.update_tag(refresh={"OBJECT", "TIME"})
-    return sum(len(curve.keyframe_points) for curve in keyed.values())
 
 
-def _mute_constraints(obj: Object, record: Record) -> list[Channel]:
-    """Returns the channels that could turn them on again."""
-    switches = []
+def _action_name(obj: Object) -> str:
+    return f"{obj.name} Nebula"
+
+
+def _constraint_switches(obj: Object) -> list[Channel]:
+    """The channels that could turn its constraints on again."""
+    constraints = links.own_constraints(obj)
+    return [(c.path_from_id(name), 0) for c in constraints for name in ("mute", "enabled")]
+
+
+def _mute_constraints(obj: Object, record: Record) -> None:
     for index, constraint in enumerate(links.own_constraints(obj)):
-        switches += [(constraint.path_from_id(name), 0) for name in ("mute", "enabled")]
         if not constraint.mute:
             constraint.mute = True
             record.constraints.append((constraint.name, index))
     for driver in obj.animation_data.drivers:
-        if (driver.data_path, 0) in switches and not driver.mute:
+        if (driver.data_path, 0) in _constraint_switches(obj) and not driver.mute:
             driver.mute = True
             record.drivers.append((driver.data_path, 0))
-    return switches
 
 
-def _mute_animation(data: AnimData, record: Record, keyed: set[str], layers: bool) -> None:
+def _mute_animation(data: AnimData, record: Record, keyed: frozenset[str], layers: bool) -> None:
     record.blending = data.action_blend_type, data.action_influence, data.action_extrapolation
     data.action_blend_type, data.action_influence, data.action_extrapolation = _PLAIN_BLENDING
     for driver in data.drivers:

@@ -10,6 +10,7 @@ from . import cli
 from .scene import properties
 from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
+from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels
 from .workflows import edits, live
 
@@ -29,7 +30,11 @@ def register() -> None:
         ):
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
-        for owner, group in ((bpy.types.Object, NebulaObject), (bpy.types.Scene, NebulaScene)):
+        for owner, group in (
+            (bpy.types.Object, NebulaObject),
+            (bpy.types.PoseBone, NebulaBone),
+            (bpy.types.Scene, NebulaScene),
+        ):
             pointer: Any = PointerProperty(
                 name="Nebula", type=group, override={"LIBRARY_OVERRIDABLE"}
             )

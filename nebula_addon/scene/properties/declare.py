@@ -22,7 +22,7 @@ def properties(group: Group) -> Group:
 def _watched(name: str, declared: Any) -> Any:
     def edited(group: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
         for listener in edit_listeners:
-            listener(group.id_data, group.path_from_id(name))
+            listener(group.id_data, _path(group, name))
 
     keywords = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, **declared.keywords}
     if (
@@ -31,6 +31,13 @@ def _watched(name: str, declared: Any) -> Any:
     ):
         keywords["update"] = edited
     return declared.function(**keywords)
+
+
+def _path(group: bpy.types.PropertyGroup, name: str) -> str:
+    try:
+        return group.path_from_id(name)
+    except ValueError:  # older versions of Blender cannot tell which bone a group is on
+        return f".{name}"
 
 
 def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:

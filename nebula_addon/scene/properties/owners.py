@@ -8,6 +8,7 @@ from bpy.types import Action, Object, PropertyGroup, Scene
 from ...core.frame import AXES
 from . import crowd, origin, overlay, physics, report, sky, thinning
 from .align import NebulaAlign
+from .camera import NebulaCamera
 from .crowd import NebulaCrowd
 from .declare import HIDDEN, choices, properties
 from .flight import NebulaFlight, NebulaLeg
@@ -19,6 +20,7 @@ from .overlay import NebulaOverlay
 from .physics import NebulaPhysics
 from .report import NebulaReport
 from .sky import NebulaSky
+from .sway import NebulaBone, NebulaSway, sway_roots
 from .thinning import NebulaThinning
 from .walk import NebulaFoot, NebulaWalk
 
@@ -56,12 +58,21 @@ class NebulaObject(PropertyGroup):
             default="NEG_Y",
         ),
     ]
+    channels: Annotated[
+        bool,
+        BoolProperty(
+            name="Locomotion Channels",
+            description="Also bake ground_speed, vertical_speed, direction, slope and grounded as "
+            "custom properties, for drivers and game engines",
+        ),
+    ]
     gravity: Annotated[NebulaGravity, _group(NebulaGravity)]
     align: Annotated[NebulaAlign, _group(NebulaAlign)]
     orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]
     walk: Annotated[NebulaWalk, _group(NebulaWalk)]
     flight: Annotated[NebulaFlight, _group(NebulaFlight)]
     jump: Annotated[NebulaJump, _group(NebulaJump)]
+    camera: Annotated[NebulaCamera, _group(NebulaCamera)]
     crowd: Annotated[NebulaCrowd, _group(NebulaCrowd)]
     baked: Annotated[NebulaBake, _group(NebulaBake)]
 
@@ -119,6 +130,9 @@ CLASSES = (
     NebulaFlight,
     NebulaTakeoff,
     NebulaJump,
+    NebulaCamera,
+    NebulaSway,
+    NebulaBone,
     NebulaBake,
     NebulaObject,
     NebulaScene,
@@ -146,4 +160,5 @@ def is_driven(obj: Object) -> bool:
     if not uses_nebula(obj):
         return False
     own = settings(obj)
-    return any(g.enabled for g in (own.align, own.orbit, own.walk, own.flight, own.jump))
+    groups = own.align, own.orbit, own.walk, own.flight, own.jump, own.camera
+    return any(group.enabled for group in groups) or own.channels or bool(sway_roots(obj))

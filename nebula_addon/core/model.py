@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .alignment import Alignment
-from .arrays import Floats, Indices, Matrices, Quaternions, Vectors
+from .arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .flight.plan import Flight
 from .frame import Axes
 from .gravity import Source
 from .jump.arc import Jumps
 from .mounting import Channels, Mount
 from .orbit import Orbit
+from .walk.footfalls import Footfalls
 from .walk.gait import Gait
 from .walk.walker import Walk
 
@@ -103,6 +104,8 @@ class Motion:
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
     lap_frames: int | None = None  # of a looping walk
+    footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
+    grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
 
 

@@ -222,6 +222,8 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
             notices=notices + one.notices,
             gait=actor.walk.gait,
             lap_frames=walked.lap_frames,
+            footfalls=walked.footfalls,
+            grounded=walked.grounded,
         )
     _check_finite(actor.name, motion)
     return motion

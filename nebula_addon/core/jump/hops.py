@@ -12,6 +12,7 @@ from ..mounting import Channels, channels_of
 from ..rotation_modes import from_channels
 from ..signals import sample
 from ..transforms import Transforms, affine, decompose, invert, rigid
+from ..walk.footfalls import Footfalls
 from ..walk.pace import lookahead_frames
 from ..walk.route import Route
 from ..walk.walker import Walk, Walked, size_and_shape, walk
@@ -66,6 +67,7 @@ def _after_landing(settings: Walk, landing: Landing, stays: bool, leg: float) ->
         route = resumed(settings.route, body.ground, spot.position, step, leg)
     return replace(
         settings,
+        planet=body.name,
         planet_world=body.world[step:],
         ground=replace(body.ground, epoch=step),
         route=route,
@@ -107,6 +109,8 @@ class _Whole:
         self._body = Pose(np.zeros((rows, 3)), np.zeros((rows, 4)))
         self._pose = Transforms(*(np.zeros((rows, columns, width)) for width in (3, 4, 3)))
         self._notices = [notice for notice in first.notices if notice[1] is None]
+        self._footfalls: list[Footfalls] = []
+        self._grounded = np.ones(rows, bool)
 
     @property
     def poses(self) -> Pose:
@@ -124,6 +128,9 @@ class _Whole:
             whole[rows] = np.stack(values, axis=1)
         met = [(text, max(first, 0) + step) for text, step in walked.notices if step is not None]
         self._notices += [notice for notice in met if takeoff is None or notice[1] <= takeoff]
+        for falls in walked.footfalls:
+            falls = falls.after_landing(first) if first > 0 else falls
+            self._footfalls.append(falls if takeoff is None else falls.between(0, takeoff))
 
     def following_through(self, takeoff: int, count: int, fps: float) -> Transforms:
         """The pose from the take-off on, as the stride slows to a halt."""
@@ -137,6 +144,7 @@ class _Whole:
         count = len(body.position)
         rows = slice(self._start + takeoff, self._start + takeoff + count)
         self._body.position[rows], self._body.frame[rows] = body
+        self._grounded[rows.start + 1 : rows.stop - lands] = False
         share = smoothstep(np.linspace(0, 1, count)) * lands
         location, rotation, scale = (values[rows.stop - 1] for values in self._pose)
         arriving = location, rotations.nearest_sign(rotation, leaving.rotation[-1]), scale
@@ -155,4 +163,5 @@ class _Whole:
         }
         bones, parts = (channels, {}) if self._first.bones else ({}, channels)
         world = rigid(self._body.frame, self._body.position) @ holder.matrices()
-        return Walked(world, *self._body, bones, parts, self._notices, None)
+        footing = tuple(self._footfalls), self._grounded
+        return Walked(world, *self._body, bones, parts, self._notices, None, *footing)

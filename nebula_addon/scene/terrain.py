@@ -1,17 +1,20 @@
 """A planet's evaluated surface, with its props, for walkers to probe."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils.bvhtree import BVHTree
 
-from ..core.arrays import Floats, Indices, Vectors, cross, dot
+from ..core.arrays import Floats, Indices, Vectors, cross, dot, length
 from ..core.errors import NebulaError
 from ..core.model import Motion
 from ..core.transforms import invert, moved_cloud, without_scale
+from ..core.walk.relief import Relief, relief_of
 from . import links, meshes
 from .stage import Stage, staged
 
@@ -24,7 +27,47 @@ class Shape:
 
     vertices: Vectors
     triangles: Indices
-    tree: BVHTree
+
+    @cached_property
+    def tree(self) -> BVHTree:
+        # Tuples are made in a fraction of the time of nested lists.
+        vertices, triangles = (list(_rows(values)) for values in (self.vertices, self.triangles))
+        return BVHTree.FromPolygons(vertices, triangles, all_triangles=True)
+
+    @cached_property
+    def relief(self) -> Relief | None:
+        return relief_of(self.vertices, self.triangles)
+
+    @cached_property
+    def extent(self) -> float:
+        """How far it reaches from the planet's origin."""
+        return float(length(self.vertices).max(initial=0))
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        reach = min(reach, _FARTHEST)
+        # A lone ray is quicker through the tree.
+        if len(origins) < 2 or not self.relief or not np.isfinite(origins).all():
+            return self.cast_each(origins, directions, reach)
+        distances = self.relief.cast(origins, directions, reach)
+        if (unsure := np.isnan(distances)).any():
+            distances[unsure] = self.cast_each(origins[unsure], directions[unsure], reach)
+        return distances
+
+    def cast_each(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        cast, distances = self.tree.ray_cast, []
+        for origin, direction in zip(_rows(origins), _rows(directions), strict=True):
+            distance = cast(origin, direction, reach)[3]
+            if distance is None:
+                # A ray can slip through an edge or a vertex, so try again just beside it.
+                x, y, z = origin
+                aside = 1e-6 * (abs(x) + abs(y) + abs(z))
+                distance = cast((x + aside, y + 0.6 * aside, z - 0.8 * aside), direction, reach)[3]
+            distances.append(inf if distance is None else distance)
+        return np.array(distances)
+
+
+def _rows(values: Vectors | Indices) -> Iterator[tuple[Any, ...]]:
+    return zip(*values.T.tolist(), strict=True)
 
 
 def read_shape(
@@ -40,8 +83,7 @@ def read_shape(
     vertices, triangles = np.concatenate(points), np.concatenate(faces)
     if not np.isfinite(vertices).all():
         raise NebulaError(f'"{pieces[0].name}": a vertex of the ground is not a number; correct it')
-    tree = BVHTree.FromPolygons(vertices.tolist(), triangles.tolist(), all_triangles=True)
-    return Shape(vertices, triangles, tree)
+    return Shape(vertices, triangles)
 
 
 def _vertices(stage: Stage, pieces: list[Object]) -> list[Vectors]:
@@ -69,17 +111,7 @@ class Terrain:
     is_rescaled: bool
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
-        cast, reach = self.shape.tree.ray_cast, min(reach, _FARTHEST)
-        distances = []
-        for origin, direction in zip(origins.tolist(), directions.tolist(), strict=True):
-            distance = cast(origin, direction, reach)[3]
-            if distance is None:
-                # A ray can slip through an edge or a vertex, so try again just beside it.
-                x, y, z = origin
-                aside = 1e-6 * (abs(x) + abs(y) + abs(z))
-                distance = cast((x + aside, y + 0.6 * aside, z - 0.8 * aside), direction, reach)[3]
-            distances.append(inf if distance is None else distance)
-        return np.array(distances)
+        return self.shape.cast(origins, directions, reach)
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         if not self._may_deform():

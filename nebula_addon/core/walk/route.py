@@ -136,8 +136,8 @@ def _free_track(
     ground, build = outing.ground, outing.build
     steered = bool(turn.any())
     ahead, behind = (_steering(distance, turn, sign) if steered else None for sign in (1, -1))
-    # A rough trail is longer than the smooth track over it.
-    reach = 1.5 * distance[-1] if not steered else distance[-1]
+    # Round a tight bend of the ground, steps fall a little short.
+    reach = distance[-1] if steered else 1.05 * distance[-1]
     forth = wander(ground, start, heading, reach + _margin(build), build.leg, ahead)
     back = wander(ground, start, -heading, _margin(build) - distance[0], build.leg, behind)
     return smooth_track(ground, _joined(back, forth), len(back.points) - 1, heading, build, steered)

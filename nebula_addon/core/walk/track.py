@@ -93,7 +93,8 @@ def _hazards(
     cliff = trail.cliff | (np.sum(normal * up, axis=1) < _STEEPEST)
     waist = trail.points + up * (0.65 * build.leg)
     ahead = np.gradient(waist, axis=0)
-    wall = ground.cast(waist, unit(ahead), 4 * SPACING * build.leg) <= length(ahead)
+    reach = np.minimum(length(ahead), 4 * SPACING * build.leg)
+    wall = ground.cast(waist, unit(ahead), float(reach.max())) <= reach
     cliff |= wall
     roof = np.isfinite(ground.cast(waist, up, max(build.height - 0.65 * build.leg, 0.0)))
     near_cliff = blur(1.0 * cliff, 1 / SPACING) > 0

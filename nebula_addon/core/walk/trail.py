@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Vectors, cross, length, tangent_part, unit
+from ..arrays import Flags, Floats, Vectors, cross, length, tangent_part, unit
+from ..signals import hold, running_sum
 from .ground import Ground
 
 # In leg lengths.
 SPACING = 0.1
 _HIGHEST_STEP = 0.6
 _FAR = 1000.0
+_SAME_PLACE = 1e-3
 _STEEPEST = np.tan(np.radians(70))
 
 
@@ -29,8 +31,10 @@ def ground_under(ground: Ground, point: Vectors) -> Vectors | None:
     # Start a little off, or a point that lies on the ground would miss it both ways.
     off = 1e-3 * min(float(depth), float(length(point)) + 1)
     reach = float(depth) if ground.is_ball else np.inf
-    inward = ground.cast(point + off * outward, -outward, reach) - off
-    beyond = ground.cast(point, outward, np.inf)
+    starts, ways = np.array([point + off * outward, point]), np.array([-outward, outward])
+    inward, beyond = ground.cast(starts, ways, reach) - [off, 0]
+    if np.isinf(min(inward, beyond)):
+        beyond = ground.cast(point, outward, np.inf)
     if np.isinf(min(inward, beyond)):
         return None
     return point + outward * (-inward if inward <= beyond else beyond)
@@ -44,42 +48,93 @@ def wander(
     leg: float,
     turn_by: Callable[[float], float] | None = None,
 ) -> Trail:
-    """Go straight on, or with the total turn that `turn_by` gives for the distance gone."""
+    """Go straight on, or with the total turn that `turn_by` gives for the distance gone.
+
+    Steering goes by the length of the rough trail. Without it the distance is on the level.
+    """
+    stride = SPACING * leg
+    if ground.is_ball and not turn_by:
+        guide = _great_circle(ground, start, heading, int(distance / stride) + 1, leg)
+        return follow(ground, start, guide, leg)
     steps, gone, turned = [(start, False, False)], 0.0, 0.0
     point = start
     while gone < distance:
         up = ground.up_at(point)
         heading = unit(tangent_part(heading, up))
         if turn_by:
-            turn = turn_by(gone + SPACING * leg / 2) - turned
+            turn = turn_by(gone + stride / 2) - turned
             heading = heading * np.cos(turn) + cross(up, heading) * np.sin(turn)
             turned += turn
-        steps.append(_step(ground, point, point + heading * (SPACING * leg), leg))
-        gone += float(length(steps[-1][0] - point))
+        steps.append(_step(ground, point, point + heading * stride, leg))
+        gone += float(length(steps[-1][0] - point)) if turn_by else stride
         point = steps[-1][0]
-    return _trail(steps)
+    return Trail._make(map(np.array, zip(*steps, strict=True)))
 
 
 def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float) -> Trail:
-    """Lay a guide on the ground, from its first point's place `start`."""
-    steps = [(start, False, False)]
-    for target in guide[1:]:
-        steps.append(_step(ground, steps[-1][0], target, leg))
-    return _trail(steps)
+    """Lay a guide on the ground, from its first point's place `start`.
+
+    Each step starts from the height of the last. To take all at once, those heights are guessed,
+    and only where a guess proves wrong, as under a roof, are steps taken one by one.
+    """
+    count = len(guide)
+    guess = np.vstack([start, _seen_from_above(ground, start, guide[1:], leg)[0]])
+    found, is_found = _dropped(ground, guess[:-1], guide[1:], _HIGHEST_STEP * leg)
+    trail = Trail(np.vstack([start, found]), np.zeros(count, bool), np.zeros(count, bool))
+    is_right = is_found & (length(found - guess[1:]) < _SAME_PLACE * leg)
+    done = 0
+    for wrong in (np.flatnonzero(~is_right) + 1).tolist():
+        for index in range(wrong, count) if wrong > done else ():
+            step = _step(ground, trail.points[index - 1], guide[index], leg)
+            (trail.points[index], trail.hole[index], trail.cliff[index]), done = step, index
+            if length(step[0] - guess[index]) < _SAME_PLACE * leg:
+                break
+    return trail
 
 
-def _trail(steps: list[tuple[Vectors, bool, bool]]) -> Trail:
-    points, holes, cliffs = zip(*steps, strict=True)
-    return Trail(np.array(points), np.array(holes), np.array(cliffs))
+def _great_circle(
+    ground: Ground, start: Vectors, heading: Vectors, count: int, leg: float
+) -> Vectors:
+    """A guide of so many steps, which are even at the height of the ground under them."""
+    radius, stride = float(ground.depth_under(start)), SPACING * leg
+    outward = ground.up_at(start) * (-1 if ground.inverted else 1)
+    axes = radius * np.array([unit(tangent_part(heading, outward)), outward])
+
+    def at(angles: Floats) -> Vectors:
+        return start + np.column_stack([np.sin(angles), np.cos(angles) - 1]) @ axes
+
+    turn, gone, scouted = np.arctan2(stride, radius), np.zeros(1), count
+    while gone[-1] < count:
+        scouted += scouted // 4 + 2
+        points, is_found = _seen_from_above(ground, start, at(turn * np.arange(scouted)), leg)
+        radii = hold(ground.depth_under(points), is_found, np.array(radius))
+        gone = running_sum(turn / np.arctan2(stride, radii))
+    return at(turn * np.interp(np.arange(count + 1), gone, np.arange(len(gone))))
+
+
+def _seen_from_above(
+    ground: Ground, start: Vectors, targets: Vectors, leg: float
+) -> tuple[Vectors, Flags]:
+    return _dropped(ground, start, targets, min(float(ground.depth_under(start)) / 2, _FAR * leg))
+
+
+def _dropped(
+    ground: Ground, last: Vectors, targets: Vectors, reach: float
+) -> tuple[Vectors, Flags]:
+    """The ground within reach of the height of `last`, or where there is none, that height."""
+    level = ground.level_with(targets, last)
+    up = ground.up_at(level)
+    height = ground.height_over(level, up, reach)
+    is_found = np.isfinite(height)
+    return level - up * np.where(is_found, height, 0.0)[..., None], is_found
 
 
 def _step(ground: Ground, last: Vectors, target: Vectors, leg: float) -> tuple[Vectors, bool, bool]:
     """The next point, and whether it is over a hole or on a cliff."""
-    level = ground.level_with(target, last)
+    level, is_found = _dropped(ground, last, target, _HIGHEST_STEP * leg)
+    if is_found:
+        return level, False, False
     up = ground.up_at(level)
-    height = ground.height_over(level, up, _HIGHEST_STEP * leg)
-    if np.isfinite(height):
-        return level - up * height, False, False
     # Looking further than half way to the centre would find the planet's other side.
     inward, outward = float(ground.depth_under(level)) / 2, _FAR * leg
     below = ground.cast(level, -up, outward if ground.inverted else inward)

@@ -10,19 +10,17 @@ from mathutils import Vector
 from ..core import frame as frames
 from ..core import rotations
 from ..core.arrays import unit
-from ..core.errors import NebulaError
 from ..core.gravity import NO_SOURCE, field_at
-from ..core.model import Result
 from ..core.signals import sample
 from ..core.transforms import origin
-from ..scene import checks, links
+from ..scene import checks
 from ..scene.dependencies import pulling_sources
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.read import read_axes, read_source, source_settings
-from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from . import live
 from .motions import motions_of
+from .upstream import motions_behind
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
             and not settings(obj).jump.enabled
         ):
             sources = [walk.planet]
-        reading = replace(reading, solved=_motions_behind(reading, [obj, *sources], frame))
+        reading = replace(reading, solved=motions_behind(reading, [obj, *sources], frame, frame))
         moments = np.array([reading.start_frame, frame], float)
         sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))
         pulls = [read_source(reading, source, sampler, 0) for source in sources]
@@ -71,14 +69,3 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
             source = next((other for other in sources if other.name_full == name), None)
             gravity[1, 0] = felt.gravity_world[row]
     return LocalFrame(up, forward, right, Vector(gravity[1, 0].tolist()), source)
-
-
-def _motions_behind(reading: Reading, objects: list[Object], frame: float) -> Result:
-    read = links.upstream(dict.fromkeys(objects, False))
-    actors, result = [actor for actor in reading.actors if actor in read], {}
-    outcomes = motions_of(reading.scene).at(reading, actors, math.floor(frame), math.ceil(frame))
-    for actor, outcome in outcomes.items():
-        if isinstance(outcome, NebulaError):
-            raise NebulaError(str(outcome))
-        result[actor.name_full] = outcome
-    return result

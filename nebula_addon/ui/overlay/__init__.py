@@ -1,9 +1,152 @@
-"""What Nebula draws in the 3D view."""
+"""What Nebula draws in the 3D view.
+
+Drawing only reads the last survey. The survey is renewed after an edit, and from a timer whenever
+a view finds that it has run out. With no view drawing, neither happens.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.types import Context, Scene, SpaceView3D, ViewLayer
+
+from ...scene.properties import scene_settings, uses_nebula
+from ...workflows import live
+from . import paint
+from .picture import Picture
+from .sketch import Label
+
+_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
+_SLICE_SECONDS = 0.02
+_ACTORS_AT_ONCE = 4
+_RETRY_SECONDS = 0.25
+
+
+@dataclass
+class _State:
+    pictures: dict[int, Picture] = field(default_factory=dict)  # by scene
+    outdated: set[int] = field(default_factory=set)
+    drawn: set[int] = field(default_factory=set)  # since its last edit
+    labels: list[Label] = field(default_factory=list)  # of the view that is being drawn
+    undo: ExitStack = field(default_factory=ExitStack)
+
+
+_state = _State()
+
+
+def _is_on(scene: Scene) -> bool:
+    return uses_nebula(scene) and scene_settings(scene).overlay.enabled
+
+
+def _is_busy() -> bool:
+    """A render reads the scene on another thread, and a bake needs it to hold still."""
+    return (
+        live.is_paused()
+        or threading.current_thread() is not threading.main_thread()
+        or bpy.app.is_job_running("RENDER")
+    )
+
+
+def _draw_lines() -> None:
+    context, _state.labels = bpy.context, []
+    scene, space = context.scene, context.space_data
+    if not space.overlay.show_overlays or not _is_on(scene):
+        return
+    key = scene.session_uid
+    picture = _state.pictures.setdefault(key, Picture())
+    _state.drawn.add(key)
+    if not picture.survey.reaches(scene):
+        _state.outdated.add(key)
+    if (key in _state.outdated or picture.survey.waiting) and not _timer_runs():
+        bpy.app.timers.register(_catch_up)
+    sketch = picture.sketch(scene, paint.view_of(context), _local_view(context))
+    paint.paint_lines(context, sketch)
+    _state.labels = sketch.labels
+
+
+def _draw_labels() -> None:
+    if _state.labels:
+        paint.paint_labels(bpy.context, _state.labels)
+
+
+def _local_view(context: Context) -> set[str] | None:
+    if context.space_data.local_view is None:
+        return None
+    return {obj.name_full for top in context.visible_objects for obj in (top, top.parent) if obj}
+
+
+def _timer_runs() -> bool:
+    return bool(bpy.app.timers.is_registered(_catch_up))
+
+
+def _catch_up() -> float | None:
+    if _is_busy():
+        return _RETRY_SECONDS
+    for window in bpy.context.window_manager.windows:
+        if window.scene.session_uid in _state.pictures and _is_on(window.scene):
+            _survey(window.scene, window.view_layer)
+            for area in window.screen.areas:
+                if area.type == "VIEW_3D":
+                    area.tag_redraw()
+    return None
+
+
+def _survey(scene: Scene, view_layer: ViewLayer) -> None:
+    survey, deadline = _state.pictures[scene.session_uid].survey, time.monotonic() + _SLICE_SECONDS
+    if scene.session_uid in _state.outdated:
+        _state.outdated.discard(scene.session_uid)
+        survey.begin(scene, view_layer)
+    survey.advance(scene, _ACTORS_AT_ONCE)
+    while survey.waiting and time.monotonic() < deadline:
+        survey.advance(scene, _ACTORS_AT_ONCE)
+
+
+@_persistent
+def _on_edit(scene: Scene, depsgraph: Any) -> None:
+    if (key := scene.session_uid) not in _state.pictures:
+        return
+    _state.outdated.add(key)
+    if key in _state.drawn and _is_on(scene) and not _is_busy():
+        _state.drawn.discard(key)
+        _survey(scene, depsgraph.view_layer)
+
+
+@_persistent
+def _on_undo(*_arguments: object) -> None:
+    _state.outdated.update(_state.pictures)
+
+
+@_persistent
+def _on_load(*_arguments: object) -> None:
+    _state.pictures.clear()
 
 
 def start() -> None:
-    pass
+    if bpy.app.background:
+        return
+    undo, handlers = _state.undo, bpy.app.handlers
+    stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")
+    for draw, stage in stages:
+        handle = SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage)
+        undo.callback(SpaceView3D.draw_handler_remove, handle, "WINDOW")
+    events: tuple[Any, ...] = (
+        (handlers.depsgraph_update_post, _on_edit),
+        (handlers.undo_post, _on_undo),
+        (handlers.redo_post, _on_undo),
+        (handlers.load_pre, _on_load),
+    )
+    for listeners, listener in events:
+        # Ahead of the preview, which then finds its few frames already solved.
+        listeners.insert(0, listener)
+        undo.callback(listeners.remove, listener)
 
 
 def stop() -> None:
-    pass
+    _state.undo.close()
+    _state.pictures.clear()
+    if _timer_runs():
+        bpy.app.timers.unregister(_catch_up)

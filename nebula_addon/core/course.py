@@ -66,7 +66,10 @@ class Course:
 
     def path(self, frame: float, last: float) -> Vectors:
         """From here to the frame `last`, laid on its world as that now stands."""
-        name, rows = self.path_spaces[self.row(frame)], slice(self.row(frame) + 1, self.row(last) + 1)
+        name, rows = (
+            self.path_spaces[self.row(frame)],
+            slice(self.row(frame) + 1, self.row(last) + 1),
+        )
         ahead = moved(invert(self.spaces[name][rows]), self.states[rows, POSITION])
         return np.vstack([self.state(frame)[POSITION], moved_cloud(self.space(name, frame), ahead)])
 
@@ -135,7 +138,9 @@ def _prints(motion: Motion, row: int) -> tuple[Prints, ...]:
         for foot, leg in zip(gait.feet, gait.legs, strict=True)
     }
     return tuple(
-        Prints(f.planet, moved_cloud(f.print_planet, soles[f.foot]), f.lands + start, f.lifts + start)
+        Prints(
+            f.planet, moved_cloud(f.print_planet, soles[f.foot]), f.lands + start, f.lifts + start
+        )
         for f in motion.footfalls
     )
 

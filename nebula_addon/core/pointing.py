@@ -25,7 +25,7 @@ def ground_seen(ground: Ground, eye: Vectors, sight: Vectors) -> Vectors | None:
 
 
 def slide(ground: Ground, start: Vectors, end: Vectors, turn: float = 0.0) -> Matrices:
-    """The rigid move that takes what stands upright at `start` to stand over `end`, and turns it."""
+    """The rigid move that stands what is upright at `start` over `end`, and turns it."""
     up, new_up = ground.up_at(start), ground.up_at(end)
     tilt = rotations.between(up, new_up, perpendicular(up))
     spin = rotations.from_axis_angle(new_up, np.array(turn))

@@ -54,7 +54,9 @@ class Drag:
             self.carry.put_back()
         else:
             before, asked = (handle.world(p, self.mount_now) for p in (handle.before, self.asked))
-            self.carry.to(self._aim(origin(before), origin(asked), views), self._turn(before, asked))
+            self.carry.to(
+                self._aim(origin(before), origin(asked), views), self._turn(before, asked)
+            )
         self.answered = placement_of(handle.obj)
         return True
 
@@ -70,7 +72,7 @@ class Drag:
         depth, start_depth = (abs(view[3] @ (*point, 1)) for point in (seen, before))
         end = seen + shift * depth / max(start_depth, 1e-6)
         clip = view @ (*end, 1)
-        behind = invert(view) @ (clip + (0, 0, 1e-3 * clip[3], 0))
+        behind = invert(view) @ (clip + np.array([0, 0, 1e-3 * clip[3], 0]))
         sight = turned(to_planet, unit(behind[:3] - end * behind[3]))
         return in_line_of_sight(footing.ground, spot, moved(to_planet, end), sight)
 

@@ -70,7 +70,9 @@ def channels_for(mount: Mount, world: Matrices) -> dict[str, Floats]:
     return {path: rows[0] for path, rows in values.items() if path != "scale"}
 
 
-def kept_on_ground(reading: Reading, obj: Object, motion: Motion, shown: Pose, edited: Pose) -> Pose:
+def kept_on_ground(
+    reading: Reading, obj: Object, motion: Motion, shown: Pose, edited: Pose
+) -> Pose:
     """A keyed walker that has been moved, but not yet keyed there, slides over its ground."""
     shift = edited.own["location"] - shown.own["location"]
     if not shift.any() or not settings(obj).walk.enabled:

@@ -160,7 +160,7 @@ def place_site(scene: Scene, ship: Object, index: int, spot: Spot) -> Object:
         if site is None or not _is_free(reading, site):
             site = add_beside(scene, ship, f"{ship.name} Site", None)
             site.empty_display_type = "SINGLE_ARROW"
-            site.empty_display_size = max(ship.dimensions) or 1.0
+            site.empty_display_size = max(ship.dimensions[:]) or 1.0
         scale = decompose(np.array(site.matrix_world)).scale
         fix_to_planet(site, planet)
         site.scale = scale

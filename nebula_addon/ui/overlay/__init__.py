@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import Context, Scene, SpaceView3D, ViewLayer
@@ -53,7 +53,7 @@ def _is_busy() -> bool:
 
 def _draw_lines() -> None:
     context, _state.labels = bpy.context, []
-    scene, space = context.scene, context.space_data
+    scene, space = context.scene, cast(SpaceView3D, context.space_data)
     if not space.overlay.show_overlays or not _is_on(scene):
         return
     key = scene.session_uid
@@ -74,7 +74,7 @@ def _draw_labels() -> None:
 
 
 def _local_view(context: Context) -> set[str] | None:
-    if context.space_data.local_view is None:
+    if cast(SpaceView3D, context.space_data).local_view is None:
         return None
     return {obj.name_full for top in context.visible_objects for obj in (top, top.parent) if obj}
 
@@ -126,7 +126,7 @@ def _on_load(*_arguments: object) -> None:
 
 
 def start() -> None:
-    if bpy.app.background:
+    if bpy.app.background or not hasattr(live, "is_paused"):
         return
     undo, handlers = _state.undo, bpy.app.handlers
     stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")

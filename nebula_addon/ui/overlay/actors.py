@@ -45,8 +45,7 @@ def sketch_actors(
     bodies, states = [course for course in courses if not course.is_camera], states[~is_camera]
     reach = pixels * sketch.view.pixel(states[:, row.POSITION])[:, None]
     if show.show_axes:
-        for pen, axis in ((pens.UP, row.UP), (pens.FORWARD, row.FORWARD), (pens.RIGHT, row.RIGHT)):
-            sketch.arrows(pen, states[:, row.POSITION], states[:, axis] * reach)
+        _axes(sketch, states, reach)
     if show.show_target_up:
         _target_ups(sketch, states, reach)
     if show.show_velocity:
@@ -58,6 +57,11 @@ def sketch_actors(
             _path(sketch, course, now, last)
         if show.show_footprints:
             _footprints(sketch, course, now, last)
+
+
+def _axes(sketch: Sketch, states: Vectors, reach: Vectors) -> None:
+    for pen, axis in ((pens.UP, row.UP), (pens.FORWARD, row.FORWARD), (pens.RIGHT, row.RIGHT)):
+        sketch.arrows(pen, states[:, row.POSITION], states[:, axis] * reach)
 
 
 def _control_frames(sketch: Sketch, states: Vectors, pixels: float) -> None:
@@ -77,7 +81,9 @@ def _target_ups(sketch: Sketch, states: Vectors, reach: Vectors) -> None:
     sketch.arrows(pens.TARGET_UP, place, 1.4 * reach * target)
     axis, angle = rotations.arc(up, target, states[aims, row.RIGHT])
     lags = angle > _LEAST_LAG
-    turns = rotations.from_axis_angle(axis[lags, None], np.outer(angle[lags], np.linspace(0, 1, 13)))
+    turns = rotations.from_axis_angle(
+        axis[lags, None], np.outer(angle[lags], np.linspace(0, 1, 13))
+    )
     arcs = place[lags, None] + rotations.rotate(turns, (up * reach)[lags, None])
     sketch.strips(pens.TARGET_UP, arcs)
     sketch.lines(pens.UP, place[lags], arcs[:, 0])

@@ -94,7 +94,9 @@ class Sketch:
     def rings(self, pen: Pen, centers: Vectors, x: Vectors, y: Vectors, sides: int = 32) -> None:
         """Each spanned by two radii at right angles."""
         angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
-        self.loops(pen, centers[:, None] + x[:, None] * np.cos(angles) + y[:, None] * np.sin(angles))
+        self.loops(
+            pen, centers[:, None] + x[:, None] * np.cos(angles) + y[:, None] * np.sin(angles)
+        )
 
     def label(self, pen: Pen, place_world: Vectors, text: str) -> None:
         self.labels.append(Label(place_world, text, pen))

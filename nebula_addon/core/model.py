@@ -100,6 +100,7 @@ class Motion:
     deltas: Mapping[str, Floats]  # the object's own, which `channels` allow for
     bones: Mapping[str, Channels] = field(default_factory=dict)
     parts: Mapping[str, Channels] = field(default_factory=dict)  # a character's other objects
+    properties: Mapping[str, Floats] = field(default_factory=dict)  # custom ones, by data path
     notices: tuple[Notice, ...] = ()
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None

@@ -225,11 +225,11 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
             footfalls=walked.footfalls,
             grounded=walked.grounded,
         )
-    _check_finite(actor.name, motion)
+    check_finite(actor.name, motion)
     return motion
 
 
-def _check_finite(name: str, motion: Motion) -> None:
+def check_finite(name: str, motion: Motion) -> None:
     for channels in (motion.channels, *motion.bones.values(), *motion.parts.values()):
         values = np.hstack(list(channels.by_path().values()))
         fits = (np.abs(values) < np.finfo(np.float32).max).all(axis=1)

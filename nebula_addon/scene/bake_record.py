@@ -31,6 +31,7 @@ class Record:
     baked_slot: Slot = None
     blending: Blending = ("REPLACE", 1.0, "HOLD")
     values: dict[str, list[float]] = field(default_factory=dict)  # that the keys now hide
+    added: list[str] = field(default_factory=list)  # custom properties
     # Muted, each with its place in its list in case it is renamed.
     constraints: list[tuple[str, int]] = field(default_factory=list)
     tracks: list[tuple[str, int]] = field(default_factory=list)

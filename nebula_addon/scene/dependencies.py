@@ -9,7 +9,9 @@ from bpy.types import Object
 from ..core.errors import NebulaError
 from ..core.jump.arc import LONGEST_FALL_SECONDS
 from . import links, meshes
+from .characters import actor_of
 from .properties import is_driven, scene_settings, settings
+from .properties.sway import sway_roots, sway_values
 from .read_field import is_shaped
 from .reading import Reading
 
@@ -30,6 +32,23 @@ def pulling_sources(reading: Reading, obj: Object) -> list[Object]:
 def meets_worlds(obj: Object) -> bool:
     """Whether it can come down on any source, and so reads the ground of all."""
     return settings(obj).flight.enabled or settings(obj).jump.enabled
+
+
+def only_walks(obj: Object) -> bool:
+    own = settings(obj)
+    return own.walk.enabled and not own.jump.enabled
+
+
+def worlds_round(reading: Reading, obj: Object) -> list[Object]:
+    """Those that can be its ground."""
+    walk = settings(obj).walk
+    planets = [walk.planet] if walk.enabled and walk.planet else []
+    return list(dict.fromkeys(planets + ([] if only_walks(obj) else pulling_sources(reading, obj))))
+
+
+def followed_by(reading: Reading, camera: Object) -> Object | None:
+    own = settings(camera).camera
+    return actor_of(reading.scene, own.target) if own.enabled and own.target else None
 
 
 def flight_sites(ship: Object) -> list[Object]:
@@ -66,10 +85,20 @@ def _positions_read(reading: Reading, actor: Object) -> list[Object]:
     return found + ([own.orbit.center] if own.orbit.enabled and own.orbit.center else [])
 
 
+def _secondary_needs(reading: Reading, actor: Object) -> links.Needs:
+    """What a follow camera, locomotion channels and sway read."""
+    needs = {actor: True} if sway_roots(actor) else {}
+    if needs or settings(actor).channels:
+        needs |= dict.fromkeys(worlds_round(reading, actor), True)
+    if target := followed_by(reading, actor):
+        needs |= {target: False} | dict.fromkeys(worlds_round(reading, target), True)
+    return needs
+
+
 def _objects_read(reading: Reading, actor: Object) -> links.Needs:
     walk = settings(actor).walk
     worlds = [*pulling_sources(reading, actor), *flight_sites(actor)] if meets_worlds(actor) else []
-    needs = {actor: False} | dict.fromkeys(worlds, True)
+    needs = {actor: False} | dict.fromkeys(worlds, True) | _secondary_needs(reading, actor)
     if not walk.enabled:
         return needs
     route = {"TARGET": walk.target, "CURVE": walk.curve}.get(walk.route)
@@ -92,6 +121,12 @@ def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
     return {obj: first for obj, first in found.items() if is_driven(obj) and obj in reading.objects}
 
 
+def watched_actors(reading: Reading, actors: Iterable[Object]) -> list[Object]:
+    """The actors that the follow cameras among these depend on."""
+    cameras = [actor for actor in actors if settings(actor).camera.enabled]
+    return list({obj: None for c in cameras for obj in _actors_read(reading, c) if obj != c})
+
+
 def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
     """These actors and those that they depend on, in groups that can each be one Shot."""
     reads: dict[Object, dict[Object, bool]] = {}
@@ -112,7 +147,8 @@ def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
         levels = needed
     names = ", ".join(f'"{name}"' for name in late[:5])
     raise NebulaError(
-        f"{names}: parents, constraints, orbits, walks, flights or jumps form a cycle; break it"
+        f"{names}: parents, constraints, orbits, walks, flights, jumps or cameras form a cycle; "
+        "break it"
     )
 
 
@@ -127,13 +163,15 @@ def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) ->
     if own.walk.enabled:
         character = reading.character(actor)
         needs |= dict.fromkeys([actor, *character.parts, *character.meshes], True)
-    elif meets_worlds(actor):
+    elif meets_worlds(actor) or own.channels:
         needs |= dict.fromkeys(hull_pieces(reading, actor), True)
+    swaying = sway_values(actor)
     others = [obj for obj in _actors_read(reading, actor) if obj != actor]
     known[actor] = (
         (reading.start_frame, reading.fps, scene_settings(reading.scene).combine),
         tuple(obj in reading.objects for obj in needs),
-        own.walk.enabled and actor.mode == "EDIT",
+        (own.walk.enabled or bool(swaying)) and actor.mode == "EDIT",
+        swaying,
         prints.of(needs),
         tuple(inputs_of(reading, obj, known) for obj in others),
     )

@@ -68,7 +68,8 @@ class Fingerprints:
             own = settings(obj)
             found += [own.up_axis, own.is_property_set("up_axis"), own.forward_axis]
             found += [own.format_version, own.baked.record, self.block(own.baked.source)]
-            groups = (own.gravity, own.align, own.orbit, own.walk, own.flight, own.jump)
+            groups = (own.gravity, own.align, own.orbit, own.walk, own.flight, own.jump, own.camera)
+            found.append(own.channels)
             found += [group.enabled and still.struct(group) for group in groups]
             found += [own.gravity.enabled and obj.empty_display_size, *own.walk.feet.keys()]
         return tuple(found)

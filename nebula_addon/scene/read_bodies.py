@@ -58,13 +58,24 @@ def read_body(
     start_index: int,
 ) -> Body:
     """From time zero on."""
+    body = read_whole_body(reading, obj, props, sampler, source, start_index)
+    return body.during(slice(start_index, None))
+
+
+def read_whole_body(
+    reading: Reading,
+    obj: Object,
+    props: list[Object],
+    sampler: Sampler,
+    source: Source | None,
+    start_index: int,
+) -> Body:
     pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
     ground, extent = read_ground(reading, obj, pieces, sampler, start_index) or bare
     orbit = settings(obj).orbit
     orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
-    body = Body(obj.name_full, without_scale(sampler.world(obj)), source, ground, extent, orbits)
-    return body.during(slice(start_index, None))
+    return Body(obj.name_full, without_scale(sampler.world(obj)), source, ground, extent, orbits)
 
 
 def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:

@@ -34,7 +34,7 @@ def bones_in_order(rig: Object) -> list[PoseBone]:
 def armature_skeleton(name: str, rig: Object) -> Skeleton:
     bones = bones_in_order(rig)
     index = {bone.name: number for number, bone in enumerate(bones, start=1)}
-    solved = _driven_bones(rig) | {name for bone in bones for name in _ik_chain(bone)}
+    solved = _driven_bones(rig) | {name for bone in bones for name in ik_chain(bone)}
     poles = {ik.pole_subtarget for bone in bones for ik in _solvers(bone) if ik.type == "IK"}
     any_deform = any(bone.bone.use_deform for bone in bones)
     nodes = [_Node(name, NO_PARENT, rig.rotation_mode, deforms=False)]
@@ -106,7 +106,7 @@ def _solvers(bone: PoseBone) -> list[Any]:
     return [c for c in bone.constraints if c.type in {"IK", "SPLINE_IK"} and not c.mute]
 
 
-def _ik_chain(bone: PoseBone) -> list[str]:
+def ik_chain(bone: PoseBone) -> list[str]:
     line, names = [bone.name, *(above.name for above in bone.parent_recursive)], []
     for ik in _solvers(bone):
         count = ik.chain_count + (not getattr(ik, "use_tail", True))

@@ -17,6 +17,7 @@ from ..core.model import Motion
 from ..core.mounting import Channels
 from . import curves, links, paths
 from .bake_record import record_of
+from .channels import add_missing
 from .links import Needs
 from .unbake import restore
 
@@ -119,6 +120,9 @@ class Stage:
         data = double.animation_data or double.animation_data_create()
         action, slot = curves.own_copy(data.action, curves.slot_of(data), double.name, double.name)
         values = paths.values_by_path(channels, bones)
+        if channels is motion.channels:
+            values |= motion.properties
+            add_missing(double, motion.properties)
         curves.CurveWriter(self.owning(action), slot).key_all(motion.timeline.frames, values)
         for driver in data.drivers:
             driver.mute |= driver.data_path in values

@@ -5,7 +5,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ..core.model import Notice
-from . import curves, paths
+from . import channels, curves, paths
 from .bake_record import (
     BAKE_TAG,
     Edits,
@@ -28,6 +28,7 @@ def unbake(obj: Object) -> list[Notice]:
     actions = {action for action in (playing_bake(obj), stored.action) if action}
     edited = {action for action in actions if edits_to(action, record).to_baked_keys}
     restore(obj, record)
+    channels.remove_unread(obj, record.added)
     notices = []
     for action in actions:
         if action in edited:

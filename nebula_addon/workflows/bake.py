@@ -210,6 +210,7 @@ def _keys(
 ) -> _Keys:
     rows = (frames - motion.timeline.first).astype(np.intp)
     solved = paths.values_by_path(channels, motion.bones if is_actor else {})
+    solved |= motion.properties if is_actor else {}
     values = {path: column[rows] for path, column in solved.items()}
     authored = Authored(obj)
     if authored.is_plain("scale") and np.allclose(

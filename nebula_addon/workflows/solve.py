@@ -9,10 +9,11 @@ from ..core.alignment import FIRST_MOVE_SECONDS, Stepper, step_together
 from ..core.errors import NebulaError
 from ..core.model import Motion, Result, Timeline
 from ..core.simulate import simulate
-from ..scene.dependencies import in_waves, last_frame_read
+from ..scene.dependencies import in_waves, last_frame_read, watched_actors
 from ..scene.read import read_shot
 from ..scene.reading import Reading
 from ..scene.versions import check_readable, start_frame
+from .secondary import camera_lookahead, end_of_sway_loops, finished
 
 # A heading looks one frame ahead, and so may the heading of whatever carries the actor.
 _SPARE_FRAMES = 8
@@ -35,18 +36,28 @@ def solve(
     check_span(reading.scene, first, last)
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
     solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
-    patience = start + round(FIRST_MOVE_SECONDS * timeline.fps)
+    if watched := watched_actors(reading, (actor for wave in waves for actor in wave)):
+        solved |= solve(reading, watched, first, last + camera_lookahead(reading), stepper, solved)
     for wave in waves:
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
         solved = solved | simulate(
             read_shot(replace(reading, solved=solved), unsolved, timeline), stepper
         )
-        waiting = [obj for obj in unsolved if solved[obj.name_full].awaits_first_move]
-        if waiting and last < patience:
-            further = solve(reading, waiting, first, patience, stepper)
+        needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
+        if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
+            further = solve(reading, waiting, first, max(waiting.values()), stepper)
             solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
+        so_far = replace(reading, solved=solved)
+        solved |= {obj.name_full: finished(so_far, obj) for obj in unsolved if obj not in waiting}
     return solved
+
+
+def _last_frame_needed(actor: Object, motion: Motion) -> int:
+    """Only the motion can tell that its first move, or the end of its loop, is yet to come."""
+    timeline = motion.timeline
+    patience = round(FIRST_MOVE_SECONDS * timeline.fps) * motion.awaits_first_move
+    return max(timeline.start + patience, end_of_sway_loops(actor, motion) or timeline.start)
 
 
 def check_span(scene: Scene, first: int, last: int) -> None:

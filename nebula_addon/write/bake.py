@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Action, AnimData, Object
 
 from ..core.arrays import Floats
-from ..scene import curves, links, paths
+from ..scene import channels, curves, links, paths
 from ..scene.bake_record import BAKE_TAG, Authored, Blending, Record
 from ..scene.curves import Channel, Keyed
 from ..scene.properties import settings
@@ -94,6 +94,7 @@ def attach(obj: Object, draft: Draft) -> None:
     record.had_animation_data = obj.animation_data is not None
     data = obj.animation_data or obj.animation_data_create()
     record.source_slot = curves.slot_of(data)
+    record.added = channels.add_missing(obj, draft.paths)
     record.values = {
         path: own.tolist()
         for path in sorted(draft.paths)

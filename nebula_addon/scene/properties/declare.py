@@ -45,5 +45,5 @@ def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:
     return [(*item, number) for number, item in enumerate(items)]
 
 
-KEYABLE = {"ANIMATABLE"}
+KEYABLE: set[Any] = {"ANIMATABLE"}
 HIDDEN: set[Any] = {"HIDDEN"}

@@ -75,3 +75,11 @@ def sway_roots(obj: Object) -> list[PoseBone]:
     """The bones at which a swaying chain starts."""
     bones = obj.pose.bones if obj.pose else ()
     return [b for b in bones if b.is_property_set("nebula") and sway_settings(b).enabled]
+
+
+def sway_values(obj: Object) -> tuple[tuple[object, ...], ...]:
+    """Changes whenever a setting does."""
+    return tuple(
+        (root.name, *(getattr(sway_settings(root), name) for name in NebulaSway.__annotations__))
+        for root in sway_roots(obj)
+    )

@@ -1,6 +1,6 @@
 """Operators: thin wrappers round the workflows."""
 
-from . import baking, camera, crowds, editing, lists, origin, physics, placing, setup, sky
+from . import baking, camera, crowds, editing, lists, markers, origin, physics, placing, setup, sky
 
 CLASSES = (
     *baking.CLASSES,
@@ -8,6 +8,7 @@ CLASSES = (
     *crowds.CLASSES,
     *editing.CLASSES,
     *lists.CLASSES,
+    *markers.CLASSES,
     *origin.CLASSES,
     *physics.CLASSES,
     *placing.CLASSES,

@@ -1,3 +1,41 @@
 """Add a camera that follows an actor."""
 
-CLASSES: tuple[type, ...] = ()
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from bpy.props import EnumProperty
+from bpy.types import Context
+
+from ...scene.properties.camera import VIEWS
+from ...workflows.camera_setup import add_camera
+from .base import Reporting
+
+
+class NEBULA_OT_add_camera(Reporting):
+    """Add a camera that follows the active object and keeps its horizon level"""
+
+    bl_idname = "nebula.add_camera"
+    bl_label = "Add Follow Camera"
+
+    if TYPE_CHECKING:
+        view: str
+    else:
+        view: EnumProperty(name="View", description="How it follows the target", items=VIEWS)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        target = context.active_object
+        if target is None or target.type == "CAMERA":
+            return "Select the character or the ship to follow"
+        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+    def run(self, context: Context) -> Iterable[str]:
+        camera = add_camera(context.scene, context.active_object, self.view)
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        camera.select_set(True)
+        context.view_layer.objects.active = camera
+        return ()
+
+
+CLASSES = (NEBULA_OT_add_camera,)

@@ -1,0 +1,98 @@
+"""What rides on a finished motion: a follow camera's view, locomotion channels, and sway."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+
+from ..core import rotations
+from ..core.camera import LOOKAHEAD_SECONDS, follow
+from ..core.locomotion import locomotion, touches_ground
+from ..core.model import Motion
+from ..core.mounting import channels_of
+from ..core.simulate import check_finite
+from ..core.sway.chains import sway
+from ..core.transforms import Transforms
+from ..core.walk.walker import size_and_shape
+from ..scene.channels import channel_path, check_names_are_free
+from ..scene.dependencies import followed_by
+from ..scene.properties import settings
+from ..scene.properties.sway import sway_roots
+from ..scene.read import read_axes
+from ..scene.read_bodies import read_hull
+from ..scene.read_camera import check_camera, read_follow, read_subject, viewing_axes
+from ..scene.read_surroundings import read_surroundings
+from ..scene.read_sway import loop_length, read_sway
+from ..scene.reading import Reading
+from ..scene.sampling import Sampler
+
+
+def camera_lookahead(reading: Reading) -> int:
+    """How many frames of its target a camera needs, beyond its own."""
+    return math.ceil(LOOKAHEAD_SECONDS * reading.fps)
+
+
+def end_of_sway_loops(actor: Object, motion: Motion) -> int | None:
+    """A loop starts as it ends, so the whole of it is needed, whatever the range."""
+    periods = [period for root in sway_roots(actor) if (period := loop_length(root, motion))]
+    return motion.timeline.start + max(periods) if periods else None
+
+
+def finished(reading: Reading, actor: Object) -> Motion:
+    """The actor's motion in `reading.solved`, with all that rides on it."""
+    own, name = settings(actor), actor.name_full
+    stages = (
+        (_viewing, own.camera.enabled),
+        (_measured, own.channels),
+        (_swaying, sway_roots(actor)),
+    )
+    motion = reading.solved[name]
+    for stage in (stage for stage, is_wanted in stages if is_wanted):
+        motion = stage(replace(reading, solved=reading.solved | {name: motion}), actor, motion)
+        check_finite(name, motion)
+    return motion
+
+
+def _viewing(reading: Reading, camera: Object, motion: Motion) -> Motion:
+    check_camera(reading, camera)
+    timeline, target = motion.timeline, followed_by(reading, camera)
+    longer = replace(timeline, last=timeline.last + camera_lookahead(reading))
+    path, subject = read_subject(reading, target, longer)
+    around = read_surroundings(reading, target, longer, path, subject.frame)
+    view = follow(read_follow(reading, camera, longer), subject, around)
+    eye, control, looking = (values[: len(motion.world)] for values in view)
+    others = {name: m for name, m in reading.solved.items() if name != camera.name_full}
+    mount = Sampler(reading.scene, timeline.frames, others, [camera]).mount(camera)
+    own = mount.fit(eye, looking, viewing_axes(camera), mount.scale_of(motion.world))
+    channels = channels_of(own, mount.rotation_mode)
+    return replace(
+        motion, world=mount.world(own), position_world=eye, frame=control, channels=channels
+    )
+
+
+def _measured(reading: Reading, actor: Object, motion: Motion) -> Motion:
+    check_names_are_free(actor)
+    timeline = motion.timeline
+    around = read_surroundings(reading, actor, timeline, motion.position_world, motion.frame)
+    world = motion.world[timeline.start_index]
+    if motion.gait and motion.grounded is not None:
+        size, grounded = motion.gait.height * size_and_shape(world)[0], motion.grounded
+    else:
+        hull = read_hull(reading, actor, world, read_axes(actor))
+        size = float(np.ptp(hull, axis=0).max()) or 1.0
+        grounded = touches_ground(around, motion.frame, hull, size)
+    channels = locomotion(around, motion.frame, grounded, size)
+    return replace(motion, properties={channel_path(n): v[:, None] for n, v in channels.items()})
+
+
+def _swaying(reading: Reading, rig: Object, motion: Motion) -> Motion:
+    found = read_sway(reading, rig, motion)
+    around = read_surroundings(reading, rig, motion.timeline, motion.position_world, motion.frame)
+    bones = dict(motion.bones)
+    for index, turn in sway(found.rig, found.chains, motion.frame, around).items():
+        bone = found.bones[index]
+        location, rotation, scale = (values[:, index] for values in found.channels)
+        own = Transforms(location, rotations.multiply(rotation, turn), scale)
+        bones[bone.name] = channels_of(own, bone.rotation_mode)
+    return replace(motion, bones=bones, notices=(*motion.notices, *found.notices))

@@ -22,6 +22,7 @@ from ..scene.reading import Reading
 from ..scene.stage import is_stage
 from ..scene.versions import adopt
 from ..write import proxies
+from .footing import kept_on_ground
 from .motions import forget_all, motions_of
 from .unkeyed import with_unkeyed_edit
 
@@ -49,6 +50,10 @@ def paused() -> Iterator[None]:
         yield
     finally:
         _state.paused = before
+
+
+def is_paused() -> bool:
+    return _state.paused
 
 
 def wake(*_arguments: Any) -> None:
@@ -113,7 +118,8 @@ def _gather(
             continue
         poses |= own
         if after_edit:
-            poses[actor] = with_unkeyed_edit(actor, poses[actor], frame)
+            edited = with_unkeyed_edit(actor, own[actor], frame)
+            poses[actor] = kept_on_ground(reading, actor, outcome, own[actor], edited)
     return poses, problems
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Vectors, cross, length, tangent_part, unit
-from ..signals import hold, running_sum
+from ..signals import running_sum
 from .ground import Ground
 
 # In leg lengths.
@@ -77,8 +77,8 @@ def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float) -> Trail:
     Each step starts from the height of the last. To take all at once, those heights are guessed,
     and only where a guess proves wrong, as under a roof, are steps taken one by one.
     """
-    count = len(guide)
-    guess = np.vstack([start, _seen_from_above(ground, start, guide[1:], leg)[0]])
+    count, far = len(guide), min(float(ground.depth_under(start)) / 2, _FAR * leg)
+    guess = np.vstack([start, _dropped(ground, start, guide[1:], far)[0]])
     found, is_found = _dropped(ground, guess[:-1], guide[1:], _HIGHEST_STEP * leg)
     trail = Trail(np.vstack([start, found]), np.zeros(count, bool), np.zeros(count, bool))
     is_right = is_found & (length(found - guess[1:]) < _SAME_PLACE * leg)
@@ -103,19 +103,14 @@ def _great_circle(
     def at(angles: Floats) -> Vectors:
         return start + np.column_stack([np.sin(angles), np.cos(angles) - 1]) @ axes
 
-    turn, gone, scouted = np.arctan2(stride, radius), np.zeros(1), count
+    turn, scouted = np.arctan2(stride, radius), count
+    gone: Floats = np.zeros(1)
     while gone[-1] < count:
         scouted += scouted // 4 + 2
-        points, is_found = _seen_from_above(ground, start, at(turn * np.arange(scouted)), leg)
-        radii = hold(ground.depth_under(points), is_found, np.array(radius))
+        rough = follow(ground, start, at(turn * np.arange(scouted)), leg)
+        radii = ground.depth_under(rough.points)
         gone = running_sum(turn / np.arctan2(stride, radii))
     return at(turn * np.interp(np.arange(count + 1), gone, np.arange(len(gone))))
-
-
-def _seen_from_above(
-    ground: Ground, start: Vectors, targets: Vectors, leg: float
-) -> tuple[Vectors, Flags]:
-    return _dropped(ground, start, targets, min(float(ground.depth_under(start)) / 2, _FAR * leg))
 
 
 def _dropped(

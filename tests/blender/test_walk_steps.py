@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from nebula_addon import api
+from nebula_addon.scene.reading import Reading
+from nebula_addon.workflows import live
+from nebula_addon.workflows.solve import solve
+from support.cast import FEET, add_character, on_rough_planet
+from support.scenes import bone_worlds, configure, key, places, worlds
+from support.scoring import Terrain, foot_tracks, score
+from support.worlds import add_world, set_walking
+
+
+def motion_of(scene, rig):
+    with live.paused():
+        return solve(Reading(scene), [rig], 1, scene.frame_end)[rig.name]
+
+
+def test_half_a_phase_starts_on_the_other_foot_and_is_planted_at_once(scene):
+    rig, _ = add_character("mannequin")
+    planet = on_rough_planet(rig, seconds=3)
+    left, right = (falls.lands[1] for falls in motion_of(scene, rig).footfalls)
+    rig.nebula.walk.phase = 0.5
+    swapped = [falls.lands[1] for falls in motion_of(scene, rig).footfalls]
+    assert abs(left - right) > 8
+    assert swapped == pytest.approx([right, left], abs=2)
+    for rig.nebula.walk.phase in (0.3, 0.85):
+        assert api.bake().quality[rig.name].slide.value < 1
+        score(rig, planet, FEET).assert_planted()
+
+
+def test_footfalls_say_when_and_where_each_foot_is_down_on_a_spinning_planet(scene):
+    rig, _ = add_character("mannequin")
+    planet = on_rough_planet(rig, seconds=3)
+    rig.scale *= 1.2
+    key(planet, "rotation_euler", {1: (0, 0, 0), 72: (1, 0, 1)})
+    motion, terrain = motion_of(scene, rig), Terrain(planet)
+    assert motion.grounded.all()
+    for falls in (falls.between(0, 71) for falls in motion.footfalls):
+        (track,) = foot_tracks(rig, [falls.foot], terrain.local)
+        gap = terrain.clearance(track)[0].min(axis=1)
+        ankle = places(bone_worlds(rig))[:, rig.pose.bones.find(falls.foot)]
+        assert len(falls.lands) >= 3
+        for lands, lifts, world in zip(falls.lands, falls.lifts, falls.print_world, strict=True):
+            assert gap[max(lands, 0) : lifts].max() < 0.01
+            assert np.linalg.norm(ankle[max(lands, 0)] - world[:3, 3]) < 0.25
+        assert gap[(falls.lifts[:-1] + falls.lands[1:]) // 2].min() > 0.02
+        assert np.abs(terrain.clearance(places(falls.print_planet))[0]).max() < 0.02
+
+
+def test_a_walker_that_stands_has_one_footfall_for_each_foot(scene):
+    rig, _ = add_character("mannequin")
+    on_rough_planet(rig, seconds=2)
+    key(rig, "nebula.walk.speed", {1: 0})
+    assert [falls.lands.tolist() for falls in motion_of(scene, rig).footfalls] == [[-1], [-1]]
+
+
+def test_no_foot_falls_in_the_air_of_a_jump(scene):
+    hero, scene.frame_end = set_walking(add_world(), (0, 0, 10)), 90
+    hero.nebula.jump.enabled = True
+    configure(hero.nebula.jump.takeoffs.add(), frame=30, velocity=(0, 0, 4))
+    motion = motion_of(scene, hero)
+    air = np.flatnonzero(~motion.grounded)
+    assert air.tolist() == list(range(30, air[-1] + 1))
+    assert np.linalg.norm(places(worlds(hero, air[2:-2] + 1)), axis=1).min() > 10.1
+    contacts = [pair for f in motion.footfalls for pair in zip(f.lands, f.lifts, strict=True)]
+    assert all(lifts <= air[0] or lands > air[-1] for lands, lifts in contacts)
+    assert air[-1] + 1 in [lands for lands, _ in contacts]

@@ -1,31 +1,41 @@
 """Nebula's public Python interface. Everything else in the package is private."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
 from bpy.types import Action, Object, Scene
 
 from .core.errors import NebulaError
 from .core.quality import Measure, Quality
+from .scene.crowd_settings import set_checked as _set_checked
+from .scene.crowds import crowd_of as _crowd_of
+from .scene.properties.crowd import KINDS as _KINDS
 from .workflows import bake as _bake
+from .workflows import crowds as _crowds
 from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
 from .workflows import walk_setup as _walk_setup
 from .workflows.bake import Report
+from .workflows.crowds import Crowd
 from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
 
 __all__ = [
+    "Crowd",
     "LocalFrame",
     "Measure",
     "NebulaError",
     "Quality",
     "Report",
     "WalkFindings",
+    "add_crowd",
     "bake",
     "clear",
     "inspect_walk",
     "local_frame",
+    "remove_crowd",
+    "scatter_crowd",
     "walk_on_planet",
 ]
 
@@ -56,6 +66,42 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
     if action is not None and not isinstance(action, Action):
         raise NebulaError(f"action is {action!r}; give an Action, such as bpy.data.actions['Walk']")
     return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
+
+
+def add_crowd(
+    models: Object | Iterable[Object],
+    planet: Object,
+    count: int,
+    *,
+    kind: str = "WALKERS",
+    **settings: Any,
+) -> Crowd:
+    """Scatter copies of these models as `WALKERS` on a planet, or round it as a `FLEET` or `RING`.
+
+    `settings` are any others of `obj.nebula.crowd`, such as `seed` and `target`.
+    """
+    scene = _scene_of(_object("planet", planet))
+    chosen = _objects(models, "models") or []
+    if kind not in (kinds := [item[0] for item in _KINDS]):
+        raise NebulaError(f"kind is {kind!r}; give one of {', '.join(kinds)}")
+
+    def set_up(own: Any) -> None:
+        _set_checked(own, {"planet": planet, "count": count, **settings})
+        for model in chosen:
+            own.models.add().object = model
+
+    return _crowds.add_crowd(scene, kind, set_up)
+
+
+def scatter_crowd(crowd: Object) -> Crowd:
+    """Replace a crowd's copies, to suit its settings and the scene as they are now."""
+    scene = _scene_of(_object("crowd", crowd))
+    return _crowds.scatter(scene, _crowd(crowd))
+
+
+def remove_crowd(crowd: Object) -> None:
+    """Delete a crowd and its copies. Its models stay."""
+    _crowds.remove(_crowd(_object("crowd", crowd)))
 
 
 def inspect_walk(character: Object) -> WalkFindings:
@@ -102,11 +148,20 @@ def _object(argument: str, obj: Object) -> Object:
     return obj
 
 
-def _objects(objects: Iterable[Object] | None) -> list[Object] | None:
+def _crowd(obj: Object) -> Object:
+    if (crowd := _crowd_of(obj)) is None:
+        raise NebulaError(f'"{obj.name}" is no crowd; give a crowd\'s empty, or one of its members')
+    return crowd
+
+
+def _objects(
+    objects: Object | Iterable[Object] | None, argument: str = "objects"
+) -> list[Object] | None:
     if objects is None:
         return None
-    given = [objects] if isinstance(objects, Object | str) else objects
-    return [_object("an entry of objects", obj) for obj in given]
+    is_one = isinstance(objects, Object | str) or not isinstance(objects, Iterable)
+    given: Any = [objects] if is_one else objects
+    return [_object(f"an entry of {argument}", obj) for obj in given]
 
 
 def _whole(argument: str, frame: int | None) -> int | None:

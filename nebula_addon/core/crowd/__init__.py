@@ -1,0 +1,1 @@
+"""Where the members of a crowd, a fleet or a ring start, and where they go."""

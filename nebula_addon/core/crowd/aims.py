@@ -1,0 +1,73 @@
+"""Where walkers want to go: anywhere, or to a target."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Vectors, angle_about, dot, length, smoothstep, unit
+from .neighbours import Pairs
+from .sites import Region
+from .wayfinding import Signposts
+
+# A wanderer's turn in one step, and the share of it that is left in the next.
+_WHIM, _WHIM_KEPT = np.radians(7), 0.8
+_PACKING = 0.45  # the share of the ground that a gathering covers
+_PATIENCE = 10  # steps
+
+
+class Aim(Protocol):
+    def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
+        """How far to the left each walker would like to turn."""
+
+    def reach(self, position: Vectors, pairs: Pairs) -> Floats:
+        """How much further each wants to go. Zero once it has arrived."""
+
+
+class Wandering:
+    def __init__(self, region: Region, count: int, random: np.random.Generator) -> None:
+        self._region, self._random = region, random
+        self._whim = random.normal(0, _WHIM, count)
+
+    def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
+        fresh = self._random.normal(0, _WHIM * np.sqrt(1 - _WHIM_KEPT**2), len(position))
+        self._whim = _WHIM_KEPT * self._whim + fresh
+        home = self._region.center - position
+        leaving = smoothstep(-dot(heading, unit(home)), -0.4, 0.0)
+        strayed = leaving * smoothstep(length(home) / self._region.radius, 0.75, 1.0)
+        return self._whim + strayed * angle_about(heading, home, up)
+
+    def reach(self, position: Vectors, pairs: Pairs) -> Floats:
+        return np.full(len(position), np.inf)
+
+
+class Gathering:
+    """The first to come stop in a ring round the target, and later ones fill in behind."""
+
+    def __init__(self, signposts: Signposts, keep_back: float, room: Floats) -> None:
+        self._signposts, self._keep_back, self._room = signposts, keep_back, room
+        self._arrived: Flags = np.zeros(len(room), bool)
+        self._nearest, self._waited = np.full(len(room), np.inf), np.zeros(len(room))
+
+    def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
+        return angle_about(heading, self._signposts.aim_from(position) - position, up)
+
+    def reach(self, position: Vectors, pairs: Pairs) -> Floats:
+        room, onward = self._room, self._signposts.target - position
+        distance = length(onward)
+        gains = distance < self._nearest - 0.5 * room
+        self._nearest = np.where(gains, distance, self._nearest)
+        self._waited = np.where(gains, 0, self._waited + 1)
+
+        pairs = pairs.where(pairs.other < len(room))
+        own, other, apart = pairs.where(self._arrived[pairs.other])
+        touches = apart < 1.6 * (room[own] + room[other])
+        ahead = dot(position[other] - position[own], unit(onward[own])) > 0.6 * apart
+        walkers = np.arange(len(room))
+        # Those who would only lengthen a queue go round to where the gathering is thinner.
+        rim = np.sqrt(self._keep_back**2 + np.sum(room[self._arrived] ** 2) / _PACKING) + 2 * room
+        self._arrived |= np.isin(walkers, own[touches & ahead]) & (distance < rim)
+        is_there = np.isin(walkers, own[touches]) | (distance < rim + 2 * room)
+        self._arrived |= is_there & (self._waited > _PATIENCE)
+        left = distance - self._keep_back - room
+        self._arrived |= left < 0.3 * room
+        return np.where(self._arrived, 0, left)

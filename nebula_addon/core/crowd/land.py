@@ -1,0 +1,138 @@
+"""Where a walker can go: over gentle ground, and clear of props. All is in the planet's frame."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ..arrays import Flags, Floats, Indices, Vectors, cross, dot, length, tangent_part, unit
+from ..walk.ground import Ground
+
+# The ground is felt on a ladder of rays, with its rungs and rails this many body radii apart.
+RUNG = 0.6
+_RAILS = np.array([-1.0, 0.0, 1.0])
+_STEPPED_OVER = 0.04  # of the body's height
+
+
+class Props(Protocol):
+    def distance(self, points: Vectors, reach: Floats) -> Floats:
+        """From each of (points, 3) to the nearest prop; infinity if it is out of its reach."""
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        """How far each of (rays, 3) goes before it hits; infinity if it does not."""
+
+
+class Bodies(NamedTuple):
+    """Upright cylinders."""
+
+    radius: Floats
+    height: Floats
+
+    def of(self, chosen: Indices | Flags) -> "Bodies":
+        return Bodies(self.radius[chosen], self.height[chosen])
+
+
+class Way(NamedTuple):
+    """Straight on from each walker."""
+
+    points: Vectors  # (walkers, rungs, 3), on the ground
+    free: Floats  # how far it can go; infinity if nothing is in sight
+
+
+@dataclass(frozen=True)
+class Land:
+    ground: Ground
+    max_slope: float
+    props: Props | None = None
+
+    def way_ahead(self, position: Vectors, heading: Vectors, bodies: Bodies, rungs: int) -> Way:
+        points, up, gentle = self._feel(position, heading, bodies, np.arange(rungs + 1.0))
+        along = along_way(points)
+        # The feet reach a radius ahead of the body.
+        free = np.where(gentle, np.inf, along[:, :-1] - bodies.radius[:, None])
+        clear = self._is_clear(points[:, 1:], up[:, 1:], bodies)
+        return Way(points, np.minimum(free, np.where(clear, np.inf, along[:, :-1])).min(axis=1))
+
+    def can_stand(self, position: Vectors, heading: Vectors, bodies: Bodies) -> Flags:
+        points, up, gentle = self._feel(position, heading, bodies, _RAILS / RUNG)
+        stands = gentle.all(axis=1) & (length(points[:, 1] - position) < 0.1 * bodies.radius)
+        clear = self._is_clear(points[stands, 1:2], up[stands, 1:2], bodies.of(stands))
+        stands[stands] = clear[:, 0]
+        return stands
+
+    def is_buried(self, position: Vectors, bodies: Bodies) -> Flags:
+        """True of a face inside the planet, and of the far side of a slab or a shell."""
+        ground = self.ground
+        # Any further, and a ray from inside a ring would meet the ring's other side.
+        is_outside = ground.is_ball and not ground.inverted
+        headroom = np.inf if is_outside else ground.depth_under(position) / 2
+        return self._overhead(ground, position, bodies) < headroom
+
+    def is_indoors(self, position: Vectors, bodies: Bodies) -> Flags:
+        if self.props is None:
+            return np.zeros(len(position), bool)
+        return self._overhead(self.props, position, bodies) < 20 * bodies.height
+
+    def sees(self, start: Vectors, end: Vectors, height: float) -> Flags:
+        """Whether nothing lies between points, at this height over them."""
+        eye = start + self.ground.up_at(start) * height
+        onward, distance = unit(end - start), length(end - start)
+        blockers = (self.ground, self.props) if self.props else (self.ground,)
+        hits = [each.cast(eye, onward, float(distance.max(initial=0))) for each in blockers]
+        return np.min(hits, axis=0) > distance
+
+    def _overhead(self, roof: Ground | Props, position: Vectors, bodies: Bodies) -> Floats:
+        up = self.ground.up_at(position)
+        return roof.cast(position + up * (_STEPPED_OVER * bodies.height)[:, None], up, np.inf)
+
+    def _feel(
+        self, position: Vectors, heading: Vectors, bodies: Bodies, rungs: Floats
+    ) -> tuple[Vectors, Vectors, Flags]:
+        """The ground and its up at each rung, and whether it is gentle from each to the next."""
+        spacing = RUNG * bodies.radius[:, None, None]
+        line = position[:, None] + heading[:, None] * spacing * rungs[:, None]
+        up = self.ground.up_at(line)
+        aside = unit(cross(up, heading[:, None])) * spacing
+        grid = line[:, :, None] + aside[:, :, None] * _RAILS[:, None]
+        reach = float(spacing.max(initial=0) * np.ptp(rungs)) * (np.tan(self.max_slope) + 0.5)
+        height = self.ground.height_over(grid, up[:, :, None], reach)
+        found = np.isfinite(height)
+        grid = grid - up[:, :, None] * np.where(found, height, 0)[..., None]
+
+        onward, across = np.diff(grid, axis=1), np.diff(grid, axis=2)
+        normals = unit(
+            np.concatenate(
+                [cross(onward[:, :, :-1], across[:, :-1]), cross(onward[:, :, 1:], across[:, 1:])],
+                axis=2,
+            )
+        )
+        level = np.abs(dot(normals, unit(up[:, :-1] + up[:, 1:])[:, :, None]))
+        whole = np.all(found, axis=2)
+        gentle = (level.min(axis=2) >= np.cos(self.max_slope)) & whole[:, :-1] & whole[:, 1:]
+        return grid[:, :, 1], up, gentle
+
+    def _is_clear(self, points: Vectors, up: Vectors, bodies: Bodies) -> Flags:
+        """For (walkers, places, 3). The body is taken as three balls, one over the other."""
+        clear = np.ones(points.shape[:2], bool)
+        if self.props is None:
+            return clear
+        middle = points.mean(axis=1)
+        reach = length(points - middle[:, None]).max(axis=1) + bodies.height + 3 * bodies.radius
+        near = np.isfinite(self.props.distance(middle, reach))
+        radius, height = bodies.of(near)
+        lowest = radius + _STEPPED_OVER * height
+        heights = np.linspace(lowest, np.maximum(lowest, height - radius), 3, axis=1)
+        balls = points[near, :, None] + up[near, :, None] * heights[:, None, :, None]
+        radii = np.broadcast_to(radius[:, None, None], balls.shape[:-1])
+        gaps = self.props.distance(balls.reshape(-1, 3), radii.ravel())
+        clear[near] = np.isinf(gaps).reshape(radii.shape).all(axis=2)
+        return clear
+
+
+def along_way(points: Vectors) -> Floats:
+    """The distance to each point of (walkers, points, 3) from the first."""
+    return np.cumsum(length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
+
+
+def random_headings(up: Vectors, random: np.random.Generator) -> Vectors:
+    return unit(tangent_part(random.normal(size=up.shape), up))

@@ -1,0 +1,175 @@
+"""Walk a whole crowd, a step at a time. Each walker takes the best of a fan of moves.
+
+A move is never made if it would bring two walkers too near, or lead onto bad ground. Standing
+still is always safe, so that holds however dense the crowd is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import TINY, Floats, Vectors, cross, dot, length, mix, tangent_part, unit
+from .aims import Aim
+from .land import RUNG, Bodies, Land, along_way
+from .neighbours import Pairs, pairs_within
+
+LONGEST_STEP = 1.6  # body radii
+# The moves. The first turn is replaced by the one that the walker wants.
+_TURNS = np.radians([0, 0, -10, 10, -22, 22, -38, 38, -58, 58])
+_PACES = np.array([1.0, 0.65, 0.35])
+_MOST_WANTED, _PIVOT = np.radians(30), np.radians(40)
+_RUNGS_PAST_A_STEP = 5
+_FORESIGHT, _MOST_NEIGHBOURS = 5.0, 8  # steps; walkers
+_COMFORT = 1.3  # of the room that two walkers need
+# What a move costs.
+_SLOWING, _SWERVING, _MEETING, _DEAD_END, _STANDING = 1.2, 0.5, 9.0, 2.5, 6.0
+# Both of two who meet head on keep right.
+_KEEPING_RIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class Walkers:
+    bodies: Bodies
+    room: Floats  # a radius that no other's may overlap
+    step: Floats  # how far each goes in one step of time
+
+
+@dataclass(frozen=True)
+class Bystanders:
+    """Those who go their own way, whatever the crowd does."""
+
+    places: Vectors  # (steps + 1, bystanders, 3)
+    room: Floats
+
+
+@dataclass(frozen=True)
+class _Traffic:
+    """The walkers, and then the bystanders."""
+
+    places: Vectors
+    moves: Vectors
+    room: Floats
+
+
+def steer(
+    land: Land, walkers: Walkers, start: Vectors, heading: Vectors, aim: Aim, others: Bystanders
+) -> Vectors:
+    """Where all are at each step, shaped (steps + 1, walkers, 3)."""
+    count, room = len(start), np.append(walkers.room, others.room)
+    sight = 2 * float(_COMFORT * room.max() + 0.6 * _FORESIGHT * walkers.step.max())
+    places = [start]
+    moves: Vectors = heading * walkers.step[:, None]
+    pivot: Floats = np.zeros(count)
+    for now, then in zip(others.places[:-1], others.places[1:], strict=True):
+        position, up = places[-1], land.ground.up_at(places[-1])
+        heading = unit(tangent_part(heading, up))
+        everyone = np.concatenate([position, now])
+        pairs = pairs_within(position, everyone, sight)
+        pairs = pairs.where(pairs.own != pairs.other)
+        wanted = aim.turn(position, heading, up)
+        turns = np.tile(_TURNS, (count, 1))
+        turns[:, 0] = np.clip(wanted, -_MOST_WANTED, _MOST_WANTED)
+        ways = _turned(heading[:, None], up[:, None], turns)
+        lengths = np.minimum(walkers.step, aim.reach(position, pairs))[:, None] * _PACES
+
+        costs = _effort(turns, wanted) + _meetings(
+            pairs.nearest(_MOST_NEIGHBOURS),
+            _Traffic(everyone, np.concatenate([moves, then - now]), room),
+            ways[:, :, None] * lengths[:, None, :, None],
+        )
+        moves = _best_moves(land, walkers, position, ways, lengths, costs)
+        moves = _giving_way(pairs, _Traffic(everyone, np.concatenate([moves, then - now]), room))
+        moves = moves[:count]
+        # One who is stuck turns on the spot, and keeps on the same way round until it is free.
+        stuck = length(moves) == 0
+        pivot = stuck * np.where(pivot != 0, pivot, np.copysign(_PIVOT, wanted))
+        heading = np.where(stuck[:, None], _turned(heading, up, pivot), moves)
+        places.append(position + moves)
+    return np.array(places)
+
+
+def _turned(heading: Vectors, up: Vectors, turn: Floats) -> Vectors:
+    return heading * np.cos(turn)[..., None] + cross(up, heading) * np.sin(turn)[..., None]
+
+
+def _effort(turns: Floats, wanted: Floats) -> Floats:
+    """Shaped (walkers, turns, paces), as all costs are."""
+    astray = (turns - np.clip(wanted, -2 * _MOST_WANTED, 2 * _MOST_WANTED)[:, None]) ** 2
+    astray += _KEEPING_RIGHT * turns
+    # What it wants is the best, though a turn that is on offer may come nearer.
+    astray[:, 0] = astray.min(axis=1) - 0.01
+    return (
+        astray[..., None] + _SLOWING * (1 - _PACES) + _SWERVING * (turns[..., None] * _PACES) ** 2
+    )
+
+
+def _closest(apart: Vectors, closing: Vectors, first: float, last: float) -> tuple[Floats, Floats]:
+    """How near two come between two times, and when."""
+    when = np.clip(dot(apart, closing) / np.maximum(dot(closing, closing), TINY), first, last)
+    return length(apart - closing * when[..., None]), when
+
+
+def _meetings(pairs: Pairs, traffic: _Traffic, moves: Vectors) -> Floats:
+    """The cost of each of (walkers, turns, paces, 3), if all others keep on as they are."""
+    own, other, distance = pairs
+    apart = (traffic.places[other] - traffic.places[own])[:, None, None]
+    closing = moves[own] - traffic.moves[other][:, None, None]
+    needed = (traffic.room[own] + traffic.room[other])[:, None, None]
+    gap, when = _closest(apart, closing, 0.5, _FORESIGHT)
+    cost = _MEETING * np.maximum(1 - gap / (_COMFORT * needed), 0) / np.maximum(when, 1)
+    bumps = _closest(apart, closing, 0, 1)[0] < np.minimum(needed, distance[:, None, None] - 1e-9)
+    cost += 2 * _STANDING * (bumps & (dot(moves[own], apart) > 0))
+    total = np.zeros(moves.shape[:-1])
+    walkers, first = np.unique(own, return_index=True)
+    if len(walkers):
+        total[walkers] = np.add.reduceat(cost, first)
+    return total
+
+
+def _best_moves(
+    land: Land, walkers: Walkers, position: Vectors, ways: Vectors, lengths: Floats, costs: Floats
+) -> Vectors:
+    """Rays are slow, so the ground is felt only along a way that would otherwise be the best."""
+    rung = RUNG * walkers.bodies.radius
+    rungs = int(np.ceil((walkers.step / rung).max())) + _RUNGS_PAST_A_STEP
+    points = np.zeros((*ways.shape[:2], rungs + 1, 3))
+    felt, going = np.zeros(ways.shape[:2], bool), np.flatnonzero(lengths[:, 0] > 0)
+    while True:
+        going = going[costs[going].min(axis=(1, 2)) < _STANDING]
+        turn, pace = np.divmod(costs.reshape(len(costs), -1)[going].argmin(axis=1), len(_PACES))
+        if (known := felt[going, turn]).all():
+            break
+        new = going[~known], turn[~known]
+        who = new[0]
+        way = land.way_ahead(position[who], ways[new], walkers.bodies.of(who), rungs)
+        points[new], felt[new] = way.points, True
+        too_far = lengths[who] > way.free[:, None]
+        shortfall = np.maximum(1 - way.free / (rungs * rung[who]), 0)[:, None]
+        costs[new] += np.where(too_far, np.inf, _DEAD_END * shortfall * (0.5 + _PACES / 2))
+    moves = np.zeros_like(position)
+    moves[going] = _along(points[going, turn], lengths[going, pace]) - position[going]
+    return moves
+
+
+def _along(points: Vectors, distance: Floats) -> Vectors:
+    along, rows = along_way(points), np.arange(len(points))
+    before = np.minimum((along <= distance[:, None]).sum(axis=1), along.shape[1] - 1) - 1
+    start, end = along[rows, before], along[rows, before + 1]
+    share = np.minimum((distance - start) / np.maximum(end - start, TINY), 1)
+    return mix(points[rows, before], points[rows, before + 1], share)
+
+
+def _giving_way(pairs: Pairs, traffic: _Traffic) -> Vectors:
+    """The moves, once the one more to blame for each bump has been stopped."""
+    moves, room = traffic.moves.copy(), traffic.room
+    needed = room[pairs.own] + room[pairs.other]
+    strides = length(moves)
+    own, other, _ = pairs.where(pairs.distance < needed + strides[pairs.own] + strides[pairs.other])
+    apart, is_bystander = traffic.places[other] - traffic.places[own], ~np.isin(other, pairs.own)
+    while True:
+        bumps = _closest(apart, moves[own] - moves[other], 0, 1)[0] < room[own] + room[other]
+        coming, met = dot(moves[own], apart), -dot(moves[other], apart)
+        stopped = own[bumps & (coming > 0) & (is_bystander | (coming >= met))]
+        if not len(stopped):
+            return moves
+        moves[stopped] = 0

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import CollectionProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
+from ..selection import select_only
 from .declare import HIDDEN, properties
 
 
@@ -34,16 +35,6 @@ def _activate_object(report: PropertyGroup, index: int) -> None:
     scene = report.id_data
     assert isinstance(scene, bpy.types.Scene)
     select_only(scene.objects[index], bpy.context.view_layer)
-
-
-def select_only(obj: bpy.types.Object, layer: bpy.types.ViewLayer) -> None:
-    """As a click in the Outliner would, but never out of another object's mode."""
-    active = layer.objects.active
-    if obj.name in layer.objects and (active is None or active.mode == "OBJECT"):
-        for other in list(layer.objects.selected):
-            other.select_set(False, view_layer=layer)
-        obj.select_set(True, view_layer=layer)
-        layer.objects.active = obj
 
 
 @properties

@@ -1,40 +1,164 @@
-"""Bake and Clear."""
+"""Bake and Clear. From the window a bake runs in steps, and Esc cancels it."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from bpy.types import Context
+import bpy
+from bpy.props import BoolProperty
+from bpy.types import Context, Event, Object, Timer, Window
 
 from ... import api
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven
+from ...workflows.bake import Progress, baking
 from .base import Reporting
 
+# While a bake holds references to objects, only what moves the view may reach Blender.
+_NAVIGATION = ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "MIDDLEMOUSE", "TRACKPAD", "NDOF_MOTION")
+_WHEEL = ("WHEELUPMOUSE", "WHEELDOWNMOUSE", "WHEELINMOUSE", "WHEELOUTMOUSE")
 
-class NEBULA_OT_bake(Reporting):
-    """Bake all that Nebula drives to plain keys, which play without the add-on"""
+
+class _Job:
+    """A bake under way in a window."""
+
+    running: ClassVar["_Job | None"] = None
+
+    def __init__(self, steps: Generator[Progress, None, api.Report], window: Window) -> None:
+        self.steps, self.progress = steps, next(steps)
+        self._window = window
+        self._timer: Timer = bpy.context.window_manager.event_timer_add(0.02, window=window)
+        for handlers in _interruptions():
+            handlers.append(_interrupt)
+        _Job.running = self
+        self.show()
+
+    def show(self) -> None:
+        text = f"Baking {describe(self.progress)}. Esc cancels" if _Job.running else None
+        self._window.workspace.status_text_set(text)
+        for area in self._window.screen.areas:
+            for region in area.regions:
+                if region.type == "UI" or area.type == "PROPERTIES":
+                    region.tag_redraw()
+
+    def end(self) -> None:
+        if _Job.running is self:
+            _Job.running = None
+            self.steps.close()
+            bpy.context.window_manager.event_timer_remove(self._timer)
+            for handlers in _interruptions():
+                handlers.remove(_interrupt)
+            self.show()
+
+
+def _interruptions() -> tuple[list[Any], ...]:
+    """What another window can still do, after which the bake's references would be invalid."""
+    handlers = bpy.app.handlers
+    return handlers.undo_pre, handlers.redo_pre, handlers.load_pre, handlers.save_pre
+
+
+def _interrupt(*_arguments: object) -> None:
+    if _Job.running:
+        _Job.running.end()
+
+
+def progress() -> Progress | None:
+    """Of the bake that is under way, if any."""
+    return _Job.running.progress if _Job.running else None
+
+
+def describe(step: Progress) -> str:
+    return f"{step.name} ({step.done + 1:,} of {step.total:,})"
+
+
+class _OnActors(Reporting):
+    if TYPE_CHECKING:
+        only_selected: bool
+    else:
+        only_selected: BoolProperty(
+            name="Only Selected",
+            description="Leave the objects that are not selected as they are",
+            options={"SKIP_SAVE", "HIDDEN"},
+        )
+
+    def objects(self, context: Context) -> list[Object] | None:
+        if self.only_selected and not context.selected_objects:
+            raise api.NebulaError("Nothing is selected; select an object that Nebula moves")
+        return list(context.selected_objects) if self.only_selected else None
+
+
+class NEBULA_OT_bake(_OnActors):
+    """Bake what Nebula moves to plain keys, which play without the add-on"""
 
     bl_idname = "nebula.bake"
     bl_label = "Bake"
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
+        if _Job.running:
+            return "A bake is under way; wait for it, or press Esc"
         has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
         return None if has_work else "Nothing in this scene is moved by Nebula"
 
     def run(self, context: Context) -> Iterable[str]:
-        report = api.bake(context.scene)
-        self.report({"INFO"}, f"Baked {len(report.objects)} object(s), {report.keys:,} keys")
-        return report.warnings
+        return api.bake(context.scene, self.objects(context)).warnings
+
+    def invoke(self, context: Context, _event: Event) -> set[Any]:
+        if bpy.app.background or not any(map(is_driven, context.scene.objects)):
+            return self.execute(context)
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        try:
+            self._job = _Job(baking(context.scene, self.objects(context)), context.window)
+        except api.NebulaError as error:
+            return self.refuse(error)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        if event.type == "ESC" or _Job.running is not self._job:
+            self._job.end()
+            self.report({"INFO"}, "Bake cancelled; nothing was changed")
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            return self._step()
+        zooms = event.type in _WHEEL and not (event.ctrl or event.alt)
+        return {"PASS_THROUGH" if zooms or event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
+
+    def cancel(self, _context: Context) -> None:
+        self._job.end()
+
+    def _step(self) -> set[Any]:
+        job, goes_on = self._job, False
+        try:
+            job.progress, goes_on = next(job.steps), True
+        except StopIteration as finished:
+            for warning in finished.value.warnings:
+                self.report({"WARNING"}, warning)
+            return {"FINISHED"}
+        except api.NebulaError as error:
+            return self.refuse(error)
+        finally:
+            if not goes_on:
+                job.end()
+        job.show()
+        return {"RUNNING_MODAL"}
 
 
-class NEBULA_OT_clear_bake(Reporting):
+class NEBULA_OT_clear_bake(_OnActors):
     """Remove the baked keys, and put back the animation that was there before"""
 
     bl_idname = "nebula.clear_bake"
     bl_label = "Clear Bake"
 
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return "A bake is under way; wait for it, or press Esc" if _Job.running else None
+
     def run(self, context: Context) -> Iterable[str]:
-        return api.clear(context.scene).warnings
+        report = api.clear(context.scene, self.objects(context))
+        if not report.objects:
+            self.report({"INFO"}, "Nothing was baked")
+        return report.warnings
 
 
 CLASSES = (

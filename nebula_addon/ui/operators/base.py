@@ -30,6 +30,9 @@ class Reporting(Operator):
             for warning in self.run(context):
                 self.report({"WARNING"}, warning)
         except api.NebulaError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         return {"FINISHED"}
+
+    def refuse(self, error: api.NebulaError) -> set[Any]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}

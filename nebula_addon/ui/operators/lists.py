@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bpy.props import IntProperty
-from bpy.types import Context, Operator
+from bpy.types import Context
 
 from ... import api
 from ...scene.properties import settings
@@ -27,10 +27,10 @@ class _Removing(_Editing):
     if TYPE_CHECKING:
         index: int
     else:
-        index: IntProperty()
+        index: IntProperty(name="Index", description="Its place in the list", min=0)
 
 
-class NEBULA_OT_leg_add(_Editing, Operator):
+class NEBULA_OT_leg_add(_Editing):
     """Add the leg that comes next"""
 
     bl_idname = "nebula.leg_add"
@@ -48,7 +48,7 @@ class NEBULA_OT_leg_add(_Editing, Operator):
         return ()
 
 
-class NEBULA_OT_leg_remove(_Removing, Operator):
+class NEBULA_OT_leg_remove(_Removing):
     """Take this leg off the list"""
 
     bl_idname = "nebula.leg_remove"
@@ -60,7 +60,7 @@ class NEBULA_OT_leg_remove(_Removing, Operator):
         return ()
 
 
-class NEBULA_OT_takeoff_add(_Editing, Operator):
+class NEBULA_OT_takeoff_add(_Editing):
     """Jump on the current frame"""
 
     bl_idname = "nebula.takeoff_add"
@@ -73,7 +73,7 @@ class NEBULA_OT_takeoff_add(_Editing, Operator):
         return ()
 
 
-class NEBULA_OT_takeoff_remove(_Removing, Operator):
+class NEBULA_OT_takeoff_remove(_Removing):
     """Take this take-off off the list"""
 
     bl_idname = "nebula.takeoff_remove"
@@ -85,12 +85,11 @@ class NEBULA_OT_takeoff_remove(_Removing, Operator):
         return ()
 
 
-class NEBULA_OT_foot_add(Reporting):
+class NEBULA_OT_foot_add(_Editing):
     """List the feet that were found, to correct them, or add one more"""
 
     bl_idname = "nebula.foot_add"
     bl_label = "Add Foot"
-    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
 
     def run(self, context: Context) -> Iterable[str]:
         feet = settings(context.object).walk.feet
@@ -99,17 +98,11 @@ class NEBULA_OT_foot_add(Reporting):
         return ()
 
 
-class NEBULA_OT_foot_remove(Reporting):
+class NEBULA_OT_foot_remove(_Removing):
     """Take this foot off the list"""
 
     bl_idname = "nebula.foot_remove"
     bl_label = "Remove Foot"
-    bl_options = {"INTERNAL", "UNDO"}  # noqa: RUF012
-
-    if TYPE_CHECKING:
-        index: int
-    else:
-        index: IntProperty()
 
     def run(self, context: Context) -> Iterable[str]:
         settings(context.object).walk.feet.remove(self.index)

@@ -1,17 +1,19 @@
-"""Add planets, walks and orbits."""
+"""Add planets, figures and ships, and set them walking or orbiting."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from bpy.props import EnumProperty, FloatProperty, IntProperty
-from bpy.types import Context, Object, Operator
+from bpy.props import FloatProperty, IntProperty
+from bpy.types import Context, Object
 
 from ... import api
-from ...core.gravity import SURFACE_GRAVITY
-from ...scene import checks, meshes
+from ...assets.mannequin import add_mannequin
+from ...assets.ship import add_ship
+from ...scene import meshes
 from ...scene.characters import find_holder
-from ...scene.properties import is_source, settings
+from ...scene.properties import is_source
 from ...scene.reading import Reading
+from ...scene.selection import select_only
 from ...workflows import live, placing
 from .base import Reporting
 
@@ -20,6 +22,16 @@ def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
     if not any(map(is_source, context.scene.objects)):
         return "Add a planet first, or enable Gravity Source on a mesh"
     return None if chosen else "Select an object other than the planet"
+
+
+def _mode_obstacle(context: Context) -> str | None:
+    return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+
+def _introduce(context: Context, obj: Object) -> None:
+    obj.location = context.scene.cursor.location
+    context.view_layer.update()
+    select_only(obj, context.view_layer)
 
 
 class NEBULA_OT_add_planet(Reporting):
@@ -48,7 +60,7 @@ class NEBULA_OT_add_planet(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+        return _mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         layer = context.view_layer
@@ -57,6 +69,36 @@ class NEBULA_OT_add_planet(Reporting):
         # The selection stays, so that Walk on Planet can come next.
         planet.select_set(True)
         layer.objects.active = planet
+        return ()
+
+
+class NEBULA_OT_add_mannequin(Reporting):
+    """Add a rigged figure with walk, run and idle clips, at the 3D cursor"""
+
+    bl_idname = "nebula.add_mannequin"
+    bl_label = "Add Mannequin"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return _mode_obstacle(context)
+
+    def run(self, context: Context) -> Iterable[str]:
+        _introduce(context, add_mannequin(context.scene))
+        return ()
+
+
+class NEBULA_OT_add_ship(Reporting):
+    """Add a small spaceship at the 3D cursor"""
+
+    bl_idname = "nebula.add_ship"
+    bl_label = "Add Ship"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return _mode_obstacle(context)
+
+    def run(self, context: Context) -> Iterable[str]:
+        _introduce(context, add_ship(context.scene))
         return ()
 
 
@@ -85,8 +127,6 @@ class NEBULA_OT_walk_on_planet(Reporting):
             planets = [placing.nearest_source(reading, holder, grounds) for holder in holders]
         for holder, planet in zip(holders, planets, strict=True):
             context.view_layer.objects.active = api.walk_on_planet(holder, planet)
-            if clip := settings(holder).walk.action:
-                self.report({"INFO"}, f'"{holder.name}" walks with the clip "{clip.name}"')
             if problem := api.inspect_walk(holder).problem:
                 yield f'"{holder.name}": {problem}'
 
@@ -113,35 +153,10 @@ class NEBULA_OT_add_orbit(Reporting):
         return ()
 
 
-class NEBULA_OT_gravity_preset(Reporting, Operator):
-    """Make the active object a source with the surface gravity of a real world"""
-
-    bl_idname = "nebula.gravity_preset"
-    bl_label = "Gravity Preset"
-
-    if TYPE_CHECKING:
-        body: str
-    else:
-        body: EnumProperty(
-            name="Body",
-            description="The world whose gravity it takes",
-            items=[(name, name.title(), f"{g} m/s²") for name, g in SURFACE_GRAVITY.items()],
-        )
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return None if context.object else "Select a planet"
-
-    def run(self, context: Context) -> Iterable[str]:
-        checks.check_editable(context.object)
-        gravity = settings(context.object).gravity
-        gravity.enabled, gravity.surface_gravity = True, SURFACE_GRAVITY[self.body]
-        return ()
-
-
 CLASSES = (
     NEBULA_OT_add_planet,
+    NEBULA_OT_add_mannequin,
+    NEBULA_OT_add_ship,
     NEBULA_OT_walk_on_planet,
     NEBULA_OT_add_orbit,
-    NEBULA_OT_gravity_preset,
 )

@@ -1,0 +1,80 @@
+"""The active object: its state, and the settings that belong to no one kind of motion."""
+
+from bpy.types import Context
+
+from ...scene import links
+from ...scene.properties import is_driven, settings
+from ...workflows.status import State
+from .base import CLOSED, Page
+from .form import Form
+
+ICONS = {
+    State.LIVE: "PLAY",
+    State.BAKED: "KEYFRAME_HLT",
+    State.OUTDATED: "FILE_REFRESH",
+    State.UNSEEN: "KEYFRAME",
+}
+_MEANINGS = {
+    State.LIVE: "Live: changes show at once",
+    State.BAKED: "Baked: changes show after the next Bake or Clear",
+    State.OUTDATED: "Out of date: something has changed since its bake. Bake again, or Clear",
+    State.UNSEEN: "Not baked, and Live Preview is off",
+}
+
+
+class Actor(Page):
+    bl_label = "Object"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.object is not None
+
+    def fill(self, form: Form) -> None:
+        obj, entry = form.obj, form.roster.entries.get(form.obj.name_full)
+        if form.context.area.type == "VIEW_3D":
+            form.layout.label(text=obj.name, icon_value=form.layout.icon(obj), translate=False)
+        elif not form.roster.entries:
+            _first_steps(form)
+        if entry is None:
+            _point_to_walker(form)
+        elif (error := entry.error) is None:
+            form.message(_MEANINGS[entry.state], ICONS[entry.state])
+        elif error.owner != obj.name:
+            form.problem(f'"{error.owner}": {error.text}', is_error=True)
+        elif error.setting:
+            form.message("It cannot move until the marked setting is put right", "ERROR", True)
+        form.explain("")
+
+
+def _first_steps(form: Form) -> None:
+    column = form.layout.column(align=True)
+    column.operator("nebula.add_planet", icon="WORLD")
+    column.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+
+
+def _point_to_walker(form: Form) -> None:
+    """A click in the view picks a character's mesh, but its armature has the settings."""
+    for parent in links.ancestors(form.obj):
+        if is_driven(parent) and settings(parent).walk.enabled:
+            text = f"Select {parent.name} for Its Walk"
+            button = form.layout.operator("nebula.select_actor", text=text, icon="ARMATURE_DATA")
+            button.actor = parent.name
+            return
+
+
+class Options(Page):
+    bl_label = "Axes and Channels"
+    bl_options = CLOSED
+    under = Actor
+
+    def draw_header_preset(self, context: Context) -> None:
+        Form(self.layout, context).flag("forward_axis", "up_axis", "channels")
+
+    def fill(self, form: Form) -> None:
+        own = settings(form.obj)
+        form.fields(own, "up_axis", "forward_axis")
+        form.fields(own, "channels")
+        form.layout.operator("nebula.copy_to_selected", icon="COPYDOWN")
+
+
+SECTIONS = (Options,)

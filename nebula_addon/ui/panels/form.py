@@ -1,0 +1,82 @@
+"""Lays out settings, each with the problems that it causes right under it."""
+
+import textwrap
+from copy import copy
+from typing import Any
+
+from bpy.types import Context, Object, UILayout
+
+from ...workflows.problems import Problem
+from ..watch import roster_of
+
+# At an interface scale of 1.
+_LETTER_PIXELS = 5.9
+_MARGIN_PIXELS = 85
+
+
+class Form:
+    def __init__(self, layout: UILayout, context: Context) -> None:
+        self.layout, self.context = layout, context
+        self.obj: Object = context.object
+        self.roster = roster_of(context.scene)
+        self._unshown = list(self.roster.problems.get(self.obj.name, ())) if self.obj else []
+
+    def within(self, layout: UILayout) -> "Form":
+        """The same form, drawing into a part of its layout."""
+        inner = copy(self)
+        inner.layout = layout
+        return inner
+
+    def fields(self, group: Any, *names: str, heading: str = "", align: bool = False) -> None:
+        column = self.within(self.layout.column(heading=heading, align=align))
+        for name in names:
+            column.field(group, name)
+        self.layout.separator(factor=0.5)
+
+    def field(self, group: Any, name: str, **options: Any) -> UILayout:
+        """Returns its row, to which buttons may be added."""
+        is_own = self._unshown and group.id_data == self.obj
+        setting = group.path_from_id(name).removeprefix("nebula.") if is_own else None
+        row = self.layout.row(align=True)
+        row.alert = any(p.is_error and p.setting == setting for p in self._unshown)
+        row.prop(group, name, **options)
+        self.explain(setting)
+        return row
+
+    def subpanel(self, name: str, label: str) -> "Form | None":
+        """None while it is closed."""
+        header, body = self.layout.panel(f"nebula_{name}", default_closed=True)
+        header.label(text=label)
+        return self.within(body) if body else None
+
+    def explain(self, setting: str | None) -> None:
+        self._show([problem for problem in self._unshown if problem.setting == setting])
+
+    def explain_rest(self, group_name: str) -> None:
+        """The problems of a group whose settings are not on show."""
+        self._show(self._of_group(group_name))
+
+    def flag(self, *names: str) -> None:
+        """An icon for the header of a panel, which may be closed."""
+        if problems := self._of_group(*names):
+            self.layout.alert = any(problem.is_error for problem in problems)
+            self.layout.label(text="", icon="ERROR")
+
+    def message(self, text: str, icon: Any = "NONE", alert: bool = False) -> None:
+        context = self.context
+        pixels = context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS
+        column = self.layout.column(align=True)
+        column.alert, column.scale_y = alert, 0.85
+        for number, line in enumerate(textwrap.wrap(text, max(int(pixels / _LETTER_PIXELS), 16))):
+            column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
+
+    def problem(self, text: str, is_error: bool = False) -> None:
+        self.within(self.layout.box()).message(text, "ERROR", alert=is_error)
+
+    def _of_group(self, *names: str) -> list[Problem]:
+        return [problem for problem in self._unshown if problem.setting.split(".")[0] in names]
+
+    def _show(self, problems: list[Problem]) -> None:
+        for problem in problems:
+            self._unshown.remove(problem)
+            self.problem(problem.text, problem.is_error)

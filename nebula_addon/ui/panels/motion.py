@@ -1,0 +1,145 @@
+"""Gravity sources, and the ways of moving other than a walk."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.conics import Elements
+from ...scene.properties import settings
+from .actor import Actor
+from .base import Section
+from .form import Form
+
+
+def _does_any(obj: Object, *groups: str) -> bool:
+    return any(getattr(settings(obj), name).enabled for name in groups)
+
+
+class Gravity(Section):
+    bl_label = "Gravity Source"
+    under = Actor
+    group_name = "gravity"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return obj.type not in {"CAMERA", "LIGHT"} and not _does_any(obj, "walk")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        form.layout.operator_menu_enum("nebula.gravity_preset", "body", text="Presets")
+        form.fields(group, "shape", "surface_gravity", "radius", "falloff")
+        form.fields(group, "range", "priority", "invert")
+
+
+class Align(Section):
+    bl_label = "Align to Gravity"
+    under = Actor
+    group_name = "align"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return not _does_any(obj, "walk", "camera")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        form.layout.operator_menu_enum("nebula.align_preset", "kind", text="Presets")
+        form.fields(group, "speed", "heading", "start_aligned")
+        # The mode stays on show, as the override is often keyed to come on later.
+        up = ["override_up"] * (group.override_mode == "UP")
+        form.fields(group, "override_active", "override_mode", *up)
+        form.layout.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
+
+
+class Orbit(Section):
+    bl_label = "Orbit"
+    under = Actor
+    group_name = "orbit"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return not _does_any(obj, "walk", "flight", "camera")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        form.fields(group, "kind", "center", "axis")
+        if group.kind == "CIRCLE":
+            form.fields(group, "duration", "delay", "rotation_count", "spin_clockwise")
+            form.fields(group, "repeat_count", *["repeat_mode"] * bool(group.repeat_count))
+        else:
+            start = Elements._fields if group.start_from == "ELEMENTS" else ("velocity",)
+            form.fields(group, "start_from", *start)
+            form.fields(group, "period", "delay", "spin_clockwise")
+        along = ["orient_to_path"] * (group.attitude == "FREE")
+        form.fields(group, "attitude", *along, "day_length")
+
+
+class Flight(Section):
+    bl_label = "Flight"
+    under = Actor
+    group_name = "flight"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return not _does_any(obj, "walk", "orbit", "jump", "camera")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        for index, leg in enumerate(group.legs):
+            box = _item(form, f"Leg {index + 1}", "nebula.leg_remove", index)
+            box.field(leg, "kind")
+            box.fields(leg, "frame_start", "frame_end", align=True)
+            box.field(leg, "body")
+            if leg.kind != "LAND":
+                box.field(leg, "altitude")
+            if leg.takes_site(index):
+                row = box.field(leg, "site")
+                row.operator("nebula.place_site", text="", icon="RESTRICT_SELECT_OFF").leg = index
+        form.explain("flight.legs")
+        form.layout.operator("nebula.leg_add", icon="ADD")
+
+
+class Jump(Section):
+    bl_label = "Jump or Throw"
+    under = Actor
+    group_name = "jump"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return not _does_any(obj, "flight", "camera")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        for index, takeoff in enumerate(group.takeoffs):
+            box = _item(form, f"Take-off {index + 1}", "nebula.takeoff_remove", index)
+            box.field(takeoff, "frame")
+            column = box.within(box.layout.column(align=True))
+            for axis, label in enumerate(("Velocity Right", "Forward", "Up")):
+                column.field(takeoff, "velocity", index=axis, text=label)
+        form.layout.operator("nebula.takeoff_add", icon="ADD")
+        form.field(settings(form.obj).align, "speed", text="Turn Speed")
+
+
+class Camera(Section):
+    bl_label = "Follow"
+    bl_options: set[Any] = set()  # noqa: RUF012
+    under = Actor
+    group_name = "camera"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        return obj.type == "CAMERA" and not _does_any(obj, "walk", "orbit", "flight", "jump")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        is_outside = group.view != "FIRST_PERSON"
+        place = ("distance", "height", "aim_height") if is_outside else ("height", "ahead")
+        form.fields(group, "target", "view")
+        form.fields(group, *place, align=True)
+        form.fields(group, "yaw", "pitch", *["orbit_speed"] * (group.view == "ORBIT"), align=True)
+        form.fields(group, "half_life", *["clearance"] * is_outside)
+
+
+def _item(form: Form, title: str, remover: str, index: int) -> Form:
+    box = form.layout.box()
+    box.use_property_decorate = False
+    row = box.row()
+    row.label(text=title)
+    row.operator(remover, text="", icon="X", emboss=False).index = index
+    return form.within(box.column())
+
+
+PANELS = (Camera, Gravity, Align, Orbit, Flight, Jump)

@@ -1,0 +1,90 @@
+"""The Walk panel."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.frame import nearest_axis
+from ...core.model import Motion
+from ...scene.properties import settings
+from ...workflows.findings import findings_of
+from ...workflows.motions import motions_of
+from .actor import Actor
+from .base import Section
+from .form import Form
+
+_OF_ROUTE = {
+    "AROUND": ("loop",),
+    "TARGET": ("target",),
+    "CURVE": ("curve", "loop"),
+    "STEER": ("turn_rate",),
+}
+
+
+class Walk(Section):
+    bl_label = "Walk"
+    bl_options: set[Any] = set()  # noqa: RUF012
+    under = Actor
+    group_name = "walk"
+
+    @classmethod
+    def applies_to(cls, obj: Object) -> bool:
+        own = settings(obj)
+        is_taken = own.gravity.enabled or own.orbit.enabled or own.flight.enabled
+        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not is_taken
+
+    def fill(self, form: Form) -> None:
+        walk = settings(form.obj).walk
+        # The operator also finds the planet and the clip, which the switch alone does not.
+        if not (walk.enabled and walk.planet):
+            form.layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+        if walk.enabled or walk.planet:
+            super().fill(form)
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        form.fields(group, "planet", "ground")
+        form.fields(group, "action", "idle_action", "run_action")
+        form.fields(group, "route", *_OF_ROUTE.get(group.route, ()))
+        row = form.layout.row(align=True)
+        row.operator("nebula.draw_route", text="Draw Route", icon="GREASEPENCIL")
+        row.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
+        form.layout.separator()
+        form.fields(group, "speed", "phase", "lean", "plant_feet")
+        if group.enabled and (inner := form.subpanel("clip", "Clip Analysis")):
+            _findings(inner)
+            _corrections(inner, group)
+
+
+def _findings(form: Form) -> None:
+    motion = motions_of(form.context.scene).latest(form.obj)
+    if not (isinstance(motion, Motion) and motion.gait):
+        return
+    found = findings_of(motion, motion.gait)
+    lines = [
+        f"Feet: {', '.join(found.feet) or 'none found'}",
+        f"Facing: {nearest_axis(motion.gait.axes.forward).replace('NEG_', '-')}",
+        f"Cycle: frames {found.cycle[0]:.4g} to {found.cycle[1]:.4g}",
+        f"Stride {found.stride:.3g}, pace {found.pace:.3g} a second",
+    ]
+    lines += [f"One lap: {found.lap_frames} frames"] if found.lap_frames else []
+    box = form.within(form.layout.box().column(align=True))
+    for line in lines:
+        box.message(line, "DOT")
+
+
+def _corrections(form: Form, walk: Any) -> None:
+    obj = form.obj
+    form.fields(walk, "detect_facing", "detect_cycle")
+    if not walk.detect_cycle:
+        form.fields(walk, "cycle_start", "cycle_end", align=True)
+    names = (obj.data, "bones") if obj.type == "ARMATURE" else (form.context.scene, "objects")
+    for index, foot in enumerate(walk.feet):
+        row = form.layout.row(align=True)
+        row.use_property_decorate = False
+        row.prop_search(foot, "name", *names, text=f"Foot {index + 1}")
+        row.operator("nebula.foot_remove", text="", icon="X").index = index
+    form.explain("walk.feet")
+    form.layout.operator("nebula.foot_add", text="Add Foot" if walk.feet else "Choose Feet")
+
+
+PANELS = (Walk,)

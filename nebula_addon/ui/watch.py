@@ -1,0 +1,119 @@
+"""Keeps the panels' roster of each scene current, from a timer, once edits come to rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.types import Scene, Window
+
+from ..scene.properties.declare import edit_listeners
+from ..scene.stage import is_stage
+from ..workflows.roster import Roster
+from ..workflows.status import adopt_bakes
+from .operators.baking import progress
+from .render_lock import keep_locked
+
+_REST_SECONDS = 0.1
+_WORK_SECONDS = 0.025  # at a stretch, so that the window stays responsive
+_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
+
+
+@dataclass
+class _Watch:
+    roster: Roster = field(default_factory=Roster)
+    has_changed: bool = False
+
+
+_watches: dict[int, _Watch] = {}
+
+
+def roster_of(scene: Scene) -> Roster:
+    """What is known so far. A scene is watched from the first time that a panel asks."""
+    if scene.session_uid not in _watches:
+        _watches[scene.session_uid] = _Watch()
+    return _watches[scene.session_uid].roster
+
+
+def _tick() -> float:
+    # A render reads and writes the scene from another thread.
+    if not _watches or progress() or bpy.app.is_job_running("RENDER"):
+        return _REST_SECONDS
+    is_busy = [_attend(window) for window in bpy.context.window_manager.windows]
+    return 0.0 if any(is_busy) else _REST_SECONDS
+
+
+def _attend(window: Window) -> bool:
+    """Returns whether there is more to do at once."""
+    scene = window.scene
+    if (watch := _watches.get(scene.session_uid)) is None:
+        return False
+    if watch.has_changed:
+        watch.has_changed = False
+        watch.roster.restart()
+        return False
+    if watch.roster.is_done:
+        return False
+    before = dict(watch.roster.entries), watch.roster.sources, watch.roster.problems
+    watch.roster.advance(scene, _WORK_SECONDS)
+    if before != (watch.roster.entries, watch.roster.sources, watch.roster.problems):
+        _redraw(window)
+    return not watch.roster.is_done
+
+
+def _redraw(window: Window) -> None:
+    for area in window.screen.areas:
+        for region in area.regions:
+            if (area.type, region.type) in {("VIEW_3D", "UI"), ("PROPERTIES", "WINDOW")}:
+                region.tag_redraw()
+
+
+@_persistent
+def _on_change(*_arguments: object) -> None:
+    """This may run on the render's thread, so it only takes note."""
+    for watch in _watches.values():
+        watch.has_changed = True
+
+
+@_persistent
+def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
+    if not is_stage(scene):
+        keep_locked(scene)
+        _on_change()
+
+
+@_persistent
+def _on_load(*_arguments: object) -> None:
+    _watches.clear()
+    if not bpy.app.background:
+        for scene in bpy.data.scenes:
+            adopt_bakes(scene)
+            keep_locked(scene)
+
+
+def _hooks() -> tuple[tuple[list[Any], Any], ...]:
+    handlers = bpy.app.handlers
+    return (
+        (edit_listeners, _on_change),
+        (handlers.depsgraph_update_post, _on_edit),
+        # A change of frame takes pending edits with it, such as those of a bake.
+        (handlers.frame_change_post, _on_change),
+        (handlers.undo_post, _on_change),
+        (handlers.redo_post, _on_change),
+        (handlers.load_post, _on_load),
+    )
+
+
+def start() -> None:
+    for listeners, listener in _hooks():
+        listeners.append(listener)
+    bpy.app.timers.register(_tick, persistent=True)
+
+
+def stop() -> None:
+    for listeners, listener in _hooks():
+        if listener in listeners:
+            listeners.remove(listener)
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    _watches.clear()

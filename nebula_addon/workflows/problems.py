@@ -1,0 +1,85 @@
+"""Errors and warnings, each traced to the setting that causes it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from bpy.types import Object
+
+from ..core.errors import NebulaError
+from ..scene import checks
+from ..scene.bake_record import is_baked
+from ..scene.properties import is_driven, scene_settings, settings
+from ..scene.reading import Reading
+from .advice import advice_for, source_advice
+from .motions import motions_of
+
+_MESSAGE = re.compile(r'"(?P<owner>.+?)": (?P<text>.*)', re.DOTALL)
+# Quoted names are matched only to be passed over.
+_PATH = re.compile(r'"[^"]*"|\b[a-z]+(?:[._][a-z]+|\[\d+\])+')
+
+
+class Problem(NamedTuple):
+    owner: str  # the name of the object to put right
+    setting: str  # a path under its `nebula`; empty if no one setting is to blame
+    text: str  # with settings called by their labels
+    is_error: bool
+
+
+def actor_problems(reading: Reading, actor: Object) -> list[Problem]:
+    """From what the preview has already worked out, or else from the settings alone."""
+    if not is_driven(actor):
+        return []
+    is_live = scene_settings(reading.scene).live and not is_baked(actor)
+    outcome = motions_of(reading.scene).latest(actor) if is_live else None
+    if isinstance(outcome, NebulaError):
+        return [_traced(reading, actor, str(outcome), is_error=True)]
+    try:
+        checks.check_actor(reading, actor)
+        if is_live:
+            checks.check_editable(actor, while_tweaking=True)
+        notices = [*outcome.notices, *advice_for(reading, actor, outcome)] if outcome else []
+    except NebulaError as error:
+        return [_traced(reading, actor, str(error), is_error=True)]
+    return [_traced(reading, actor, str(notice), is_error=False) for notice in notices]
+
+
+def source_problems(reading: Reading) -> Iterator[Problem]:
+    for source in reading.sources:
+        try:
+            checks.check_source(source)
+        except NebulaError as error:
+            yield _traced(reading, source, str(error), is_error=True)
+    for notice in source_advice(reading):
+        yield Problem(notice.subject, "gravity.shape", _sentence(notice.text), is_error=False)
+
+
+def _traced(reading: Reading, obj: Object, message: str, is_error: bool) -> Problem:
+    """Every message names its object and its setting (see `setting_error`)."""
+    parts = _MESSAGE.fullmatch(message)
+    owner = reading.scene.objects.get(parts["owner"]) if parts else None
+    if parts is None or owner is None:
+        return Problem(obj.name, "", message, is_error)
+    named = []
+
+    def labelled(match: re.Match[str]) -> str:
+        if label := _label(settings(owner), match[0]):
+            named.append(match[0])
+        return label or match[0]
+
+    text = _sentence(_PATH.sub(labelled, parts["text"]))
+    return Problem(owner.name, named[0] if named else "", text, is_error)
+
+
+def _label(own: Any, path: str) -> str | None:
+    group_path, _, name = path.rpartition(".")
+    try:
+        group = own.path_resolve(group_path) if group_path else own
+    except ValueError:
+        return None
+    found = group.bl_rna.properties.get(name) if hasattr(group, "bl_rna") else None
+    return found.name if found else None
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

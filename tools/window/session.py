@@ -1,0 +1,226 @@
+"""A new user's first session. tools/window_test.py runs this inside Blender."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+sys.path.insert(0, str(Path(__file__).parent))
+from driver import (
+    Steps,
+    area,
+    click,
+    click_button,
+    context,
+    hover_view,
+    perform,
+    press,
+    region,
+    say,
+    search,
+    settle,
+    until,
+    window,
+)
+
+ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
+PACKAGE = "bl_ext.user_default.nebula"
+
+
+def module(name: str) -> Any:
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def scene() -> Any:
+    return window().scene
+
+
+def hero() -> Any:
+    return scene().objects["Mannequin"]
+
+
+def state() -> str | None:
+    """The mannequin's, as the list shows it."""
+    entry = module("ui.watch").roster_of(scene()).entries.get("Mannequin")
+    return entry and entry.state.value
+
+
+def shows(wanted: str) -> Steps:
+    yield from until(lambda: state() == wanted, f"the list says {wanted}")
+
+
+def is_baking() -> bool:
+    return module("ui.operators.baking").progress() is not None
+
+
+def joints(frame: int | None = None) -> Any:
+    if frame is not None:
+        scene().frame_set(frame)
+    posed = hero().evaluated_get(window().view_layer.depsgraph)
+    return np.array([posed.matrix_world @ bone.tail for bone in posed.pose.bones])
+
+
+def assert_same(a: Any, b: Any) -> None:
+    assert np.abs(a - b).max() < 2e-4, f"the joints differ by {np.abs(a - b).max()}"
+
+
+def contents() -> object:
+    playing = [o.animation_data and o.animation_data.action for o in scene().objects]
+    return bpy.data.actions.keys(), bpy.data.scenes.keys(), [a and a.name for a in playing]
+
+
+def undo(redo: bool = False) -> Steps:
+    yield from hover_view()
+    yield from press("Z", ctrl=True, shift=redo)
+
+
+def install() -> Steps:
+    with context.temp_override(window=window()):
+        bpy.ops.extensions.package_install_files(
+            filepath=ZIP, repo="user_default", enable_on_install=True
+        )
+    assert PACKAGE in context.preferences.addons
+    yield from settle()
+    yield from hover_view()
+    yield from press("DEL")  # the cube
+    say("quiet from here")
+    yield from press("N")
+    yield from until(lambda: region("UI").width > 1, "the sidebar is open")
+    yield 0.5
+    bar = region("UI")
+    for y in range(bar.y + bar.height - 20, bar.y, -30):
+        yield from click(bar.x + bar.width - 10, y)
+        if bar.active_panel_category == "Nebula":
+            return
+    raise AssertionError("the sidebar has no Nebula tab")
+
+
+def three_clicks() -> Steps:
+    yield from click_button("add_mannequin", across=0.3)
+    yield from click_button("add_planet")
+    assert window().view_layer.objects.active.name == "Planet"
+    view = region()
+    chest: Any = location_3d_to_region_2d(view, area().spaces.active.region_3d, (0, 0, 1.3))
+    yield from click(view.x + round(chest.x), view.y + round(chest.y))
+    yield from click_button("walk_on_planet")
+    yield from shows("Live")
+
+
+def playback() -> Steps:
+    start = joints()
+    yield from hover_view()
+    yield from press("SPACE")
+    yield from until(lambda: scene().frame_current > 30, "it has played a second")
+    yield from press("SPACE")
+    assert np.linalg.norm((joints() - start).mean(axis=0)) > 0.5, "it did not walk"
+
+
+def undo_and_redo_while_it_plays() -> Steps:
+    live = joints(20)
+    yield from press("SPACE")
+    for _ in range(3):
+        yield from undo()
+        assert not hero().nebula.walk.enabled
+        yield from undo()
+        yield from undo()
+        assert "Planet" not in scene().objects
+        for _ in range(3):
+            yield from undo(redo=True)
+        assert hero().nebula.walk.enabled
+    yield from press("SPACE")
+    assert_same(joints(20), live)
+
+
+def bake_undo_and_redo() -> Steps:
+    live, before = joints(40), contents()
+    yield from click_button("nebula.bake(", across=0.25)
+    yield from shows("Baked")
+    assert_same(joints(40), live)
+    baked = contents()
+    yield from undo()
+    yield from shows("Live")
+    assert contents() == before
+    assert_same(joints(40), live)
+    yield from undo(redo=True)
+    yield from shows("Baked")
+    assert contents() == baked
+    assert_same(joints(40), live)
+
+
+def worst_frame() -> Steps:
+    worst = scene().nebula.report.actors["Mannequin"].measures["slide"].frame
+    scene().frame_set(worst + 5)
+    yield from click_button("show_worst_frame", across=0.75)
+    assert scene().frame_current == worst
+
+
+def out_of_date_and_clear() -> Steps:
+    scene().objects["Planet"].location.x += 0.5
+    yield from shows("Out of Date")
+    scene().objects["Planet"].location.x = 0
+    yield from search("clear bake")
+    yield from shows("Live")
+
+
+def cancelled_render() -> Steps:
+    live, render = joints(12), scene().render
+    render.use_lock_interface = False
+    yield from until(lambda: render.use_lock_interface, "Lock Interface is back on")
+    context.preferences.view.render_display_type = "NONE"
+    render.engine, render.resolution_percentage = "BLENDER_WORKBENCH", 10
+    render.filepath = f"{SCRATCH}/render/"
+    # With nothing worked out yet, the render's own thread has to solve the walk.
+    module("workflows.motions").forget_all()
+    rendered: list[int] = []
+    bpy.app.handlers.render_post.append(lambda *_: rendered.append(0))
+    yield from hover_view()
+    yield from press("F12", ctrl=True)
+    yield from until(lambda: len(rendered) > 2, "three frames are rendered")
+    yield from press("ESC")
+    yield from until(lambda: not bpy.app.is_job_running("RENDER"), "the render has stopped")
+    assert len(rendered) < scene().frame_end, "the render was not cancelled"
+    assert np.abs(joints(60) - live).max() > 0.5
+    assert_same(joints(12), live)
+
+
+def cancelled_bake() -> Steps:
+    scene().frame_end = 2500
+    for number in range(1, 6):
+        twin = hero().copy()
+        twin.location.x += 2 * number
+        scene().collection.objects.link(twin)
+    yield from settle()
+    before, view = contents(), area().spaces.active.region_3d
+    distance = view.view_distance
+    yield from click_button("nebula.bake(", across=0.25)
+    assert is_baking()
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=region().x + 200, y=region().y + 200)
+    for key, ctrl in (("WHEELDOWNMOUSE", False), ("Z", True), ("ESC", False)):
+        window().event_simulate(key, "PRESS", ctrl=ctrl, x=region().x + 200, y=region().y + 200)
+    yield from until(lambda: not is_baking(), "the bake has stopped")
+    assert view.view_distance > distance, "the view did not zoom during the bake"
+    assert contents() == before
+
+
+def session() -> Steps:
+    for step in (
+        install,
+        three_clicks,
+        playback,
+        undo_and_redo_while_it_plays,
+        bake_undo_and_redo,
+        worst_frame,
+        out_of_date_and_clear,
+        cancelled_render,
+        cancelled_bake,
+    ):
+        say(f"step: {step.__name__.replace('_', ' ')}")
+        yield from step()
+
+
+if __name__ == "__main__":
+    perform(session())

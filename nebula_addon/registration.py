@@ -11,7 +11,7 @@ from .scene import properties
 from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
-from .ui import menus, operators, overlay, panels
+from .ui import menus, operators, overlay, panels, watch
 from .workflows import dragging, edits, live
 
 # Each step of `register` leaves its own undoing here.
@@ -51,6 +51,8 @@ def register() -> None:
         undo.callback(live.stop)
         dragging.start()
         undo.callback(dragging.stop)
+        watch.start()
+        undo.callback(watch.stop)
         overlay.start()
         undo.callback(overlay.stop)
         _undo.append(undo.pop_all())

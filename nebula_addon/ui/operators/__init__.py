@@ -1,6 +1,20 @@
 """Operators: thin wrappers round the workflows."""
 
-from . import baking, camera, crowds, editing, lists, markers, origin, physics, placing, setup, sky
+from . import (
+    baking,
+    camera,
+    crowds,
+    editing,
+    lists,
+    markers,
+    origin,
+    physics,
+    placing,
+    presets,
+    setup,
+    showing,
+    sky,
+)
 
 CLASSES = (
     *baking.CLASSES,
@@ -12,6 +26,8 @@ CLASSES = (
     *origin.CLASSES,
     *physics.CLASSES,
     *placing.CLASSES,
+    *presets.CLASSES,
     *setup.CLASSES,
+    *showing.CLASSES,
     *sky.CLASSES,
 )

@@ -21,7 +21,7 @@ from .motions import motions_of
 from .solve import solve
 
 _LENS = 35.0
-_FILLS = 0.6  # of the picture's shorter side
+_FILLS = 0.65  # of the picture
 _ELEVATION = math.radians(14)
 _EYE_LEVEL = 0.93
 
@@ -64,7 +64,8 @@ def _bounds(reading: Reading, target: Object) -> tuple[Vectors, Vectors]:
 def _frame(scene: Scene, camera: Object, low: Vectors, high: Vectors, view: str) -> None:
     own, data, render = settings(camera).camera, camera.data, scene.render
     # It aims at the target's vertical, which need not pass through the middle.
-    radius = float(length(np.append(np.maximum(-low, high)[:2], (high - low)[2] / 2)))
+    reach, rise = float(length(np.maximum(-low, high)[:2])), (high - low)[2] / 2
+    radius = math.hypot(reach, rise)
     data.clip_start, data.display_size = radius / 20, radius / 2
     own.clearance = radius / 4
     if view == "FIRST_PERSON":
@@ -73,8 +74,8 @@ def _frame(scene: Scene, camera: Object, low: Vectors, high: Vectors, view: str)
         own.half_life, own.pitch, data.lens = 0.1, -_ELEVATION, 24
         return
     sides = render.resolution_x * render.pixel_aspect_x, render.resolution_y * render.pixel_aspect_y
-    half_view = data.sensor_width / 2 / data.lens * min(sides) / max(sides)
-    boom = radius / (_FILLS * half_view)
+    wide, tall = (_FILLS * data.sensor_width / 2 / data.lens * side / max(sides) for side in sides)
+    boom = max(reach / wide, (rise + reach * math.sin(_ELEVATION)) / tall)
     own.aim_height = (low + high)[2] / 2
     own.distance = boom * math.cos(_ELEVATION)
     own.height = own.aim_height + boom * math.sin(_ELEVATION)

@@ -17,6 +17,7 @@ from ..core.walk.ground import Ground
 from ..core.walk.trail import ground_under
 from ..scene import meshes
 from ..scene.dependencies import ground_pieces
+from ..scene.patches import about_center
 from ..scene.properties import settings
 from ..scene.read_bodies import read_ground
 from ..scene.reading import Reading
@@ -42,6 +43,12 @@ class Footing:
         return moved(invert(self.now_world), place)
 
 
+def frame_of(planet: Object, world: Matrices | None = None) -> Matrices:
+    """The space of its ground; by default, as it is seen now."""
+    world = np.array(planet.matrix_world) if world is None else world
+    return without_scale(about_center(planet, world))
+
+
 def footing_on(reading: Reading, planet: Object, walker: Object | None = None) -> Footing | None:
     """With the props of a walker whose planet it is. None where it has no faces."""
     walks_here = walker and settings(walker).walk.enabled and settings(walker).walk.planet == planet
@@ -53,7 +60,7 @@ def footing_on(reading: Reading, planet: Object, walker: Object | None = None) -
     sampler = Sampler(reading.scene, np.array([start, now]), solved, [planet])
     reading = Reading(reading.scene, reading.memory, solved, reading.fingerprints)
     found = read_ground(reading, planet, pieces, sampler, 0)
-    return Footing(planet, found[0], *without_scale(sampler.world(planet))) if found else None
+    return Footing(planet, found[0], *frame_of(planet, sampler.world(planet))) if found else None
 
 
 def mount_at(reading: Reading, obj: Object, frame: float) -> Mount:

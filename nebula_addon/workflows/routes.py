@@ -8,15 +8,15 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..core.arrays import Vectors, length
+from ..core.arrays import Matrices, Vectors, length
 from ..core.errors import NebulaError
 from ..core.stroke import Spline, spline_through
-from ..core.transforms import invert, without_scale
+from ..core.transforms import invert, moved_cloud, without_scale
 from ..scene import checks
 from ..scene.properties import settings
 from ..scene.snapshots import floats
 from .carrying import own_route
-from .footing import Footing
+from .footing import Footing, frame_of
 from .motions import motions_of
 from .walk_setup import walk_on_planet
 
@@ -39,7 +39,8 @@ def draw_route(scene: Scene, walker: Object, footing: Footing, stroke_planet: Ve
         curve = add_beside(scene, walker, f"{walker.name} Route", _new_curve(walker))
         curve.show_in_front = True
     fix_to_planet(curve, footing.planet)
-    _shape(curve.data, spline)
+    to_own = invert(without_scale(np.array(footing.planet.matrix_world))) @ frame_of(footing.planet)
+    _shape(curve.data, spline, to_own)
     curve[_AS_DRAWN] = _checksum(curve)
     walk.curve, walk.route, walk.loop = curve, "CURVE", walk.loop and spline.is_closed
     return curve
@@ -56,7 +57,7 @@ def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:
 
 
 def fix_to_planet(obj: Object, planet: Object) -> None:
-    """Its own space becomes the planet's frame, so it turns with the ground at a scale of one."""
+    """It takes the planet's origin and turns with the ground, but keeps a scale of one."""
     world = np.array(planet.matrix_world)
     obj.parent, obj.matrix_basis = planet, Matrix()
     obj.matrix_parent_inverse = Matrix((invert(world) @ without_scale(world)).tolist())
@@ -68,12 +69,13 @@ def _new_curve(walker: Object) -> Any:
     return data
 
 
-def _shape(data: Any, spline: Spline) -> None:
+def _shape(data: Any, spline: Spline, to_own: Matrices) -> None:
     data.splines.clear()
     own = data.splines.new("BEZIER")
     own.bezier_points.add(len(spline.points) - 1)
     own.use_cyclic_u = spline.is_closed
-    for point, place, before, after in zip(own.bezier_points, *spline[:3], strict=True):
+    places = moved_cloud(to_own, np.array(spline[:3]))
+    for point, place, before, after in zip(own.bezier_points, *places, strict=True):
         point.handle_left_type = point.handle_right_type = "FREE"
         point.co, point.handle_left, point.handle_right = place, before, after
         point.handle_left_type = point.handle_right_type = "ALIGNED"

@@ -59,6 +59,8 @@ def why_not_placed(scene: Scene, obj: Object) -> str | None:
         return "Its bake decides where it is; clear the bake first"
     if own.orbit.enabled or own.flight.enabled:
         return "Its orbit or flight decides where it is; turn that off first"
+    if own.camera.enabled:
+        return "It follows its target; place that instead"
     if Authored(obj).is_animated("location"):
         return "Its location keys decide where it is; move it and set a key instead"
     if own.walk.enabled and own.walk.route == "CURVE" and not own_route(Reading(scene), obj):

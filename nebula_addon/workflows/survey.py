@@ -16,15 +16,17 @@ from ..core.course import Bearings, Course, course_of
 from ..core.errors import NebulaError
 from ..core.gravity import Source
 from ..core.model import Motion, Timeline
-from ..core.transforms import decompose, origin, without_scale
+from ..core.transforms import decompose, origin
 from ..scene import links, meshes
 from ..scene.bake_record import is_baked
 from ..scene.dependencies import flight_sites, inputs_of, meets_worlds, pulling_sources
+from ..scene.patches import center_of
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.read import read_source, source_settings
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from . import live
+from .footing import frame_of
 from .motions import motions_of
 from .upstream import motions_behind
 
@@ -180,7 +182,7 @@ def _read_pulls(reading: Reading, timeline: Timeline) -> Pulls:
 def _bounds(obj: Object, scale: Vectors) -> Vectors:
     if obj.type not in meshes.HAS_SURFACE:
         return np.outer([-1, 1], scale * obj.empty_display_size)
-    corners = np.array(obj.bound_box) * scale
+    corners = (np.array(obj.bound_box) - center_of(obj)) * scale
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
@@ -199,7 +201,7 @@ def _bearings(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
     sampler = Sampler(reading.scene, timeline.frames, solved, others, overrides)
     return Bearings(
         [source for source in pulls.sources if source.name in pulling],
-        spaces | {obj.name_full: without_scale(sampler.world(obj)) for obj in others},
+        spaces | {obj.name_full: frame_of(obj, sampler.world(obj)) for obj in others},
         pulls.combine,
         home.name_full if home else None,
         voyages=meets_worlds(actor),

@@ -13,9 +13,10 @@ from ...core.transforms import moved_cloud, turned
 from ...scene.bake_record import is_baked
 from ...scene.properties import settings
 from ...workflows import routes, spots
+from ...workflows.footing import frame_of
 from ..overlay import pens
 from ..overlay.sketch import Sketch
-from .pointing import Pointing, in_world, planet_world
+from .pointing import Pointing, in_world
 
 
 class NEBULA_OT_draw_route(Pointing):
@@ -39,7 +40,7 @@ class NEBULA_OT_draw_route(Pointing):
         return not event.shift and self.has_dragged
 
     def sketch(self, sketch: Sketch) -> None:
-        sketch.strips(pens.TOOL, moved_cloud(planet_world(self.stroke[0].footing), self._points()))
+        sketch.strips(pens.TOOL, moved_cloud(frame_of(self.stroke[0].footing.planet), self._points()))
 
     def finish(self, context: Context) -> Iterable[str]:
         walk = settings(self.subject).walk
@@ -65,7 +66,7 @@ class NEBULA_OT_place_character(Pointing):
 
     def sketch(self, sketch: Sketch) -> None:
         if (facing := self._facing()) is not None:
-            world = planet_world(self.stroke[0].footing)
+            world = frame_of(self.stroke[0].footing.planet)
             sketch.arrows(pens.TOOL, in_world(self.stroke[0])[0], turned(world, facing)[None])
 
     def finish(self, context: Context) -> Iterable[str]:

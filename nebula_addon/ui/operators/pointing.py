@@ -11,13 +11,13 @@ import numpy as np
 from bpy.types import Context, Event, Object, Region, SpaceView3D
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ...core.arrays import Floats, Matrices, Vectors, cross, length, perpendicular
+from ...core.arrays import Floats, Vectors, cross, length, perpendicular
 from ...core.errors import NebulaError
 from ...core.pointing import ground_seen
-from ...core.transforms import invert, moved, turned, without_scale
+from ...core.transforms import invert, moved, turned
 from ...scene.characters import actor_of, find_holder
 from ...scene.properties import is_driven, is_source
-from ...workflows.footing import Footing
+from ...workflows.footing import Footing, frame_of
 from ...workflows.spots import Spot, footings_for
 from ..overlay import paint, pens
 from ..overlay.sketch import Sketch
@@ -35,11 +35,6 @@ def subject_of(context: Context) -> Object | None:
             actor = actor_of(context.scene, obj)
             return actor if is_driven(actor) else find_holder(obj, context.scene)
     return None
-
-
-def planet_world(footing: Footing) -> Matrices:
-    """As it is seen, which changes if the animation is playing."""
-    return without_scale(np.array(footing.planet.matrix_world))
 
 
 def _views(context: Context) -> list[Region]:
@@ -158,7 +153,7 @@ class Pointing(Reporting):
 
 def in_world(spot: Spot) -> tuple[Vectors, Vectors]:
     """Its place and its up, each shaped (1, 3)."""
-    world, place = planet_world(spot.footing), spot.place_planet[None]
+    world, place = frame_of(spot.footing.planet), spot.place_planet[None]
     return moved(world, place), turned(world, spot.footing.ground.up_at(place))
 
 
@@ -176,7 +171,7 @@ def _spot_under(context: Context, event: Event, footings: list[Footing]) -> Spot
         sight = np.array(region_2d_to_vector_3d(region, region.data, pixel))
         found = []
         for footing in footings:
-            to_planet = invert(planet_world(footing))
+            to_planet = invert(frame_of(footing.planet))
             start = moved(to_planet, eye)
             if (hit := ground_seen(footing.ground, start, turned(to_planet, sight))) is not None:
                 found.append((float(length(hit - start)), Spot(footing, hit)))

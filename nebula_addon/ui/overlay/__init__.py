@@ -126,7 +126,7 @@ def _on_load(*_arguments: object) -> None:
 
 
 def start() -> None:
-    if bpy.app.background or not hasattr(live, "is_paused"):
+    if bpy.app.background:
         return
     undo, handlers = _state.undo, bpy.app.handlers
     stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")

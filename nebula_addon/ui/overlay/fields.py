@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.arrays import TINY, Floats, Vectors, cross, length, perpendicular, unit
 from ...core.gravity import Source, field_at
-from ...core.shapes import Shape, Solid
+from ...core.shapes import Shape, Solid, Sphere
 from ...core.transforms import moved_cloud, origin
 from ...workflows.survey import Pulls
 from . import pens
@@ -81,18 +81,20 @@ class FieldSketcher:
 def _seeds_round(source: Source, bounds: Vectors) -> tuple[Vectors, float]:
     """Points in shells over the side that is stood on, in its frame, and an arrow's full length."""
     side = -1 if source.invert else 1
-    if source.shape is None:
+    extent, shape = float(np.ptp(bounds, axis=0).max()), source.shape or Sphere(source.radius)
+    is_patch = length(bounds.mean(axis=0)) > extent
+    if source.shape is None and not is_patch:
         size = 0.2 * source.radius
         radii = source.radius + side * size * np.array(_SHELLS)
         return np.concatenate([radius * _spiral(_ARROWS_A_SHELL) for radius in radii]), size
-    size = 0.08 * float(np.ptp(bounds, axis=0).max())
+    size = 0.08 * extent
     if source.invert:
-        size = min(size, 0.25 * source.shape.thickness) or size
+        size = min(size, 0.25 * shape.thickness) or size
     height = side * _SHELLS[0] * size
     steps = np.linspace(bounds[0] - max(height, 0), bounds[1] + max(height, 0), _LATTICE).T
     points = np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 3)
     for _ in range(2):
-        outward, now = source.shape.locate(points)
+        outward, now = shape.locate(points)
         points = points + outward * (height - now)[:, None]
     # Many points of the lattice land side by side.
     return _thinned(points[outward.any(axis=1)], 1.2 * size), size

@@ -7,7 +7,7 @@ from ..core import shapes
 from ..core.arrays import Matrices, Vectors
 from ..core.errors import setting_error
 from ..core.transforms import decompose, invert, moved_cloud, without_scale
-from . import meshes
+from . import meshes, splines
 from .distance import solid_of
 from .properties import is_source, settings
 from .reading import Reading
@@ -58,7 +58,7 @@ def _of_geometry(reading: Reading, obj: Object, stretch: Matrices) -> shapes.Sha
     with staged(reading.scene, {obj: True}, {}) as stage:
         double = stage.doubles[obj]
         if gravity.shape == "CURVE" and obj.type == "CURVE":
-            double.data = data = stage.owning(obj.data.copy())
+            double.data = data = stage.owning(splines.copy_of(obj.data))
             bevel = data.bevel_depth * float(np.cbrt(abs(np.linalg.det(stretch))))
             data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"
             for spline in data.splines:

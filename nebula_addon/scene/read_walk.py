@@ -13,7 +13,7 @@ from ..core.walk.ground import Ground
 from ..core.walk.pace import lookahead_frames
 from ..core.walk.route import Route
 from ..core.walk.walker import Walk
-from . import curves, meshes
+from . import curves, meshes, splines
 from .dependencies import ground_pieces
 from .properties import settings
 from .read_bodies import read_ground
@@ -109,7 +109,7 @@ def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vect
     if curve.type == "CURVE" and curve.data.splines:
         with staged(reading.scene, {curve: True}, reading.solved) as stage:
             double = stage.doubles[curve]
-            double.data = data = stage.owning(curve.data.copy())
+            double.data = data = stage.owning(splines.copy_of(curve.data))
             for spline in data.splines[1:]:
                 data.splines.remove(spline)
             data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"

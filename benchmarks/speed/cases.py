@@ -1,0 +1,58 @@
+"""Every case by name, in the tables that they are printed in."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from . import against_blender, growth, preview
+from .measuring import Stopwatch
+from .scenes import Objects, Walkers
+
+
+class Table(NamedTuple):
+    heading: tuple[str, ...]
+    cases: dict[str, Callable[[Stopwatch], tuple[str, ...]]]
+
+
+_CASTS = {
+    "object": Objects(1, 1000),
+    "100-objects": Objects(100, 250),
+    "1000-objects": Objects(1000, 250),
+    "mannequin": Walkers(1, 1500),
+    "100-mannequins": Walkers(100, 250),
+}
+if "NEBULA_TEST_DATA" in os.environ:
+    _CASTS["robot"] = Walkers(1, 1500, "GodotRobot.glb")
+    _CASTS["100-robots"] = Walkers(100, 250, "GodotRobot.glb")
+
+_HEAVY = "a million deforming faces and 1,000 props beside them", growth.add_heavy_objects
+_GROWTH = {
+    "object-frames": partial(growth.tenfold, Objects(100, 250), Objects(100, 2500)),
+    "object-count": partial(growth.tenfold, Objects(100, 250), Objects(1000, 250)),
+    "walker-frames": partial(growth.tenfold, Walkers(1, 1500), Walkers(1, 15_000)),
+    "walker-count": partial(growth.tenfold, Walkers(10, 250), Walkers(100, 250)),
+    "million-faces": partial(growth.million_faces, Walkers(10, 250)),
+    "heavy-scene": partial(growth.dressed, Objects(100, 250), *_HEAVY),
+    "previewed": partial(growth.dressed, Objects(1000, 250), "previewed", growth.show_preview),
+}
+_LIVE = {
+    "live-objects": partial(preview.respond, Objects(100, 250), Objects(100, 10_000)),
+    "live-walkers": partial(preview.respond, Walkers(10, 250), Walkers(10, 10_000)),
+}
+
+TABLES = {
+    "bake": Table(
+        against_blender.HEADING,
+        {name: partial(against_blender.compare, cast) for name, cast in _CASTS.items()},
+    ),
+    "growth": Table(growth.HEADING, _GROWTH),
+    "memory": Table(
+        growth.MEMORY_HEADING,
+        {
+            "short-shot": partial(growth.memory, Objects(1000, 1000)),
+            "long-shot": partial(growth.memory, Objects(1000, 10_000)),
+        },
+    ),
+    "live": Table(preview.HEADING, _LIVE),
+}

@@ -1,0 +1,75 @@
+"""How a bake's time and memory grow."""
+
+from collections.abc import Callable
+
+import bmesh
+import bpy
+from mathutils.bvhtree import BVHTree
+
+from nebula_addon import api
+from support.scenes import add_mesh, add_object, evaluated, key
+
+from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now
+from .scenes import Cast, Objects, Walkers
+
+HEADING = ("from", "change", "before", "after", "ratio")
+MEMORY_HEADING = ("case", "time", "keys", "kept after the bake", "at the peak, beyond that")
+
+
+def _row(cast: Cast, change: str, before: float, after: float) -> tuple[str, ...]:
+    return str(cast), change, duration(before), duration(after), f"{after / before:.1f}"
+
+
+def tenfold(small: Cast, large: Cast, watch: Stopwatch) -> tuple[str, ...]:
+    change = f"ten times the {'frames' if large.count == small.count else 'actors'}"
+    return _row(small, change, watch.bake(small), watch.bake(large))
+
+
+def dressed(
+    cast: Cast, change: str, dress: Callable[[], object], watch: Stopwatch
+) -> tuple[str, ...]:
+    return _row(cast, change, watch.bake(cast), watch.bake(cast, dress))
+
+
+def add_heavy_objects() -> None:
+    """A million faces that deform on every frame, among a thousand keyed props."""
+
+    def build(mesh: bmesh.types.BMesh) -> None:
+        bmesh.ops.create_grid(mesh, x_segments=1000, y_segments=1000, size=50)
+
+    add_mesh("Sea", build, (0, 0, -99)).modifiers.new("Waves", "WAVE")
+    for number in range(1000):
+        key(add_object(f"Prop {number}"), "location", {1: (number, 0, 0), 250: (number, 9, 0)})
+    bpy.context.scene.frame_set(1)
+
+
+def show_preview() -> None:
+    bpy.context.scene.nebula.live = True
+    bpy.context.scene.frame_set(1)
+
+
+def million_faces(cast: Walkers, watch: Stopwatch) -> tuple[str, ...]:
+    """Beside the time that Blender takes to build a tree of that planet."""
+
+    def refine() -> None:
+        planet = cast.planet
+        planet.modifiers.new("Detail", "SUBSURF").levels = 3
+        planet.modifiers.move(1, 0)
+        planet.data = bpy.data.meshes.new_from_object(evaluated(planet))
+        planet.modifiers.clear()
+        bpy.context.scene.frame_set(1)
+
+    before, after = watch.bake(cast), watch.bake(cast, refine)
+    depsgraph, faces = bpy.context.evaluated_depsgraph_get(), len(cast.planet.data.polygons)
+    tree = watch.once(lambda: BVHTree.FromObject(cast.planet, depsgraph))
+    return _row(cast, f"a planet of {faces:,} faces (its tree: {duration(tree)})", before, after)
+
+
+def memory(cast: Objects, watch: Stopwatch) -> tuple[str, ...]:
+    cast.build()
+    before, reports = megabytes_now(), []
+    seconds = watch.once(lambda: reports.append(api.bake()))
+    kept, peak = megabytes_now(), megabytes_at_peak()
+    cast.check()
+    sizes = (f"{size:,.0f} MB" for size in (kept - before, max(peak - kept, 0)))
+    return str(cast), duration(seconds), f"{reports[0].keys:,}", *sizes

@@ -1,0 +1,137 @@
+"""The scenes that are timed, each with its peer's set-up and a check of the result."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from bpy_extras.anim_utils import BakeOptions
+from mathutils import Matrix, Quaternion
+
+from nebula_addon.scene import curves
+from support import cast
+from support.scenes import add_aligned, add_source, degrees_between, evaluated, places, play, ups
+from support.scoring import score
+
+_LOCATION_KEYS = 10
+_CHECKED_FRAMES = 250
+_CHECKED_ACTORS = 20
+
+
+def new_scene(frames: int) -> Scene:
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene = bpy.context.scene
+    scene.frame_end, scene.nebula.live = frames, False
+    return scene
+
+
+def _options(**wanted: bool) -> BakeOptions:
+    return BakeOptions(**dict.fromkeys(BakeOptions.__dataclass_fields__, False) | wanted)
+
+
+def _some(items: list, count: int) -> list:
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, count).astype(int))]
+
+
+@dataclass
+class Objects:
+    """Empties that wander round a planet on ten Bézier location keys, and align to it."""
+
+    count: int
+    frames: int
+
+    def __str__(self) -> str:
+        return f"{self.count:,} object{'s' * (self.count > 1)} × {self.frames:,}"  # noqa: RUF001
+
+    def build(self) -> list[Object]:
+        scene, random = new_scene(self.frames), np.random.default_rng(1)
+        self.planet = add_source()
+        self.actors = [add_aligned(f"Ship {number:04}") for number in range(self.count)]
+        for ship in self.actors:
+            way = random.normal(size=3)
+            for frame in np.linspace(1, self.frames, _LOCATION_KEYS).round():
+                way = way / np.linalg.norm(way) + random.uniform(-0.5, 0.5, 3)
+                ship.location = way / np.linalg.norm(way) * random.uniform(11, 14)
+                ship.keyframe_insert("location", frame=frame)
+        self._paths = [curves.active_curves(ship) for ship in _some(self.actors, _CHECKED_ACTORS)]
+        scene.frame_set(1)
+        return self.actors
+
+    def check(self) -> None:
+        ships = _some(self.actors, _CHECKED_ACTORS)
+        frames = _some(range(1, self.frames + 1), _CHECKED_ACTORS)
+        worlds = play(lambda: [evaluated(ship).matrix_world for ship in ships], frames)
+        keyed = [
+            [[path["location", axis].evaluate(frame) for axis in range(3)] for path in self._paths]
+            for frame in frames
+        ]
+        assert np.abs(places(worlds) - keyed).max() < 1e-4, "an object left its path"
+        assert degrees_between(ups(worlds), keyed).max() < 0.01, "an object is not upright"
+
+    def set_up_peer(self) -> BakeOptions:
+        for ship in self.actors:
+            track = ship.constraints.new("DAMPED_TRACK")
+            track.target, track.track_axis = self.planet, "TRACK_NEGATIVE_Z"
+        return _options(do_object=True, do_visual_keying=True, do_rotation=True)
+
+
+@dataclass
+class Walkers:
+    """Copies of one character, which share its meshes and clip, all over a rough planet."""
+
+    count: int
+    frames: int
+    character: str = "mannequin"
+
+    def __str__(self) -> str:
+        walkers = f"{self.count:,} planted walker{'s' * (self.count > 1)}"
+        return f"{walkers} × {self.frames:,}, {self.character}"  # noqa: RUF001
+
+    def build(self) -> list[Object]:
+        scene, random = new_scene(self.frames), np.random.default_rng(1)
+        first, self._feet = cast.add_character(self.character)
+        self.planet = cast.on_rough_planet(first)
+        scene.frame_end = self.frames
+        self.actors = [first, *(_copy_of(first) for _ in range(self.count - 1))]
+        to_center = Matrix.Translation(self.planet.location)
+        for walker in self.actors[1:]:
+            turn = Quaternion(random.normal(size=4)).normalized().to_matrix().to_4x4()
+            walker.matrix_world = to_center @ turn @ to_center.inverted() @ first.matrix_world
+        scene.frame_set(1)
+        return self.actors
+
+    def check(self) -> None:
+        """On the last walker, alone in the scene so that playing it is quick."""
+        walker = self.actors[-1]
+        needed = {self.planet, walker, *walker.children_recursive}
+        for obj in set(bpy.context.scene.objects) - needed:
+            obj.hide_viewport = True
+        frames = range(1, self.frames + 1)[-_CHECKED_FRAMES:]
+        score(walker, self.planet, self._feet, frames=frames).assert_planted()
+
+    def set_up_peer(self) -> BakeOptions:
+        clip = self.actors[0].nebula.walk.action
+        slot = curves.slots_of(clip)[0]
+        for curve in curves.curves_of(clip, slot).values():
+            if not curve.modifiers:
+                curve.modifiers.new("CYCLES")
+        for walker in self.actors:
+            curves.assign(walker, clip, slot)
+        transforms = dict.fromkeys(("do_location", "do_rotation", "do_scale"), True)
+        return _options(do_pose=True, do_object=True, do_visual_keying=True, **transforms)
+
+
+def _copy_of(rig: Object) -> Object:
+    copies = {obj: obj.copy() for obj in (rig, *rig.children_recursive)}
+    for original, copy in copies.items():
+        bpy.context.scene.collection.objects.link(copy)
+        if original.parent in copies:
+            copy.parent = copies[original.parent]
+            copy.matrix_parent_inverse = original.matrix_parent_inverse
+        for modifier in copy.modifiers:
+            if modifier.type == "ARMATURE":
+                modifier.object = copies[rig]
+    return copies[rig]
+
+
+Cast = Objects | Walkers

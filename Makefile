@@ -5,6 +5,7 @@
 #   make lint           ruff, mypy and import-linter
 #   make zip            build and validate the extension into dist/
 #   make samples        make sample_scenes/ again
+#   make bench          time bakes and the preview; CASES="object live" picks tables or cases
 #   make walk-quality   measure how well walkers keep their feet planted
 #   make clean          remove the environments and all that was built
 #
@@ -31,7 +32,7 @@ VENV := .venv-bpy$(BPY)
 READY := $(if $(BPY),$(VENV)/ready,no-python)
 LINT := .venv-lint
 
-.PHONY: demo test lint zip samples walk-quality clean no-python
+.PHONY: demo test lint zip samples bench walk-quality clean no-python
 
 demo: $(READY)
 	$(VENV)/bin/nebula demo -o build/demo
@@ -51,6 +52,9 @@ zip: $(READY)
 # Blender 4.2 cannot open what 5.x saves.
 samples: .venv-bpy4.2/ready
 	.venv-bpy4.2/bin/python sample_scenes/make_samples.py
+
+bench: $(READY)
+	$(VENV)/bin/python benchmarks/bench.py $(CASES)
 
 walk-quality: $(READY)
 	$(VENV)/bin/python benchmarks/walk_quality.py

@@ -20,7 +20,7 @@ from ..scene.bake_record import is_baked, playing_bake
 from ..scene.properties import is_driven
 from ..scene.reading import Reading
 from ..scene.versions import check_readable
-from . import live
+from . import environment, live
 from .advice import advice_for
 from .bake import plan_keys
 from .quality import measure
@@ -68,6 +68,7 @@ def review(scene: Scene, first: int, last: int) -> Review:
             ):
                 found.outdated[obj.name] = "Nebula no longer moves it"
         found.quality = measure(reading, actors, result, frames)
+    found.outdated |= environment.outdated(scene, first, last)
     return found
 
 

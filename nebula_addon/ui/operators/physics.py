@@ -1,3 +1,84 @@
-"""Point Blender's own physics at local down."""
+"""Make Blender's own solvers follow local gravity, and undo that."""
 
-CLASSES: tuple[type, ...] = ()
+from collections.abc import Iterable
+
+from bpy.types import Context
+
+from ...scene.properties import is_source, scene_settings, uses_nebula
+from ...workflows import physics
+from .base import Reporting
+
+_NO_PLANET = "Add a planet first"
+
+
+class NEBULA_OT_key_scene_gravity(Reporting):
+    """Key the scene's gravity to one actor's local down, for its cloth, hair and soft bodies"""
+
+    bl_idname = "nebula.key_scene_gravity"
+    bl_label = "Key Scene Gravity"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        scene = context.scene
+        if not any(map(is_source, scene.objects)):
+            return _NO_PLANET
+        has_actor = context.object or (uses_nebula(scene) and scene_settings(scene).physics.actor)
+        return None if has_actor else "Choose the actor whose down it should follow"
+
+    def run(self, context: Context) -> Iterable[str]:
+        scene = context.scene
+        return physics.key_scene_gravity(scene, scene.frame_start, scene.frame_end, context.object)
+
+
+class NEBULA_OT_restore_scene_gravity(Reporting):
+    """Remove Nebula's gravity keys, and put back the scene's own gravity and keys"""
+
+    bl_idname = "nebula.restore_scene_gravity"
+    bl_label = "Restore Scene Gravity"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        scene = context.scene
+        is_keyed = uses_nebula(scene) and scene_settings(scene).physics.has_keyed_gravity
+        return None if is_keyed else "Nebula has not keyed this scene's gravity"
+
+    def run(self, context: Context) -> Iterable[str]:
+        return physics.restore_scene_gravity(context.scene)
+
+
+class NEBULA_OT_add_force_fields(Reporting):
+    """Make the scene's rigid bodies and particles fall toward a planet from all sides"""
+
+    bl_idname = "nebula.add_force_fields"
+    bl_label = "Add Force Fields"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if any(map(is_source, context.scene.objects)) else _NO_PLANET
+
+    def run(self, context: Context) -> Iterable[str]:
+        scene = context.scene
+        return physics.add_force_fields(scene, scene.frame_start, scene.frame_end, context.object)
+
+
+class NEBULA_OT_remove_force_fields(Reporting):
+    """Remove Nebula's force fields, and put back the solvers' own field weights"""
+
+    bl_idname = "nebula.remove_force_fields"
+    bl_label = "Remove Force Fields"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        has_fields = uses_nebula(context.scene) and scene_settings(context.scene).physics.has_fields
+        return None if has_fields else "This scene has no Nebula force fields"
+
+    def run(self, context: Context) -> Iterable[str]:
+        return physics.remove_force_fields(context.scene)
+
+
+CLASSES = (
+    NEBULA_OT_key_scene_gravity,
+    NEBULA_OT_restore_scene_gravity,
+    NEBULA_OT_add_force_fields,
+    NEBULA_OT_remove_force_fields,
+)

@@ -12,7 +12,7 @@ from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels, watch
-from .workflows import dragging, edits, live
+from .workflows import dragging, edits, live, sky_preview
 
 # Each step of `register` leaves its own undoing here.
 _undo: list[ExitStack] = []
@@ -49,6 +49,8 @@ def register() -> None:
         undo.callback(bpy.utils.unregister_cli_command, command)
         live.start()
         undo.callback(live.stop)
+        sky_preview.start()
+        undo.callback(sky_preview.stop)
         dragging.start()
         undo.callback(dragging.stop)
         watch.start()

@@ -26,7 +26,7 @@ from ..scene.unbake import unbake
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
 from ..write.bake import Drafts, absorbed_paths, attach, drafting
-from . import live
+from . import environment, live
 from .advice import advice_for, source_advice
 from .quality import measure
 from .solve import check_span, solve
@@ -106,10 +106,11 @@ def baking(
                 attach(obj, draft)
             if actors:
                 adopt(scene)
+    renewed = environment.refresh(scene, first, last)
     _show(scene)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
-    return Report(names, tuple(map(str, notices)), key_count, quality)
+    return Report(names, (*map(str, notices), *renewed), key_count, quality)
 
 
 def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:

@@ -17,7 +17,7 @@ from ..scene.puppet import puppet_of
 from ..scene.read_crowd import worlds_at_start
 from ..scene.read_gait import read_gait
 from ..scene.reading import Reading
-from ..write.copies import Pattern
+from ..write.copies import Pattern, discard_unused
 from .motions import motions_of
 from .walk_setup import walk_on_planet
 
@@ -62,6 +62,7 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
         playing.use_fake_user = was_kept
     if top.animation_data and top.animation_data.action not in {None, playing}:
         top.animation_data.action[COPY] = PART
+    discard_unused([playing])
 
     reading, walk = motions_of(scene).look_at(scene), settings(top).walk
     (world,) = worlds_at_start(reading, [top])

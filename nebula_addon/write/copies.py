@@ -117,9 +117,13 @@ def remove(objects: Iterable[Object]) -> None:
             actions |= {settings(obj).baked.action, settings(obj).baked.source}
     bpy.data.batch_remove(objects)
     proxies.remove_strays()
-    bpy.data.batch_remove(
-        [a for a in actions if a and not a.users and (a.get(COPY) or a.get(BAKE_TAG))]
-    )
+    discard_unused(actions)
+
+
+def discard_unused(actions: Iterable[Action | None]) -> None:
+    """Never one of the user's."""
+    made = (action for action in actions if action and (action.get(COPY) or action.get(BAKE_TAG)))
+    bpy.data.batch_remove([action for action in made if not action.users])
 
 
 def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
@@ -166,8 +170,7 @@ def _stop_placing(obj: Object) -> None:
         for channel in unwanted:
             writer.remove(channel)
         curves.assign(obj, action, slot)
-        if old.get(COPY) and not old.users:
-            bpy.data.actions.remove(old)
+        discard_unused([old])
 
 
 def _set_rotation(obj: Object, rotation: Quaternions) -> None:

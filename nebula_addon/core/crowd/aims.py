@@ -10,9 +10,10 @@ from .sites import Region
 from .wayfinding import Signposts
 
 # A wanderer's turn in one step, and the share of it that is left in the next.
-_WHIM, _WHIM_KEPT = np.radians(7), 0.8
-_PACKING = 0.45  # the share of the ground that a gathering covers
-_PATIENCE = 10  # steps
+_WHIM, _WHIM_KEPT, _SWERVE_KEPT = np.radians(6), 0.75, 0.3
+_PACKING = 0.55  # the share of the ground that a gathering covers
+# Steps without coming nearer after which a walker stays put. A step spent standing counts more.
+_PATIENCE, _STANDING = 24, 6
 
 
 class Aim(Protocol):
@@ -27,10 +28,15 @@ class Wandering:
     def __init__(self, region: Region, count: int, random: np.random.Generator) -> None:
         self._region, self._random = region, random
         self._whim = random.normal(0, _WHIM, count)
+        self._heading: Vectors | None = None
 
     def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
         fresh = self._random.normal(0, _WHIM * np.sqrt(1 - _WHIM_KEPT**2), len(position))
-        self._whim = _WHIM_KEPT * self._whim + fresh
+        if self._heading is not None:
+            # One who has had to swerve bends on a little, and so does not hug a wall for ever.
+            swerve = angle_about(self._heading, heading, up) - self._whim
+            self._whim += np.clip(_SWERVE_KEPT * swerve, -_WHIM, _WHIM)
+        self._whim, self._heading = _WHIM_KEPT * self._whim + fresh, heading
         home = self._region.center - position
         leaving = smoothstep(-dot(heading, unit(home)), -0.4, 0.0)
         strayed = leaving * smoothstep(length(home) / self._region.radius, 0.75, 1.0)
@@ -40,11 +46,18 @@ class Wandering:
         return np.full(len(position), np.inf)
 
 
+def rim_of(keep_back: float, room: Floats) -> float:
+    """The radius of a gathering of these walkers."""
+    return float(np.sqrt(keep_back**2 + np.sum(room**2) / _PACKING))
+
+
 class Gathering:
     """The first to come stop in a ring round the target, and later ones fill in behind."""
 
     def __init__(self, signposts: Signposts, keep_back: float, room: Floats) -> None:
         self._signposts, self._keep_back, self._room = signposts, keep_back, room
+        self._before: Vectors = signposts.target
+        self._going: Vectors = np.zeros(3)
         self._arrived: Flags = np.zeros(len(room), bool)
         self._nearest, self._waited = np.full(len(room), np.inf), np.zeros(len(room))
 
@@ -56,7 +69,10 @@ class Gathering:
         distance = length(onward)
         gains = distance < self._nearest - 0.5 * room
         self._nearest = np.where(gains, distance, self._nearest)
-        self._waited = np.where(gains, 0, self._waited + 1)
+        stands = length(position - self._before) == 0
+        self._waited = np.where(gains, 0, self._waited + np.where(stands, _STANDING, 1))
+        self._going = np.where(stands[:, None], self._going, unit(position - self._before))
+        self._before = position
 
         pairs = pairs.where(pairs.other < len(room))
         own, other, apart = pairs.where(self._arrived[pairs.other])
@@ -64,10 +80,12 @@ class Gathering:
         ahead = dot(position[other] - position[own], unit(onward[own])) > 0.6 * apart
         walkers = np.arange(len(room))
         # Those who would only lengthen a queue go round to where the gathering is thinner.
-        rim = np.sqrt(self._keep_back**2 + np.sum(room[self._arrived] ** 2) / _PACKING) + 2 * room
+        rim = rim_of(self._keep_back, room[self._arrived]) + room
         self._arrived |= np.isin(walkers, own[touches & ahead]) & (distance < rim)
-        is_there = np.isin(walkers, own[touches]) | (distance < rim + 2 * room)
-        self._arrived |= is_there & (self._waited > _PATIENCE)
+        is_there = np.isin(walkers, own[touches]) | (distance < rim + 3 * room)
+        # It would rather not end up with its back to the target.
+        patience = np.where(dot(self._going, unit(onward)) > 0.3, _PATIENCE, 4 * _PATIENCE)
+        self._arrived |= is_there & (self._waited > patience)
         left = distance - self._keep_back - room
-        self._arrived |= left < 0.3 * room
+        self._arrived |= left < 0.8 * room
         return np.where(self._arrived, 0, left)

@@ -11,6 +11,7 @@ from ..walk.ground import Ground
 # The ground is felt on a ladder of rays, with its rungs and rails this many body radii apart.
 RUNG = 0.6
 _RAILS = np.array([-1.0, 0.0, 1.0])
+_CLOSE_RUNGS, _CLOSE_RAILS, _DOUBT = 4, np.linspace(-1, 1, 5), np.radians(7)
 _STEPPED_OVER = 0.04  # of the body's height
 
 
@@ -89,27 +90,36 @@ class Land:
         self, position: Vectors, heading: Vectors, bodies: Bodies, rungs: Floats
     ) -> tuple[Vectors, Vectors, Flags]:
         """The ground and its up at each rung, and whether it is gentle from each to the next."""
-        spacing = RUNG * bodies.radius[:, None, None]
-        line = position[:, None] + heading[:, None] * spacing * rungs[:, None]
+        spacing = RUNG * bodies.radius
+        line = position[:, None] + heading[:, None] * (spacing[:, None] * rungs)[..., None]
         up = self.ground.up_at(line)
-        aside = unit(cross(up, heading[:, None])) * spacing
-        grid = line[:, :, None] + aside[:, :, None] * _RAILS[:, None]
+        aside = unit(cross(up, heading[:, None])) * spacing[:, None, None]
         reach = float(spacing.max(initial=0) * np.ptp(rungs)) * (np.tan(self.max_slope) + 0.5)
+        points, slope = self._slopes(line, up, aside, _RAILS, reach)
+        # Ground that is nearly too steep may hide a facet that is, so it is felt more closely.
+        walker, rung = np.nonzero((slope > self.max_slope - _DOUBT) & (slope <= self.max_slope))
+        closer = (
+            np.linspace(values[walker, rung], values[walker, rung + 1], _CLOSE_RUNGS, axis=1)
+            for values in (points, up, aside)
+        )
+        slope[walker, rung] = self._slopes(*closer, _CLOSE_RAILS, reach)[1].max(axis=1)
+        return points, up, slope <= self.max_slope
+
+    def _slopes(
+        self, line: Vectors, up: Vectors, aside: Vectors, rails: Floats, reach: float
+    ) -> tuple[Vectors, Floats]:
+        """The ground under a ladder's middle rail, and the steepest from each rung to the next."""
+        grid = line[:, :, None] + aside[:, :, None] * rails[:, None]
         height = self.ground.height_over(grid, up[:, :, None], reach)
         found = np.isfinite(height)
         grid = grid - up[:, :, None] * np.where(found, height, 0)[..., None]
-
         onward, across = np.diff(grid, axis=1), np.diff(grid, axis=2)
-        normals = unit(
-            np.concatenate(
-                [cross(onward[:, :, :-1], across[:, :-1]), cross(onward[:, :, 1:], across[:, 1:])],
-                axis=2,
-            )
-        )
-        level = np.abs(dot(normals, unit(up[:, :-1] + up[:, 1:])[:, :, None]))
+        halves = cross(onward[:, :, :-1], across[:, :-1]), cross(onward[:, :, 1:], across[:, 1:])
+        normals = unit(np.concatenate(halves, axis=2))
+        level = np.abs(dot(normals, unit(up[:, :-1] + up[:, 1:])[:, :, None])).min(axis=2)
         whole = np.all(found, axis=2)
-        gentle = (level.min(axis=2) >= np.cos(self.max_slope)) & whole[:, :-1] & whole[:, 1:]
-        return grid[:, :, 1], up, gentle
+        level = np.where(whole[:, :-1] & whole[:, 1:], np.minimum(level, 1), 0)
+        return grid[:, :, len(rails) // 2], np.arccos(level)
 
     def _is_clear(self, points: Vectors, up: Vectors, bodies: Bodies) -> Flags:
         """For (walkers, places, 3). The body is taken as three balls, one over the other."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Flags, Vectors, length, tangent_part, unit, unit_or
 from ..errors import setting_error
-from .aims import Aim, Gathering, Wandering
+from .aims import Aim, Gathering, Wandering, rim_of
 from .land import Bodies, Land, random_headings
 from .sites import Region, find_sites, region_of
 from .steering import Bystanders, Walkers, steer
@@ -75,7 +75,11 @@ def _start(
 
     def is_good(points: Vectors, bodies: Bodies) -> Flags:
         allowed = will_do(points, bodies) & ~land.is_indoors(points, bodies)
-        return allowed & signposts.leads_from(points) if signposts else allowed
+        if signposts:
+            rim = rim_of(crowd.keep_back, walkers.room) + 3 * walkers.step.mean()
+            allowed &= signposts.leads_from(points)
+            allowed &= length(points - signposts.target) > min(rim, crowd.spread / 2)
+        return allowed
 
     # A sky dome puts all the ground indoors, and the target may be on an island.
     for allows in (is_good, will_do):

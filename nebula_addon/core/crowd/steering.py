@@ -16,7 +16,7 @@ from .neighbours import Pairs, pairs_within
 LONGEST_STEP = 1.6  # body radii
 # The moves. The first turn is replaced by the one that the walker wants.
 _TURNS = np.radians([0, 0, -10, 10, -22, 22, -38, 38, -58, 58])
-_PACES = np.array([1.0, 0.65, 0.35])
+_PACES = np.array([1.0, 0.75, 0.5])
 _MOST_WANTED, _PIVOT = np.radians(30), np.radians(40)
 _RUNGS_PAST_A_STEP = 5
 _FORESIGHT, _MOST_NEIGHBOURS = 5.0, 8  # steps; walkers
@@ -70,7 +70,10 @@ def steer(
         turns = np.tile(_TURNS, (count, 1))
         turns[:, 0] = np.clip(wanted, -_MOST_WANTED, _MOST_WANTED)
         ways = _turned(heading[:, None], up[:, None], turns)
-        lengths = np.minimum(walkers.step, aim.reach(position, pairs))[:, None] * _PACES
+        # Slower than the slowest pace a walk is a shuffle, so it stands instead.
+        reach = aim.reach(position, pairs)[:, None]
+        lengths = np.minimum(walkers.step[:, None] * _PACES, reach)
+        lengths *= reach >= _PACES[-1] * walkers.step[:, None]
 
         costs = _effort(turns, wanted) + _meetings(
             pairs.nearest(_MOST_NEIGHBOURS),

@@ -39,7 +39,7 @@ def add_planet(
         raise NebulaError(f'"{name}": seed is {seed}; make it 0 or more')
 
     random = np.random.default_rng(seed)
-    directions, triangles = _cubesphere(random)
+    directions, triangles = cubesphere(random)
     heights = _walkable_heights(directions, triangles, relief, random)
     vertices = directions * (radius * (1 + relief * heights))[:, None]
 
@@ -48,7 +48,7 @@ def add_planet(
     return builder.build(scene, name, smooth=False)
 
 
-def _cubesphere(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def cubesphere(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Unit vertices and triangles. Triangles, so that ray casts and renders see one ground."""
     steps = np.arange(-CELLS_PER_SIDE, CELLS_PER_SIDE + 1, 2)
     across, along = np.meshgrid(steps, steps)

@@ -9,18 +9,22 @@ from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 
 from .. import api
+from ..assets.globe import WORLDS
 from ..assets.planet import add_planet
 from ..assets.stage import light_scene
 from ..core.arrays import length
 from ..core.errors import setting_error
 from ..core.frame import FORWARD, RIGHT, UP
+from ..core.landscape import Landscape
 from ..core.walk.gait import Gait
 from ..core.walk.walker import size_and_shape
 from ..scene import links, meshes
 from ..scene.characters import character_of, clips_of, find_holder
+from ..scene.homes import site_planet
 from ..scene.properties import settings
 from ..scene.read_gait import read_gait
 from ..scene.sampling import Sampler
+from ..workflows import origin, patches, travel
 from ..workflows.chase_camera import add_chase_camera
 from ..workflows.motions import motions_of
 from ..workflows.placing import suitable_radius, summit, visible_points
@@ -29,8 +33,12 @@ from .jobs import Job
 from .overrides import find_clip
 from .values import BadValueError
 
-# On a larger planet float32 positions are too coarse to keep a foot still.
-_LARGEST_RADIUS = 2000  # body heights
+# In body heights. On a larger planet float32 is too coarse to keep a foot still, so the walk is
+# on a patch at the origin.
+_REAL_SIZE = 2000
+_LEAST_REACH = 10
+_LARGEST = 1e10  # beyond which float64 is too coarse as well
+_TOP = "90", "-90"  # the site whose axes are the planet's own
 
 
 def set_up(job: Job) -> tuple[Scene, Object, float]:
@@ -47,10 +55,10 @@ def set_up(job: Job) -> tuple[Scene, Object, float]:
         action = None if job.action is None else find_clip(scene, character, job.action)
     except BadValueError as error:
         raise api.NebulaError(f'"{job.source}" {error}') from error
+    if site_planet(scene) or travel.is_on(scene):
+        origin.change(scene, mode="OFF")
     planet = _load_planet(scene, Path(job.planet)) if job.planet else add_planet(scene)
-    if planet.name != "Planet" and "Planet" in bpy.data.objects:
-        bpy.data.objects["Planet"].name = "Old Planet"
-    planet.name = "Planet"
+    _name(planet, "Planet")
     walker = api.walk_on_planet(character, planet, action=action)
     return scene, walker, _fit_sizes(scene, walker, planet, job)
 
@@ -63,6 +71,12 @@ def finish(scene: Scene, walker: Object, height: float) -> str:
     found = _analysis(scene, walker)[0].feet
     feet = f"on {', '.join(found)} " if found else ""
     return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
+
+
+def _name(obj: Object, name: str) -> None:
+    if obj.name != name and name in bpy.data.objects:
+        bpy.data.objects[name].name = f"Old {name}"
+    obj.name = name
 
 
 def _load_character(path: Path, allow_scripts: bool) -> tuple[Scene, Object]:
@@ -121,19 +135,38 @@ def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
 
 def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> float:
     """Scale both as asked, and stand the character on the top. Returns its height."""
-    top, own_height = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)[1]
+    top, (gait, own_height) = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)
     height: float = job.height or own_height
     top.scale *= height / own_height
     own_radius = float(length(meshes.vertices(cast(Mesh, planet.data))).mean())
     radius = job.radius or (own_radius if job.planet else suitable_radius(height))
-    if not height / 2 <= radius <= _LARGEST_RADIUS * height:
+    if not height / 2 <= radius <= _LARGEST * height:
         raise api.NebulaError(
             f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:g}) must be between '
-            f"{height / 2:.3g} and {_LARGEST_RADIUS * height:.0f}; change --radius or --height"
+            f"{height / 2:.3g} and {_LARGEST * height:.3g}; change --radius or --height"
         )
     planet.data.transform(Matrix.Scale(radius / own_radius, 4))
-    top.location.z += summit(planet)
+    if radius <= _REAL_SIZE * height:
+        top.location.z += summit(planet)
+        return height
+    route = gait.walk.pace / gait.height * height * scene.frame_end
+    reach = max(_LEAST_REACH * height, 1.2 * route)
+    settings(walker).walk.planet = _real_ground(scene, planet, radius, reach, bool(job.planet))
     return height
+
+
+def _real_ground(scene: Scene, planet: Object, radius: float, reach: float, is_own: bool) -> Object:
+    """The planet gives way to a globe, and to a patch at its top that takes its name."""
+    if is_own:
+        _name(planet, "Globe")
+        settings(planet).gravity.radius = radius
+        origin.put_under(scene, planet, *_TOP)
+        return patches.add_patch(scene, reach, Landscape(), "Planet")
+    strength = settings(planet).gravity.surface_gravity
+    bpy.data.batch_remove([planet, planet.data, *planet.data.materials])
+    world = min(WORLDS.values(), key=lambda world: abs(world.radius - radius))
+    _name(patches.add_real_planet(scene, world._replace(radius=radius), *_TOP, strength), "Globe")
+    return patches.add_patch(scene, reach, Landscape(craters=world.has_craters), "Planet")
 
 
 def _add_camera_and_light(scene: Scene, walker: Object, height: float) -> None:
@@ -141,7 +174,9 @@ def _add_camera_and_light(scene: Scene, walker: Object, height: float) -> None:
     body = visible_points([walker, *walker.children_recursive], scene.view_layers[0])
     size = max(height, 0.6 * float(length(np.ptp(body, axis=0))))
     eye = size * (2.1 * RIGHT + 1.3 * FORWARD) + (0.5 * height + 0.7 * size) * UP
-    add_chase_camera(scene, walker, eye, 0.45 * height * UP, lens=40)
+    camera = add_chase_camera(scene, walker, eye, 0.45 * height * UP, lens=40)
+    if globe := site_planet(scene):
+        patches.see_far(camera, settings(globe).gravity.radius)
     if not any(obj.type == "LIGHT" for obj in scene.objects):
         start = api.local_frame(walker)
         light_scene(scene, sun_direction=np.array(start.up + start.forward + start.right))

@@ -1,22 +1,26 @@
 """Tell the floating origin's own objects from others, and find the true centre under a patch."""
 
+from typing import Any
+
 from bpy.types import Object
 
 from ..core.arrays import Matrices, Vectors
 from ..core.frame import UP
-from ..core.transforms import affine, moved
+from ..core.origin import translation
+from ..core.transforms import without_scale
 
 PATCH = "nebula_patch"
+HOLE = "nebula_hole"
 ANCHOR = "nebula_anchor"
 
 
 def is_patch(obj: Object) -> bool:
-    return PATCH in obj
+    return obj.get(PATCH) is not None
 
 
 def is_anchor(obj: Object) -> bool:
     """Whether it is the empty that holds animated objects which were made round another origin."""
-    return ANCHOR in obj
+    return obj.get(ANCHOR) is not None
 
 
 def center_of(obj: Object) -> Vectors:
@@ -25,5 +29,11 @@ def center_of(obj: Object) -> Vectors:
 
 
 def about_center(obj: Object, world: Matrices) -> Matrices:
-    """An object's world matrices, moved to its centre. For a patch that needs float64."""
-    return affine(world[..., :3, :3], moved(world, center_of(obj))) if is_patch(obj) else world
+    """An object's world matrices; for a patch, those of the planet's centre."""
+    return without_scale(world) @ translation(center_of(obj)) if is_patch(obj) else world
+
+
+def holes_of(globe: Object) -> list[Any]:
+    """The modifiers that take out of a globe the faces which its patches replace."""
+    modifiers: Any = globe.modifiers
+    return [m for m in modifiers if m.type == "NODES" and m.node_group and HOLE in m.node_group]

@@ -12,10 +12,11 @@ from ..core.bodies import Body
 from ..core.frame import UP, Axes, frames_of
 from ..core.gravity import Source
 from ..core.transforms import affine, decompose, invert, moved_cloud, without_scale
-from ..core.walk.ground import Ground
+from ..core.walk.ground import Ground, OffCenter
 from . import meshes
 from .bake_record import Authored
 from .dependencies import hull_pieces
+from .patches import about_center, center_of
 from .properties import is_source, settings
 from .read_field import read_field_shape
 from .reading import Reading
@@ -44,9 +45,12 @@ def read_ground(
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
     is_rescaled |= sampler.authored(planet).is_animated("scale")
     terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
-    ground = Ground(terrain, inverted=is_source(planet) and settings(planet).gravity.invert)
+    center = center_of(planet)
+    surface = OffCenter(terrain, -center) if center.any() else terrain
+    ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
     field = read_field_shape(reading, planet, world[start_index])
-    return replace(ground, shape=field) if field else ground, float(length(shape.vertices).max())
+    extent = float(length(shape.vertices - center).max())
+    return replace(ground, shape=field) if field else ground, extent
 
 
 def read_body(
@@ -75,7 +79,8 @@ def read_whole_body(
     ground, extent = read_ground(reading, obj, pieces, sampler, start_index) or bare
     orbit = settings(obj).orbit
     orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
-    return Body(obj.name_full, without_scale(sampler.world(obj)), source, ground, extent, orbits)
+    world = without_scale(about_center(obj, sampler.world(obj)))
+    return Body(obj.name_full, world, source, ground, extent, orbits)
 
 
 def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:

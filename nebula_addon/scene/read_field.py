@@ -9,6 +9,7 @@ from ..core.errors import setting_error
 from ..core.transforms import decompose, invert, moved_cloud, without_scale
 from . import meshes, splines
 from .distance import solid_of
+from .patches import is_patch
 from .properties import is_source, settings
 from .reading import Reading
 from .stage import staged
@@ -19,7 +20,7 @@ _CURVE_RESOLUTION = 48
 
 
 def is_shaped(obj: Object) -> bool:
-    return is_source(obj) and settings(obj).gravity.shape != "SPHERE"
+    return is_source(obj) and settings(obj).gravity.shape != "SPHERE" and not is_patch(obj)
 
 
 def read_field_shape(reading: Reading, obj: Object, world: Matrices) -> shapes.Shape | None:

@@ -24,6 +24,29 @@ class Surface(Protocol):
         """
 
 
+@dataclass(frozen=True)
+class OffCenter:
+    """A surface that is kept about a point far from the planet's centre, where float32 is fine."""
+
+    surface: Surface
+    site_planet: Vectors
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        origins = origins - self.site_planet
+        hits = self.surface.cast(origins, directions, reach)
+        # A ray from afar is rounded coarsely, so it is cast again from just short of its hit.
+        if (far := np.isfinite(hits) & (hits > _LONG_RAY)).any():
+            skipped = hits[far] * (1 - _LAST_STRETCH)
+            nearer = origins[far] + directions[far] * skipped[:, None]
+            again = skipped + self.surface.cast(nearer, directions[far], reach)
+            hits[far] = np.where(np.isfinite(again), again, hits[far])
+        return hits
+
+    def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
+        return self.surface.displacement(points - self.site_planet, steps)
+
+
+_LONG_RAY, _LAST_STRETCH = 100.0, 1e-4
 _BALL = Sphere(0.0)
 
 

@@ -1,0 +1,57 @@
+"""Warn of what is so far from the origin that float32 makes it jitter."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.arrays import Vectors, length
+from ..core.model import Motion
+from ..core.origin import float32_step
+from ..core.transforms import origin
+from ..scene.homes import is_top, site_planet
+from ..scene.properties import is_driven
+from ..scene.reading import Reading
+from . import travel
+
+# A step of this share of a thing's size shows in a close shot of it.
+_SHOWS = 1 / 3000
+_CLOSE_SHOT = 3  # sizes away
+_PERSON = 1.8
+_NEAR = 100.0  # nothing within this of the origin is looked at further
+
+
+def jitter_advice(reading: Reading, actor: Object, motion: Motion) -> list[str]:
+    """Over its whole motion."""
+    places = origin(travel.shown_world(reading, actor, motion))
+    text = _jitter(reading.scene, actor, places)
+    return [f"it {text}"] if text else []
+
+
+def far_out(scene: Scene) -> str | None:
+    """On the current frame. It solves nothing and writes nothing, so a panel may ask."""
+    for obj in scene.objects:
+        place = obj.matrix_world.translation
+        if place.length < _NEAR:
+            continue
+        moves = obj == scene.camera or is_driven(obj) or (is_top(obj) and obj.animation_data)
+        if moves and (text := _jitter(scene, obj, np.array([place]))):
+            return f'"{obj.name}" {text}'
+    return None
+
+
+def _jitter(scene: Scene, obj: Object, places: Vectors) -> str | None:
+    away, steps = length(places), float32_step(places)
+    if away.max() < _NEAR:
+        return None
+    size = max(max(each.dimensions[:]) for each in (obj, *obj.children_recursive)) or _PERSON
+    # With a floating origin, what is far off is meant to be seen from afar, or not at all.
+    is_floating = site_planet(scene) is not None or travel.is_on(scene)
+    watched = size
+    if is_floating and scene.camera and obj != scene.camera:
+        seen_from = length(places - np.array(scene.camera.matrix_world.translation))
+        watched = max(size, float(seen_from.min()) / _CLOSE_SHOT)
+    if steps.max() <= _SHOWS * watched:
+        return None
+    return (
+        f"is {away.max():,.0f} units from the origin, where Blender moves it in steps of "
+        f"{steps.max():.2g}, so it will jitter; bring the floating origin to it (origin.mode)"
+    )

@@ -1,0 +1,181 @@
+"""An origin that moves: with the object that it follows, or with the site of a turning planet.
+
+Everything is read and solved about an origin that stands still. Only what is shown is carried, in
+float64, and by the same smooth move for camera and ground, so motion blur sees no change.
+"""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core.arrays import Floats, Matrices
+from ..core.errors import NebulaError, setting_error
+from ..core.frame import FORWARD, UP, Axes, frames_of
+from ..core.model import Motion, Result, Timeline
+from ..core.mounting import channels_of
+from ..core.origin import into_scene, translation
+from ..core.signals import sample
+from ..core.transforms import invert, origin, without_scale
+from ..scene import checks, links, paths
+from ..scene.bake_record import Authored, is_baked
+from ..scene.homes import is_in_space, is_top, site_planet
+from ..scene.properties import is_driven, scene_settings, uses_nebula
+from ..scene.reading import Reading
+from ..scene.sampling import Sampler
+from ..write.proxies import Pose
+from .unkeyed import with_unkeyed_edit
+from .upstream import motions_behind
+
+_AXES = Axes(UP, FORWARD)
+
+
+def is_set_up(scene: Scene) -> bool:
+    """Whether it is on, or a key on a planet could turn it on."""
+    return _follows(scene) or site_planet(scene) is not None
+
+
+def is_on(scene: Scene) -> bool:
+    return _follows(scene) or _planet_moves(scene)
+
+
+def inputs(scene: Scene) -> Hashable:
+    """What a bake that holds the origin's travel depends on, beside the actors' own inputs."""
+    target = scene_settings(scene).origin.target if _follows(scene) else None
+    return target and target.name_full
+
+
+def check(scene: Scene) -> None:
+    if uses_nebula(scene) and (problem := scene_settings(scene).origin.problem):
+        raise NebulaError(problem)
+
+
+def is_carried(scene: Scene, obj: Object) -> bool:
+    if not (is_top(obj) and is_on(scene)):
+        return False
+    return _turns_past(scene, obj) or (_follows(scene) and not _is_placeless(obj))
+
+
+def scene_frames(reading: Reading, frames: Floats, in_space: bool = False) -> Matrices:
+    """Where the shown origin is at each frame, among the motions of the ground or of space."""
+    scene, still = reading.scene, np.broadcast_to(np.eye(4), (len(frames), 4, 4))
+    site = _site_frames(reading, frames) if _planet_moves(scene) else still
+    if not _follows(scene):
+        return site if in_space else still
+    if (target := scene_settings(scene).origin.target) not in reading.objects:
+        raise setting_error(scene.name, "origin.target", "is empty or was deleted; choose one")
+    world = _worlds(reading, target, frames)
+    ahead = translation(origin(into_scene(site, world) if _turns_past(scene, target) else world))
+    return site @ ahead if in_space else ahead
+
+
+def carried(reading: Reading, actor: Object, motion: Motion) -> Motion:
+    """The motion with the channels that show it about the moving origin."""
+    if not is_carried(reading.scene, actor):
+        return motion
+    shown = _shown(reading, [actor], motion.timeline, {actor.name_full: motion})[actor]
+    return replace(motion, channels=shown.channels)
+
+
+def shown_world(reading: Reading, actor: Object, motion: Motion) -> Matrices:
+    """Its world matrices, as they are shown."""
+    if not is_on(reading.scene):
+        return motion.world
+    frames = scene_frames(reading, motion.timeline.frames, _turns_past(reading.scene, actor))
+    return into_scene(frames, motion.world)
+
+
+def bystanders(reading: Reading, first: int, last: int) -> dict[Object, Motion]:
+    """What Nebula moves only because the origin does, as `carried` takes it."""
+    if not is_on(reading.scene):
+        return {}
+    objects = [obj for obj in _all_carried(reading) if not is_driven(obj)]
+    timeline = Timeline(first, last, reading.start_frame, reading.fps)
+    solved = motions_behind(reading, objects, first, last)
+    sampler = Sampler(reading.scene, timeline.frames, solved, objects)
+    return {obj: _motion(sampler, obj, sampler.world(obj), timeline) for obj in objects}
+
+
+def carry_poses(
+    reading: Reading, poses: dict[Object, Pose], frame: float, after_edit: bool
+) -> set[str]:
+    """Carry the preview's poses, and add those of all else. Returns why it cannot, if so."""
+    if not (scene_settings(reading.scene).live and is_on(reading.scene)):
+        return set()
+    first, last = math.floor(frame), math.ceil(frame)
+    waiting = [o for o in _all_carried(reading) if o in poses or not (is_baked(o) or is_driven(o))]
+    try:
+        for obj in waiting:
+            checks.check_editable(obj, while_tweaking=True)
+        timeline = Timeline(first, last, reading.start_frame, reading.fps)
+        shown = _shown(reading, waiting, timeline, motions_behind(reading, waiting, first, last))
+    except NebulaError as error:
+        return {str(error)}
+    for obj, motion in shown.items():
+        rows = {**motion.channels.by_path(), **motion.deltas}
+        own = {path: sample(values, np.array([frame - first]))[0] for path, values in rows.items()}
+        pose = poses.get(obj, Pose({}, {}, replaces_constraints=True))._replace(own=own)
+        poses[obj] = with_unkeyed_edit(obj, pose, frame) if after_edit else pose
+    return set()
+
+
+def _all_carried(reading: Reading) -> list[Object]:
+    carried = [obj for obj in reading.objects if is_carried(reading.scene, obj)]
+    return sorted(carried, key=lambda obj: obj.name_full)
+
+
+def _shown(
+    reading: Reading, objects: list[Object], timeline: Timeline, solved: Result
+) -> dict[Object, Motion]:
+    scene, frames = reading.scene, timeline.frames
+    sampler = Sampler(scene, frames, solved, objects)
+    in_space = {obj: _turns_past(scene, obj) for obj in objects}
+    origins = {kind: scene_frames(reading, frames, kind) for kind in set(in_space.values())}
+    return {
+        obj: _motion(sampler, obj, into_scene(origins[kind], sampler.world(obj)), timeline)
+        for obj, kind in in_space.items()
+    }
+
+
+def _motion(sampler: Sampler, obj: Object, world: Matrices, timeline: Timeline) -> Motion:
+    mount, position, frame = sampler.mount(obj), origin(world), frames_of(world, _AXES)
+    channels = channels_of(
+        mount.fit(position, frame, _AXES, mount.scale_of(world)), mount.rotation_mode
+    )
+    return Motion(timeline, world, position, frame, channels, mount.delta_values())
+
+
+def _site_frames(reading: Reading, frames: Floats) -> Matrices:
+    """The planet's own move since time zero, which takes the site along."""
+    moments = np.append(frames, reading.start_frame)
+    planet = without_scale(_worlds(reading, site_planet(reading.scene), moments))
+    return planet[:-1] @ invert(planet[-1])
+
+
+def _worlds(reading: Reading, obj: Object, frames: Floats) -> Matrices:
+    solved = motions_behind(reading, [obj], float(frames.min()), float(frames.max()))
+    return Sampler(reading.scene, frames, solved, [obj]).world(obj)
+
+
+def _follows(scene: Scene) -> bool:
+    return uses_nebula(scene) and scene_settings(scene).origin.mode == "FOLLOW"
+
+
+def _planet_moves(scene: Scene) -> bool:
+    planet = site_planet(scene)
+    return planet is not None and any(map(_moves, links.upstream({planet: False})))
+
+
+def _moves(obj: Object) -> bool:
+    is_keyed = any(map(Authored(obj).is_animated, paths.TRANSFORM_PATHS + paths.DELTA_PATHS))
+    return is_keyed or is_driven(obj) or bool(links.own_constraints(obj))
+
+
+def _turns_past(scene: Scene, obj: Object) -> bool:
+    return _planet_moves(scene) and is_in_space(scene, obj)
+
+
+def _is_placeless(obj: Object) -> bool:
+    return obj.type == "LIGHT" and obj.data.type == "SUN" and not obj.children

@@ -1,0 +1,90 @@
+"""Turn the settings that point along world axes, when the scene's axes change."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import FCurve, Object
+
+from ..core import rotations
+from ..core.arrays import Floats, Matrices, angle_about, unit
+from ..core.frame import AXES, UP
+from ..core.transforms import turned
+from ..scene import curves
+from ..scene.bake_record import Authored
+from ..scene.homes import Kept, directions_of, store_directions
+from ..scene.properties import settings, uses_nebula
+from .rebase import is_private
+
+_KEY_POINTS = ("co", "handle_left", "handle_right")
+
+
+class _Setting(NamedTuple):
+    name: str
+    values: Floats
+    write: Callable[[Floats], None]
+    convert: Callable[[Matrices, Floats], Floats] = turned
+
+
+def turn_settings(obj: Object, was: Matrices, now: Matrices) -> None:
+    """From the scene's frame `was` to the frame `now`, both in the system's space."""
+    earlier, kept = directions_of(obj), {}
+    for setting in _settings(obj) if uses_nebula(obj) else ():
+        own = Kept.of(setting.values, was, earlier.get(setting.name))
+        if not np.array_equal(own.express(now, setting.convert), setting.values):
+            setting.write(own.written)
+        if not own.is_own:
+            kept[setting.name] = own
+    store_directions(obj, kept)
+
+
+def _settings(obj: Object) -> Iterator[_Setting]:
+    orbit, align, earlier = settings(obj).orbit, settings(obj).align, directions_of(obj)
+
+    def vector(group: object, name: str) -> _Setting:
+        values = np.array(getattr(group, name))
+        return _Setting(name, values, lambda new: setattr(group, name, new.tolist()))
+
+    def write_plane(new: Floats) -> None:
+        orbit.axis, orbit.node = new[:3].tolist(), new[3]
+
+    if orbit.enabled or earlier.keys() & {"axis", "plane", "velocity"}:
+        yield vector(orbit, "velocity")
+        if orbit.kind == "KEPLER" and orbit.start_from == "ELEMENTS":
+            yield _Setting("plane", np.array([*orbit.axis, orbit.node]), write_plane, _turned_plane)
+        else:
+            yield vector(orbit, "axis")
+    if (align.enabled and align.override_mode == "UP") or "override_up" in earlier:
+        yield vector(align, "override_up")
+        yield from _keyed_up(obj)
+
+
+def _turned_plane(change: Matrices, plane: Floats) -> Floats:
+    """An orbit's axis, and its node, which is measured from wherever that axis takes X."""
+    axis, node = unit(plane[:3]), plane[3]
+    toward_node = np.cos(node) * AXES["X"] + np.sin(node) * AXES["Y"]
+    toward_node = turned(change, rotations.rotate(rotations.between(UP, axis), toward_node))
+    axis = turned(change, plane[:3]).astype(np.float32).astype(float)
+    reference = rotations.rotate(rotations.between(UP, unit(axis)), AXES["X"])
+    return np.append(axis, angle_about(reference, toward_node, unit(axis)))
+
+
+def _keyed_up(obj: Object) -> Iterator[_Setting]:
+    """Keys can be turned where all three components have them on the same frames."""
+    authored = Authored(obj)
+    found = [authored.curves.get(("nebula.align.override_up", axis)) for axis in range(3)]
+    own: list[FCurve] = [curve for curve in found if curve]
+    frames = {curves.key_values(curve, "co")[::2].tobytes() for curve in own}
+    if len(own) < 3 or len(frames) > 1 or not is_private(authored):
+        return
+
+    def write(values: Floats) -> None:
+        for curve, rows in zip(own, np.moveaxis(values, -1, 0), strict=True):
+            for name, row in zip(_KEY_POINTS, rows, strict=True):
+                points = curves.key_values(curve, name)
+                points[1::2] = row
+                curve.keyframe_points.foreach_set(name, points)
+        authored.action.update_tag()
+
+    values = [[curves.key_values(curve, name)[1::2] for name in _KEY_POINTS] for curve in own]
+    yield _Setting("keys", np.moveaxis(np.array(values, float), 0, -1), write)

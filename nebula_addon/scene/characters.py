@@ -102,9 +102,9 @@ def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
 
 def clip_name(character: Character, action: Action) -> str:
     """Without the object's name, which importers add to it."""
-    name = re.sub(r"\.\d{3}$", "", action.name)
+    name = re.sub(r"\.\d{3,}$", "", action.name)
     for obj in (character.holder, *character.parts):
-        own = re.sub(r"\.\d{3}$", "", obj.name)
+        own = re.sub(r"\.\d{3,}$", "", obj.name)
         for stem in (name.removesuffix(f"_{own}"), name.removeprefix(f"{own}|")):
             if stem != name:
                 return stem

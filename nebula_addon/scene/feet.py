@@ -1,35 +1,59 @@
 """Where a walker's feet really are: a few points of each, as Blender poses and skins them."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import Floats, Indices, Vectors, unit
-from ..core.transforms import moved_cloud
+from ..core.arrays import Floats, Indices, Vectors
+from ..core.model import Motion
+from ..core.rotation_modes import from_channels
+from ..core.transforms import Transforms, moved_cloud
 from ..core.walk.gait import Gait
-from ..core.walk.skeleton import subtree
-from . import links, meshes
+from ..core.walk.rig import Shoes, outermost
+from . import curves, links, meshes, skins
+from .read_gait import keyed_bones
 from .reading import Reading
 from .stage import Stage, staged
 
-_NO_FOOT = -1
 _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
-# Only a foot's outermost points can touch the ground.
-_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(400, 3)))
 
 
 def read_feet(
-    reading: Reading, walker: Object, gait: Gait, frames: Floats
+    reading: Reading, walker: Object, motion: Motion, frames: Floats
 ) -> tuple[list[Vectors], bool]:
     """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
+    gait = motion.gait
+    assert gait is not None
+    if not gait.shoes or not _only_the_walk_moves(reading, walker, gait, gait.shoes):
+        return feet_on_stage(reading, walker, gait, frames)
+    first, last = (frames[[0, -1]] - motion.timeline.first).astype(int)
+    rows, keyed = slice(first, last + 1), {}
+    for node in gait.shoes.nodes[1:]:
+        if bone := motion.bones.get(gait.skeleton.names[node]):
+            rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
+            keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
+    return gait.shoes.worn(keyed, motion.world[rows]), True
+
+
+def _only_the_walk_moves(reading: Reading, walker: Object, gait: Gait, shoes: Shoes) -> bool:
+    return (
+        walker.data.pose_position == "POSE"
+        and keyed_bones(walker, gait).intersection(shoes.nodes).issubset(gait.keyed)
+        and not any(map(_moves_by_itself, reading.character(walker).members))
+    )
+
+
+def _moves_by_itself(obj: Object) -> bool:
+    data = curves.animation_of(obj)
+    return bool(obj.constraints or (data and (data.action or data.drivers or data.nla_tracks)))
+
+
+def feet_on_stage(
+    reading: Reading, walker: Object, gait: Gait, frames: Floats
+) -> tuple[list[Vectors], bool]:
+    """As `read_feet`, for any character, but only as quickly as Blender changes frame."""
     character, skeleton = reading.character(walker), gait.skeleton
-    foot_of = {
-        skeleton.names[node]: foot
-        for foot, leg in enumerate(gait.legs)
-        for node in np.flatnonzero(subtree(skeleton.parents, [leg.limb.end, *leg.limb.detached]))
-    }
+    foot_of = {n: foot for n, foot in zip(skeleton.names, gait.foot_of, strict=True) if foot >= 0}
     needs = dict.fromkeys([walker, *character.parts, *character.meshes], True)
     with staged(reading.scene, needs, reading.solved) as stage:
         pieces = _cut_to_feet(stage, walker, character.meshes, foot_of, frames[0])
@@ -95,23 +119,19 @@ def _outline(
     stage: Stage, walker: Object, obj: Object, foot_of: dict[str, int]
 ) -> tuple[Vectors, list[dict[str, float]], Indices]:
     """A mesh's outermost vertices on each foot, with their bone weights and their feet."""
-    bones: Any = walker.pose.bones if obj.find_armature() == walker else ()
-    names = {group.index: group.name for group in obj.vertex_groups if group.name in bones}
+    names = [_carrier(walker, obj)]
+    names += walker.pose.bones.keys() if obj.find_armature() == walker else []
+    bones = {name: index for index, name in enumerate(names) if index}
     with meshes.evaluated_mesh(stage.evaluated(stage.doubles[obj])) as mesh:
         points = meshes.vertices(mesh)
-        stride = len(points) // _MOST_VERTICES + 1
-        weights = [
-            {names[g.group]: g.weight for g in mesh.vertices[index].groups if g.group in names}
-            for index in range(0, len(points), stride)
-        ]
-    points, carrier = points[::stride], _carrier(walker, obj)
-    owners = [max(own, key=own.__getitem__, default=carrier) for own in weights]
-    feet = np.array([foot_of.get(owner, _NO_FOOT) for owner in owners], np.intp)
-    chosen: list[int] = []
-    for foot in np.unique(feet[feet != _NO_FOOT]):
-        rows = np.flatnonzero(feet == foot)
-        chosen += rows[np.unique(np.argmax(points[rows] @ _DIRECTIONS.T, axis=0))].tolist()
-    return points[chosen], [weights[row] for row in chosen], feet[chosen]
+        chosen = skins.distinct_vertices(points, _MOST_VERTICES)
+        weights = skins.read_weights(obj, mesh, chosen, bones)
+    feet = np.array([foot_of.get(name, -1) for name in names])[weights.owners(len(chosen), 0)]
+    rows = np.sort(outermost(points[chosen], feet))
+    own: list[dict[str, float]] = [{} for _ in rows]
+    for row, bone, weight in zip(*weights.of(rows), strict=True):
+        own[row][names[bone]] = weight
+    return points[chosen[rows]], own, feet[rows]
 
 
 def _carrier(walker: Object, obj: Object) -> str:

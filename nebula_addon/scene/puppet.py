@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Action, Object, Scene
@@ -12,13 +13,23 @@ from ..core import rotations
 from ..core.arrays import Flags, Floats, Indices, Matrices, Vectors
 from ..core.rotation_modes import from_channels, rotation_path
 from ..core.transforms import Transforms, moved_cloud
+from ..core.walk.rig import Likeness, likeness_of
 from ..core.walk.skeleton import HOLDER, Clip, Skeleton, Skin
-from . import curves, links, meshes, paths, skeletons
+from . import curves, links, meshes, paths, skeletons, skins
 from .characters import Character, ClipCurves, clip_curves
 from .curves import Channel
 from .stage import Stage, staged
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
+
+
+class _Pick(NamedTuple):
+    """Some of a mesh's vertices, and the node that carries each."""
+
+    mesh: Object
+    vertices: Indices
+    owners: Indices
+    weights: skins.Weights
 
 
 @contextmanager
@@ -96,22 +107,35 @@ class StagedPuppet:
         )
 
     def pose(self, channels: Transforms) -> Matrices:
+        if self.likeness:
+            return self.likeness.rig.pose(channels)
         self._show_meshes(False)
         return np.array([self._posed(bases) for bases in channels.matrices()])
 
     def skin(self, channels: Transforms) -> Skin:
+        if not (self.likeness and self.likeness.is_true.all()):
+            return self.skin_on_stage(channels)
+        poses = self.likeness.rig.pose(channels)
+        return Skin(poses, self.likeness.rig.skin(poses), self.likeness.owners)
+
+    def skin_on_stage(self, channels: Transforms) -> Skin:
+        picks, poses, points = self._picks, [], []
         self._show_meshes(True)
-        poses, points, picks = [], [], None
         for bases in channels.matrices():
             poses.append(self._posed(bases))
-            picks = picks or [self._pick(mesh) for mesh in self._meshes]
-            clouds = [
-                self._points(mesh, chosen)
-                for mesh, (chosen, _) in zip(self._meshes, picks, strict=True)
-            ]
-            points.append(np.concatenate([np.zeros((0, 3)), *clouds]))
-        owners = np.concatenate([np.zeros(0, np.intp), *(owners for _, owners in picks or [])])
-        return Skin(np.array(poses), np.array(points), owners)
+            points.append(np.hstack([np.zeros((3, 0)), *(self._points(p).T for p in picks)]))
+        owners = np.concatenate([np.zeros(0, np.intp), *(pick.owners for pick in picks)])
+        return Skin(np.array(poses), np.array(points).swapaxes(1, 2), owners)
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        """What stands in for Blender, which is slow, where only bones and weights pose the body."""
+        skeleton = self.skeleton
+        if not skeleton.is_armature or skeleton.constrained.any():
+            return None
+        weights: list[Floats] = [np.zeros((len(skeleton.names), 0))]
+        weights += [pick.weights.shares(len(skeleton.names), pick.owners) for pick in self._picks]
+        return likeness_of(skeleton, np.hstack(weights), self.skin_on_stage)
 
     def _rest_other_clips(self, channels: set[Channel]) -> None:
         """Bones that another clip has posed go back to rest, whatever frame the scene is on."""
@@ -168,38 +192,30 @@ class StagedPuppet:
         stage.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
         return np.concatenate([np.eye(4)[None], buffer[self._bone_rows].swapaxes(1, 2)])
 
-    def _points(self, double: Object, chosen: Indices) -> Vectors:
-        evaluated = self._stage.evaluated(double)
+    def _points(self, pick: _Pick) -> Vectors:
+        evaluated = self._stage.evaluated(pick.mesh)
         with meshes.evaluated_mesh(evaluated) as mesh:
             points = meshes.vertices(mesh)
         # A modifier such as Remesh can change the count; the nearest index then has to do.
         return moved_cloud(
-            np.array(evaluated.matrix_world), points[np.minimum(chosen, len(points) - 1)]
+            np.array(evaluated.matrix_world), points.take(pick.vertices, axis=0, mode="clip")
         )
 
-    def _pick(self, double: Object) -> tuple[Indices, Indices]:
-        """Some of a mesh's vertices, and the node that carries each."""
-        carrier = self._carrier(double)
-        is_skinned = double.find_armature() == self._holder
-        groups = {
-            g.index: self._nodes[g.name]
-            for g in double.vertex_groups
-            if is_skinned and g.name in self._nodes
-        }
+    @cached_property
+    def _picks(self) -> list[_Pick]:
+        self._show_meshes(True)
+        self._posed(np.tile(np.eye(4), (len(self.skeleton.names), 1, 1)))
+        return [self._pick(mesh) for mesh in self._meshes]
+
+    def _pick(self, double: Object) -> _Pick:
+        bones = self._nodes if double.find_armature() == self._holder else {}
         with meshes.evaluated_mesh(self._stage.evaluated(double)) as mesh:
-            points = meshes.vertices(mesh)
-            chosen = np.sort(np.unique(points, axis=0, return_index=True)[1])
-            if len(chosen) > _MOST_VERTICES:
-                chosen = np.random.default_rng(0).choice(chosen, _MOST_VERTICES, replace=False)
-            owners = np.full(len(chosen), carrier)
-            for row, index in enumerate(chosen.tolist() if groups and mesh else ()):
-                weights = [
-                    (g.weight, g.group) for g in mesh.vertices[index].groups if g.group in groups
-                ]
-                owners[row] = groups[max(weights)[1]] if weights else carrier
+            chosen = skins.distinct_vertices(meshes.vertices(mesh), _MOST_VERTICES)
+            weights = skins.read_weights(double, mesh, chosen, bones)
+        owners = weights.owners(len(chosen), self._carrier(double))
         # What no bone moves, such as a shadow card, is no part of the body.
-        moves = (owners != HOLDER) | (not self._bones)
-        return chosen[moves], owners[moves]
+        rows = np.flatnonzero((owners != HOLDER) | (not self._bones))
+        return _Pick(double, chosen[rows], owners[rows], weights.of(rows))
 
     def _carrier(self, double: Object) -> int:
         for obj in (double, *links.ancestors(double)):

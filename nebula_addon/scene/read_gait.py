@@ -1,7 +1,8 @@
 """Analyse a walker's clips, with what the user has corrected."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, MutableMapping
 from dataclasses import replace
+from weakref import WeakValueDictionary
 
 import numpy as np
 from bpy.types import Action, Object
@@ -9,39 +10,68 @@ from bpy.types import Action, Object
 from ..core.arrays import Matrices, Vectors, unit
 from ..core.errors import setting_error
 from ..core.frame import AXES, UP, nearest_axis
-from ..core.transforms import invert, turned
+from ..core.transforms import Transforms, invert, turned
 from ..core.walk.analysis import Brief, analyse
 from ..core.walk.gait import Gait
+from ..core.walk.rig import shoes_of
 from ..core.walk.skeleton import Clip
 from ..core.walk.walker import size_and_shape
-from . import paths
+from . import curves, paths
 from .bake_record import Authored
+from .characters import Character
 from .properties import settings
 from .puppet import StagedPuppet, puppet_of
 from .reading import Reading
 
 _CLIPS = ("action", "run_action", "idle_action")
+_Gaits = MutableMapping[Hashable, Gait]
 
 
 def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
-    size, shape = size_and_shape(own_world)
-    if size < 1e-9:
-        raise setting_error(
-            holder.name, "scale", "is zero on the first frame; a walker needs a size"
-        )
-    shape, ups = shape.round(4), up_hints(holder, own_world)
-    inputs = _inputs(reading, holder), tuple(shape), tuple(tuple(up.round(4)) for up in ups)
+    """Copies of a character, such as a crowd's, share one analysis."""
+    character = reading.character(holder)
+    shape, ups = proportions(holder, own_world), up_hints(holder, own_world)
+    inputs = _inputs(reading, character), tuple(shape), tuple(tuple(up.round(4)) for up in ups)
 
     def read() -> Gait:
-        with puppet_of(reading.character(holder), reading.scene) as puppet:
-            return analyse(puppet, brief_for(holder, puppet, shape, ups, reading.fps))
+        # An analysis is kept for as long as some walker uses it.
+        shared: _Gaits = reading.memory.recall("gaits", None, WeakValueDictionary)
+        if (found := shared.get(inputs)) is None:
+            shared[inputs] = found = _analysed(reading, character, shape, ups)
+        return found
 
     gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
+    gait = replace(gait, skeleton=replace(gait.skeleton, names=_names(character, gait)))
     # Bones that the user keys are the user's. An action that keys legs is just another clip.
     own = keyed_bones(holder, gait)
     if own and not own & gait.bearing_nodes:
         return replace(gait, keyed=tuple(node for node in gait.keyed if node not in own))
     return gait
+
+
+def proportions(holder: Object, own_world: Matrices) -> Vectors:
+    """The holder's scale, divided by its size."""
+    size, shape = size_and_shape(own_world)
+    if size < 1e-9:
+        raise setting_error(
+            holder.name, "scale", "is zero on the first frame; a walker needs a size"
+        )
+    return shape.round(4)
+
+
+def _analysed(reading: Reading, character: Character, shape: Vectors, ups: list[Vectors]) -> Gait:
+    with puppet_of(character, reading.scene) as puppet:
+        gait = analyse(puppet, brief_for(character.holder, puppet, shape, ups, reading.fps))
+        if not (gait.legs and puppet.likeness):
+            return gait
+        still = Transforms(*(values[0] for values in puppet.play(None, np.zeros(1))))
+        return replace(gait, shoes=shoes_of(puppet.likeness, gait.foot_of, still))
+
+
+def _names(character: Character, gait: Gait) -> tuple[str, ...]:
+    if gait.skeleton.is_armature:
+        return (character.holder.name, *gait.skeleton.names[1:])
+    return tuple(obj.name_full for obj in (character.holder, *character.parts))
 
 
 def keyed_bones(holder: Object, gait: Gait) -> set[int]:
@@ -101,20 +131,44 @@ def _clip(holder: Object, puppet: StagedPuppet, setting: str, action: Action | N
     return clip
 
 
-def _inputs(reading: Reading, holder: Object) -> Hashable:
-    """All that the analysis reads. The holder's own place and its route are no part of it."""
-    prints, character, own = reading.fingerprints, reading.character(holder), settings(holder)
-    walk = own.walk
+def _inputs(reading: Reading, character: Character) -> Hashable:
+    """All that the analysis reads. The holder's place, size and route are no part of it."""
+    prints, holder, own = reading.fingerprints, character.holder, settings(character.holder)
+    walk, family = own.walk, (holder, *character.members)
+    clips = [getattr(walk, name) for name in _CLIPS]
+    pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
+    body = prints.shape(holder), *((prints.motion(obj), prints.shape(obj)) for obj in pieces)
     return (
-        prints.shape(holder),
-        tuple(
-            (prints.motion(obj), prints.shape(obj))
-            for obj in (*character.parts, *character.meshes)
-            if obj != holder
-        ),
-        tuple(prints.block(getattr(walk, name)) for name in _CLIPS),
+        _anonymous(body, {obj.name_full: (index,) for index, obj in enumerate(family)}),
+        tuple(obj.data and obj.data.name_full for obj in family),
+        # The parts of a clip for several objects are found by those objects' names.
+        holder.type != "ARMATURE" and holder.name_full,
+        any(_moves_holder(reading, clip) for clip in clips if clip) and holder.scale[:],
+        tuple(map(prints.block, clips)),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
         (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),
         reading.fps,
     )
+
+
+def _anonymous(fingerprint: tuple[Hashable, ...], stand_ins: Mapping[str, Hashable]) -> Hashable:
+    return tuple(
+        _anonymous(part, stand_ins)
+        if isinstance(part, tuple)
+        else stand_ins.get(part, part)
+        if isinstance(part, str)
+        else part
+        for part in fingerprint
+    )
+
+
+def _moves_holder(reading: Reading, clip: Action) -> bool:
+    """If so, its travel is measured against the holder's own scale."""
+
+    def read() -> bool:
+        slots = curves.slots_of(clip)
+        return any(path == "location" for s in slots for path, _ in curves.curves_of(clip, s))
+
+    name = "moves holder", clip.name_full
+    return reading.memory.recall(name, reading.fingerprints.block(clip), read)

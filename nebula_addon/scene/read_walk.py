@@ -1,6 +1,7 @@
 """Read a walker: its ground, its route and its pace."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
@@ -15,6 +16,7 @@ from ..core.walk.route import Route
 from ..core.walk.walker import Walk
 from . import curves, meshes, splines
 from .dependencies import ground_pieces
+from .patches import about_center
 from .properties import settings
 from .read_bodies import read_ground
 from .read_gait import read_gait
@@ -27,12 +29,42 @@ _POINTS_A_KEY = 32
 _BENDS_CURVES = {"HOOK", "SHRINKWRAP", "LATTICE", "ARMATURE", "CURVE", "SIMPLE_DEFORM", "CAST"}
 
 
-def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timeline) -> Walk:
+class Planet(NamedTuple):
+    world: Matrices  # without its scale
+    ground: Ground
+
+
+class Planets:
+    """What walkers walk on over some frames, read once for all who share it."""
+
+    def __init__(self, reading: Reading, sampler: Sampler, start_index: int) -> None:
+        self._reading, self._sampler, self._start = reading, sampler, start_index
+        self._found: dict[tuple[Object, ...], Planet] = {}
+
+    def under(self, walker: Object) -> Planet:
+        planet, pieces = settings(walker).walk.planet, ground_pieces(self._reading, walker)
+        assert planet is not None
+        if (key := (planet, *pieces)) not in self._found:
+            found = read_ground(self._reading, planet, pieces, self._sampler, self._start)
+            if not found:
+                problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
+                raise setting_error(walker.name, "walk.planet", problem)
+            world = about_center(planet, self._sampler.world(planet))
+            self._found[key] = Planet(without_scale(world), found[0])
+        return self._found[key]
+
+
+def read_walk(
+    reading: Reading,
+    obj: Object,
+    sampler: Sampler,
+    timeline: Timeline,
+    planets: Planets | None = None,
+) -> Walk:
     walk, start = settings(obj).walk, timeline.start_index
-    planet = walk.planet
-    assert planet is not None
+    assert walk.planet is not None
     gait = read_gait(reading, obj, sampler.world(obj)[start])
-    planet_world = sampler.world(planet)
+    planet = (planets or Planets(reading, sampler, start)).under(obj)
     authored = sampler.authored(obj)
     # Read on to the last key, so that no frame depends on where the range ends.
     ends = [
@@ -49,11 +81,11 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
         raise setting_error(
             obj.name, "walk.loop", "needs a steady speed; remove the keys on walk.speed"
         )
-    to_planet = invert(without_scale(planet_world[start]))
+    to_planet = invert(planet.world[start])
     return Walk(
-        planet.name_full,
-        without_scale(planet_world),
-        _ground(reading, obj, planet, sampler, start),
+        walk.planet.name_full,
+        planet.world,
+        planet.ground,
         gait,
         _route(reading, obj, sampler, to_planet, start, keeps_time=not has_speed),
         rates.values(obj, _TURN_RATE)[:, 0],
@@ -62,16 +94,6 @@ def read_walk(reading: Reading, obj: Object, sampler: Sampler, timeline: Timelin
         walk.lean,
         walk.phase,
     )
-
-
-def _ground(
-    reading: Reading, walker: Object, planet: Object, sampler: Sampler, start_index: int
-) -> Ground:
-    pieces = ground_pieces(reading, walker)
-    if not (found := read_ground(reading, planet, pieces, sampler, start_index)):
-        problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
-        raise setting_error(walker.name, "walk.planet", problem)
-    return found[0]
 
 
 def _route(

@@ -16,7 +16,7 @@ from ..core.transforms import invert, moved, moved_cloud, turned
 from ..core.walk.walker import size_and_shape
 from ..scene.feet import read_feet
 from ..scene.properties import settings
-from ..scene.read_walk import read_walk
+from ..scene.read_walk import Planet, Planets
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 
@@ -41,12 +41,13 @@ def measure(
         lags = quality.lags(local[:, aligned], wanted, first, reading.fps)
         for index, lag in zip(aligned, lags, strict=True):
             found[index] = replace(found[index], lag=lag)
-    for index, motion in enumerate(motions):
-        if motion.gait and motion.gait.legs:
-            slide, sink = _footing(reading, actors[index], motion, frames)
-            # A jumper may spend the whole range in the air, or on another planet.
-            is_away = settings(actors[index]).jump.enabled and slide.value == quality.CARRIED
-            found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
+    walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
+    planets = _planets(reading, list(walkers), frames)
+    for walker, index in walkers.items():
+        slide, sink = _footing(reading, walker, planets.under(walker), frames)
+        # A jumper may spend the whole range in the air, or on another planet.
+        is_away = settings(walker).jump.enabled and slide.value == quality.CARRIED
+        found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
     return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
 
 
@@ -64,25 +65,34 @@ def _against_gravity(reading: Reading, actors: list[Object], frames: Floats) -> 
     return -unit(gravity) * (obeys & (dot(gravity, gravity) >= WEIGHTLESS**2))[..., None]
 
 
+def _has_feet(motion: Motion) -> bool:
+    return bool(motion.gait and motion.gait.legs)
+
+
+def _planets(reading: Reading, walkers: list[Object], frames: Floats) -> Planets:
+    """At time zero, and then on these frames."""
+    planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
+    frames = np.append(reading.start_frame, frames)
+    return Planets(reading, Sampler(reading.scene, frames, reading.solved, planets), 0)
+
+
 def _footing(
-    reading: Reading, walker: Object, motion: Motion, frames: Floats
+    reading: Reading, walker: Object, planet: Planet, frames: Floats
 ) -> tuple[Measure, Measure]:
     """Slide and sink."""
+    motion = reading.solved[walker.name_full]
+    assert motion.gait is not None
     timeline, rows, first = motion.timeline, _rows(motion, frames), int(frames[0])
-    others = {name: m for name, m in reading.solved.items() if name != walker.name_full}
-    read = [walker, settings(walker).walk.planet]
-    sampler = Sampler(reading.scene, timeline.frames, others, read)
-    walk = read_walk(replace(reading, solved=others), walker, sampler, timeline)
-    height = walk.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
-    to_planet, frame = invert(walk.planet_world[rows]), motion.frame[rows]
+    height = motion.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
+    to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
     body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
 
-    feet, has_skin = read_feet(reading, walker, walk.gait, frames)
+    feet, has_skin = read_feet(reading, walker, motion, frames)
     feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
-    points = moved_cloud(to_planet, np.concatenate(feet, axis=1))
-    if (shift := walk.ground.surface.displacement(points, frames - timeline.start)) is not None:
+    points, ground = moved_cloud(to_planet, np.concatenate(feet, axis=1)), planet.ground
+    if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
         points = points - shift
-    clearance = np.minimum(walk.ground.height_over(points, up[:, None], height / 3) / height, 1.0)
+    clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1.0)
     if not has_skin:
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)

@@ -13,13 +13,12 @@ from ..core.frame import AXES, FORWARD, nearest_axis
 from ..core.transforms import invert, origin, turned
 from ..core.walk.analysis import analyse
 from ..core.walk.gait import Gait
-from ..core.walk.walker import size_and_shape
 from ..scene import checks, curves, meshes, paths
 from ..scene.bake_record import is_baked
 from ..scene.characters import clip_curves, clips_of, find_holder, stray_skins
 from ..scene.properties import is_source, settings
 from ..scene.puppet import puppet_of
-from ..scene.read_gait import brief_for, up_hints
+from ..scene.read_gait import brief_for, proportions, up_hints
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from . import bake, live
@@ -141,11 +140,7 @@ def _best_clip(
     character = reading.character(holder)
     chosen = chosen or settings(holder).walk.action
     clips = [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
-    size, shape = size_and_shape(world)
-    if size < 1e-9:
-        raise setting_error(
-            holder.name, "scale", "is zero on the first frame; a walker needs a size"
-        )
+    shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
     with puppet_of(character, reading.scene) as puppet:

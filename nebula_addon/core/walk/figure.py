@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Indices, Matrices, Vectors
-from ..transforms import affine, moved, moved_cloud, origin
+from ..transforms import affine, moved, origin
 from .looping import Loop, holder_motion
 from .skeleton import Puppet, Skeleton
 
@@ -21,7 +21,7 @@ class Figure:
     has_skin: bool
 
     def moved_by(self, matrix: Matrices) -> "Figure":
-        return replace(self, poses=matrix @ self.poses, points=moved_cloud(matrix, self.points))
+        return replace(self, poses=matrix @ self.poses, points=_moved(matrix, self.points))
 
     @cached_property
     def heads(self) -> Vectors:
@@ -42,9 +42,14 @@ def sample_figure(puppet: Puppet, loop: Loop, shape: Vectors) -> Figure:
     if not has_skin:
         points, owners = _joints(puppet.skeleton, poses)
     holder = holder_motion(loop.channels) @ affine(np.diag(shape), np.zeros(3))
-    return Figure(
-        (holder[:, None] @ poses)[:-1], moved_cloud(holder, points)[:-1], owners, has_skin
-    )
+    return Figure((holder[:, None] @ poses)[:-1], _moved(holder, points)[:-1], owners, has_skin)
+
+
+def _moved(matrix: Matrices, points: Vectors) -> Vectors:
+    """As `moved_cloud`, but each component stays in one piece, which is quicker for so many."""
+    components = matrix[..., :3, :3] @ points.swapaxes(1, 2)
+    components += matrix[..., :3, 3:]
+    return components.swapaxes(1, 2)
 
 
 def _joints(skeleton: Skeleton, poses: Matrices) -> tuple[Vectors, Indices]:

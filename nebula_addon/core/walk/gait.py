@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
+from ..arrays import Floats, Indices, Matrices, Quaternions, Vectors, mix, unit
 from ..frame import Axes
 from ..signals import sample
 from .controls import Control
 from .limbs import Limb
-from .skeleton import Skeleton, ancestry
+from .rig import Shoes
+from .skeleton import Skeleton, ancestry, subtree
 from .stance import FootTrack
 
 
@@ -103,6 +104,7 @@ class Gait:
     run: Cycle | None = None
     legs: tuple[Leg, ...] = ()
     problem: str = ""  # why there are no legs
+    shoes: Shoes | None = None  # none where only Blender can pose the feet
 
     @property
     def leg_length(self) -> float:
@@ -117,6 +119,14 @@ class Gait:
             for n in (*leg.limb.chain, leg.limb.end, *(c.node for c in leg.controls))
         ]
         return {n for end in (*ends, *self.roots) for n in ancestry(self.skeleton.parents, end)}
+
+    @property
+    def foot_of(self) -> Indices:
+        """For each node, the leg whose foot it is a part of; negative if none."""
+        feet = np.full(len(self.skeleton.names), -1)
+        for index, leg in enumerate(self.legs):
+            feet[subtree(self.skeleton.parents, [leg.limb.end, *leg.limb.detached])] = index
+        return feet
 
     @property
     def feet(self) -> list[str]:

@@ -12,7 +12,7 @@ from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels, watch
-from .workflows import dragging, edits, live, sky_preview
+from .workflows import dragging, edits, live, origin, sky_preview
 
 # Each step of `register` leaves its own undoing here.
 _undo: list[ExitStack] = []

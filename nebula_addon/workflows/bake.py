@@ -26,7 +26,7 @@ from ..scene.unbake import unbake
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
 from ..write.bake import Drafts, absorbed_paths, attach, drafting
-from . import environment, live
+from . import environment, live, travel
 from .advice import advice_for, source_advice
 from .quality import measure
 from .solve import check_span, solve

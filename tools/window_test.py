@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SCRATCH = ROOT / "build" / "window-test"
 _MOST_SECONDS = 1800
 # What window/driver.py prints.
-_STEP, _QUIET, _DONE = "step: ", "quiet from here", "all steps passed"
+_STEP, _QUIET, _LOUD, _DONE = "step: ", "quiet from here", "quiet until here", "all steps passed"
 # Blender repeats on the console what an operator says in the status bar.
 _ASKED_FOR = "Info: Bake cancelled; nothing was changed"
 _ALARMS = ("traceback", "error", "warning: nebula")
@@ -48,7 +48,7 @@ def faults(lines: list[str]) -> list[str]:
     """Blender may chat while it starts, installs and quits. In between it must say nothing."""
     if _QUIET not in lines or _DONE not in lines:
         return ["the run did not reach its end"]
-    start, end = lines.index(_QUIET), lines.index(_DONE)
+    start, end = lines.index(_QUIET), lines.index(_LOUD if _LOUD in lines else _DONE)
     during = [
         line for line in lines[start + 1 : end] if line and not line.startswith((_STEP, _ASKED_FOR))
     ]

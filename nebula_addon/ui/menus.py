@@ -12,6 +12,7 @@ def _props(layout: UILayout) -> None:
     layout.operator("nebula.add_ship", text="Ship", icon="CONE")
     layout.operator("nebula.add_camera", text="Follow Camera", icon="CAMERA_DATA")
     layout.separator()
+    _crowds(layout)
 
 
 def _crowds(layout: UILayout) -> None:
@@ -35,6 +36,7 @@ class NEBULA_MT_more(Menu):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.operator("nebula.add_orbit", text="Orbit", icon="ORIENTATION_GIMBAL")
+        _crowds(layout)
         layout.separator()
         layout.operator("nebula.add_sky", text="Sky", icon="LIGHT_SUN")
         layout.operator("nebula.add_real_planet", text="Real-Size Planet", icon="WORLD_DATA")

@@ -177,10 +177,16 @@ def cancelled_render() -> Steps:
     module("workflows.motions").forget_all()
     rendered: list[int] = []
     bpy.app.handlers.render_post.append(lambda *_: rendered.append(0))
-    yield from hover_view()
-    yield from press("F12", ctrl=True)
+    say("quiet until here")  # Blender names each frame that it saves
+    # A render does not hear a simulated Esc, but it also stops when its window is closed.
+    with context.temp_override(window=window(), area=area()):
+        bpy.ops.wm.window_new()
+    yield from settle()
+    with context.temp_override(window=context.window_manager.windows[1]):
+        bpy.ops.render.render("INVOKE_DEFAULT", animation=True)
     yield from until(lambda: len(rendered) > 2, "three frames are rendered")
-    yield from press("ESC")
+    with context.temp_override(window=context.window_manager.windows[1]):
+        bpy.ops.wm.window_close()
     yield from until(lambda: not bpy.app.is_job_running("RENDER"), "the render has stopped")
     assert len(rendered) < scene().frame_end, "the render was not cancelled"
     assert np.abs(joints(60) - live).max() > 0.5
@@ -215,8 +221,8 @@ def session() -> Steps:
         bake_undo_and_redo,
         worst_frame,
         out_of_date_and_clear,
-        cancelled_render,
         cancelled_bake,
+        cancelled_render,
     ):
         say(f"step: {step.__name__.replace('_', ' ')}")
         yield from step()

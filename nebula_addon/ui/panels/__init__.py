@@ -1,9 +1,10 @@
 """The panels. Each is written once, and shown in the object properties and in the sidebar."""
 
-from . import actor, baking, bone, motion, overlay, quality, scene, start, walk
+from . import actor, baking, bone, crowd, motion, overlay, quality, scene, start, walk
 from .base import in_properties, in_sidebar
 
 _OBJECT_SECTIONS = (
+    *crowd.PANELS,
     *walk.PANELS,
     *motion.PANELS,
 )

@@ -40,8 +40,9 @@ def register() -> None:
             )
             setattr(owner, "nebula", pointer)  # noqa: B010
             undo.callback(delattr, owner, "nebula")
-        edit_listeners.append(edits.on_edit)
-        undo.callback(edit_listeners.remove, edits.on_edit)
+        for listener in (edits.on_edit, origin.on_edit):
+            edit_listeners.append(listener)
+            undo.callback(edit_listeners.remove, listener)
         for menu, entry in menus.ENTRIES:
             menu.append(entry)
             undo.callback(menu.remove, entry)

@@ -9,6 +9,7 @@ from bpy.types import Action, FCurve, Object, Scene
 from . import curves, links, paths
 from .bake_record import BAKE_TAG, Authored
 from .curves import Channel, Slot
+from .patches import is_anchor
 from .properties import is_driven, is_source, settings
 
 ClipCurves = dict[Object, dict[Channel, FCurve]]
@@ -40,7 +41,7 @@ def find_holder(obj: Object, scene: Scene, planet: Object | None = None) -> Obje
     """From any object of a character's hierarchy."""
     line = [obj]
     for ancestor in links.ancestors(obj):
-        if ancestor == planet or is_source(ancestor):
+        if ancestor == planet or is_source(ancestor) or is_anchor(ancestor):
             break
         line.append(ancestor)
     for member in line:

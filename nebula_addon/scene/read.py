@@ -12,6 +12,7 @@ from ..core.model import Actor, Shot, Timeline
 from ..core.transforms import origin, turned, without_scale
 from . import checks, links, meshes
 from .dependencies import flight_sites, meets_worlds
+from .patches import about_center, center_of
 from .properties import is_source, scene_settings, settings
 from .read_bodies import read_hull
 from .read_field import read_field_shape
@@ -54,7 +55,10 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
         timeline,
         tuple(_actor(reading, obj, fields, sampler, timeline) for obj in actors),
         tuple(fields.values()),
-        {center.name_full: origin(sampler.world(center)) for center in centers},
+        {
+            center.name_full: origin(about_center(center, sampler.world(center)))
+            for center in centers
+        },
         scene_settings(reading.scene).combine,
     )
 
@@ -72,7 +76,7 @@ def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: in
     gravity, world = settings(obj).gravity, sampler.world(obj)
     return Source(
         obj.name_full,
-        without_scale(world),
+        without_scale(about_center(obj, world)),
         sampler.values(obj, _STRENGTH)[:, 0],
         gravity.radius or mean_radius(reading, obj, world[start_index]),
         gravity.falloff,
@@ -88,6 +92,7 @@ def mean_radius(reading: Reading, obj: Object, world: Matrices) -> float:
     points = reading.memory.recall(
         ("vertices", obj.name_full), inputs, lambda: _vertices(reading, obj)
     )
+    points = points - center_of(obj)
     return (float(length(turned(world, points)).mean()) if len(points) else 0.0) or 1.0
 
 

@@ -11,9 +11,11 @@ from ..scene import curves, links, meshes, paths
 from ..scene.bake_record import Authored
 from ..scene.characters import clip_curves, stray_skins
 from ..scene.dependencies import flight_sites, ground_pieces, pulling_sources
+from ..scene.patches import is_patch
 from ..scene.properties import is_driven, is_source, settings
 from ..scene.read_gait import keyed_bones
 from ..scene.reading import Reading
+from .jitter import jitter_advice
 from .placing import nearest_source
 
 _MOST_UNEVEN = 1.4
@@ -29,6 +31,7 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
         texts.append("there is no gravity source to align to; enable gravity on a planet")
     texts += _orbit_advice(actor, motion) if own.orbit.enabled else []
     texts += _pad_advice(reading, actor)
+    texts += jitter_advice(reading, actor, motion)
     if actor.parent and _is_sheared(motion):
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
@@ -90,7 +93,11 @@ def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
 def source_advice(reading: Reading) -> list[Notice]:
     notices = []
     for source in reading.sources:
-        if source.type == "MESH" and settings(source).gravity.shape == "SPHERE":
+        if (
+            source.type == "MESH"
+            and settings(source).gravity.shape == "SPHERE"
+            and not is_patch(source)
+        ):
             points = meshes.vertices(meshes.mesh_of(source))
             if (
                 len(points)

@@ -79,6 +79,9 @@ def baking(
     """A bake in steps, which can be closed after any. The scene must not be edited meanwhile."""
     frames, reading = _frames(scene, frame_start, frame_end), Reading(scene)
     first, last = int(frames[0]), int(frames[-1])
+    travel.check(scene)
+    # An origin that travels carries everything, so all is baked together.
+    objects = None if travel.is_on(scene) else objects
     actors = reading.actors if objects is None else _chosen_actors(reading, objects)
     stale = _baked(reading, None if objects is None else actors)
     for obj in (*actors, *stale):
@@ -100,6 +103,8 @@ def baking(
             carriers = {name: motion for name, motion in result.items() if name not in own}
             del result
         with live.paused():
+            for obj, motion in travel.bystanders(reading, first, last).items():
+                notices += _draft(drafts, reading, obj, motion, frames)
             notices += [notice for obj in stale for notice in unbake(obj)]
             for obj, draft in drafts.by_object.items():
                 proxies.hide(obj)
@@ -194,6 +199,7 @@ def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
 def plan_keys(
     reading: Reading, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, _Keys]:
+    motion = travel.carried(reading, actor, motion)
     plan = {actor: _keys(reading, actor, motion, motion.channels, frames, is_actor=True)}
     for part in reading.character(actor).parts if motion.parts else ():
         if channels := motion.parts.get(part.name_full):

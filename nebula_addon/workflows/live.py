@@ -22,6 +22,7 @@ from ..scene.reading import Reading
 from ..scene.stage import is_stage
 from ..scene.versions import adopt
 from ..write import proxies
+from . import travel
 from .footing import kept_on_ground
 from .motions import forget_all, motions_of
 from .unkeyed import with_unkeyed_edit
@@ -72,7 +73,9 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
         if objects != _state.last_objects:
             proxies.remove_strays()
         _state.last_objects = objects
-        if any(is_driven(obj) or proxies.is_previewed(obj) for obj in bpy.data.objects):
+        if travel.is_set_up(scene) or any(
+            is_driven(obj) or proxies.is_previewed(obj) for obj in bpy.data.objects
+        ):
             _preview(scene, after_edit)
         else:
             _state.idle_for = objects
@@ -86,6 +89,7 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     actors = [obj for obj in reading.actors if not is_baked(obj) and scene_settings(scene).live]
     outcomes = motions.at(reading, actors, math.floor(frame), math.ceil(frame))
     poses, problems = _gather(reading, outcomes, frame, after_edit)
+    problems |= travel.carry_poses(reading, poses, frame, after_edit)
     for obj in reading.objects:
         if obj in poses:
             proxies.show(obj, poses[obj])

@@ -20,6 +20,7 @@ from ..scene.dependencies import inputs_of
 from ..scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ..scene.reading import Reading
 from ..scene.snapshots import Snapshots
+from . import travel
 
 # Each version of Blender has its own properties to read, so digests compare only within one.
 _BLENDER = "{}.{}".format(*bpy.app.version)
@@ -64,6 +65,8 @@ class Stamps:
         self._digests: dict[int, tuple[Hashable, str]] = {}
         thinning = scene_settings(reading.scene).thinning
         self._options = Snapshots(reading.fingerprints.block).struct(thinning)
+        if carried_with := travel.inputs(reading.scene):
+            self._options = self._options, carried_with
 
     def state_of(self, actor: Object) -> State:
         scene = self._reading.scene
@@ -98,12 +101,13 @@ class Stamps:
 
 def listed(scene: Scene) -> list[Object]:
     """The actors, and whatever still holds a bake though Nebula no longer moves it."""
-    return [obj for obj in scene.objects if is_driven(obj) or _is_left_over(obj)]
+    return [obj for obj in scene.objects if is_driven(obj) or _is_left_over(scene, obj)]
 
 
-def _is_left_over(obj: Object) -> bool:
+def _is_left_over(scene: Scene, obj: Object) -> bool:
     # The parts of a character are baked along with it.
-    return is_baked(obj) and not any(map(is_baked, links.ancestors(obj)))
+    is_part = any(map(is_baked, links.ancestors(obj)))
+    return is_baked(obj) and not is_part and not travel.is_carried(scene, obj)
 
 
 def note_bake(

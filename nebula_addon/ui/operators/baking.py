@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Object, Timer, Window
 from ... import api
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven
+from ...workflows import travel
 from ...workflows.bake import Progress, baking
 from .base import Reporting
 
@@ -97,6 +98,7 @@ class NEBULA_OT_bake(_OnActors):
         if _Job.running:
             return "A bake is under way; wait for it, or press Esc"
         has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
+        has_work |= travel.is_on(context.scene)
         return None if has_work else "Nothing in this scene is moved by Nebula"
 
     def run(self, context: Context) -> Iterable[str]:

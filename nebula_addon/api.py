@@ -10,6 +10,7 @@ from .core.errors import NebulaError
 from .core.quality import Measure, Quality
 from .scene.crowd_settings import set_checked as _set_checked
 from .scene.crowds import crowd_of as _crowd_of
+from .scene.crowds import with_members as _with_members
 from .scene.properties.crowd import KINDS as _KINDS
 from .workflows import bake as _bake
 from .workflows import crowds as _crowds
@@ -49,12 +50,12 @@ def bake(
 ) -> Report:
     """Bake these objects (by default, all that Nebula drives) to plain keys."""
     frames = _whole("frame_start", frame_start), _whole("frame_end", frame_end)
-    return _bake.bake(_scene(scene), _objects(objects), *frames)
+    return _bake.bake(_scene(scene), _actors(objects), *frames)
 
 
 def clear(scene: Scene | None = None, objects: Iterable[Object] | None = None) -> Report:
     """Undo the bake of these objects (by default, of all), exactly."""
-    return _bake.clear(_scene(scene), _objects(objects))
+    return _bake.clear(_scene(scene), _actors(objects))
 
 
 def walk_on_planet(character: Object, planet: Object, *, action: Action | None = None) -> Object:
@@ -162,6 +163,11 @@ def _objects(
     is_one = isinstance(objects, Object | str) or not isinstance(objects, Iterable)
     given: Any = [objects] if is_one else objects
     return [_object(f"an entry of {argument}", obj) for obj in given]
+
+
+def _actors(objects: Iterable[Object] | None) -> list[Object] | None:
+    chosen = _objects(objects)
+    return chosen and _with_members(chosen)
 
 
 def _whole(argument: str, frame: int | None) -> int | None:

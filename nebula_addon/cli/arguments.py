@@ -92,7 +92,12 @@ def _walk(command: ArgumentParser) -> None:
     _option(command, "--height", values.length, "LENGTH", "scale the character to this")
     _option(command, "--action", str, "NAME", "the clip (default: the one that walks)")
     _option(command, "--seconds", values.positive, "S", "how long it walks (default: 10)")
+    _option(command, "--crowd", _crowd_of, "N", "scatter so many copies of it over the planet too")
     _option(command, "--preview", _ending(".mp4"), "OUT.mp4", "render a movie too")
+
+
+def _crowd_of(count: str) -> list[dict[str, int]]:
+    return [{"count": values.count(count)}]
 
 
 def _blend_files(command: ArgumentParser) -> None:

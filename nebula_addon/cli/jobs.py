@@ -31,6 +31,7 @@ class Job:
     export: list[str] = field(default_factory=list)
     set: dict[str, dict[str, Any]] = field(default_factory=dict)  # by object
     scene: dict[str, Any] = field(default_factory=dict)
+    crowd: list[dict[str, Any]] = field(default_factory=list)  # the settings of each
     thresholds: dict[str, float] = field(default_factory=dict)  # by figure
     allow_scripts: bool = False
     overwrite_input: bool = False

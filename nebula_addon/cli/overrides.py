@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
 from .. import api
 from ..core.errors import NebulaError, setting_error
@@ -75,6 +75,13 @@ def find_object(scene: Scene, name: str) -> Object:
         raise NebulaError(str(error)) from error
 
 
+def find_collection(name: str) -> Collection:
+    try:
+        return _named(bpy.data.collections, name, "a collection")
+    except BadValueError as error:
+        raise NebulaError(str(error)) from error
+
+
 def find_clip(scene: Scene, holder: Object, name: str) -> Any:
     character = character_of(holder, scene)
     clips = {clip_name(character, a): a for a in clips_of(character, bpy.data.actions)}
@@ -114,7 +121,10 @@ def _set(scene: Scene, root: Any, path: str, value: object) -> None:
             entries = getattr(group, prop.identifier)
             entries.clear()
             for name in value if isinstance(value, list) else [value]:
-                entries.add().name = str(name)
+                if hasattr(entry := entries.add(), "object"):
+                    entry.object = _named(scene.objects, str(name), "an object of the scene")
+                else:
+                    entry.name = str(name)
         elif prop.type == "POINTER":
             setattr(group, prop.identifier, _block(scene, owner, prop, str(value)))
         elif size := getattr(prop, "array_length", 0):

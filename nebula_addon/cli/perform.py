@@ -9,11 +9,13 @@ from bpy.types import Object, Scene
 from .. import api
 from ..assets.preview import render_movie
 from ..core.quality import Quality
+from ..scene.crowds import with_members
 from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
 from ..workflows import live
 from ..workflows.review import review
 from . import files, limits, references, walk
+from .crowds import scatter_crowds
 from .drafts import standing_for
 from .exports import export
 from .jobs import FIGURES, Job, Outcome
@@ -29,7 +31,12 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
             scene = files.open_blend(Path(job.source), job.allow_scripts)
         warnings = apply_overrides(scene, job)
         first, last = job.frames or (scene.frame_start, scene.frame_end)
-        objects = [find_object(scene, name) for name in job.objects] if job.objects else None
+        crowds = scatter_crowds(scene, job, walker if job.kind == "walk" else None, last)
+        warnings += [warning for crowd in crowds for warning in crowd.warnings]
+        objects = None
+        if job.objects:
+            named = [find_object(scene, name) for name in job.objects]
+            objects = with_members([*named, *(crowd.object for crowd in crowds)])
         _check_size(scene, objects, first, last)
         if job.kind == "check":
             return _check(scene, job, first, last)

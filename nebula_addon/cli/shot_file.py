@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.errors import NebulaError
 from . import limits, values
+from .crowd_keys import BadCrowdKeyError, checked_crowds, read_crowds
 from .jobs import Job
 from .shot_text import ShotText
 from .values import BadValueError
@@ -58,8 +59,15 @@ def _read_table(
                 raise BadValueError("it is given twice; remove one")
             found[name] = readers[name](value)
         except BadValueError as error:
-            raise NebulaError(f"{text.place(table, key)}: {key}: {error}") from error
+            raise _mistake(text, table, key, error) from error
     return found
+
+
+def _mistake(text: ShotText, table: int | str | None, key: str, error: Exception) -> NebulaError:
+    place = text.place(table, error.key if isinstance(error, BadCrowdKeyError) else key)
+    # A key of an inline table has no line of its own.
+    place = text.place(table, key) if place == text.place(table) else place
+    return NebulaError(f"{place}: {key}: {error}")
 
 
 def _job(
@@ -78,6 +86,10 @@ def _job(
     shot = {k: v for k, v in _merged(defaults, own).items() if k not in {other, *_ONLY_FOR[other]}}
     if (preview := shot.pop("preview", False)) is True:
         preview = f"{name}.mp4"
+    try:
+        shot["crowd"] = checked_crowds(shot.get("crowd"), source == "character")
+    except BadValueError as error:
+        raise _mistake(text, index, "crowd", error) from error
     return Job(
         "walk" if source == "character" else "bake",
         source=shot.pop(source),
@@ -141,6 +153,7 @@ def _shot_readers(home: Path, folder: Path) -> Readers:
         "time_limit": values.positive,
         "set": lambda value: {name: _flat(own) for name, own in _table(value).items()},
         "scene": _flat,
+        "crowd": read_crowds,
     }
 
 

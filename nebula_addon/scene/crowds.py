@@ -37,6 +37,12 @@ def members_of(crowd: Object) -> list[Object]:
     return [obj for obj in home.objects if obj.get(COPY) == MEMBER] if home else []
 
 
+def with_members(objects: list[Object]) -> list[Object]:
+    """Each crowd's empty gives way to its members."""
+    found = (each for obj in objects for each in (members_of(obj) if is_crowd(obj) else [obj]))
+    return list(dict.fromkeys(found))
+
+
 def copies_of(crowd: Object) -> set[Object]:
     """With their parts. One that the user has moved to another collection is the user's."""
     home = collection_of(crowd)

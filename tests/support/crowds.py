@@ -1,6 +1,9 @@
 """Measure a crowd from what Blender evaluates alone. docs/crowds.md defines the figures."""
 
+import bpy
 import numpy as np
+
+from nebula_addon.scene.bake_record import Authored
 
 from .scenes import degrees_between, evaluated, play, unit
 from .scoring import Terrain
@@ -14,6 +17,20 @@ def tracks_of(members, planet, frames=None):
         return [to_planet @ evaluated(member).matrix_world for member in members]
 
     return play(read, frames)
+
+
+def routes_of(members, planet):
+    """Where their own keys lead, which is far quicker to find than where they walk."""
+    scene = bpy.context.scene
+    scene.frame_set(scene.frame_start)
+    frames = np.arange(scene.frame_start, scene.frame_end + 1.0)
+    points = np.stack([Authored(obj).values("location", frames) for obj in members], axis=1)
+    return Terrain(planet).local(points)
+
+
+def all_data():
+    kinds = ("objects", "actions", "meshes", "armatures", "collections", "scenes")
+    return {(kind, b.name, b.use_fake_user) for kind in kinds for b in getattr(bpy.data, kind)}
 
 
 def least_distance(places):

@@ -1,0 +1,50 @@
+"""Scatter the crowds that a job asks for, in the open scene."""
+
+from functools import partial
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ..scene import meshes
+from ..scene.crowd_settings import set_checked
+from ..scene.crowds import is_crowd
+from ..scene.properties.crowd import NebulaCrowd
+from ..scene.reading import Reading
+from ..workflows import crowds, placing
+from .jobs import Job
+from .overrides import find_collection, find_object
+
+
+def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[crowds.Crowd]:
+    """Those of the file whose settings the job has set, and then the job's own."""
+    changed = [obj for name in job.set if is_crowd(obj := find_object(scene, name))]
+    return [
+        *(crowds.scatter(scene, crowd, last) for crowd in changed),
+        *(
+            crowds.add_crowd(
+                scene,
+                table.get("kind", "WALKERS"),
+                partial(_set_up, scene, table, walker),
+                last=last,
+            )
+            for table in job.crowd
+        ),
+    ]
+
+
+def _set_up(scene: Scene, table: dict[str, Any], walker: Object | None, own: NebulaCrowd) -> None:
+    given = {name: value for name, value in table.items() if name not in {"kind", "models"}}
+    given |= {name: find_object(scene, given[name]) for name in given.keys() & {"planet", "target"}}
+    given |= {name: find_collection(given[name]) for name in given.keys() & {"ground", "obstacles"}}
+    set_checked(own, given)
+    models = [find_object(scene, name) for name in table.get("models", ())] or [walker]
+    for model in models:
+        own.models.add().object = model
+    if own.planet is None:
+        reading = Reading(scene)
+        planets = [
+            source
+            for source in reading.sources
+            if own.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
+        ]
+        own.planet = placing.nearest_source(reading, models[0], planets)

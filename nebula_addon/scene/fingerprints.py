@@ -5,14 +5,15 @@ So the preview compares what its inputs are, not whether it was told that they c
 """
 
 import zlib
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
 from bpy.types import ID, Action, Collection, Key, NlaStrip, NodeTree, Object, Texture
 
 from . import curves, links, paths
-from .curves import Slot
+from .bake_record import playing_bake, record_of
+from .curves import Channel, Slot
 from .links import Needs
 from .properties import settings, uses_nebula
 from .snapshots import Snapshots, checksum, floats, plain_names
@@ -49,7 +50,7 @@ class Fingerprints:
 
     def layers(self, obj: Object) -> Hashable:
         """Which bones are animated by the object's own action, NLA tracks and drivers."""
-        return frozenset(path for path, _ in self._still.animated(obj) if path.startswith("pose."))
+        return tuple(sorted({p for p, _ in self._still.animated(obj) if p.startswith("pose.")}))
 
     def _once(self, read: Any, *arguments: Any) -> Hashable:
         key = (read.__name__, *arguments)
@@ -112,7 +113,10 @@ class Fingerprints:
         if data is None:
             return None
         found = [getattr(data, name) for name in _BLENDING]
-        found.append(data.action and self._once(_slot, data.action, curves.slot_of(data)))
+        # Baked keys are Nebula's output, so polishing them changes no input.
+        record = record_of(owner) if isinstance(owner, Object) and playing_bake(owner) else None
+        baked = frozenset((path, index) for path, index, _ in record.keyed) if record else ()
+        found.append(data.action and self._once(_slot, data.action, curves.slot_of(data), baked))
         found += map(self._strip, curves.strips_of(curves.playing_tracks(data)))
         for curve in data.drivers:
             found += [curve.data_path, curve.array_index, curves.checksum(curve)]
@@ -156,10 +160,11 @@ class Fingerprints:
         elif isinstance(block, NodeTree):
             found += [self._animation(block), *map(still.struct, block.nodes)]
             for link in block.links:
-                found += [link.from_socket.as_pointer(), link.to_socket.as_pointer(), link.is_muted]
+                ends = link.from_socket, link.to_socket
+                found += [*((end.node.name, end.identifier) for end in ends), link.is_muted]
         return tuple(found)
 
 
-def _slot(action: Action, slot: Slot) -> Hashable:
-    own = curves.curves_of(action, slot)
-    return tuple((channel, curves.checksum(curve)) for channel, curve in own.items())
+def _slot(action: Action, slot: Slot, but: Container[Channel] = ()) -> Hashable:
+    own = curves.curves_of(action, slot).items()
+    return tuple((channel, curves.checksum(curve)) for channel, curve in own if channel not in but)

@@ -76,7 +76,7 @@ def _still(value: Any, path: str, moving: set[curves.Channel]) -> Hashable:
     if isinstance(value, bool | int | float | str):
         return None if (path, 0) in moving else value
     if isinstance(value, set):
-        return frozenset(value)
+        return tuple(sorted(value))
     flat = [x for row in value for x in row] if hasattr(value, "col") else value[:]
     return tuple(None if (path, index) in moving else x for index, x in enumerate(flat))
 

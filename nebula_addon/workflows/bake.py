@@ -26,7 +26,7 @@ from ..scene.unbake import unbake
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
 from ..write.bake import Drafts, absorbed_paths, attach, drafting
-from . import environment, live, travel
+from . import environment, live, status, travel
 from .advice import advice_for, source_advice
 from .quality import measure
 from .solve import check_span, solve
@@ -52,6 +52,7 @@ class Progress(NamedTuple):
     done: int
     total: int
     name: str
+    underway: float = 0.0  # how many actors' worth of the next chunk is done
 
 
 class _Keys(NamedTuple):
@@ -92,12 +93,18 @@ def baking(
     carriers: Result = {}
     with drafting() as drafts:
         for chunk in _chunks(actors, last - min(first, reading.start_frame) + 1):
-            yield Progress(len(quality), len(actors), chunk[0].name)
+            yield (step := Progress(len(quality), len(actors), chunk[0].name))
             with live.paused():
                 result = solve(reading, chunk, first, last, known=carriers)
+            yield step._replace(underway=0.4 * len(chunk))
+            with live.paused():
                 for actor in chunk:
                     notices += _draft(drafts, reading, actor, result[actor.name_full], frames)
+            yield step._replace(underway=0.6 * len(chunk))
+            with live.paused():
                 quality |= measure(reading, chunk, result, frames)
+            # An Esc that was pressed during the last chunk must still be heard.
+            yield step._replace(underway=len(chunk))
             # What this chunk depended on, the next probably will.
             own = {actor.name_full for actor in chunk}
             carriers = {name: motion for name, motion in result.items() if name not in own}
@@ -115,7 +122,9 @@ def baking(
     _show(scene)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
-    return Report(names, (*map(str, notices), *renewed), key_count, quality)
+    report = Report(names, (*map(str, notices), *renewed), key_count, quality)
+    status.note_bake(scene, actors, report, first, last)
+    return report
 
 
 def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:
@@ -160,6 +169,7 @@ def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
             check_readable(obj)
             checks.check_editable(obj)
         notices = [notice for obj in baked for notice in unbake(obj)]
+        status.note_clear(scene, [obj.name for obj in baked])
     _show(scene)
     return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
 

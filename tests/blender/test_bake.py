@@ -364,9 +364,10 @@ def test_bake_that_is_cancelled_or_fails_late_changes_nothing(fleet, scene, bake
         key(fleet[0], "color", {1: (1, 0, 0, 1)})
     before, shown = snapshot(), worlds(fleet[1])
     scene.frame_set(before[1])
-    for count in range(1, len(fleet) + 1):
+    wanted = [done for done in range(len(fleet)) for _stage in range(4)]
+    for count in range(1, len(wanted) + 1):
         steps = bake.baking(scene)
-        assert [next(steps).done for _ in range(count)] == list(range(count))
+        assert [next(steps).done for _ in range(count)] == wanted[:count]
         assert len(bpy.data.scenes) == 1
         assert_same(worlds(fleet[1], [9, before[1]])[0], shown[8])
         steps.close()

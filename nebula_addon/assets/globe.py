@@ -1,5 +1,6 @@
 """A smooth planet of real size, whose colours carry on into the patches that are cut from it."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -12,8 +13,9 @@ from .planet import GROUND_COLORS, cubesphere
 _COLOR = "Color"
 _WAVE_COUNT = 160
 # The grain of the ground, at a person's scale and at a landscape's: its width, and its contrast.
-_GRAINS = ((1.5, 1.1), (400.0, 0.7))
+_GRAINS = ((1.2, 1.6), (400.0, 0.8))
 _GRAIN_REACH = 400  # widths
+_CRATER_SPACINGS = (0.2, 0.07, 0.025)  # of the radius
 
 
 class World(NamedTuple):
@@ -40,8 +42,8 @@ def add_globe(scene: bpy.types.Scene, world: World, seed: int = 0) -> bpy.types.
     colors: Any = mesh.color_attributes.new(_COLOR, "BYTE_COLOR", "POINT")
     colors.data.foreach_set("color", _colors(world, directions, random).ravel())
     mesh.color_attributes.active_color_index = mesh.color_attributes.render_color_index = 0
-    mesh.materials.append(_material(world))
     globe = bpy.data.objects.new("Globe", mesh)
+    mesh.materials.append(_material(world, globe))
     scene.collection.objects.link(globe)
     return globe
 
@@ -56,32 +58,56 @@ def _colors(world: World, directions: Vectors, random: np.random.Generator) -> F
     return np.column_stack([np.interp(levels, stops, row) for row in channels]).astype(np.float32)
 
 
-def _material(world: World) -> bpy.types.Material:
-    """The grain fades with the distance from the object's origin, so only a patch shows it."""
+def _material(world: World, globe: bpy.types.Object) -> bpy.types.Material:
     material = new_material(Paint("Ground", srgb(world.colors[len(world.colors) // 2])))
     tree: Any = node_tree_of(material)
+    node = partial(_node, tree)
 
-    def node(kind: str, inputs: dict[Any, object], **settings: object) -> Any:
-        added = tree.nodes.new(f"ShaderNode{kind}")
-        added.location = (200 * len(tree.nodes) - 3200, 300)
-        for setting, value in settings.items():
-            setattr(added, setting, value)
-        for name, source in inputs.items():
-            if isinstance(source, bpy.types.NodeSocket):
-                tree.links.new(source, added.inputs[name])
-            else:
-                added.inputs[name].default_value = source
-        return added.outputs
+    def grained(color: Any, place: Any, width: float, contrast: object) -> Any:
+        grain = {"Vector": place, "Scale": 1 / width, "Detail": 8.0, "Roughness": 0.75}
+        around_zero = node("Math", {0: node("TexNoise", grain)[0], 1: 0.5}, operation="SUBTRACT")[0]
+        gain = node("Math", {0: around_zero, 1: contrast, 2: 1.0}, operation="MULTIPLY_ADD")[0]
+        return node("VectorMath", {0: color, 3: gain}, operation="SCALE")[0]
 
+    # What is large is laid out in the globe's space, so that it runs on across a patch's rim.
+    on_globe = node("TexCoord", {}, object=globe)["Object"]
+    color = grained(node("VertexColor", {}, layer_name=_COLOR)[0], on_globe, world.radius / 8, 1.2)
+    # What is small fades with the distance from the object's origin, so only a patch shows it.
     place = node("TexCoord", {})["Object"]
     away = node("VectorMath", {0: place}, operation="LENGTH")["Value"]
-    color = node("VertexColor", {}, layer_name=_COLOR)[0]
     for width, contrast in _GRAINS:
-        grain = {"Vector": place, "Scale": 1 / width, "Detail": 6.0, "Roughness": 0.7}
-        around_zero = node("Math", {0: node("TexNoise", grain)[0], 1: 0.5}, operation="SUBTRACT")[0]
-        strength = node("MapRange", {0: away, 2: _GRAIN_REACH * width, 3: contrast, 4: 0.0})[0]
-        gain = node("Math", {0: around_zero, 1: strength, 2: 1.0}, operation="MULTIPLY_ADD")[0]
-        color = node("VectorMath", {0: color, 3: gain}, operation="SCALE")[0]
+        reach = min(_GRAIN_REACH * width, world.radius / 20)
+        strength = node("MapRange", {0: away, 2: reach, 3: contrast, 4: 0.0})[0]
+        color = grained(color, place, width, strength)
     shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
     tree.links.new(color, shader.inputs["Base Color"])
+    if world.has_craters:
+        tree.links.new(_far_craters(node, on_globe, world.radius), shader.inputs["Normal"])
     return material
+
+
+def _far_craters(node: Any, on_globe: Any, radius: float) -> Any:
+    """A normal. They are only shaded, and only from afar, where a patch's own are too small."""
+    height: Any = 0.0
+    for width in radius * np.array(_CRATER_SPACINGS):
+        out = node("TexVoronoi", {"Vector": on_globe, "Scale": 1 / width})["Distance"]
+        bowl = {0: out, 1: 0.18, 2: 0.36, 3: -0.035 * width, 4: 0.0}
+        depth = node("MapRange", bowl, interpolation_type="SMOOTHSTEP")[0]
+        height = node("Math", {0: height, 1: depth}, operation="ADD")[0]
+    seen_from = node("CameraData", {})["View Distance"]
+    strength = node("MapRange", {0: seen_from, 1: radius / 100, 2: radius / 20})[0]
+    return node("Bump", {"Strength": strength, "Distance": 1.0, "Height": height})[0]
+
+
+def _node(tree: Any, kind: str, inputs: dict[Any, object], **settings: object) -> Any:
+    added = tree.nodes.new(f"ShaderNode{kind}")
+    column, row = divmod(len(tree.nodes), 4)
+    added.location = (220 * column - 2400, 600 - 320 * row)
+    for setting, value in settings.items():
+        setattr(added, setting, value)
+    for name, source in inputs.items():
+        if isinstance(source, bpy.types.NodeSocket):
+            tree.links.new(source, added.inputs[name])
+        else:
+            added.inputs[name].default_value = source
+    return added.outputs

@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import TINY, Floats, Indices, Vectors, angle_between, cross, dot, length, unit
 
 # Past the fine ground, an edge is at most this share of its distance from the site.
-GRADING = 0.09
+GRADING = 0.1
 _HOLE_IN_EDGES = 4
 _ON_EDGE = 1e-9
 

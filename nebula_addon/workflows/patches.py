@@ -20,7 +20,7 @@ from ..write.patch import cut_hole, fill_hole, match_shading, patch_mesh
 from . import live
 from . import origin as floating
 
-_CELLS_IN_REACH = 40
+_CELLS_IN_REACH = 28
 _RULING_HEIGHT = 0.01  # of the radius
 _SEEN_RADII = 10
 _FIELD = ("surface_gravity", "falloff", "invert")

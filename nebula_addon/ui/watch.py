@@ -10,7 +10,7 @@ from bpy.types import Scene, Window
 from ..scene.properties.declare import edit_listeners
 from ..scene.stage import is_stage
 from ..workflows.roster import Roster
-from ..workflows.status import adopt_bakes
+from ..workflows.status import stamp_bakes
 from .operators.baking import progress
 from .render_lock import keep_locked
 
@@ -87,7 +87,7 @@ def _on_load(*_arguments: object) -> None:
     _watches.clear()
     if not bpy.app.background:
         for scene in bpy.data.scenes:
-            adopt_bakes(scene)
+            stamp_bakes(scene)
             keep_locked(scene)
 
 

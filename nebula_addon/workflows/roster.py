@@ -12,7 +12,7 @@ from bpy.types import Scene
 from . import live
 from .motions import motions_of
 from .problems import Problem, actor_problems, source_problems
-from .status import Stamps, State, listed
+from .status import Stamps, State, listed, stamp_bakes
 
 
 class Entry(NamedTuple):
@@ -49,6 +49,7 @@ class Roster:
         with live.paused():
             reading = motions_of(scene).look_at(scene)
             if self._waiting is None:
+                stamp_bakes(scene)  # of objects that were appended
                 names = dict.fromkeys(obj.name_full for obj in listed(scene))
                 self.entries = {name: e for name, e in self.entries.items() if name in names}
                 self.sources = [source.name for source in reading.sources]

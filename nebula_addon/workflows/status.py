@@ -114,10 +114,11 @@ def note_bake(
     scene: Scene, actors: Iterable[Object], report: BakeReport, first: int, last: int
 ) -> None:
     """Call this once the keys are written."""
-    stamps = Stamps(Reading(scene))
     for actor in actors:
-        # A range that was cut short on purpose is not out of date.
-        stamps.put_on(actor, min(first, scene.frame_start), max(last, scene.frame_end))
+        settings(actor).baked.stamp = ""
+    # A batch is spared the cost: its file is stamped when it is first opened in a window.
+    if not bpy.app.background:
+        stamp_bakes(scene, first, last)
     if scene.is_editable and report.quality:
         _keep(scene, report)
 
@@ -134,13 +135,15 @@ def note_clear(scene: Scene, names: Iterable[str]) -> None:
             kept.actors.remove(index)
 
 
-def adopt_bakes(scene: Scene) -> None:
-    """Take bakes from another version of Blender as they are, so that edits show from now on."""
+def stamp_bakes(scene: Scene, first: int | None = None, last: int | None = None) -> None:
+    """Take each bake that has no stamp as it is, so that edits show from now on."""
     baked = [obj for obj in scene.objects if is_baked(obj) and is_driven(obj) and obj.is_editable]
     if unstamped := [obj for obj in baked if _Stamp.of(obj) is None]:
         stamps = Stamps(Reading(scene))
+        # A range that was cut short on purpose is not out of date.
+        frames = [f for f in (first, last, scene.frame_start, scene.frame_end) if f is not None]
         for actor in unstamped:
-            stamps.put_on(actor, scene.frame_start, scene.frame_end)
+            stamps.put_on(actor, min(frames), max(frames))
 
 
 def _keep(scene: Scene, report: BakeReport) -> None:

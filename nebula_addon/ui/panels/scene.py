@@ -3,6 +3,7 @@
 from bpy.types import Context
 
 from ...scene.properties import scene_settings
+from ...workflows import sky_preview
 from .base import CLOSED, Page
 from .form import Form
 
@@ -53,6 +54,8 @@ class Sky(_Part):
         if not sky.is_added:
             form.layout.operator("nebula.add_sky", icon="LIGHT_SUN")
             return
+        if problem := sky_preview.problem(form.context.scene):
+            form.problem(problem)
         form.fields(sky, "sun", "height")
         form.fields(sky, "zenith_color", "horizon_color", "sunset_color")
         form.fields(sky, "strength", "stars")

@@ -1,6 +1,7 @@
 """The top of the sidebar: what to do next, and the buttons that do it."""
 
 from ...workflows.status import State
+from ...workflows.jitter import far_out
 from .base import Page
 from .form import Form
 
@@ -9,8 +10,6 @@ class Start(Page):
     bl_label = "Set Up"
 
     def fill(self, form: Form) -> None:
-        if step := next_step(form):
-            form.within(form.layout.box()).message(step, "INFO")
         column = form.layout.column(align=True)
         row = column.row(align=True)
         row.operator("nebula.add_mannequin", text="Mannequin", icon="OUTLINER_OB_ARMATURE")
@@ -20,6 +19,11 @@ class Start(Page):
         column.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
         column.operator("nebula.add_camera", icon="CAMERA_DATA")
         column.menu("NEBULA_MT_more")
+        # Last, so that the buttons stay under the mouse as the text changes.
+        if step := next_step(form):
+            form.within(form.layout.box()).message(step, "INFO")
+        if warning := far_out(form.context.scene):
+            form.problem(warning)
 
 
 def next_step(form: Form) -> str | None:

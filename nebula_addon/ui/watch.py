@@ -54,9 +54,9 @@ def _attend(window: Window) -> bool:
         return False
     if watch.roster.is_done:
         return False
-    before = dict(watch.roster.entries), watch.roster.sources, watch.roster.problems
+    before = watch.roster.shown()
     watch.roster.advance(scene, _WORK_SECONDS)
-    if before != (watch.roster.entries, watch.roster.sources, watch.roster.problems):
+    if before != watch.roster.shown():
         _redraw(window)
     return not watch.roster.is_done
 

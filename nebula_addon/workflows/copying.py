@@ -32,7 +32,11 @@ def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tupl
     apart = {model, *(obj for name in groups for obj in _objects_in(getattr(own, name)))}
     changed, skipped = 0, []
     for obj in targets:
-        if obj in apart or model in links.ancestors(obj):
+        if (
+            obj in apart
+            or model in links.ancestors(obj)
+            or (is_source(obj) and not is_source(model))
+        ):
             continue
         try:
             _check_fits(model, obj)
@@ -48,7 +52,7 @@ def _check_fits(model: Object, obj: Object) -> None:
     own = settings(model)
     if own.camera.enabled and obj.type != "CAMERA":
         raise NebulaError(f'"{obj.name}" is no camera, and is left as it is')
-    if own.walk.enabled and (is_source(obj) or obj.type in {"CAMERA", "LIGHT"}):
+    if own.walk.enabled and obj.type in {"CAMERA", "LIGHT"}:
         raise NebulaError(f'"{obj.name}" is no character, and is left as it is')
 
 

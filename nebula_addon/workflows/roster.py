@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bpy.types import Scene
 
 from . import live
+from .jitter import far_out
 from .motions import motions_of
 from .problems import Problem, actor_problems, source_problems
 from .status import Stamps, State, listed, stamp_bakes
@@ -32,10 +33,15 @@ class Roster:
         self.counts: Counter[State] = Counter()
         self.failing = 0
         self.sources: list[str] = []
+        self.jitter: str | None = None  # a warning
         # By the name of the object to put right, whichever actor ran into them.
         self.problems: dict[str, list[Problem]] = {}
         self._of_sources: list[Problem] = []
         self._waiting: list[str] | None = None
+
+    def shown(self) -> object:
+        """Differs whenever a panel would."""
+        return dict(self.entries), self.sources, self.problems, self.jitter
 
     def restart(self) -> None:
         """The old answers stand until new ones replace them."""
@@ -53,6 +59,7 @@ class Roster:
                 names = dict.fromkeys(obj.name_full for obj in listed(scene))
                 self.entries = {name: e for name, e in self.entries.items() if name in names}
                 self.sources = [source.name for source in reading.sources]
+                self.jitter = far_out(scene) if names or self.sources else None
                 self._of_sources = list(source_problems(reading))
                 self._waiting = list(reversed(names))
             objects, stamps = {obj.name_full: obj for obj in reading.objects}, Stamps(reading)

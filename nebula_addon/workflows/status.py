@@ -63,8 +63,11 @@ class Stamps:
         self._reading = reading
         self._inputs: dict[Object, Hashable] = {}
         self._digests: dict[int, tuple[Hashable, str]] = {}
-        thinning = scene_settings(reading.scene).thinning
-        self._options = Snapshots(reading.fingerprints.block).struct(thinning)
+        own, still = scene_settings(reading.scene), Snapshots(reading.fingerprints.block)
+        self._options = (
+            own.thinning.enabled and still.struct(own.thinning),
+            own.origin.mode != "OFF" and still.struct(own.origin),
+        )
         if carried_with := travel.inputs(reading.scene):
             self._options = self._options, carried_with
 

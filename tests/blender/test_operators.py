@@ -3,9 +3,21 @@ import numpy as np
 import pytest
 
 import nebula_addon
+from nebula_addon import api
 from nebula_addon.assets.ship import add_ship
-from support.cast import add_character
-from support.scenes import add_source, places, snapshot, worlds
+from support.cast import add_character, on_rough_planet
+from support.scenes import (
+    add_object,
+    add_orbiter,
+    add_source,
+    assert_same,
+    configure,
+    fly_circle,
+    keys_of,
+    places,
+    snapshot,
+    worlds,
+)
 from support.scoring import Terrain, score
 
 
@@ -61,7 +73,62 @@ def test_found_feet_can_be_listed_and_taken_off_the_list():
     assert rig.nebula.walk.feet.keys() == feet[1:]
 
 
-def test_registering_twice_adds_one_handler():
+def test_registering_twice_adds_no_handler():
+    before = list(bpy.app.handlers.frame_change_pre)
+    assert any(handler.__module__.startswith("nebula") for handler in before)
     nebula_addon.register()
-    ours = [h for h in bpy.app.handlers.frame_change_pre if h.__module__.startswith("nebula")]
-    assert len(ours) == 1
+    assert list(bpy.app.handlers.frame_change_pre) == before
+
+
+def select(active, *others):
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj in (active, *others))
+    bpy.context.view_layer.objects.active = active
+
+
+def test_a_large_ship_rights_itself_more_slowly_than_a_character():
+    add_source()
+    lags = {}
+    for kind in ("CHARACTER", "LARGE_SHIP"):
+        select(obj := add_object(kind))
+        fly_circle(obj)
+        bpy.ops.nebula.align_preset(kind=kind)
+        lags[kind] = api.bake().quality[kind].lag.value
+    assert lags["CHARACTER"] == 0
+    assert lags["LARGE_SHIP"] > 1
+
+
+def test_copied_settings_move_the_others_in_the_same_way_but_not_their_planet():
+    planet, model, other = add_source(), add_object("Model", (0, 0, 12)), add_orbiter("Other")
+    other.location = model.location
+    configure(model.nebula.align, enabled=True, speed=2)
+    model.nebula.jump.enabled = True
+    model.nebula.jump.takeoffs.add().velocity = (1, 2, 5)
+    select(model, other, planet)
+    bpy.ops.nebula.copy_to_selected()
+    assert not planet.nebula.jump.enabled
+    assert np.ptp(places(worlds(model)), axis=0).max() > 1
+    assert_same(worlds(other), worlds(model))
+
+
+def test_a_copied_walk_leaves_another_rig_its_own_clip():
+    model, _ = add_character("mannequin")
+    bird, feet = add_character("bird")
+    bird.location.x = 2
+    planet = on_rough_planet(model, seconds=3)
+    configure(model.nebula.walk, route="STEER", turn_rate=0.2)
+    select(model.children[0], bird, planet)
+    bpy.ops.nebula.copy_to_selected()
+    assert bird.nebula.walk.route == "STEER"
+    assert bird.nebula.walk.action != model.nebula.walk.action
+    score(bird, planet, feet).assert_planted()
+
+
+def test_only_the_selected_are_baked_or_cleared_on_request():
+    moons = add_orbiter("A"), add_orbiter("B")
+    select(moons[0])
+    bpy.ops.nebula.bake(only_selected=True)
+    assert [bool(keys_of(moon)) for moon in moons] == [True, False]
+    bpy.ops.nebula.bake()
+    bpy.ops.nebula.clear_bake(only_selected=True)
+    assert [bool(keys_of(moon)) for moon in moons] == [False, True]

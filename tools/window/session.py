@@ -16,6 +16,7 @@ from driver import (
     click,
     click_button,
     context,
+    find_button,
     hover_view,
     perform,
     press,
@@ -202,8 +203,10 @@ def cancelled_bake() -> Steps:
     yield from settle()
     before, view = contents(), area().spaces.active.region_3d
     distance = view.view_distance
-    yield from click_button("nebula.bake(", across=0.25)
-    assert is_baking()
+    x, y = yield from find_button("nebula.bake(", across=0.25)
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate("LEFTMOUSE", value, x=x, y=y)
+    yield from until(is_baking, "the bake has begun")
     window().event_simulate("MOUSEMOVE", "NOTHING", x=region().x + 200, y=region().y + 200)
     for key, ctrl in (("WHEELDOWNMOUSE", False), ("Z", True), ("ESC", False)):
         window().event_simulate(key, "PRESS", ctrl=ctrl, x=region().x + 200, y=region().y + 200)

@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Object, Timer, Window
 from ... import api
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven
-from ...workflows import travel
+from ...workflows import environment, travel
 from ...workflows.bake import Progress, baking
 from .base import Reporting
 
@@ -68,7 +68,7 @@ def progress() -> Progress | None:
 
 
 def describe(step: Progress) -> str:
-    return f"{step.name} ({step.done + 1:,} of {step.total:,})"
+    return f"{step.name}: {(step.done + step.underway) / step.total:.0%}"
 
 
 class _OnActors(Reporting):
@@ -97,8 +97,9 @@ class NEBULA_OT_bake(_OnActors):
     def obstacle(cls, context: Context) -> str | None:
         if _Job.running:
             return "A bake is under way; wait for it, or press Esc"
-        has_work = any(is_driven(obj) or is_baked(obj) for obj in context.scene.objects)
-        has_work |= travel.is_on(context.scene)
+        scene = context.scene
+        has_work = travel.is_on(scene) or environment.has_any(scene)
+        has_work = has_work or any(is_driven(obj) or is_baked(obj) for obj in scene.objects)
         return None if has_work else "Nothing in this scene is moved by Nebula"
 
     def run(self, context: Context) -> Iterable[str]:

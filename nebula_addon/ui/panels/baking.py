@@ -61,7 +61,7 @@ class Bake(Page):
     def fill(self, form: Form) -> None:
         layout, scene, roster = form.layout, form.context.scene, form.roster
         if step := progress():
-            layout.progress(factor=step.done / step.total, text=describe(step))
+            layout.progress(factor=(step.done + step.underway) / step.total, text=describe(step))
             layout.label(text="Esc cancels", icon="EVENT_ESC")
             return
         row = layout.row(align=True)

@@ -3,7 +3,7 @@
 import re
 from typing import Any, ClassVar
 
-from bpy.types import Context, Object, Panel
+from bpy.types import Context, Object, Panel, UILayout
 
 from ...scene.properties import settings
 from .form import Form
@@ -11,9 +11,10 @@ from .form import Form
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
-class Page(Panel):
+class Page:
     """A panel that has no place yet."""
 
+    layout: UILayout
     under: ClassVar[type["Page"] | None] = None
     is_keyable: ClassVar[bool] = False  # whether it leaves room for the dots that set keys
 
@@ -83,4 +84,5 @@ def _placed(
     def named(kind: type[Page]) -> str:
         return prefix + re.sub("(?<=.)(?=[A-Z])", "_", kind.__name__).lower()
 
-    return type(named(page), (page,), place | ({"bl_parent_id": named(parent)} if parent else {}))
+    nesting = {"bl_parent_id": named(parent)} if parent else {}
+    return type(named(page), (page, Panel), place | nesting)

@@ -1,6 +1,6 @@
 """The Sway panel of the active pose bone, in the Bone tab and in the sidebar."""
 
-from bpy.types import Context, PoseBone
+from bpy.types import Context, Panel, PoseBone
 
 from ...scene.properties import is_driven
 from ...scene.properties.sway import sway_settings
@@ -35,7 +35,7 @@ class Sway(Page):
             form.problem("Nebula does not move this armature; enable its Walk, Align or Orbit")
 
 
-class NEBULA_PT_sway(Sway):
+class NEBULA_PT_sway(Sway, Panel):
     bl_label = "Nebula Sway"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"

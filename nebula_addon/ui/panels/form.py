@@ -6,6 +6,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
+from ...scene.properties.sway import NebulaSway
 from ...workflows.problems import Problem
 from ..watch import roster_of
 
@@ -35,8 +36,7 @@ class Form:
 
     def field(self, group: Any, name: str, **options: Any) -> UILayout:
         """Returns its row, to which buttons may be added."""
-        is_own = self._unshown and group.id_data == self.obj
-        setting = group.path_from_id(name).removeprefix("nebula.") if is_own else None
+        setting = self._setting(group, name) if self._unshown else None
         row = self.layout.row(align=True)
         row.alert = any(p.is_error and p.setting == setting for p in self._unshown)
         row.prop(group, name, **options)
@@ -63,8 +63,8 @@ class Form:
             self.layout.label(text="", icon="ERROR")
 
     def message(self, text: str, icon: Any = "NONE", alert: bool = False) -> None:
-        context = self.context
-        pixels = context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS
+        scale = self.context.preferences.system.ui_scale or 1  # zero until a window opens
+        pixels = self.context.region.width / scale - _MARGIN_PIXELS
         column = self.layout.column(align=True)
         column.alert, column.scale_y = alert, 0.85
         for number, line in enumerate(textwrap.wrap(text, max(int(pixels / _LETTER_PIXELS), 16))):
@@ -72,6 +72,12 @@ class Form:
 
     def problem(self, text: str, is_error: bool = False) -> None:
         self.within(self.layout.box()).message(text, "ERROR", alert=is_error)
+
+    def _setting(self, group: Any, name: str) -> str | None:
+        """Its path under the active object's `nebula`."""
+        if group.id_data != self.obj or isinstance(group, NebulaSway):  # a bone's has no path
+            return None
+        return group.path_from_id(name).removeprefix("nebula.")
 
     def _of_group(self, *names: str) -> list[Problem]:
         return [problem for problem in self._unshown if problem.setting.split(".")[0] in names]

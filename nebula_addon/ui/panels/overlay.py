@@ -1,6 +1,6 @@
 """The switches of the overlay, also in the 3D view's Overlays popover."""
 
-from bpy.types import Context
+from bpy.types import Context, Panel
 
 from ...scene.properties import scene_settings, uses_nebula
 from .base import CLOSED, Page
@@ -26,7 +26,7 @@ class Overlay(Page):
         form.fields(overlay, *["seconds"] * has_trail, "size")
 
 
-class NEBULA_PT_overlay_popover(Overlay):
+class NEBULA_PT_overlay_popover(Overlay, Panel):
     bl_label = "Nebula"
     bl_space_type = "VIEW_3D"
     bl_region_type = "HEADER"

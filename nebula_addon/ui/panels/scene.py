@@ -4,6 +4,7 @@ from bpy.types import Context
 
 from ...scene.properties import scene_settings
 from ...workflows import sky_preview
+from ..watch import roster_of
 from .base import CLOSED, Page
 from .form import Form
 
@@ -25,7 +26,7 @@ class Origin(_Part):
     bl_label = "Floating Origin"
 
     def draw_header_preset(self, context: Context) -> None:
-        if scene_settings(context.scene).origin.problem:
+        if scene_settings(context.scene).origin.problem or roster_of(context.scene).jitter:
             self.layout.label(text="", icon="ERROR")
 
     def fill(self, form: Form) -> None:
@@ -36,6 +37,8 @@ class Origin(_Part):
             form.fields(origin, "latitude", "longitude", align=True)
         if origin.problem:
             form.problem(origin.problem, is_error=True)
+        if form.roster.jitter:
+            form.problem(form.roster.jitter)
         column = form.layout.column(align=True)
         column.operator("nebula.site_at_object")
         column.operator("nebula.follow_object")

@@ -1,7 +1,6 @@
 """The top of the sidebar: what to do next, and the buttons that do it."""
 
 from ...workflows.status import State
-from ...workflows.jitter import far_out
 from .base import Page
 from .form import Form
 
@@ -22,8 +21,8 @@ class Start(Page):
         # Last, so that the buttons stay under the mouse as the text changes.
         if step := next_step(form):
             form.within(form.layout.box()).message(step, "INFO")
-        if warning := far_out(form.context.scene):
-            form.problem(warning)
+        if form.roster.jitter:
+            form.problem(form.roster.jitter)
 
 
 def next_step(form: Form) -> str | None:

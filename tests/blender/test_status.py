@@ -1,0 +1,93 @@
+import bpy
+import pytest
+
+from nebula_addon import api
+from nebula_addon.scene import curves
+from nebula_addon.workflows.roster import Roster
+from support.cast import add_character, on_rough_planet
+from support.drawing import look
+from support.scenes import add_aligned, add_object, add_orbiter, add_source, fly_circle, key, reopen
+
+
+def states():
+    bpy.context.view_layer.update()
+    return {name: entry.state.value for name, entry in look().entries.items()}
+
+
+def test_the_list_follows_an_actor_through_bake_edit_and_clear(scene):
+    add_source()
+    ship, _ = add_aligned(speed=3), add_orbiter()
+    assert states() == {"Ship": "Live", "Moon": "Live"}
+    api.bake()
+    assert states() == {"Ship": "Baked", "Moon": "Baked"}
+    ship.nebula.align.speed = 2
+    assert states() == {"Ship": "Out of Date", "Moon": "Baked"}
+    ship.nebula.align.speed = 3
+    assert states()["Ship"] == "Baked"
+    api.clear(objects=[ship])
+    scene.nebula.live = False
+    assert states() == {"Ship": "Not Baked", "Moon": "Baked"}
+
+
+def move_key(action_curves, path):
+    action_curves[path, 0].keyframe_points[0].co.y += 0.01
+
+
+def source_curves(obj):
+    source = obj.nebula.baked.source
+    return curves.curves_of(source, curves.slots_of(source)[0])
+
+
+EDITS = {
+    "planet": lambda _, planet, __: setattr(planet, "location", (0.1, 0, 0)),
+    "gravity": lambda _, planet, __: setattr(planet.nebula.gravity, "surface_gravity", 2),
+    "new source": lambda *_: add_source("Moon", (40, 0, 0)),
+    "own keys": lambda _, __, ship: move_key(source_curves(ship), "location"),
+    "keyed setting": lambda _, __, ship: key(ship, "nebula.align.speed", {1: 3, 20: 1}),
+    "parent": lambda _, planet, ship: setattr(ship, "parent", planet),
+    "disabled": lambda _, __, ship: setattr(ship.nebula.align, "enabled", False),
+    "unassigned": lambda _, __, ship: setattr(ship.animation_data, "action", None),
+    "range": lambda scene, *_: setattr(scene, "frame_end", 60),
+    "frame rate": lambda scene, *_: setattr(scene.render, "fps", 30),
+    "thinning": lambda scene, *_: setattr(scene.nebula.thinning, "enabled", True),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_any_change_of_an_input_outdates_a_bake_and_nothing_else_does(scene, edit):
+    planet, ship = add_source(), add_aligned(speed=3)
+    fly_circle(ship)
+    api.bake()
+    assert states() == {"Ship": "Baked"}
+    add_object("Bystander")
+    move_key(curves.active_curves(ship), "rotation_euler")
+    scene.frame_start = 10
+    scene.frame_set(30)
+    assert states() == {"Ship": "Baked"}
+    EDITS[edit](scene, planet, ship)
+    assert states() == {"Ship": "Out of Date"}
+
+
+def test_the_state_of_a_walk_survives_saving(tmp_path):
+    walker, _ = add_character("mannequin")
+    on_rough_planet(walker, seconds=1)
+    api.bake()
+    assert states() == {"Mannequin": "Baked"}
+    scene = reopen(tmp_path / "baked.blend")
+    scene.frame_set(17)
+    assert states() == {"Mannequin": "Baked"}
+    scene.objects["Planet"].data.vertices[0].co.x += 0.1
+    reopen(tmp_path / "edited.blend")
+    assert states() == {"Mannequin": "Out of Date"}
+    api.bake()
+    assert states() == {"Mannequin": "Baked"}
+
+
+def test_a_long_list_is_worked_out_in_parts_that_outlive_a_deleted_actor(scene):
+    moons, roster = [add_orbiter(f"Moon {n}") for n in range(4)], Roster()
+    roster.advance(scene, seconds=0)
+    assert len(roster.entries) == 1
+    bpy.data.objects.remove(moons[2])
+    while not roster.is_done:
+        roster.advance(scene, seconds=0)
+    assert list(roster.entries) == ["Moon 0", "Moon 1", "Moon 3"]

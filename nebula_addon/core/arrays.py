@@ -1,4 +1,8 @@
-"""Array types and small vector helpers. All broadcast over leading axes."""
+"""Array types and small vector helpers. All broadcast over leading axes.
+
+Results are in Fortran order: each component is one run of memory, which numpy works through
+several times faster than many short rows.
+"""
 
 from typing import Any
 
@@ -13,19 +17,27 @@ Quaternions = Floats  # (..., 4), wxyz
 Matrices = Floats  # (..., 3, 3) or (..., 4, 4)
 
 TINY = 1e-12
+CROSS: Floats = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(2, 0, 1).copy()
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
 
 
+def bilinear(table: Floats, a: Floats, b: Floats) -> Floats:
+    """Sums of products of components, `table[k, j, i] * a[..., j] * b[..., i]`, for each k.
+
+    Two calls into numpy, where writing the sums out would take dozens.
+    """
+    if spare := a.ndim - b.ndim:
+        a, b = a[(None,) * -spare], b[(None,) * spare]
+    products = np.multiply(a.T[:, None], b.T, order="C")
+    sums = table.reshape(len(table), -1) @ products.reshape(table[0].size, -1)
+    return sums.reshape(len(table), *products.shape[2:]).T
+
+
 def cross(a: Vectors, b: Vectors) -> Vectors:
-    # Several times quicker than np.cross on the small arrays of a stepping loop.
-    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    x = ay * bz - az * by
-    product = np.empty((*x.shape, 3))
-    product[..., 0], product[..., 1], product[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
-    return product
+    return bilinear(CROSS, a, b)
 
 
 def length(vector: Floats) -> Floats:

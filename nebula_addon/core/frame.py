@@ -46,8 +46,10 @@ def nearest_axis(direction: Vectors) -> str:
 def frame_from(up: Vectors, forward: Vectors) -> Quaternions:
     """The frame with exactly this up, and as nearly as it can be this forward."""
     up, forward = np.broadcast_arrays(unit_or(up, UP), unit(forward))
-    forward = unit_or(tangent_part(forward, up), perpendicular(up))
-    return rotations.from_matrix(np.stack([cross(up, forward), -forward, up], axis=-1))
+    level = tangent_part(forward, up)
+    is_clear = (length(level) > 1e-9).all()
+    forward = unit(level) if is_clear else unit_or(level, perpendicular(up))
+    return rotations.from_matrix(np.array([cross(up, forward).T, -forward.T, up.T]).T)
 
 
 def frame_facing(forward: Vectors, up: Vectors) -> Quaternions:
@@ -58,7 +60,8 @@ def frame_facing(forward: Vectors, up: Vectors) -> Quaternions:
 def frames_along(up: Vectors, forward: Vectors) -> Quaternions:
     """Frames over time. While something is scaled to nothing, its last frame is held."""
     visible = length(cross(up, forward)) > 0
-    return hold(frame_from(unit(up), forward), visible, rotations.IDENTITY)
+    frames = frame_from(unit(up), forward)
+    return frames if visible.all() else hold(frames, visible, rotations.IDENTITY)
 
 
 def frames_of(world: Matrices, axes: Axes) -> Quaternions:

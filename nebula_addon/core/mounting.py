@@ -9,7 +9,7 @@ from . import rotations
 from .arrays import Floats, Matrices, Quaternions, Vectors
 from .frame import Axes, forward_of, frame_from, frames_along, up_of
 from .rotation_modes import rotation_path, to_channels
-from .transforms import Transforms, invert, moved, turned
+from .transforms import Transforms, axis_lengths, determinant, invert, moved, turned
 
 
 class Channels(NamedTuple):
@@ -56,8 +56,8 @@ class Mount:
     def scale_of(self, world: Matrices) -> Vectors:
         """The signed scale, deltas included, that gives this world matrix."""
         linear = invert(self.parent_world[..., :3, :3]) @ world[..., :3, :3]
-        scale = np.linalg.norm(linear, axis=-2) * self.scale_signs
-        mirrored = np.linalg.det(linear) * np.prod(scale, axis=-1) < 0
+        scale = axis_lengths(linear) * self.scale_signs
+        mirrored = determinant(linear) * np.prod(scale, axis=-1) < 0
         return np.where(mirrored[..., None], -scale, scale)
 
     def fit(self, position: Vectors, frame: Quaternions, axes: Axes, scale: Vectors) -> Transforms:

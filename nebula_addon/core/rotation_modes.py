@@ -1,5 +1,6 @@
 """Rotations to and from Blender's channels, in any rotation mode."""
 
+from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
@@ -29,12 +30,22 @@ def from_channels(values: Floats, mode: str) -> Quaternions:
 
 
 def to_channels(sequence: Quaternions, mode: str) -> Floats:
-    """Channels for (frames, 4) rotations, which interpolate the short way between frames."""
-    sequence = rotations.continuous(sequence)
-    sequence = -sequence if sequence[0, 0] < 0 else sequence
+    """Channels for (frames, ..., 4) rotations, which interpolate the short way between frames."""
     if mode == "QUATERNION":
-        return sequence
-    return _to_axis_angle(sequence) if mode == "AXIS_ANGLE" else _to_euler(sequence, mode)
+        return _steady(sequence)
+    if mode == "AXIS_ANGLE":
+        return _one_by_one(_to_axis_angle, _steady(sequence))
+    return _to_euler(sequence, mode)
+
+
+def _steady(sequence: Quaternions) -> Quaternions:
+    return rotations.continuous(sequence) * np.where(sequence[:1, ..., :1] < 0, -1.0, 1.0)
+
+
+def _one_by_one(convert: Callable[[Quaternions], Floats], sequences: Quaternions) -> Floats:
+    if sequences.ndim == 2:
+        return convert(sequences)
+    return np.stack([_one_by_one(convert, each) for each in sequences.swapaxes(0, 1)], axis=1)
 
 
 def _order(mode: str) -> list[int]:
@@ -51,27 +62,47 @@ def _to_axis_angle(sequence: Quaternions) -> Floats:
 def _to_euler(sequence: Quaternions, mode: str) -> Floats:
     order = _order(mode)
     parity = 1 if (order[1] - order[0]) % 3 == 1 else -1
-    w, (x, y, z) = sequence[:, 0], sequence[:, 1:][:, order].T
+    is_single = sequence.ndim == 2
+    sequence = _steady(sequence) if is_single else sequence
+    w, x, y, z = sequence[..., 0], *(sequence[..., 1 + axis] for axis in order)
     z = parity * z
     # The outer angles' half sum and half difference stay exact right up to gimbal lock,
     # where one of them means nothing and is held.
-    sum_weight, difference_weight = np.hypot(w - y, x + z), np.hypot(w + y, x - z)
-    half_sum = hold(np.arctan2(x + z, w - y), sum_weight > _NO_DIRECTION, np.zeros(1))
-    half_difference = hold(np.arctan2(x - z, w + y), difference_weight > _NO_DIRECTION, np.zeros(1))
-    middle = 2 * np.arctan2(difference_weight, sum_weight) - np.pi / 2
-    angles = np.column_stack(
-        [half_sum + half_difference, middle, parity * (half_sum - half_difference)]
-    )
-    twin = angles * [1, -1, 1] + np.pi
-    crosses_over = _distance(twin[1:], angles[:-1]) < _distance(angles[1:], angles[:-1])
-    use_twin = np.cumsum(np.concatenate([[False], crosses_over])) % 2 == 1
-    angles = np.unwrap(_wrap(np.where(use_twin[:, None], twin, angles)), axis=0)
-    return angles[:, np.argsort(order)]
+    half_sum, sum_weight = _polar(w - y, x + z)
+    half_difference, difference_weight = _polar(w + y, x - z)
+    if min(sum_weight.min(), difference_weight.min()) <= _NO_DIRECTION:
+        if not is_single:
+            return _one_by_one(lambda each: _to_euler(each, mode), sequence)
+        half_sum = hold(half_sum, sum_weight > _NO_DIRECTION, np.zeros(1))
+        half_difference = hold(half_difference, difference_weight > _NO_DIRECTION, np.zeros(1))
+    angles = np.empty((*w.shape, 3), order="F")
+    angles[..., order[0]] = half_sum + half_difference
+    angles[..., order[1]] = 2 * np.arctan2(difference_weight, sum_weight) - np.pi / 2
+    angles[..., order[2]] = parity * (half_sum - half_difference)
+    return _unwound(angles, middle=order[1])
 
 
-def _wrap(angles: Floats) -> Floats:
-    return (angles + np.pi) % TURN - np.pi
+def _polar(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    return np.arctan2(y, x), np.sqrt(x * x + y * y)
 
 
-def _distance(a: Floats, b: Floats) -> Floats:
-    return np.abs(_wrap(a - b)).sum(axis=1)
+def _unwound(angles: Floats, middle: int) -> Floats:
+    """Each rotation has a twin set of angles, and any number of whole turns: take the nearest."""
+    steps = angles[1:] - angles[:-1]
+    distance = _size(steps)
+    # The twin is half a turn away on two axes, so it can be nearer only after a long step.
+    if (is_far := distance > np.pi).any():
+        mirror = np.where(np.arange(3) == middle, -1.0, 1.0)
+        twins = angles[1:][is_far] * mirror + np.pi
+        crosses_over = np.zeros(angles.shape[:-1], bool, order="F")
+        crosses_over[1:][is_far] = _size(twins - angles[:-1][is_far]) < distance[is_far]
+        use_twin = np.logical_xor.accumulate(crosses_over)
+        angles[use_twin] = angles[use_twin] * mirror + np.pi
+        steps = angles[1:] - angles[:-1]
+    turns = np.empty_like(angles)
+    turns[0], turns[1:] = angles[0], steps
+    return angles - TURN * np.rint(turns / TURN).cumsum(axis=0)
+
+
+def _size(steps: Floats) -> Floats:
+    return np.abs(steps - TURN * np.rint(steps / TURN)).sum(axis=-1)

@@ -3,11 +3,13 @@
 import numpy as np
 
 from .arrays import (
+    CROSS,
     Floats,
     Matrices,
     Quaternions,
     Vectors,
     angle_about,
+    bilinear,
     cross,
     dot,
     length,
@@ -23,9 +25,32 @@ IDENTITY: Quaternions = np.array([1.0, 0.0, 0.0, 0.0])
 OPPOSITE = 1e-3
 
 
+def _product_table() -> Floats:
+    table = np.zeros((4, 4, 4))
+    table[:, 0, :] = table[:, :, 0] = np.eye(4)
+    table[0, 1:, 1:], table[1:, 1:, 1:] = -np.eye(3), CROSS
+    return table
+
+
+def _turn_table() -> Floats:
+    """What a turn adds to each axis v: 2 w (q x v) + 2 q x (q x v). By axis, then component."""
+    table = np.zeros((3, 3, 4, 4))
+    table[:, :, 0, 1:] = 2 * CROSS.transpose(2, 0, 1)
+    table[:, :, 1:, 1:] = 2 * np.einsum("kim,mjv->vkij", CROSS, CROSS)
+    return table
+
+
+_PRODUCT, _TURN = _product_table(), _turn_table()
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+# From a matrix to four times each product of its quaternion's components, less the identity.
+_SQUARES = np.reshape(
+    (_TURN + _TURN.swapaxes(2, 3)) / 2 + np.eye(3)[..., None, None] * np.eye(4), (9, 16)
+).T
+
+
 def from_axis_angle(axis: Vectors, angle: Floats) -> Quaternions:
     vector = axis * np.sin(angle / 2)[..., None]
-    rotation = np.empty((*vector.shape[:-1], 4))
+    rotation = np.empty((*vector.shape[:-1], 4), order="F")
     rotation[..., 0], rotation[..., 1:] = np.cos(angle / 2), vector
     return rotation
 
@@ -44,19 +69,18 @@ def to_vector(rotation: Quaternions) -> Vectors:
 
 def multiply(a: Quaternions, b: Quaternions) -> Quaternions:
     """`b`, then `a`."""
-    vector = a[..., :1] * b[..., 1:] + b[..., :1] * a[..., 1:] + cross(a[..., 1:], b[..., 1:])
-    product = np.empty((*vector.shape[:-1], 4))
-    product[..., 0], product[..., 1:] = a[..., 0] * b[..., 0] - dot(a[..., 1:], b[..., 1:]), vector
-    return product
+    return bilinear(_PRODUCT, a, b)
 
 
 def inverse(rotation: Quaternions) -> Quaternions:
-    return rotation * np.array([1.0, -1.0, -1.0, -1.0])
+    return rotation * _CONJUGATE
 
 
 def rotate(rotation: Quaternions, vector: Vectors) -> Vectors:
-    twice = 2 * cross(rotation[..., 1:], vector)
-    return vector + rotation[..., :1] * twice + cross(rotation[..., 1:], twice)
+    if vector.ndim == 1:
+        table = (vector @ _TURN.reshape(3, -1)).reshape(3, 4, 4)
+        return bilinear(table, rotation, rotation) + vector
+    return np.einsum("...ij,...j->...i", to_matrix(rotation), vector)
 
 
 def arc(start: Vectors, end: Vectors, spare_axis: Vectors | None = None) -> tuple[Vectors, Floats]:
@@ -88,29 +112,24 @@ def nearest_sign(rotation: Quaternions, reference: Quaternions) -> Quaternions:
 
 def continuous(sequence: Floats) -> Floats:
     """Flip signs along the first axis so that no entry opposes the one before."""
-    flips = np.cumsum(dot(sequence[1:], sequence[:-1]) < 0, axis=0) % 2
-    return np.concatenate([sequence[:1], sequence[1:] * (1 - 2 * flips)[..., None]])
+    opposes = dot(sequence[1:], sequence[:-1]) < 0
+    signs = np.ones((*sequence.shape[:-1], 1), order="F")
+    if opposes.any():
+        signs[1:][np.logical_xor.accumulate(opposes)] = -1
+    return sequence * signs
 
 
 def to_matrix(rotation: Quaternions) -> Matrices:
-    w, x, y, z = np.moveaxis(rotation, -1, 0)
-    rows = [
-        [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
-        [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
-        [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
-    ]
-    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+    entries = bilinear(_TURN.reshape(9, 4, 4), rotation, rotation).T
+    entries[::4] += 1
+    return entries.reshape(3, 3, *entries.shape[1:]).T
 
 
 def from_matrix(matrix: Matrices) -> Quaternions:
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrix, (-2, -1), (0, 1))
+    squares = _SQUARES @ matrix.T.reshape(9, -1)
+    squares[::5] += 1
     # Each row is the quaternion times one of its components: take the best conditioned.
-    rows = [
-        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
-        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
-        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
-        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
-    ]
-    options = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
-    best = np.argmax(np.einsum("...ii->...i", options), axis=-1)
-    return unit(np.take_along_axis(options, best[..., None, None], axis=-2)[..., 0, :])
+    count = squares.shape[1]
+    best = squares[::5].argmax(axis=0) * count + np.arange(count)
+    rows = squares.reshape(4, -1).take(best, axis=1)
+    return unit(rows.reshape(4, *matrix.shape[-3::-1]).T)

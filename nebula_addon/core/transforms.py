@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import rotations
-from .arrays import TINY, Matrices, Quaternions, Vectors
+from .arrays import TINY, Floats, Matrices, Quaternions, Vectors, cross, dot, length
 
 
 class Transforms(NamedTuple):
@@ -18,7 +18,8 @@ class Transforms(NamedTuple):
 
 
 def affine(linear: Matrices, translation: Vectors) -> Matrices:
-    matrix = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
+    shape = np.broadcast(linear[..., 0], translation).shape[:-1]
+    matrix = np.zeros((*shape, 4, 4), order="F")
     matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = linear, translation, 1
     return matrix
 
@@ -31,18 +32,26 @@ def turn_about(turn: Quaternions, pivot: Vectors, new_pivot: Vectors) -> Matrice
     return rigid(turn, new_pivot - rotations.rotate(turn, pivot))
 
 
+def determinant(matrix: Matrices) -> Floats:
+    return dot(cross(matrix[..., :3, 0], matrix[..., :3, 1]), matrix[..., :3, 2])
+
+
+def axis_lengths(matrix: Matrices) -> Vectors:
+    return length(matrix[..., :3, :3].swapaxes(-1, -2))
+
+
 def decompose(matrix: Matrices) -> Transforms:
     """As Blender does it: a mirror makes all three scales negative."""
     linear = matrix[..., :3, :3]
-    handedness = np.where(np.linalg.det(linear) < 0, -1.0, 1.0)
-    scale = np.linalg.norm(linear, axis=-2) * handedness[..., None]
+    handedness = np.where(determinant(linear) < 0, -1.0, 1.0)
+    scale = axis_lengths(linear) * handedness[..., None]
     turn = linear / np.where(np.abs(scale) > TINY, scale, 1.0)[..., None, :]
     return Transforms(origin(matrix), rotations.from_matrix(turn), scale)
 
 
 def without_scale(matrix: Matrices) -> Matrices:
     """A mirror is taken to be along X, so that Z still points the way it does."""
-    mirrored = np.linalg.det(matrix[..., :3, :3]) < 0
+    mirrored = determinant(matrix) < 0
     flip = np.where(mirrored[..., None, None], [-1.0, 1.0, 1.0, 1.0], 1.0)
     location, rotation, _ = decompose(matrix * flip)
     return rigid(rotation, location)
@@ -50,11 +59,13 @@ def without_scale(matrix: Matrices) -> Matrices:
 
 def invert(matrix: Matrices) -> Matrices:
     """The inverse, which stays finite for something that is scaled to nothing."""
-    try:
-        return np.linalg.inv(matrix)
-    except np.linalg.LinAlgError:
-        linear = np.linalg.pinv(matrix[..., :3, :3])
-        return linear if matrix.shape[-1] == 3 else affine(linear, -turned(linear, origin(matrix)))
+    linear = matrix[..., :3, :3]
+    inverse = np.empty(linear.shape, order="F")
+    for row in range(3):
+        inverse[..., row, :] = cross(linear[..., row - 2], linear[..., row - 1])
+    volume = dot(inverse[..., 0, :], linear[..., 0])
+    inverse = inverse / volume[..., None, None] if volume.all() else np.linalg.pinv(linear)
+    return inverse if matrix.shape[-1] == 3 else affine(inverse, -turned(inverse, origin(matrix)))
 
 
 def origin(matrix: Matrices) -> Vectors:

@@ -40,7 +40,9 @@ class NEBULA_OT_draw_route(Pointing):
         return not event.shift and self.has_dragged
 
     def sketch(self, sketch: Sketch) -> None:
-        sketch.strips(pens.TOOL, moved_cloud(frame_of(self.stroke[0].footing.planet), self._points()))
+        sketch.strips(
+            pens.TOOL, moved_cloud(frame_of(self.stroke[0].footing.planet), self._points())
+        )
 
     def finish(self, context: Context) -> Iterable[str]:
         walk = settings(self.subject).walk

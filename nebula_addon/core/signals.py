@@ -1,25 +1,35 @@
 """Operations on evenly sampled signals, along their first axis.
 
 Every filter has a finite window, so a sample never depends on where the signal was cut off.
+numpy is several times quicker on signals in Fortran order, so those stay in it.
 """
 
+from functools import cached_property, lru_cache
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Flags, Floats, Indices, along_first_axis, length, mix, smoothstep
 
 
+def picked(values: Floats, rows: Indices) -> Floats:
+    if values.flags.f_contiguous:
+        return values.T.take(rows.T, axis=-1).T
+    return values[rows]
+
+
 def sample(values: Floats, positions: Floats) -> Floats:
     """Interpolate linearly at fractional indices, holding both ends."""
-    positions = np.clip(positions, 0, len(values) - 1)
+    positions = np.minimum(np.maximum(positions, 0), len(values) - 1)
     before = positions.astype(np.intp)
     after = np.minimum(before + 1, len(values) - 1)
-    return mix(values[before], values[after], positions - before)
+    return mix(picked(values, before), picked(values, after), positions - before)
 
 
 def running_sum(steps: Floats) -> Floats:
     """The total before the first step and after each one."""
-    return np.concatenate([np.zeros((1, *steps.shape[1:])), np.cumsum(steps, axis=0)])
+    total = np.zeros((len(steps) + 1, *steps.shape[1:]), order="F")
+    steps.cumsum(axis=0, out=total[1:])
+    return total
 
 
 def integral(rate: Floats, interval: float) -> Floats:
@@ -27,7 +37,7 @@ def integral(rate: Floats, interval: float) -> Floats:
 
 
 def arc_length(points: Floats) -> Floats:
-    return running_sum(length(np.diff(points, axis=0)))
+    return running_sum(length(points[1:] - points[:-1]))
 
 
 def blur(values: Floats, radius: float, *, extend: bool = False) -> Floats:
@@ -35,17 +45,21 @@ def blur(values: Floats, radius: float, *, extend: bool = False) -> Floats:
     reach = _whole(radius)
     if reach < 1 or len(values) < 2:
         return values
-    weights = _bump(reach)
-    return _windows(values, reach, extend) @ (weights / weights.sum())
+    weights, padded = _bump(reach), _padded(values, reach, extend)
+    # All columns in one go: where one runs into the next, the result is cut away.
+    blurred = np.convolve(padded.ravel("F"), weights / (reach + 1), "same")
+    return np.asfortranarray(blurred.reshape(padded.shape, order="F")[reach:-reach])
 
 
 def ceiling(values: Floats, radius: float) -> Floats:
     """A smooth curve that never dips under positive `values`, and is zero far from them."""
+    if not values.any():
+        return values
     reach, easing = _whole(radius), _whole(radius / 3)
-    rough = (_windows(values, reach) * _bump(reach)).max(axis=-1)
+    rough = (_windows(values, reach) * along_first_axis(_bump(reach), values.ndim + 1)).max(axis=0)
     # Where two bumps meet they leave a crease. Blurring it lowers the peaks, so they are made up.
     smooth = blur(rough, easing)
-    shortfall = _windows(np.maximum(values - smooth, 0), easing).max(axis=-1)
+    shortfall = _windows(np.maximum(values - smooth, 0), easing).max(axis=0)
     return smooth + blur(shortfall, easing)
 
 
@@ -61,64 +75,82 @@ def _whole(radius: float) -> int:
     return int(radius + 1e-6)
 
 
+@lru_cache(maxsize=64)
 def _bump(reach: int) -> Floats:
+    """Its sum is `reach + 1`."""
     return (1 + np.cos(np.pi * np.arange(-reach, reach + 1) / (reach + 1))) / 2
 
 
-def _windows(values: Floats, reach: int, extend: bool = False) -> Floats:
-    widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
+def _padded(values: Floats, reach: int, extend: bool = False) -> Floats:
+    """In Fortran order. It is what `np.pad` gives, in a fraction of the time."""
+    count = len(values)
+    if extend and reach >= count:
+        widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
+        return np.pad(values, widths, "reflect", reflect_type="odd")
+    padded = np.empty((count + 2 * reach, *values.shape[1:]), order="F")
+    head, tail = values[0], values[-1]
     if extend:
-        padded = np.pad(values, widths, "reflect", reflect_type="odd")
-    else:
-        padded = np.pad(values, widths, "edge")
-    return sliding_window_view(padded, 2 * reach + 1, axis=0)
+        head, tail = 2 * head - values[reach:0:-1], 2 * tail - values[::-1][1 : reach + 1]
+    padded[:reach], padded[reach : reach + count], padded[reach + count :] = head, values, tail
+    return padded
 
 
-def neighbours(known: Flags) -> tuple[Indices, Indices]:
-    """The known sample at or before each one, and at or after. Past an end, both are that end."""
-    indices = np.flatnonzero(known)
-    everywhere = np.arange(len(known))
-    before = np.searchsorted(indices, everywhere, side="right") - 1
-    after = np.searchsorted(indices, everywhere)
-    return indices[np.maximum(before, 0)], indices[np.minimum(after, len(indices) - 1)]
+def _windows(values: Floats, reach: int) -> Floats:
+    """The signal at each offset within reach, along a new first axis."""
+    padded = _padded(values, reach)
+    shape, strides = (2 * reach + 1, *values.shape), (padded.itemsize, *padded.strides)
+    return np.ndarray(shape, float, padded.T, 0, strides)
 
 
 def hold(values: Floats, known: Flags, otherwise: Floats) -> Floats:
     """Fill the gaps with the last known sample, or with `otherwise` if none is known."""
+    if known.all():
+        return values
     if not known.any():
         return np.broadcast_to(otherwise, values.shape)
-    return values[neighbours(known)[0]]
+    return picked(values, Gaps(known).before)
 
 
-def gap_progress(known: Flags) -> Floats:
-    """From 0 to 1 across each gap, and 0 on the known samples."""
-    before, after = neighbours(known)
-    share = (np.arange(len(known)) - before) / np.maximum(after - before, 1)
-    return np.where(after > before, share, 0.0)
+class Gaps:
+    """Between the samples that are known, of which there must be one."""
 
+    def __init__(self, known: Flags) -> None:
+        self.known = known
+        indices, passed = known.nonzero()[0], known.cumsum()
+        # The known sample at or before each one, and at or after. Past an end, both are that end.
+        self.before: Indices = indices.take(passed - 1, mode="clip")
+        self.after: Indices = indices.take(passed - known, mode="clip")
 
-def bridge(values: Floats, known: Flags, inertia: float = 0.0) -> Floats:
-    """Ease across each gap. The slope at either side carries on for about `inertia` samples."""
-    before, after = neighbours(known)
-    share = gap_progress(known)
-    eased = mix(values[before], values[after], smoothstep(share))
-    if not inertia:
-        return eased
-    slope = np.diff(values, axis=0) * along_first_axis(1.0 * (known[1:] & known[:-1]), values.ndim)
-    still = np.zeros_like(values[:1])
-    leaving, arriving = (
-        np.concatenate([still, slope])[before],
-        np.concatenate([slope, still])[after],
-    )
-    since, until = share * (after - before), (1 - share) * (after - before)
-    early = along_first_axis(since * np.exp(-since / inertia) * (1 - share), values.ndim)
-    late = along_first_axis(until * np.exp(-until / inertia) * share, values.ndim)
-    return eased + leaving * early - arriving * late
+    @cached_property
+    def progress(self) -> Floats:
+        """From 0 to 1 across each gap, and 0 on the known samples."""
+        width = self.after - self.before
+        return (np.arange(len(width)) - self.before) / np.maximum(width, 1) * (width > 0)
+
+    @cached_property
+    def _easing(self) -> Floats:
+        return smoothstep(self.progress)
+
+    def bridge(self, values: Floats, inertia: float = 0.0) -> Floats:
+        """Ease across each gap. The slope at either side carries on for about `inertia` samples."""
+        known, before, after, share = self.known, self.before, self.after, self.progress
+        eased = mix(picked(values, before), picked(values, after), self._easing)
+        if not inertia:
+            return eased
+        slope = np.zeros((len(values) + 1, *values.shape[1:]), order="F")
+        is_measured = along_first_axis(1.0 * (known[1:] & known[:-1]), values.ndim)
+        slope[1:-1] = (values[1:] - values[:-1]) * is_measured
+        since, until = share * (after - before), (1 - share) * (after - before)
+        early = along_first_axis(since * np.exp(-since / inertia) * (1 - share), values.ndim)
+        late = along_first_axis(until * np.exp(-until / inertia) * share, values.ndim)
+        return eased + picked(slope, before) * early - picked(slope, after + 1) * late
 
 
 def run_edges(flags: Flags) -> Indices:
     """The start and the stop of each unbroken stretch of true samples, shaped (runs, 2)."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)
 
 
 def runs(flags: Flags) -> list[slice]:

@@ -15,11 +15,11 @@ from .controls import Control, find_controls, find_roots
 from .cycles import Take
 from .figure import Figure, sample_figure
 from .footing import NoWalkError, find_footing
-from .gait import Cycle, Gait
+from .gait import Cycle, Gait, Leg
 from .legs import measure_leg, stretch
 from .limbs import Limb, find_limbs
 from .looping import close_loop
-from .skeleton import HOLDER, Clip, Puppet, ancestry, subtree
+from .skeleton import HOLDER, Clip, Puppet, Skeleton, ancestry, subtree
 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
@@ -67,26 +67,36 @@ def analyse(puppet: Puppet, brief: Brief) -> Gait:
     axes = Axes(cycles.in_holder_space(take, UP), cycles.in_holder_space(take, FORWARD))
     height = take.figure.height or 1.0
     walk, stand = _walk_and_stand(puppet, take, nodes, limbs, height * _USUAL_PACE / brief.fps)
-    gait = Gait(
+    legs = tuple(
+        measure_leg(take.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs)
+    )
+    if limbs and brief.idle:
+        idle = cycles.on_floor(_take(puppet, brief.idle, brief).moved_by(take.placing), limbs)
+        stand = cycles.still_cycle(idle, skeleton, nodes, limbs)
+    run = _run(puppet, brief, brief.run, take, nodes, limbs) if limbs and brief.run else None
+    bearing = _bearing_nodes(skeleton, legs, roots)
+    columns = [nodes.index(node) for node in sorted(bearing - {HOLDER})]
+    return Gait(
         skeleton,
         tuple(nodes),
+        bearing,
         tuple(sorted(keyed - {HOLDER})),
         tuple(roots),
         axes,
         height,
-        walk,
-        stand,
+        walk.for_playing(columns),
+        stand.for_playing(columns),
+        run and run.for_playing(columns),
+        legs,
+        problem,
     )
-    if not limbs:
-        return replace(gait, problem=problem)
-    legs = tuple(
-        measure_leg(take.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs)
-    )
-    if brief.idle:
-        idle = cycles.on_floor(_take(puppet, brief.idle, brief).moved_by(take.placing), limbs)
-        stand = cycles.still_cycle(idle, skeleton, nodes, limbs)
-    run = _run(puppet, brief, brief.run, take, nodes, limbs) if brief.run else None
-    return replace(gait, stand=stand, run=run, legs=legs, problem=problem)
+
+
+def _bearing_nodes(skeleton: Skeleton, legs: Sequence[Leg], roots: list[int]) -> frozenset[int]:
+    ends = [*roots]
+    for leg in legs:
+        ends += [*leg.limb.chain, leg.limb.end, *(control.node for control in leg.controls)]
+    return frozenset(node for end in ends for node in ancestry(skeleton.parents, end))
 
 
 def _take(

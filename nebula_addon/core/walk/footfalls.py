@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Flags, Indices, Matrices
 from ..signals import run_edges
+from .rigid import Rigid
 
 
 class Footfalls(NamedTuple):
@@ -37,11 +38,11 @@ class Footfalls(NamedTuple):
 
 
 def footfalls_of(
-    foot: str, planet: str, is_down: Flags, base_planet: Matrices, planet_world: Matrices
+    foot: str, planet: str, is_down: Flags, base_planet: Rigid, planet_world: Matrices
 ) -> Footfalls:
-    """`is_down` begins one step before time zero, and the matrices begin at it."""
+    """`is_down` begins one step before time zero, and the others begin at it."""
     lands, lifts = run_edges(is_down[: len(planet_world) + 1]).T - 1
     lands, lifts = lands[lifts > 0], lifts[lifts > 0]
     shown = np.maximum(lands, 0)
-    prints = base_planet[shown]
+    prints = Rigid(*(values[shown] for values in base_planet)).matrices()
     return Footfalls(foot, planet, lands, lifts, prints, planet_world[shown] @ prints)

@@ -1,6 +1,7 @@
 """What the analysis makes of a character and its clips: all that a walk needs, at size one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..signals import sample
 from .controls import Control
 from .limbs import Limb
 from .rig import Shoes
-from .skeleton import Skeleton, ancestry, subtree
+from .skeleton import Skeleton, subtree
 from .stance import FootTrack
 
 
@@ -22,7 +23,7 @@ class Poses(NamedTuple):
     location: Vectors  # (poses, gait's nodes, 3)
     rotation: Quaternions
     scale: Vectors
-    joint: Matrices  # from each node's parent to where its channels start
+    joint: Matrices  # from each bearing node's parent to where its channels start
     off_centre: Vectors  # from the holder's origin to a body that the clip keeps far from it
     base: Vectors  # (poses, legs, 3); these are the fields of a FootTrack
     foot_location: Vectors
@@ -54,6 +55,11 @@ class Cycle:
     strides: int = 1
     stride: float = 0.0
     lead: float = 0.0  # strides from its start to the middle of the first foot's contact
+
+    def for_playing(self, bearing: list[int]) -> "Cycle":
+        """With the joints of only these columns, and laid out to be sampled quickly."""
+        poses = self.poses._replace(joint=self.poses.joint[:, bearing])
+        return replace(self, poses=Poses(*map(np.asfortranarray, poses)))
 
     @property
     def stride_frames(self) -> float:
@@ -95,6 +101,7 @@ class Leg:
 class Gait:
     skeleton: Skeleton
     nodes: tuple[int, ...]  # those that `Poses` holds, parents first
+    bearing_nodes: frozenset[int]  # the legs, their controls, and all that those hang from
     keyed: tuple[int, ...]
     roots: tuple[int, ...]  # shift the whole body; with none, the holder does
     axes: Axes  # as found, in the holder's space
@@ -108,17 +115,7 @@ class Gait:
 
     @property
     def leg_length(self) -> float:
-        return float(np.mean([leg.limb.length for leg in self.legs] or [self.height / 2]))
-
-    @property
-    def bearing_nodes(self) -> set[int]:
-        """The legs, their controls, and all that those hang from."""
-        ends = [
-            n
-            for leg in self.legs
-            for n in (*leg.limb.chain, leg.limb.end, *(c.node for c in leg.controls))
-        ]
-        return {n for end in (*ends, *self.roots) for n in ancestry(self.skeleton.parents, end)}
+        return fmean([leg.limb.length for leg in self.legs] or [self.height / 2])
 
     @property
     def foot_of(self) -> Indices:

@@ -69,7 +69,9 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool, sta
         homes = np.array([leg.home for leg in gait.legs])
         extra = blur(np.maximum(stride, shortest), easing) - 1
         reach = dot(poses.base - homes, FORWARD) * extra[:, None]
-        poses = poses._replace(base=poses.base + reach[..., None] * FORWARD)
+        poses = poses._replace(base=poses.base + np.multiply.outer(FORWARD, reach.T).T)
+    if standing.max() <= 1e-9:
+        return poses
     stand = gait.stand.played(outing.steps, start)
     return poses.blend(stand._replace(contact=poses.contact), standing * (standing > 1e-9))
 

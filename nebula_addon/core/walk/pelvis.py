@@ -1,6 +1,8 @@
 """How high the body rides, so that every leg reaches its foot without strain or snap."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,8 @@ from .gait import Gait, Leg
 _DEEPEST_CROUCH, _HIGHEST_RISE = 0.4, 0.25
 
 
-class Stretch(NamedTuple):
+@dataclass(frozen=True)
+class Stretch:
     """One leg at each step, in character space, before the body is raised or lowered."""
 
     leg: Leg
@@ -24,17 +27,17 @@ class Stretch(NamedTuple):
     contact: Floats
 
     def span(self, height: Floats) -> Floats:
-        return np.hypot(self._aside, self._above + height)
+        return np.sqrt(self._aside**2 + (self._above + height) ** 2)
 
     def height_for(self, span: Floats | float) -> Floats:
         """The body's height at which the leg has this span."""
         return np.sqrt(np.maximum(span**2 - self._aside**2, (0.4 * span) ** 2)) - self._above
 
-    @property
+    @cached_property
     def _aside(self) -> Floats:
         return length((self.hip - self.ankle)[:, :2])
 
-    @property
+    @cached_property
     def _above(self) -> Floats:
         return (self.hip - self.ankle)[:, 2]
 

@@ -1,18 +1,23 @@
 """Fit the clip's pose to the planted feet: bend the legs, then find the channels to key."""
 
+from copy import copy
+from functools import cached_property
+
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Matrices, Vectors, dot, length, tangent_part, unit
+from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, length, tangent_part, unit
 from ..frame import UP
-from ..transforms import Transforms, affine, decompose, invert, moved, origin, turn_about, turned
+from ..transforms import Transforms, affine, decompose, invert, moved, origin, turned
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
+from .rigid import Rigid
 from .skeleton import HOLDER, ancestry
 from .stance import bearing
 
 _KNEE_FOLLOWS = 0.7
+_Changes = dict[int, Rigid]  # of nodes, in the holder's space
 
 
 class Posing:
@@ -21,13 +26,23 @@ class Posing:
     def __init__(self, gait: Gait, poses: Poses) -> None:
         self._gait, self._soles = gait, poses.sole
         self._column = {node: column for column, node in enumerate(gait.nodes)}
-        self._channels = Transforms(poses.location.copy(), poses.rotation.copy(), poses.scale)
-        local = self._channels.matrices()
+        self._channels = Transforms(poses.location, poses.rotation, poses.scale)
+        nodes = sorted(gait.bearing_nodes | {HOLDER})
+        columns = np.array([self._column[node] for node in nodes])
+        local = Transforms(*(v.T.take(columns, axis=1).T for v in self._channels)).matrices()
         self.holder: Matrices = local[:, HOLDER]  # in character space
         self._poses = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
-        for column, node in enumerate(gait.nodes[1:], start=1):
-            parent = self._poses[gait.skeleton.parents[node]]
-            self._poses[node] = parent @ poses.joint[:, column] @ local[:, column]
+        local = _product(poses.joint, local[:, 1:])
+        for index, node in enumerate(nodes[1:]):
+            self._poses[node] = _product(self._poses[gait.skeleton.parents[node]], local[:, index])
+
+    def during(self, steps: slice) -> "Posing":
+        """A copy of only these steps, whose legs can be bent."""
+        part = copy(self)
+        part.holder, part._soles = self.holder[steps], self._soles[steps]
+        part._channels = Transforms(*(values[steps].copy(order="F") for values in self._channels))
+        part._poses = {node: pose[steps] for node, pose in self._poses.items()}
+        return part
 
     def channels(self, node: int) -> Transforms:
         return Transforms(*(values[:, self._column[node]] for values in self._channels))
@@ -37,100 +52,125 @@ class Posing:
         joints = self._joints(leg)
         return moved(self.holder, joints[:, 0]), moved(self.holder, joints[:, -1])
 
-    def reach(self, index: int, foot: Matrices, normal: Vectors, longest: Floats) -> None:
+    def reach(self, index: int, foot: Rigid, normal: Vectors, longest: Floats) -> None:
         """Put a leg's foot there, or as near as this span allows. All are in character space."""
-        leg, to_holder = self._gait.legs[index], invert(self.holder)
-        scale = length(turned(to_holder, unit(origin(foot) - self.hip_and_ankle(leg)[0])))
+        leg, to_holder = self._gait.legs[index], self._to_holder
+        joints = self._joints(leg)
+        scale = length(turned(to_holder, unit(foot.location - moved(self.holder, joints[:, 0]))))
         spans = leg.shortest * scale, longest * scale
-        target = decompose(to_holder @ foot)
-        changes = self._bend(leg, target, spans)
+        target, turns = self._in_holder(leg, foot)
+        turn = rotations.multiply(target.rotation, rotations.inverse(turns[leg.limb.end]))
+        changes = self._bend(leg, joints, Rigid(turn, target.location), spans)
         for _ in range(2 if leg.limb.foot is None else 0):
-            # A tip turns with the shin, so it meets the ground a little differently than planned.
-            posed = decompose(self.holder @ changes[leg.limb.end] @ self._poses[leg.limb.end])
-            planned = rotations.rotate(decompose(foot).rotation[:, None], self._soles[:, index])
-            actual = rotations.rotate(posed.rotation[:, None], self._soles[:, index])
-            heights = dot(actual, normal[:, None])
-            weights = bearing(heights, 0.004 * leg.limb.length)
-            slide = tangent_part(np.einsum("sp,spi->si", weights, planned - actual), normal)
-            rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
-            place = moved(to_holder, origin(foot) + slide + normal * rise[:, None])
-            changes = self._bend(
-                leg,
-                target._replace(location=place),
-                (spans[0], spans[1] + length(place - target.location)),
-            )
+            place = self._tip_place(index, foot, normal, changes[leg.limb.end])
+            longer = spans[0], spans[1] + length(place - target.location)
+            changes = self._bend(leg, joints, Rigid(turn, place), longer)
         for control in sorted(leg.controls):
-            self._key(control, self._change_for(control, leg, changes), changes)
+            change = self._change_for(control, leg, joints, changes)
+            self._key(control, turns[control.node], change, changes)
 
     def shift(self, offset: Vectors) -> None:
         """Move the whole body in character space, leaving the holder where it is if it can be."""
         if not self._gait.roots:
             self.holder = affine(self.holder[:, :3, :3], origin(self.holder) + offset)
         for root in self._gait.roots:
-            in_holder = turned(invert(self.holder), offset)
+            in_holder = turned(self._to_holder, offset)
             change = location_change(self._gait.skeleton, root, np.eye(4), in_holder)
             self._channels.location[:, self._column[root]] += change
 
+    @cached_property
+    def _to_holder(self) -> Matrices:
+        return invert(self.holder)
+
     def _joints(self, leg: Leg) -> Vectors:
         heads = [origin(self._poses[node]) for node in leg.limb.chain]
-        return np.stack([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)], axis=1)
+        return _side_by_side([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)])
+
+    def _in_holder(self, leg: Leg, foot: Rigid) -> tuple[Rigid, dict[int, Quaternions]]:
+        """The foot's target, and how the clip turns the leg's end and its controls."""
+        nodes = list({leg.limb.end, *(control.node for control in leg.controls)})
+        matrices = [_product(self._to_holder, foot.matrices()), *(self._poses[n] for n in nodes)]
+        target, *turns = decompose(_side_by_side(matrices)).rotation.swapaxes(0, 1)
+        return Rigid(target, origin(matrices[0])), dict(zip(nodes, turns, strict=True))
+
+    def _tip_place(self, index: int, foot: Rigid, normal: Vectors, change: Rigid) -> Vectors:
+        """A tip turns with the shin, so it meets the ground a little differently than planned."""
+        limb, sole = self._gait.legs[index].limb, self._soles[:, index]
+        posed = decompose(_product(self.holder, _product(change.matrices(), self._poses[limb.end])))
+        planned = rotations.rotate(foot.rotation[:, None], sole)
+        actual = rotations.rotate(posed.rotation[:, None], sole)
+        heights = dot(actual, normal[:, None])
+        weights = bearing(heights, 0.004 * limb.length)
+        slide = tangent_part(np.einsum("sp,spi->si", weights, planned - actual), normal)
+        rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
+        return moved(self._to_holder, foot.location + slide + normal * rise[:, None])
 
     def _bend(
-        self, leg: Leg, target: Transforms, spans: tuple[Floats, Floats]
-    ) -> dict[int, Matrices]:
-        """The rigid change of each node of the leg."""
-        limb, joints = leg.limb, self._joints(leg)
-        changes: dict[int, Matrices] = {}
-        ankle, own = target.location, decompose(self._poses[limb.end]).rotation
-        turn = rotations.multiply(target.rotation, rotations.inverse(own))
+        self, leg: Leg, joints: Vectors, goal: Rigid, spans: tuple[Floats, Floats]
+    ) -> _Changes:
+        """For a foot that is to turn by the goal's rotation, and to be at its location."""
+        limb, hip, (turn, ankle) = leg.limb, joints[:, 0], goal
+        changes: _Changes = {}
         if limb.chain:
             hinges = [
                 turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
             ]
-            axes = unit(np.stack(hinges, axis=1)) if hinges else np.zeros((len(joints), 0, 3))
-            span = np.clip(length(ankle - joints[:, 0]), *spans)
+            axes = unit(_side_by_side(hinges)) if hinges else np.zeros((len(joints), 0, 3))
+            span = np.minimum(np.maximum(length(ankle - hip), spans[0]), spans[1])
             turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
             # The knee turns most of the way with a foot that has turned.
-            up = unit(turned(invert(self.holder), UP))
-            along = unit(joints[:, 0] - ankle)
+            up, along = unit(turned(self._to_holder, UP)), unit(hip - ankle)
             yaw = dot(rotations.to_vector(turn), up) * np.maximum(dot(along, up), 0)
             swivel = rotations.from_axis_angle(along, _KNEE_FOLLOWS * yaw * (limb.foot is not None))
-            swivel = turn_about(swivel, joints[:, 0], joints[:, 0])
+            heads = hip[:, None] + rotations.rotate(swivel[:, None], placed[:, :-1] - hip[:, None])
+            links = Rigid.about(rotations.multiply(swivel[:, None], turns), joints[:, :-1], heads)
             for link, node in enumerate(limb.chain):
-                changes[node] = swivel @ turn_about(
-                    turns[:, link], joints[:, link], placed[:, link]
-                )
+                changes[node] = Rigid(links.rotation[:, link], links.location[:, link])
             ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
         if limb.foot is not None:
-            changes[limb.foot] = turn_about(turn, joints[:, -1], ankle)
+            changes[limb.foot] = Rigid.about(turn, joints[:, -1], ankle)
         return changes
 
-    def _change_for(self, control: Control, leg: Leg, changes: dict[int, Matrices]) -> Matrices:
+    def _change_for(self, control: Control, leg: Leg, joints: Vectors, changes: _Changes) -> Rigid:
         if control.turns:
             return changes[control.follows]
-        hip, ankle = np.moveaxis(self._joints(leg)[:, [0, -1]], 1, 0)
-        new_ankle = moved(changes[leg.limb.end], ankle)
+        hip, ankle = joints[:, 0], joints[:, -1]
+        new_ankle = changes[leg.limb.end].moved(ankle)
         if control.follows == leg.limb.end:
-            return affine(np.eye(3), new_ankle - ankle)
+            return Rigid(rotations.IDENTITY, new_ankle - ankle)
         # A pole swings with the line from hip to ankle, and so can never cross it.
         swing = rotations.between(unit(ankle - hip), unit(new_ankle - hip))
         to_pole = origin(self._poses[control.node]) - hip
-        return affine(np.eye(3), rotations.rotate(swing, to_pole) - to_pole)
+        return Rigid(rotations.IDENTITY, rotations.rotate(swing, to_pole) - to_pole)
 
-    def _key(self, control: Control, change: Matrices, changes: dict[int, Matrices]) -> None:
+    def _key(self, control: Control, posed: Quaternions, change: Rigid, changes: _Changes) -> None:
         skeleton, node = self._gait.skeleton, control.node
-        column, pose = self._column[node], self._poses[node]
-        above = [n for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
-        inherited = changes[above[-1]] if above else np.eye(4)
-        own = invert(inherited) @ change
+        column, head = self._column[node], origin(self._poses[node])
+        above = [changes[n] for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
         if control.turns:
-            turn = decompose(own if skeleton.inherits_rotation[node] else change).rotation
+            turn = change.rotation
+            if above and skeleton.inherits_rotation[node]:
+                turn = rotations.multiply(rotations.inverse(above[-1].rotation), turn)
             rotation = self._channels.rotation[:, column]
-            rotation[:] = turned_by(rotation, decompose(pose).rotation, turn)
+            rotation[:] = turned_by(rotation, posed, turn)
         if control.moves:
+            place = above[-1].inverse().moved(change.moved(head)) if above else change.moved(head)
             parent_pose = self._poses[skeleton.parents[node]]
-            shift = moved(own, origin(pose)) - origin(pose)
             self._channels.location[:, column] += location_change(
-                skeleton, node, parent_pose, shift
+                skeleton, node, parent_pose, place - head
             )
         changes.setdefault(node, change)
+
+
+def _product(a: Matrices, b: Matrices) -> Matrices:
+    """`a @ b`, which would leave Fortran order."""
+    product: Matrices = np.einsum("...ij,...jk->...ik", a, b, order="F")
+    return product
+
+
+def _side_by_side(columns: list[Floats]) -> Floats:
+    """Stacked along the second axis, in Fortran order."""
+    stacked = np.empty((len(columns[0]), len(columns), *columns[0].shape[1:]), order="F")
+    for index, column in enumerate(columns):
+        stacked[:, index] = column
+    return stacked

@@ -11,7 +11,7 @@ import numpy as np
 from .. import rotations
 from ..arrays import Flags, Floats, Quaternions, Vectors, length
 from ..frame import UP
-from ..signals import bridge, gap_progress, neighbours, running_sum, runs
+from ..signals import Gaps, running_sum, runs
 from ..transforms import decompose, moved
 from .figure import Figure
 from .limbs import Limb
@@ -141,8 +141,8 @@ def clean_track(figure: Figure, limb: Limb, sole: Vectors, contact: Flags) -> Fo
 def _clearance(low: Floats, contact: Flags) -> Floats:
     """None in a contact, and the clip's own height again soon after it."""
     height = low - np.median(low[contact])
-    before, after = neighbours(contact)
-    share = gap_progress(contact)
+    swings = Gaps(contact)
+    before, after, share = swings.before, swings.after, swings.progress
     leaving, arriving = (np.maximum(1 - s / _CATCH_UP, 0) ** 2 for s in (share, 1 - share))
     return np.maximum(height - height[before] * leaving - height[after] * arriving, 0)
 
@@ -154,7 +154,7 @@ def _accumulated(steps: Floats, sole: Vectors, contact: Flags) -> Floats:
     for run in runs(known):
         among = np.isin(np.arange(count), np.arange(run.start, run.stop) % count)
         total[run] -= total[run.start + (flattest(sole, among) - run.start) % count].copy()
-    return bridge(total, known)[2 * count : 3 * count]
+    return Gaps(known).bridge(total)[2 * count : 3 * count]
 
 
 def _signed_distance(contact: Flags) -> Floats:
@@ -163,7 +163,7 @@ def _signed_distance(contact: Flags) -> Floats:
         return np.full(count, 0.5)
     index, tiled = np.arange(3 * count), np.tile(contact, 3)
     to_air, to_ground = (
-        np.minimum(np.abs(index - before), np.abs(after - index))
-        for before, after in (neighbours(~tiled), neighbours(tiled))
+        np.minimum(np.abs(index - gaps.before), np.abs(gaps.after - index))
+        for gaps in (Gaps(~tiled), Gaps(tiled))
     )
     return (np.where(tiled, to_air - 0.5, 0.5 - to_ground) / count)[count : 2 * count]

@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, mix, unit
-from ..frame import UP, frame_from, frames_of
+from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, unit
+from ..frame import frame_from, frames_of, up_of
 from ..mounting import Channels, channels_of
-from ..signals import sample
-from ..transforms import Transforms, affine, decompose, invert, moved, origin, rigid, turned
+from ..signals import picked, sample
+from ..transforms import Transforms, affine, decompose, invert, origin
 from .footfalls import Footfalls, footfalls_of
-from .footsteps import Floor, Foot, Footsteps, plant, stays_down
-from .gait import Gait, Poses
+from .footsteps import Foot, Footsteps, plant
+from .gait import Gait, Leg, Poses
 from .ground import Ground
 from .pace import lookahead_frames, poses_along
 from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing
+from .rigid import Rigid
 from .route import Outing, Passage, Route, travel
 from .track import Build
 
@@ -50,8 +51,16 @@ class Walked(NamedTuple):
     parts: dict[str, Channels]
     notices: list[tuple[str, int | None]]  # each with its frame, counted from time zero
     lap_frames: int | None
-    footfalls: tuple[Footfalls, ...] = ()  # none unless its feet are planted
-    grounded: Flags | None = None  # false in the air of a jump
+    footfalls: tuple[Footfalls, ...]  # none unless its feet are planted
+    grounded: Flags  # false in the air of a jump
+
+
+class _Posed(NamedTuple):
+    """A leg as the clip has it, in character space."""
+
+    leg: Leg
+    hip: Vectors
+    ankle: Vectors
 
 
 def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
@@ -70,92 +79,111 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
     passage = travel(outing, route)
     planted = settings.plant_feet and bool(gait.legs) and not gait.problem
     poses = poses_along(gait, outing, passage, planted, settings.phase)
-    posing = Posing(gait, poses)
     planted = planted and bool((poses.contact > 0).any(axis=0).all())
-    body, steps = _on_the_ground(settings, outing, passage, poses, posing, planted)
-    crouch = np.zeros(1) if settings.crouch is None else settings.crouch
-    crouch = sample(crouch, outing.steps) * gait.leg_length
-    height = _fit_legs(gait, poses, posing, body, steps, crouch) if planted else np.zeros(len(body))
-    # The route passes under the body, wherever the clip keeps that.
-    posing.holder = affine(np.eye(3), poses.off_centre) @ posing.holder
-    posing.shift(height[:, None] * UP - poses.off_centre)
+    posing = Posing(gait, poses)
+    legs = [_Posed(leg, *posing.hip_and_ankle(leg)) for leg in gait.legs if planted]
+    body, steps = _on_the_ground(settings, outing, passage, poses, legs)
 
-    # Before time zero the first pose is held.
-    shown = np.maximum(np.arange(len(settings.planet_world)) - start_index, 0) - int(
-        outing.steps[0]
+    # The steps beyond the timeline have had their say, and need no pose.
+    zero = int(-outing.steps[0])
+    shown = slice(zero, zero + len(settings.planet_world) - start_index)
+    posing, offset = posing.during(shown), -poses.off_centre[shown]
+    if planted:
+        crouch = np.zeros(1) if settings.crouch is None else settings.crouch
+        crouch = sample(crouch, outing.steps) * gait.leg_length
+        offset[:, 2] += _fit_legs(gait, poses, posing, legs, body, steps, crouch, shown)
+    # The route passes under the body, wherever the clip keeps that.
+    posing.holder = affine(
+        posing.holder[:, :3, :3], origin(posing.holder) + poses.off_centre[shown]
     )
-    to_scene_units = affine(np.eye(3) * outing.ground.unit, np.zeros(3))
-    body_world = settings.planet_world @ to_scene_units @ body[shown]
+    posing.shift(offset)
+
+    def held(values: Floats) -> Floats:
+        """Before time zero the first pose is held."""
+        rows = np.maximum(np.arange(-start_index, len(values)), 0)
+        return picked(values, rows) if start_index else values
+
+    size, (rotation, position) = outing.ground.unit, map(held, body.during(shown))
+    body_world = settings.planet_world @ Rigid(rotation, position * size).matrices()
     nodes = {
         gait.skeleton.names[node]: channels_of(
-            Transforms(*(values[shown] for values in posing.channels(node))),
-            gait.skeleton.rotation_modes[node],
+            Transforms(*map(held, posing.channels(node))), gait.skeleton.rotation_modes[node]
         )
         for node in gait.keyed
     }
     bones, parts = (nodes, {}) if gait.skeleton.is_armature else ({}, nodes)
     return Walked(
-        body_world @ posing.holder[shown],
+        (body_world * np.array([size, size, size, 1])) @ held(posing.holder),
         origin(body_world),
         decompose(body_world).rotation,
         bones,
         parts,
-        _notices(gait, passage.distance[shown[0] : shown[-1] + 1], passage),
+        _notices(gait, passage.distance[shown], passage),
         passage.lap_frames,
-        _footfalls(settings, outing, poses, steps, start_index),
-        np.ones(len(shown), bool),
+        _footfalls(settings, steps, zero, size, start_index),
+        np.ones(len(body_world), bool),
     )
 
 
 def _footfalls(
-    settings: Walk, outing: Outing, poses: Poses, steps: list[Footsteps], start_index: int
+    settings: Walk, steps: list[Footsteps], zero: int, size: float, start_index: int
 ) -> tuple[Footfalls, ...]:
-    zero, planet_world, found = int(-outing.steps[0]), settings.planet_world[start_index:], []
-    for foot, step, contact in zip(settings.gait.feet, steps, poses.contact.T, strict=False):
-        is_down = stays_down(origin(step.base), contact > 0, settings.gait.leg_length)
-        base = affine(step.base[zero:, :3, :3], origin(step.base[zero:]) * outing.ground.unit)
-        found.append(footfalls_of(foot, settings.planet, is_down[zero - 1 :], base, planet_world))
+    planet_world, found = settings.planet_world[start_index:], []
+    for foot, step in zip(settings.gait.feet, steps, strict=False):
+        base = Rigid(step.base.rotation[zero:], step.base.location[zero:] * size)
+        is_down = step.is_down[zero - 1 :]
+        found.append(footfalls_of(foot, settings.planet, is_down, base, planet_world))
     return tuple(found)
 
 
 def _on_the_ground(
-    settings: Walk, outing: Outing, passage: Passage, poses: Poses, posing: Posing, planted: bool
-) -> tuple[Matrices, list[Footsteps]]:
+    settings: Walk, outing: Outing, passage: Passage, poses: Poses, legs: list[_Posed]
+) -> tuple[Rigid, list[Footsteps]]:
     """The body's frame and each foot's steps, in the planet's frame."""
     gait, ground = settings.gait, outing.ground
-    floor = Floor(passage.position, _tilted(passage, passage.normal))
-    underfoot = rigid(floor.rotation, floor.position)
-    body, steps = _body(ground, passage, underfoot, settings.lean), []
-    for index, leg in enumerate(gait.legs if planted else ()):
-        hip, ankle = posing.hip_and_ankle(leg)
-        reach, stride = easy_reach(leg, hip, ankle), gait.walk.stride_frames
-        foot = Foot(leg, poses.foot(index), turned(body, UP), moved(body, hip), reach, stride)
-        steps.append(plant(ground, floor, foot, outing.fps))
-    places = [underfoot, *(step.base for step in steps)]
+    floor = Rigid(_tilted(passage, passage.normal), passage.position)
+    body = _body(passage, settings.lean)
+    body_up, steps = up_of(body.rotation), []
+    for index, (leg, hip, ankle) in enumerate(legs):
+        reach = easy_reach(leg, hip, ankle)
+        foot = Foot(leg, poses.foot(index), body.moved(hip), reach, gait.walk.stride_frames)
+        steps.append(plant(ground, floor, body_up, foot, outing.fps))
+    places = [place.matrices() for place in (floor, *(step.base for step in steps))]
     if moves := ground.deformation(places, outing.steps, 0.15 * gait.leg_length):
-        body = _body(ground, passage, moves[0] @ underfoot, settings.lean)
-        steps = [step.moved_by(move) for move, step in zip(moves[1:], steps, strict=True)]
+        of_floor, *of_feet = map(Rigid.of, moves)
+        body = _body(_deformed(ground, passage, of_floor @ floor), settings.lean)
+        steps = [step.moved_by(move) for move, step in zip(of_feet, steps, strict=True)]
     return body, steps
 
 
 def _fit_legs(
-    gait: Gait, poses: Poses, posing: Posing, body: Matrices, steps: list[Footsteps], crouch: Floats
+    gait: Gait,
+    poses: Poses,
+    posing: Posing,
+    legs: list[_Posed],
+    body: Rigid,
+    steps: list[Footsteps],
+    crouch: Floats,
+    shown: slice,
 ) -> Floats:
     """Bend the legs to their steps. Returns how far the body must be raised for that."""
-    contacts = [
-        np.where(stays_down(origin(step.base), contact > 0, gait.leg_length), 1.0, contact)
-        for step, contact in zip(steps, poses.contact.T, strict=True)
-    ]
-    steps = [step.moved_by(invert(body)) for step in steps]
+    to_body = body.inverse()
     stretches = [
-        Stretch(leg, *posing.hip_and_ankle(leg), origin(step.foot), step.spare, contact)
-        for leg, step, contact in zip(gait.legs, steps, contacts, strict=True)
+        Stretch(
+            *leg,
+            to_body.moved(step.foot.location),
+            step.spare,
+            np.where(step.is_down, 1.0, contact),
+        )
+        for leg, step, contact in zip(legs, steps, poses.contact.T, strict=True)
     ]
     height, longest, lowering = fit_pelvis(gait, stretches)
-    height = height - crouch
+    height, to_body = (height - crouch)[shown], to_body.during(shown)
+    to_body.location[:, 2] -= height
     for index, step in enumerate(steps):
-        foot = affine(np.eye(3), -height[:, None] * UP) @ step.lowered(lowering[index])
-        posing.reach(index, foot, turned(step.base, UP), longest[index])
+        foot = to_body @ step.lowered(lowering[index]).during(shown)
+        normal = to_body.turned(up_of(step.base.rotation[shown]))
+        posing.reach(index, foot, normal, longest[index][shown])
     return height
 
 
@@ -187,13 +215,16 @@ def _tilted(passage: Passage, up: Vectors) -> Quaternions:
     return frame_from(up, passage.heading + passage.up * climb[:, None])
 
 
-def _body(ground: Ground, passage: Passage, floor: Matrices, lean: float) -> Matrices:
-    """The body's frame on a floor that may have deformed since the passage was planned."""
-    position = moved(floor, np.zeros(3))
-    up = ground.up_at(position)
+def _body(passage: Passage, lean: float) -> Rigid:
+    leaning = unit(passage.up + (passage.normal - passage.up) * lean)
+    return Rigid(_tilted(passage, leaning), passage.position)
+
+
+def _deformed(ground: Ground, passage: Passage, floor: Rigid) -> Passage:
+    """On a floor that has moved since the passage was planned."""
+    up, normal = ground.up_at(floor.location), up_of(floor.rotation)
     heading = rotations.rotate(rotations.between(passage.up, up), passage.heading)
-    leaning = unit(mix(up, turned(floor, UP), np.full(len(up), lean)))
-    return rigid(_tilted(passage._replace(up=up, heading=heading), leaning), position)
+    return passage._replace(position=floor.location, up=up, normal=normal, heading=heading)
 
 
 def _notices(gait: Gait, distance: Floats, passage: Passage) -> list[tuple[str, int | None]]:

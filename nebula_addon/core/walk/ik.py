@@ -31,7 +31,7 @@ def reach_for(
     """
     links = joints[:, 1:] - joints[:, :-1]
     to_target = target - joints[:, 0]
-    turns = np.broadcast_to(rotations.IDENTITY, (*links.shape[:2], 4))
+    turns: Quaternions = np.broadcast_to(rotations.IDENTITY, (*links.shape[:2], 4))
     if links.shape[1] > 1:
         turns = _fold(links, hinges, usual_bends, span)
     folded = rotations.rotate(turns, links).sum(axis=1)

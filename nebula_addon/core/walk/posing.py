@@ -31,7 +31,7 @@ class Posing:
         columns = np.array([self._column[node] for node in nodes])
         local = Transforms(*(v.T.take(columns, axis=1).T for v in self._channels)).matrices()
         self.holder: Matrices = local[:, HOLDER]  # in character space
-        self._poses = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
+        self._poses: dict[int, Matrices] = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
         local = _product(poses.joint, local[:, 1:])
         for index, node in enumerate(nodes[1:]):
             self._poses[node] = _product(self._poses[gait.skeleton.parents[node]], local[:, index])

@@ -1,16 +1,18 @@
 """A smooth planet of real size, whose colours carry on into the patches that are cut from it."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import NodeSocket
 
 from ..core.arrays import Floats, Vectors, unit
 from .materials import Paint, new_material, node_tree_of, srgb
+from .nodes import Shader
 from .planet import GROUND_COLORS, cubesphere
 
 _COLOR = "Color"
+_OBJECT = 3  # among the texture coordinates
 _WAVE_COUNT = 160
 # The grain of the ground, at a person's scale and at a landscape's: its width, and its contrast.
 _GRAINS = ((1.2, 1.6), (400.0, 0.8))
@@ -61,53 +63,43 @@ def _colors(world: World, directions: Vectors, random: np.random.Generator) -> F
 def _material(world: World, globe: bpy.types.Object) -> bpy.types.Material:
     material = new_material(Paint("Ground", srgb(world.colors[len(world.colors) // 2])))
     tree: Any = node_tree_of(material)
-    node = partial(_node, tree)
-
-    def grained(color: Any, place: Any, width: float, contrast: object) -> Any:
-        grain = {"Vector": place, "Scale": 1 / width, "Detail": 8.0, "Roughness": 0.75}
-        around_zero = node("Math", {0: node("TexNoise", grain)[0], 1: 0.5}, operation="SUBTRACT")[0]
-        gain = node("Math", {0: around_zero, 1: contrast, 2: 1.0}, operation="MULTIPLY_ADD")[0]
-        return node("VectorMath", {0: color, 3: gain}, operation="SCALE")[0]
-
+    shader = Shader(tree)
+    near = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     # What is large is laid out in the globe's space, so that it runs on across a patch's rim.
-    on_globe = node("TexCoord", {}, object=globe)["Object"]
-    color = grained(node("VertexColor", {}, layer_name=_COLOR)[0], on_globe, world.radius / 8, 1.2)
+    on_globe = shader.node("TexCoord", object=globe)[_OBJECT]
+    color = shader.node("VertexColor", layer_name=_COLOR)[0]
+    color = _grained(shader, color, on_globe, world.radius / 8, 1.2)
     # What is small fades with the distance from the object's origin, so only a patch shows it.
-    place = node("TexCoord", {})["Object"]
-    away = node("VectorMath", {0: place}, operation="LENGTH")["Value"]
+    place = shader.node("TexCoord")[_OBJECT]
+    away = shader.vector("LENGTH", place)
     for width, contrast in _GRAINS:
         reach = min(_GRAIN_REACH * width, world.radius / 20)
-        strength = node("MapRange", {0: away, 2: reach, 3: contrast, 4: 0.0})[0]
-        color = grained(color, place, width, strength)
-    shader = next(each for each in tree.nodes if each.type == "BSDF_PRINCIPLED")
-    tree.links.new(color, shader.inputs["Base Color"])
+        color = _grained(shader, color, place, width, shader.ramp(away, 0, reach, contrast, 0))
+    tree.links.new(color, near.inputs["Base Color"])
     if world.has_craters:
-        tree.links.new(_far_craters(node, on_globe, world.radius), shader.inputs["Normal"])
+        # From afar, where a patch's own craters are too small to see, larger ones are shaded in.
+        far = shader.node("BsdfDiffuse", color)[0]
+        tree.links.new(_craters(shader, on_globe, world.radius), far.node.inputs["Normal"])
+        share = shader.ramp(shader.node("CameraData")[2], world.radius / 100, world.radius / 20)
+        output = next(node for node in tree.nodes if node.type == "OUTPUT_MATERIAL")
+        tree.links.new(shader.node("MixShader", share, near.outputs[0], far)[0], output.inputs[0])
+    shader.arrange()
     return material
 
 
-def _far_craters(node: Any, on_globe: Any, radius: float) -> Any:
-    """A normal. They are only shaded, and only from afar, where a patch's own are too small."""
+def _grained(
+    shader: Shader, color: NodeSocket, place: NodeSocket, width: float, contrast: object
+) -> NodeSocket:
+    grain = shader.math("SUBTRACT", shader.node("TexNoise", place, 1 / width, 7, 0.75)[0], 0.5)
+    return shader.vector("SCALE", color, shader.math("MULTIPLY_ADD", grain, contrast, 1))
+
+
+def _craters(shader: Shader, on_globe: NodeSocket, radius: float) -> NodeSocket:
+    """A normal."""
     height: Any = 0.0
-    for width in radius * np.array(_CRATER_SPACINGS):
-        out = node("TexVoronoi", {"Vector": on_globe, "Scale": 1 / width})["Distance"]
-        bowl = {0: out, 1: 0.18, 2: 0.36, 3: -0.035 * width, 4: 0.0}
-        depth = node("MapRange", bowl, interpolation_type="SMOOTHSTEP")[0]
-        height = node("Math", {0: height, 1: depth}, operation="ADD")[0]
-    seen_from = node("CameraData", {})["View Distance"]
-    strength = node("MapRange", {0: seen_from, 1: radius / 100, 2: radius / 20})[0]
-    return node("Bump", {"Strength": strength, "Distance": 1.0, "Height": height})[0]
-
-
-def _node(tree: Any, kind: str, inputs: dict[Any, object], **settings: object) -> Any:
-    added = tree.nodes.new(f"ShaderNode{kind}")
-    column, row = divmod(len(tree.nodes), 4)
-    added.location = (220 * column - 2400, 600 - 320 * row)
-    for setting, value in settings.items():
-        setattr(added, setting, value)
-    for name, source in inputs.items():
-        if isinstance(source, bpy.types.NodeSocket):
-            tree.links.new(source, added.inputs[name])
-        else:
-            added.inputs[name].default_value = source
-    return added.outputs
+    for width in (radius * spacing for spacing in _CRATER_SPACINGS):
+        out = shader.node("TexVoronoi", on_globe, 1 / width)[0]
+        height = shader.math("ADD", height, shader.ease(out, 0.18, 0.36, -0.035 * width, 0))
+    normal: Any = shader.node("Bump", 1, 1)[0]
+    shader.tree.links.new(height, normal.node.inputs["Height"])
+    return normal

@@ -64,6 +64,7 @@ class Home:
     frame: Matrices  # in which its channels now are
     kept: dict[str, Kept] = field(default_factory=dict)  # by data path
     pivot: Floats = field(default_factory=lambda: np.zeros(3))  # taken off its location keys
+    was_baked: bool = False
 
 
 def site_planet(scene: Scene) -> Object | None:
@@ -90,7 +91,7 @@ def home_of(obj: Object) -> Home | None:
     if saved["inverse"] != _parent_inverse(obj):
         return None
     frame, pivot = np.array(saved["frame"]), np.array(saved["pivot"])
-    return Home(saved["on_planet"], frame, _kept(saved["kept"]), pivot)
+    return Home(saved["on_planet"], frame, _kept(saved["kept"]), pivot, saved["was_baked"])
 
 
 def store_home(obj: Object, home: Home | None) -> None:

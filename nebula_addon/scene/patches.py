@@ -1,5 +1,6 @@
 """Tell the floating origin's own objects from others, and find the true centre under a patch."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from bpy.types import Object
@@ -37,3 +38,20 @@ def holes_of(globe: Object) -> list[Any]:
     """The modifiers that take out of a globe the faces which its patches replace."""
     modifiers: Any = globe.modifiers
     return [m for m in modifiers if m.type == "NODES" and m.node_group and HOLE in m.node_group]
+
+
+def globe_of(patch: Object, among: Iterable[Object]) -> Object | None:
+    hole = patch[PATCH].get(HOLE)
+    return next((obj for obj in among if any(m.node_group == hole for m in holes_of(obj))), None)
+
+
+def patches_of(globe: Object, among: Iterable[Object]) -> list[Object]:
+    holes = {modifier.node_group for modifier in holes_of(globe)}
+    return [obj for obj in among if holes and is_patch(obj) and obj[PATCH].get(HOLE) in holes]
+
+
+def rest_of_planet(obj: Object, among: Collection[Object]) -> list[Object]:
+    """The globe and the patches with which this one makes up a whole surface."""
+    globe = globe_of(obj, among) if is_patch(obj) else obj
+    whole = [globe, *patches_of(globe, among)] if globe else []
+    return [other for other in whole if other != obj]

@@ -12,11 +12,11 @@ from ..core.bodies import Body
 from ..core.frame import UP, Axes, frames_of
 from ..core.gravity import Source
 from ..core.transforms import affine, decompose, invert, moved_cloud, without_scale
-from ..core.walk.ground import Ground, OffCenter
+from ..core.walk.ground import Ground, Joined, OffCenter
 from . import meshes
 from .bake_record import Authored
 from .dependencies import hull_pieces
-from .patches import about_center, center_of
+from .patches import about_center, center_of, rest_of_planet
 from .properties import is_source, settings
 from .read_field import read_field_shape
 from .reading import Reading
@@ -80,7 +80,22 @@ def read_whole_body(
     orbit = settings(obj).orbit
     orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
     world = without_scale(about_center(obj, sampler.world(obj)))
-    return Body(obj.name_full, world, source, ground, extent, orbits)
+    body = Body(obj.name_full, world, source, ground, extent, orbits)
+    others = rest_of_planet(obj, reading.sources)
+    return _with_rest(reading, body, world[start_index], others) if ground and others else body
+
+
+def _with_rest(reading: Reading, body: Body, world: Matrices, others: list[Object]) -> Body:
+    """A globe and its patches are one ground, whichever of them rules."""
+    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
+    surfaces, extent = [], body.extent
+    for other in others:
+        if found := read_ground(reading, other, [other], sampler, 0):
+            own = without_scale(about_center(other, sampler.world(other)[0]))
+            surfaces.append((found[0].surface, invert(own) @ world))
+            extent = max(extent, found[1])
+    ground = replace(body.ground, surface=Joined(body.ground.surface, tuple(surfaces)))
+    return replace(body, ground=ground, extent=extent)
 
 
 def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:

@@ -21,6 +21,8 @@ _NEAR = 100.0  # nothing within this of the origin is looked at further
 
 def jitter_advice(reading: Reading, actor: Object, motion: Motion) -> list[str]:
     """Over its whole motion."""
+    if not is_driven(actor):
+        return []
     places = origin(travel.shown_world(reading, actor, motion))
     text = _jitter(reading.scene, actor, places)
     return [f"it {text}"] if text else []

@@ -156,7 +156,7 @@ def _moving(scene: Scene, was: Matrices, now: Matrices) -> Iterator[list[Object]
         scene.collection.objects.link(marker)
         for orbit in unmarked:
             orbit.center = marker
-    yield [obj for obj in scene.objects if homes.is_top(obj) and not rebase.is_carried(obj)]
+    yield [obj for obj in scene.objects if homes.is_top(obj) and not rebase.rides_on_target(obj)]
     for obj in [obj for obj in scene.objects if obj.is_editable]:
         turn_settings(obj, was, now)
     for marker in [obj for obj in scene.objects if obj.get(_OLD_ORIGIN)]:

@@ -13,7 +13,7 @@ from ..core.patch import hole_radius, patch_of
 from ..core.transforms import invert, origin
 from ..scene import checks, homes
 from ..scene.meshes import mesh_of
-from ..scene.patches import HOLE, PATCH, holes_of, is_patch
+from ..scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
 from ..scene.properties import is_driven, is_source, settings
 from ..scene.read_globe import read_globe
 from ..write.patch import cut_hole, fill_hole, match_shading, patch_mesh
@@ -85,8 +85,7 @@ def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Gro
 def remove_patch(scene: Scene, patch: Object) -> None:
     """Its walkers go on over the globe."""
     checks.check_editable(patch)
-    hole = patch[PATCH].get(HOLE)
-    globe = next((o for o in scene.objects if any(m.node_group == hole for m in holes_of(o))), None)
+    globe = globe_of(patch, scene.objects)
     for walk in (settings(obj).walk for obj in scene.objects if is_driven(obj)):
         if walk.planet == patch:
             walk.planet = globe
@@ -98,13 +97,10 @@ def remove_patch(scene: Scene, patch: Object) -> None:
 
 
 def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> Object | None:
-    holes = {modifier.node_group for modifier in holes_of(planet)}
     found = [
         obj
-        for obj in scene.objects
-        if is_patch(obj)
-        and obj[PATCH].get(HOLE) in holes
-        and length(site - obj[PATCH]["site"]) < radius + obj[PATCH]["radius"]
+        for obj in patches_of(planet, scene.objects)
+        if length(site - obj[PATCH]["site"]) < radius + obj[PATCH]["radius"]
     ]
     if len(found) > 1:
         raise NebulaError(

@@ -17,6 +17,7 @@ from ..core.frame import FORWARD, UP, Axes, frames_of
 from ..core.model import Motion, Result, Timeline
 from ..core.mounting import channels_of
 from ..core.origin import into_scene, translation
+from ..core.rotation_modes import rotation_path
 from ..core.signals import sample
 from ..core.transforms import invert, origin, without_scale
 from ..scene import checks, links, paths
@@ -53,9 +54,7 @@ def check(scene: Scene) -> None:
 
 
 def is_carried(scene: Scene, obj: Object) -> bool:
-    if not (is_top(obj) and is_on(scene)):
-        return False
-    return _turns_past(scene, obj) or (_follows(scene) and not _is_placeless(obj))
+    return is_set_up(scene) and _is_carried(scene, obj, _follows(scene), _planet_moves(scene))
 
 
 def scene_frames(reading: Reading, frames: Floats, in_space: bool = False) -> Matrices:
@@ -73,7 +72,7 @@ def scene_frames(reading: Reading, frames: Floats, in_space: bool = False) -> Ma
 
 def carried(reading: Reading, actor: Object, motion: Motion) -> Motion:
     """The motion with the channels that show it about the moving origin."""
-    if not is_carried(reading.scene, actor):
+    if not (is_driven(actor) and is_carried(reading.scene, actor)):
         return motion
     shown = _shown(reading, [actor], motion.timeline, {actor.name_full: motion})[actor]
     return replace(motion, channels=shown.channels)
@@ -88,14 +87,12 @@ def shown_world(reading: Reading, actor: Object, motion: Motion) -> Matrices:
 
 
 def bystanders(reading: Reading, first: int, last: int) -> dict[Object, Motion]:
-    """What Nebula moves only because the origin does, as `carried` takes it."""
+    """What Nebula moves only because the origin does, as it is shown."""
     if not is_on(reading.scene):
         return {}
     objects = [obj for obj in _all_carried(reading) if not is_driven(obj)]
     timeline = Timeline(first, last, reading.start_frame, reading.fps)
-    solved = motions_behind(reading, objects, first, last)
-    sampler = Sampler(reading.scene, timeline.frames, solved, objects)
-    return {obj: _motion(sampler, obj, sampler.world(obj), timeline) for obj in objects}
+    return _shown(reading, objects, timeline, motions_behind(reading, objects, first, last))
 
 
 def carry_poses(
@@ -104,26 +101,51 @@ def carry_poses(
     """Carry the preview's poses, and add those of all else. Returns why it cannot, if so."""
     if not (scene_settings(reading.scene).live and is_on(reading.scene)):
         return set()
-    first, last = math.floor(frame), math.ceil(frame)
     waiting = [o for o in _all_carried(reading) if o in poses or not (is_baked(o) or is_driven(o))]
     try:
         for obj in waiting:
             checks.check_editable(obj, while_tweaking=True)
-        timeline = Timeline(first, last, reading.start_frame, reading.fps)
-        shown = _shown(reading, waiting, timeline, motions_behind(reading, waiting, first, last))
+        shown = _shown_now(reading, waiting, frame)
     except NebulaError as error:
         return {str(error)}
-    for obj, motion in shown.items():
-        rows = {**motion.channels.by_path(), **motion.deltas}
-        own = {path: sample(values, np.array([frame - first]))[0] for path, values in rows.items()}
+    for obj, own in shown.items():
         pose = poses.get(obj, Pose({}, {}, replaces_constraints=True))._replace(own=own)
-        poses[obj] = with_unkeyed_edit(obj, pose, frame) if after_edit else pose
+        is_edited = after_edit and obj.animation_data
+        poses[obj] = with_unkeyed_edit(obj, pose, frame) if is_edited else pose
     return set()
 
 
 def _all_carried(reading: Reading) -> list[Object]:
-    carried = [obj for obj in reading.objects if is_carried(reading.scene, obj)]
-    return sorted(carried, key=lambda obj: obj.name_full)
+    scene, follows, turns = reading.scene, _follows(reading.scene), _planet_moves(reading.scene)
+    found = [obj for obj in reading.objects if _is_carried(scene, obj, follows, turns)]
+    return sorted(found, key=lambda obj: obj.name_full)
+
+
+def _is_carried(scene: Scene, obj: Object, follows: bool, turns: bool) -> bool:
+    is_shifted = follows and not _is_placeless(obj)
+    return is_top(obj) and (is_shifted or (turns and is_in_space(scene, obj)))
+
+
+def _shown_now(
+    reading: Reading, objects: list[Object], frame: float
+) -> dict[Object, dict[str, Floats]]:
+    """Between frames, straight from one to the next, as baked keys play."""
+    timeline = Timeline(math.floor(frame), math.ceil(frame), reading.start_frame, reading.fps)
+    now = np.array([frame - timeline.first])
+    shown: dict[Object, dict[str, Floats]] = {}
+    if not _planet_moves(reading.scene):
+        # Most of a scene stands still, and only has to be shifted.
+        shift = sample(origin(scene_frames(reading, timeline.frames)), now)[0]
+        for obj in [obj for obj in objects if not (obj.parent or _may_move(obj))]:
+            names = ("location", rotation_path(obj.rotation_mode), "scale", *paths.DELTA_PATHS)
+            shown[obj] = {path: np.array(getattr(obj, path)[:]) for path in names}
+            shown[obj]["location"] -= shift
+    others = [obj for obj in objects if obj not in shown]
+    solved = motions_behind(reading, others, timeline.first, timeline.last)
+    for obj, motion in _shown(reading, others, timeline, solved).items():
+        rows = {**motion.channels.by_path(), **motion.deltas}
+        shown[obj] = {path: sample(values, now)[0] for path, values in rows.items()}
+    return shown
 
 
 def _shown(
@@ -171,6 +193,10 @@ def _planet_moves(scene: Scene) -> bool:
 def _moves(obj: Object) -> bool:
     is_keyed = any(map(Authored(obj).is_animated, paths.TRANSFORM_PATHS + paths.DELTA_PATHS))
     return is_keyed or is_driven(obj) or bool(links.own_constraints(obj))
+
+
+def _may_move(obj: Object) -> bool:
+    return bool(obj.animation_data or is_driven(obj) or links.own_constraints(obj))
 
 
 def _turns_past(scene: Scene, obj: Object) -> bool:

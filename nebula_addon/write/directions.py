@@ -14,9 +14,9 @@ from ..scene import curves
 from ..scene.bake_record import Authored
 from ..scene.homes import Kept, directions_of, store_directions
 from ..scene.properties import settings, uses_nebula
-from .rebase import is_private
+from .rebase import KEY_POINTS, is_private
 
-_KEY_POINTS = ("co", "handle_left", "handle_right")
+_OVERRIDE_UP = "nebula.align.override_up"
 
 
 class _Setting(NamedTuple):
@@ -54,9 +54,9 @@ def _settings(obj: Object) -> Iterator[_Setting]:
             yield _Setting("plane", np.array([*orbit.axis, orbit.node]), write_plane, _turned_plane)
         else:
             yield vector(orbit, "axis")
-    if (align.enabled and align.override_mode == "UP") or "override_up" in earlier:
-        yield vector(align, "override_up")
-        yield from _keyed_up(obj)
+    if (align.enabled and align.override_mode == "UP") or earlier.keys() & {"override_up", "keys"}:
+        is_keyed = Authored(obj).is_animated(_OVERRIDE_UP)
+        yield from _keyed_up(obj) if is_keyed else [vector(align, "override_up")]
 
 
 def _turned_plane(change: Matrices, plane: Floats) -> Floats:
@@ -72,7 +72,7 @@ def _turned_plane(change: Matrices, plane: Floats) -> Floats:
 def _keyed_up(obj: Object) -> Iterator[_Setting]:
     """Keys can be turned where all three components have them on the same frames."""
     authored = Authored(obj)
-    found = [authored.curves.get(("nebula.align.override_up", axis)) for axis in range(3)]
+    found = [authored.curves.get((_OVERRIDE_UP, axis)) for axis in range(3)]
     own: list[FCurve] = [curve for curve in found if curve]
     frames = {curves.key_values(curve, "co")[::2].tobytes() for curve in own}
     if len(own) < 3 or len(frames) > 1 or not is_private(authored):
@@ -80,11 +80,11 @@ def _keyed_up(obj: Object) -> Iterator[_Setting]:
 
     def write(values: Floats) -> None:
         for curve, rows in zip(own, np.moveaxis(values, -1, 0), strict=True):
-            for name, row in zip(_KEY_POINTS, rows, strict=True):
+            for name, row in zip(KEY_POINTS, rows, strict=True):
                 points = curves.key_values(curve, name)
                 points[1::2] = row
                 curve.keyframe_points.foreach_set(name, points)
         authored.action.update_tag()
 
-    values = [[curves.key_values(curve, name)[1::2] for name in _KEY_POINTS] for curve in own]
+    values = [[curves.key_values(curve, name)[1::2] for name in KEY_POINTS] for curve in own]
     yield _Setting("keys", np.moveaxis(np.array(values, float), 0, -1), write)

@@ -18,16 +18,17 @@ from ..core.rotation_modes import from_channels, rotation_path, to_channels
 from ..core.transforms import moved
 from ..scene import curves, links, paths
 from ..scene.bake_record import Authored, is_baked
-from ..scene.homes import Home, Kept, store_home
+from ..scene.homes import Home, Kept, home_of, store_home
 from ..scene.patches import ANCHOR, is_anchor
 
 _FAR = 1000.0
-_KEY_POINTS = ("co", "handle_left", "handle_right")
+KEY_POINTS = ("co", "handle_left", "handle_right")
 _CARRIERS = {"CHILD_OF", "FOLLOW_PATH", "ARMATURE"}
 
 
 def stand(obj: Object, home: Home, scene_frame: Matrices, scene: Scene) -> None:
     """`scene_frame` is the scene's new frame, in the object's durable space."""
+    home.was_baked = is_baked(obj)
     _shift_keys(obj, home, -home.pivot)
     if _is_still(obj, home):
         _rewrite(obj, home, scene_frame)
@@ -53,8 +54,11 @@ def ride(obj: Object, home: Home, planet: Object, stretch: Matrices) -> None:
     store_home(obj, None if is_plain else home)
 
 
-def is_carried(obj: Object) -> bool:
+def rides_on_target(obj: Object) -> bool:
     """Whether a constraint acts as its parent, so that it moves along with that one's target."""
+    # One whose constraint was muted by a bake when it was last moved has to be moved back.
+    if (home := home_of(obj)) and home.was_baked:
+        return False
     return any(
         constraint.type in _CARRIERS and not constraint.mute and constraint.influence == 1
         for constraint in links.own_constraints(obj)
@@ -128,7 +132,7 @@ def _shift_keys(obj: Object, home: Home, offset: Floats) -> None:
         shifted = _key_points(curve) - (0, offset[axis]) if curve else location[axis] - offset[axis]
         if (curve and curve.modifiers) or not np.array_equal(shifted, np.float32(shifted)):
             continue
-        for name, points in zip(_KEY_POINTS, shifted if curve else (), strict=False):
+        for name, points in zip(KEY_POINTS, shifted if curve else (), strict=False):
             curve.keyframe_points.foreach_set(name, points.astype(np.float32).ravel())
         obj.location[axis] = location[axis] - offset[axis]
         step = np.eye(3)[axis] * offset[axis]
@@ -155,4 +159,4 @@ def is_private(authored: Authored) -> bool:
 
 def _key_points(curve: FCurve) -> Floats:
     """Shaped (3, keys, 2): each key, and its handles."""
-    return np.array([curves.key_values(curve, name).reshape(-1, 2) for name in _KEY_POINTS], float)
+    return np.array([curves.key_values(curve, name).reshape(-1, 2) for name in KEY_POINTS], float)

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Matrices, Vectors, cross, unit
 from ..frame import frame_from
 from ..shapes import Shape, Sphere
-from ..transforms import invert, moved_cloud, rigid
+from ..transforms import invert, moved, moved_cloud, rigid, turned
 
 
 class Surface(Protocol):
@@ -44,6 +44,24 @@ class OffCenter:
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         return self.surface.displacement(points - self.site_planet, steps)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """One surface, and others that carry on from its edges, each with the way into its frame."""
+
+    own: Surface
+    others: tuple[tuple[Surface, Matrices], ...]
+
+    def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        hits = self.own.cast(origins, directions, reach)
+        for surface, into in self.others:
+            found = surface.cast(moved(into, origins), turned(into, directions), reach)
+            hits = np.minimum(hits, found)
+        return hits
+
+    def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
+        return self.own.displacement(points, steps)
 
 
 _LONG_RAY, _LAST_STRETCH = 100.0, 1e-4

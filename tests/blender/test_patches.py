@@ -1,0 +1,155 @@
+from collections import Counter
+
+import bpy
+import numpy as np
+import pytest
+from numpy.linalg import norm
+
+from nebula_addon import api
+from nebula_addon.assets.ship import add_ship
+from nebula_addon.workflows.camera_setup import add_camera
+from support.cast import add_character
+from support.real_size import EARTH, MOON, add_globe, add_moon, direction, go_to
+from support.scenes import (
+    add_aligned,
+    add_curve,
+    add_object,
+    configure,
+    degrees_between,
+    evaluated,
+    places,
+    ups,
+    worlds,
+)
+from support.scoring import Terrain, score, world_points
+
+
+def add_patch(**settings):
+    assert bpy.ops.nebula.add_patch(**settings) == {"FINISHED"}
+    return bpy.context.object
+
+
+def open_edges(obj):
+    """The middles of the edges that have a face on one side only."""
+    faces = evaluated(obj).data.polygons
+    counts = Counter(edge for face in faces for edge in face.edge_keys)
+    return world_points(obj)[[edge for edge, count in counts.items() if count == 1]].mean(axis=1)
+
+
+def assert_joined(globe, patch):
+    hole, rim = open_edges(globe), open_edges(patch)
+    assert len(hole) == len(rim) > 8
+    assert norm(hole[:, None] - rim, axis=-1).min(axis=1).max() < 2
+
+
+def add_walker(ground):
+    rig, feet = add_character("mannequin")
+    return api.walk_on_planet(rig, ground), feet
+
+
+def test_a_patch_curves_as_the_earth_does(scene):
+    globe = add_globe(subdivisions=5)
+    uneven = np.ptp(norm(world_points(globe), axis=1))
+    go_to(globe, 12.3, 45.6)
+    points = world_points(add_patch(roughness=0))
+    away = norm(points[:, :2], axis=1)
+    near = away < 2000
+    assert near.sum() > 1000
+    assert points[near, 2] == pytest.approx(-(away[near] ** 2) / (2 * EARTH), abs=2e-3)
+    assert norm(points + np.array([0, 0, EARTH]), axis=1) == pytest.approx(EARTH, abs=uneven)
+
+
+@pytest.mark.parametrize("latitude", [89.9, 20])
+def test_a_patch_fills_its_hole_in_a_scaled_globe_and_takes_its_map(scene, latitude):
+    bpy.ops.mesh.primitive_uv_sphere_add(rotation=(0.3, 0.2, 0.1))
+    globe = bpy.context.object
+    globe.scale = (EARTH,) * 3
+    go_to(globe, latitude, 40)
+    patch = add_patch(craters=True)
+    assert_joined(globe, patch)
+    assert min(face.normal.z for face in patch.data.polygons if face.center.length < 1e5) > 0.5
+    nearest = norm(world_points(patch), axis=1).argmin()
+    corner = next(loop.index for loop in patch.data.loops if loop.vertex_index == nearest)
+    assert patch.data.uv_layers[0].data[corner].uv.y == pytest.approx(
+        0.5 + latitude / 180, abs=0.01
+    )
+
+
+def test_removing_a_patch_leaves_the_globe_as_it_was(scene):
+    globe = add_globe(subdivisions=5)
+    go_to(globe, 0, 0)
+    add_patch()
+    go_to(globe, 0.01, 0)
+    patch = add_patch()
+    assert len(scene.objects) == 2, "the patch nearby is moved"
+    assert_joined(globe, patch)
+    assert bpy.ops.nebula.remove_patch() == {"FINISHED"}
+    assert not (globe.modifiers or bpy.data.node_groups)
+    assert list(bpy.data.meshes) == [globe.data]
+
+
+def test_gravity_on_a_patch_points_at_the_true_centre(scene):
+    add_moon(latitude="0.67408", longitude="23.47297")
+    for scene.nebula.combine in ("STRONGEST", "SUM"):
+        for place in ((0, 0, 0), (30_000, 0, 0), (0, 500_000, MOON)):
+            outward = np.add(place, (0, 0, MOON))
+            probe = add_aligned("Probe", place)
+            gravity = np.array(api.local_frame(probe).gravity)
+            assert degrees_between(gravity, -outward) < 1e-4
+            assert norm(gravity) == pytest.approx(1.62 * (MOON / norm(outward)) ** 2, rel=1e-5)
+            assert degrees_between(ups(worlds(probe, [5])), outward) < 1e-3
+
+
+@pytest.mark.slow
+def test_a_walk_on_the_moon_is_the_same_after_a_visit_to_the_far_side(scene):
+    globe, patch = add_moon()
+    walker, feet = add_walker(patch)
+    camera = add_camera(scene, walker)
+    before = worlds(walker), worlds(camera)
+    go_to(globe, -40, 170)
+    add_patch()
+    assert degrees_between(places(worlds(walker, [1])) + np.array([0, 0, MOON]), (0, 0, 1)) > 120
+    scene.nebula.origin.mode = "OFF"
+    assert norm(places(worlds(walker, [1])) - MOON * direction(0, 0)) < 5
+    go_to(globe, 0, 0)
+    assert np.array_equal((worlds(walker), worlds(camera)), before)
+    assert not api.bake().warnings
+    score(walker, patch, feet).assert_planted()
+
+
+@pytest.mark.slow
+def test_feet_stay_planted_while_the_origin_follows(scene):
+    patch = add_moon(body="EARTH")[1]
+    walker, feet = add_walker(patch)
+    configure(scene.nebula.origin, target=walker, mode="FOLLOW")
+    assert not api.bake().warnings
+    assert np.abs(places(worlds(walker))).max() < 1e-5
+    assert np.ptp(places(worlds(patch)), axis=0).max() > 2
+    score(walker, patch, feet).assert_planted()
+
+
+@pytest.mark.slow
+def test_a_jump_on_the_moon_lands_on_the_patch_and_keeps_its_route(scene):
+    scene.frame_end, patch = 150, add_moon()[1]
+    walker, feet = add_walker(patch)
+    route = add_curve([(0, 0, 0), (0, -4, 0), (9, -4, 0)], "POLY")
+    configure(walker.nebula.walk, route="CURVE", curve=route)
+    walker.nebula.jump.enabled = True
+    configure(walker.nebula.jump.takeoffs.add(), frame=10, velocity=(0, 0, 1.62))
+    path = places(worlds(walker))
+    assert path[:, 2].max() == pytest.approx(0.81, abs=0.2)
+    assert path[-1, 0] > 1
+    score(walker, patch, feet, frames=range(75, 150)).assert_planted()
+
+
+@pytest.mark.slow
+def test_a_ship_comes_down_from_orbit_onto_the_patch(scene):
+    scene.frame_end, patch = 210, add_moon()[1]
+    ship = add_ship(scene)
+    ship.location, ship.nebula.flight.enabled = (0, 5000, 20_000), True
+    site = add_object("Site", (3, 0, 0))
+    configure(ship.nebula.flight.legs.add(), kind="LAND", frame_start=2, frame_end=200, site=site)
+    scene.frame_set(210)
+    assert places(worlds(ship, [210]))[0, :2] == pytest.approx([3, 0], abs=0.05)
+    ground = Terrain(patch)
+    assert ground.clearance(ground.local(world_points(ship)))[0].min() == pytest.approx(0, abs=0.02)

@@ -9,8 +9,9 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.ship import add_ship
 from nebula_addon.core.pointing import ground_seen
-from nebula_addon.workflows import dragging, routes, spots
+from nebula_addon.workflows import grips, routes, spots
 from nebula_addon.workflows.carrying import placement_of
+from nebula_addon.workflows.drag import begin_drags
 from nebula_addon.workflows.motions import motions_of
 from support.scenes import (
     add_aligned,
@@ -213,7 +214,7 @@ def begin_drag(handle, **change):
     """As Blender's transform does it: the channels change first, and then Nebula hears of it."""
     scene, before = bpy.context.scene, placement_of(handle)
     bpy.context.view_layer.update()
-    (drag,) = dragging.begin_drags(motions_of(scene).look_at(scene), {handle: before})
+    (drag,) = begin_drags(motions_of(scene).look_at(scene), {handle: before})
     configure(handle, **change)
     return drag
 
@@ -249,6 +250,29 @@ def test_a_walker_dragged_across_the_view_stays_under_the_mouse(walker, scene):
     before = places(now(walker))
     begin_drag(walker, location=(1.5, -1, 0)).follow([np.diag([0.1, 0.1, -0.01, 1])])
     assert np.allclose((places(now(walker)) - before)[:2], (1.5, -1), atol=0.02)
+
+
+def test_blenders_own_move_takes_a_gripped_walker_from_where_it_is_seen(walker, scene):
+    scene.frame_set(110)
+    before, start = now(walker), placement_of(walker)
+    walker.select_set(True)
+    assert grips.wanted_grips(bpy.context.view_layer) == {walker}
+    grips.set_grip(walker, True)
+    assert np.allclose(now(walker), before, atol=1e-6)
+    shift = -0.3 * unit(before[:3, 1])
+    (drag,) = begin_drags(motions_of(scene).look_at(scene), {walker: start})
+    bpy.ops.transform.translate(value=shift)
+    drag.follow([])
+    assert np.allclose(places(now(walker) - before), shift, atol=0.03)
+    api.bake()
+    assert not walker.constraints
+
+
+def test_a_walker_that_is_selected_with_its_planet_is_moved_as_any_object_is(walker, planet):
+    walker.select_set(True), planet.select_set(True)
+    assert not grips.wanted_grips(bpy.context.view_layer)
+    reading = motions_of(bpy.context.scene).look_at(bpy.context.scene)
+    assert not begin_drags(reading, {obj: placement_of(obj) for obj in (walker, planet)})
 
 
 def test_a_rotated_walker_turns_on_the_spot(walker, scene):

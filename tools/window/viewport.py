@@ -1,0 +1,390 @@
+"""The overlay and the mouse tools, with simulated events. tools/window_test.py runs this."""
+
+import importlib
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
+
+sys.path.insert(0, str(Path(__file__).parent))
+from driver import (
+    Point,
+    Steps,
+    area,
+    click,
+    hover_view,
+    move,
+    perform,
+    press,
+    region,
+    say,
+    settle,
+    until,
+    window,
+)
+
+ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
+PACKAGE = "bl_ext.user_default.nebula"
+_ops: Any = bpy.ops
+
+
+def module(name: str) -> Any:
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def scene() -> Any:
+    return window().scene
+
+
+def hero() -> Any:
+    return scene().objects["Mannequin"]
+
+
+def planet() -> Any:
+    return scene().objects["Planet"]
+
+
+def view() -> Any:
+    return area().spaces.active.region_3d
+
+
+def world_of(obj: Any) -> Any:
+    return obj.evaluated_get(window().view_layer.depsgraph).matrix_world.copy()
+
+
+def pixel_of(place: Any) -> Point:
+    x, y = location_3d_to_region_2d(region(), view(), place)
+    return region().x + round(x), region().y + round(y)
+
+
+def pixels_from(obj: Any, pixel: Point) -> float:
+    return float(np.linalg.norm(np.subtract(pixel_of(world_of(obj).translation), pixel)))
+
+
+def middle(x: int, y: int) -> Point:
+    return region().x + region().width // 2 + x, region().y + region().height // 2 + y
+
+
+def up_at(obj: Any) -> Any:
+    return (world_of(obj).translation - world_of(planet()).translation).normalized()
+
+
+def select(obj: Any) -> Steps:
+    for other in scene().objects:
+        other.select_set(other == obj)
+    window().view_layer.objects.active = obj
+    yield from checkpoint()
+
+
+def checkpoint() -> Steps:
+    """What a script changes is no undo step until it says so."""
+    yield from settle()
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.ed.undo_push()
+
+
+def look_at_hero(frame: int, distance: float = 12) -> Steps:
+    scene().frame_set(frame)
+    world = world_of(hero())
+    view().view_location, view().view_distance = world.translation, distance
+    view().view_rotation = world.to_quaternion() @ Vector((1, -0.6, 1.2)).to_track_quat("Z", "Y")
+    yield from checkpoint()
+
+
+def start_tool(name: str) -> Steps:
+    """From the Properties editor, as its button would."""
+    editor = {"area": area("PROPERTIES"), "region": region("WINDOW", "PROPERTIES")}
+    with bpy.context.temp_override(window=window(), **editor):
+        assert getattr(_ops.nebula, name)("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
+    yield from settle()
+
+
+def button(value: str, pixel: Point, **modifiers: bool) -> Steps:
+    window().event_simulate("LEFTMOUSE", value, x=pixel[0], y=pixel[1], **modifiers)
+    yield from settle()
+
+
+def drag(pixels: list[Point], let_go: bool = True, **modifiers: bool) -> Steps:
+    yield from move(*pixels[0])
+    yield from button("PRESS", pixels[0])
+    for pixel in pixels[1:]:
+        yield from move(*pixel)
+    if let_go:
+        yield from button("RELEASE", pixels[-1], **modifiers)
+
+
+def state() -> Any:
+    found = {obj.name: np.array(world_of(obj)).round(3).tolist() for obj in scene().objects}
+    return found, hero().nebula.walk.route
+
+
+def is_one_undo_step(before: Any) -> Steps:
+    after = state()
+    assert after != before
+    yield from hover_view()
+    yield from press("Z", ctrl=True)
+    assert state() == before, "one undo did not take it back"
+    yield from press("Z", ctrl=True, shift=True)
+    assert state() == after, "redo did not bring it back"
+    yield from press("ESC")  # Simulated modifiers stay down until another key is pressed.
+
+
+def assert_stands() -> None:
+    world = world_of(hero())
+    assert world.col[2].xyz.angle(up_at(hero())) < 0.02, "it is not upright"
+    to_planet = world_of(planet()).inverted()
+    nearest = planet().closest_point_on_mesh(to_planet @ world.translation)[1]
+    assert (nearest - to_planet @ world.translation).length < 0.08, "it is off the ground"
+
+
+def picture() -> Generator[float, None, Any]:
+    """What is drawn over the 3D view's objects."""
+    seen = []
+
+    def read() -> None:
+        size = region().width, region().height
+        pixels = gpu.state.active_framebuffer_get().read_color(0, 0, *size, 4, 0, "UBYTE")
+        pixels.dimensions = 4 * size[0] * size[1]
+        seen.append(np.array(pixels).reshape(-1, 4))
+
+    handle = bpy.types.SpaceView3D.draw_handler_add(read, (), "WINDOW", "POST_PIXEL")
+    area().tag_redraw()
+    yield from settle(5)
+    bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+    return seen[-1]
+
+
+def viewport_render() -> Any:
+    scene().render.resolution_percentage, scene().render.filepath = 25, f"{SCRATCH}/view.png"
+    with bpy.context.temp_override(window=window(), area=area(), region=region()):
+        bpy.ops.render.opengl()
+    bpy.data.images["Render Result"].save_render(scene().render.filepath)
+    image = bpy.data.images.load(scene().render.filepath)
+    return np.array(image.pixels)
+
+
+def set_up() -> Steps:
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.extensions.package_install_files(
+            filepath=ZIP, repo="user_default", enable_on_install=True
+        )
+    yield from settle()
+    say("quiet from here")
+    bpy.data.batch_remove(scene().objects[:])
+    rig = module("assets.mannequin").add_mannequin(scene())
+    with bpy.context.temp_override(window=window()):
+        _ops.nebula.add_planet()
+    module("api").walk_on_planet(rig, planet())
+    for frame, turn in ((1, (0, 0, 0)), (250, (1, 0.5, 2))):
+        planet().rotation_euler = turn
+        planet().keyframe_insert("rotation_euler", frame=frame)
+    area().spaces.active.overlay.show_floor = False
+    yield from select(rig)
+
+
+def overlay() -> Steps:
+    camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    scene().collection.objects.link(camera)
+    camera.nebula.camera.target, camera.nebula.camera.enabled = hero(), True
+    planet().nebula.gravity.range, show = 14, scene().nebula.overlay
+    yield from look_at_hero(60, 20)
+    switches = [name for name in dir(show) if name.startswith("show_")]
+    for name in switches:
+        setattr(show, name, False)
+    bare, objects = (yield from picture()), bpy.data.objects.keys()
+    for name in switches:
+        setattr(show, name, True)
+        changed = ((yield from picture()) != bare).any(axis=1).sum()
+        assert changed > 50, f"{name} drew nothing"
+        setattr(show, name, False)
+    assert ((yield from picture()) == bare).all()
+    assert bpy.data.objects.keys() == objects
+    for name in switches:
+        show.property_unset(name)
+
+
+def never_renders() -> Steps:
+    bpy.context.preferences.view.render_display_type = "NONE"
+    renders = []
+    for is_on in (False, True):
+        scene().nebula.overlay.enabled = is_on
+        yield from settle()
+        renders.append(viewport_render())
+    assert (renders[0] == renders[1]).all()
+
+
+def setting() -> Steps:
+    before = world_of(hero()).translation
+    hero().nebula.walk.speed = 0.6
+    yield from settle()
+    assert (world_of(hero()).translation - before).length > 1
+    hero().nebula.walk.speed = 0
+
+
+def grab() -> Steps:
+    for frame in (1, 240):
+        yield from look_at_hero(frame)
+        before, (x, y) = state(), pixel_of(world_of(hero()).translation)
+        for ending in ("ESC", "LEFTMOUSE"):
+            yield from move(x, y)
+            yield from press("G")
+            for step in (1, 2, 3):
+                yield from move(x + 60 * step, y - 30 * step)
+                assert_stands()
+                miss = pixels_from(hero(), (x + 60 * step, y - 30 * step))
+                assert miss < 40, f"it is {miss:.0f} pixels from the mouse"
+            yield from press(ending)
+            assert (state() == before) == (ending == "ESC")
+        yield from is_one_undo_step(before)
+
+
+def hasty_grab() -> Steps:
+    """The last move and the click arrive together."""
+    yield from look_at_hero(240)
+    before, (x, y) = state(), pixel_of(world_of(hero()).translation)
+    yield from move(x, y)
+    yield from press("G")
+    yield from move(x - 40, y)
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x - 150, y=y)
+    yield from button("PRESS", (x - 150, y))
+    yield from button("RELEASE", (x - 150, y))
+    assert pixels_from(hero(), (x - 150, y)) < 40
+    yield from is_one_undo_step(before)
+
+
+def rotate() -> Steps:
+    yield from look_at_hero(240)
+    before, world = state(), world_of(hero())
+    x, y = pixel_of(world.translation)
+    yield from move(x + 150, y)
+    yield from press("R")
+    yield from move(x + 100, y + 100)
+    yield from press("LEFTMOUSE")
+    assert pixels_from(hero(), (x, y)) < 25, "it did not turn on the spot"
+    assert 0.3 < world_of(hero()).col[1].xyz.angle(world.col[1].xyz) < 0.9
+    assert_stands()
+    yield from is_one_undo_step(before)
+
+
+def gizmo() -> Steps:
+    area().spaces.active.show_gizmo_object_translate = True
+    yield from look_at_hero(200)
+    before, place, up = state(), world_of(hero()).translation, up_at(hero())
+    axis = min(map(Vector, np.eye(3)), key=lambda each: abs(each.dot(up)))
+    center = np.array(pixel_of(place))
+    way = np.subtract(pixel_of(place + axis), center)
+    # The arrow is 75 pixels long where it lies flat in the view.
+    flat = np.linalg.norm(pixel_of(place + view().view_rotation @ Vector((1, 0, 0))) - center)
+    handle = center + way / flat * 70
+    yield from move(*handle.astype(int).tolist())
+    yield from drag([tuple((handle + way * n).astype(int).tolist()) for n in (0, 0.5, 1, 1.5)])
+    done = bpy.context.window_manager.operators[-1].properties
+    assert any(done.constraint_axis), "the mouse missed the gizmo"
+    for _ in range(2):
+        level = done.value - done.value.project(up)
+        assert (world_of(hero()).translation - place - level).length < 0.25 * level.length
+        assert_stands()
+        done.value *= 2  # as in Adjust Last Operation
+        with bpy.context.temp_override(window=window(), area=area(), region=region()):
+            _ops.ed.undo_redo("EXEC_DEFAULT", True)
+        yield from settle()
+    assert_stands()
+    yield from is_one_undo_step(before)
+    area().spaces.active.show_gizmo_object_translate = False
+
+
+def place_character() -> Steps:
+    yield from look_at_hero(120)
+    before, pixel = state(), middle(-170, 60)
+    yield from start_tool("place_character")
+    yield from drag([pixel, middle(0, 0)], let_go=False)
+    yield from press("ESC")
+    yield from button("RELEASE", pixel)
+    assert state() == before
+    assert not window().modal_operators
+    yield from start_tool("place_character")
+    yield from click(*pixel)
+    assert pixels_from(hero(), pixel) < 5
+    assert_stands()
+    yield from is_one_undo_step(before)
+
+
+def draw_route() -> Steps:
+    yield from look_at_hero(50)
+    before = state()
+    stroke = [middle(x, round(70 * np.sin(x / 70))) for x in range(-240, 241, 20)]
+    yield from start_tool("draw_route")
+    yield from drag(stroke[:4], let_go=False)
+    yield from press("RIGHTMOUSE")
+    yield from button("RELEASE", stroke[3])
+    assert state() == before
+    yield from start_tool("draw_route")
+    yield from drag(stroke[:15], shift=True)
+    yield from drag(stroke[15:])
+    curve = hero().nebula.walk.curve
+    points = curve.data.splines[0].bezier_points
+    for point, pixel in ((points[0], stroke[0]), (points[-1], stroke[-1])):
+        assert np.abs(np.subtract(pixel_of(world_of(curve) @ point.co), pixel)).max() < 3
+    assert min(pixels_from(hero(), pixel) for pixel in stroke) < 15, "it is not on the route"
+    assert_stands()
+    yield from is_one_undo_step(before)
+
+
+def edit_route() -> Steps:
+    yield from select(hero().nebula.walk.curve)
+    before = world_of(hero()).translation
+    yield from hover_view()
+    yield from press("TAB")
+    yield from press("A")
+    yield from move(*middle(0, 0))
+    yield from press("G")
+    yield from move(*middle(0, -90))
+    during = world_of(hero()).translation
+    assert (during - before).length > 0.5, "the walker did not follow the edit"
+    yield from press("LEFTMOUSE")
+    yield from press("TAB")
+    assert (world_of(hero()).translation - during).length < 1e-3
+    assert_stands()
+
+
+def place_site() -> Steps:
+    ship = module("assets.ship").add_ship(scene())
+    ship.location, ship.nebula.flight.enabled = (18, 0, -10), True
+    leg = ship.nebula.flight.legs.add()
+    leg.kind, leg.frame_end = "LAND", 110
+    yield from select(ship)
+    yield from look_at_hero(120)
+    before, pixel = state(), middle(150, -100)
+    yield from start_tool("place_site")
+    yield from click(*pixel)
+    assert pixels_from(scene().objects["Ship"], pixel) < 15
+    yield from is_one_undo_step(before)
+
+
+def session() -> Steps:
+    for step in (
+        set_up,
+        overlay,
+        never_renders,
+        setting,
+        grab,
+        hasty_grab,
+        rotate,
+        gizmo,
+        place_character,
+        draw_route,
+        edit_route,
+        place_site,
+    ):
+        say(f"step: {step.__name__.replace('_', ' ')}")
+        yield from step()
+
+
+if __name__ == "__main__":
+    perform(session())

@@ -175,6 +175,12 @@ def _on_file_ready(*_arguments: object) -> None:
 
 
 @_persistent
+def _on_undo(*_arguments: object) -> None:
+    proxies.tag_all()
+    _on_file_ready()
+
+
+@_persistent
 def _on_load(*_arguments: object) -> None:
     forget_all()
 
@@ -187,8 +193,8 @@ _HANDLERS = (
     ("save_post_fail", _on_file_ready),
     ("load_pre", _on_load),
     ("load_post", _on_file_ready),
-    ("undo_post", _on_file_ready),
-    ("redo_post", _on_file_ready),
+    ("undo_post", _on_undo),
+    ("redo_post", _on_undo),
 )
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from bpy.types import Object
 
 from ..core import rotations
-from ..core.arrays import Floats, Matrices, Vectors, length, tangent_part
+from ..core.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
 from ..core.crowd.land import Bodies, Land
 from ..core.crowd.march import Crowd, march
 from ..core.crowd.steering import LONGEST_STEP, Bystanders, Walkers
 from ..core.errors import NebulaError, setting_error
-from ..core.frame import frame_from, frames_of
+from ..core.frame import UP, frame_from, frames_of
 from ..core.transforms import invert, moved, moved_cloud, origin, turned
 from ..core.walk.ground import Ground
 from ..core.walk.trail import ground_under
@@ -60,7 +60,11 @@ def plan_walkers(
     usual = [
         own.speed or p.speed or p.figure.pace * size for p, size in zip(cast, sizes, strict=True)
     ]
-    warnings = _check_players(crowd, players, models)
+    warnings = [
+        f'the feet of "{model.name}" are not planted: {player.figure.problem}'
+        for player, model in zip(players, models, strict=True)
+        if player.figure.problem
+    ]
     speed = varied(random, own.count, own.speed_variation) * usual / reading.fps
     phases = random.random(own.count)
     frames = _key_frames(reading, crowd, float((bodies.radius / speed).min()), last)
@@ -69,10 +73,14 @@ def plan_walkers(
     planet_world = planet_frame(own.planet, worlds_at_start(reading, [own.planet])[0])
     others = _bystanders(reading, crowd, dict(zip(models, players, strict=True)), frames, warnings)
     setting = _read_crowd(reading, crowd, planet_world, walkers, others)
-    places, heading, cut_off = march(setting, random)
+    places, heading, cut_off, jostled = march(setting, random)
     if cut_off:
         warnings.append(
             f"{cut_off} of them have no way to the target; move it, or raise crowd.max_slope"
+        )
+    if jostled:
+        warnings.append(
+            f"{jostled} of them cannot get out of another walker's way; try another crowd.seed"
         )
     up = setting.land.ground.up_at(places[0])
     facing = frame_from(turned(planet_world, up), turned(planet_world, heading))
@@ -89,17 +97,6 @@ def plan_walkers(
         settings(member).walk.phase = phases[index]
 
     return Plan(dress, warnings)
-
-
-def _check_players(crowd: Object, players: list[Player], models: list[Object]) -> list[str]:
-    warnings = []
-    for player, model in zip(players, models, strict=True):
-        if not (settings(crowd).crowd.speed or player.speed or player.figure.pace):
-            problem = f'is 0, and "{model.name}" has no walk to take a pace from; give a speed'
-            raise setting_error(crowd.name, "crowd.speed", problem)
-        if player.figure.problem:
-            warnings.append(f'the feet of "{model.name}" are not planted: {player.figure.problem}')
-    return warnings
 
 
 def _key_frames(reading: Reading, crowd: Object, frames_a_radius: float, last: int) -> Floats:
@@ -127,8 +124,10 @@ def _read_crowd(
     props = read_geometry(reading, obstacles_of(reading, crowd), planet_world, instances=True)
 
     def under(obj: Object, setting: str) -> Vectors:
-        place = moved(invert(planet_world), origin(worlds_at_start(reading, [obj])[0]))
-        if (spot := ground_under(ground, place)) is None:
+        own_planet = invert(planet_world) @ worlds_at_start(reading, [obj])[0]
+        # At the planet's centre there is no vertical, so the object's own up chooses one.
+        nudged = origin(own_planet) + 0.01 * walkers.room.min() * unit(turned(own_planet, UP))
+        if (spot := ground_under(ground, nudged)) is None:
             problem = f'needs ground under "{obj.name}"; move that over the planet\'s surface'
             raise setting_error(crowd.name, setting, problem)
         return spot

@@ -81,7 +81,9 @@ def test_each_copy_of_a_character_made_of_objects_swings_its_own_legs(scene, pla
     members = api.add_crowd(model, planet, 2).members
     assert not api.bake().warnings
     for number, member in enumerate(members, 1):
-        assert set(api.inspect_walk(member).feet) == {f"leg-{s}.00{number}" for s in ("left", "right")}
+        assert set(api.inspect_walk(member).feet) == {
+            f"leg-{s}.00{number}" for s in ("left", "right")
+        }
         leg = np.linalg.inv(worlds(member)) @ worlds(scene.objects[f"leg-left.00{number}"])
         assert np.ptp(leg[:, 1, 2]) > 0.5
 
@@ -96,9 +98,13 @@ def test_mixed_models_come_in_equal_shares_with_their_parts_and_share_their_data
     api.bake()
     assert [member.data for member in members] == [hero.data, horse.data] * 2
     assert (len(bpy.data.meshes), len(bpy.data.armatures), camera.users) == (*data, 1)
-    assert members[0].nebula.walk.action == members[2].nebula.walk.action == bpy.data.actions["Walk"]
+    assert (
+        members[0].nebula.walk.action == members[2].nebula.walk.action == bpy.data.actions["Walk"]
+    )
     rig, own_hat = evaluated(members[2]), evaluated(bpy.data.objects["Hat.003"])
-    assert (rig.matrix_world @ rig.pose.bones["head"].tail - own_hat.matrix_world.translation).length < 0.01
+    assert (
+        rig.matrix_world @ rig.pose.bones["head"].tail - own_hat.matrix_world.translation
+    ).length < 0.01
 
 
 @pytest.mark.parametrize("state", ["untouched", "previewed", "baked"])
@@ -163,7 +169,10 @@ def _dent(scene):
     [
         (lambda scene: setattr(scene, "frame_end", 30), "up to frame 6, not 30"),
         (lambda scene: setattr(scene.objects["Flag"].location, "x", 3), "target"),
-        (lambda scene: setattr(scene.objects["Planet"].location, "x", 0.5), "planet has been moved"),
+        (
+            lambda scene: setattr(scene.objects["Planet"].location, "x", 0.5),
+            "planet has been moved",
+        ),
         (lambda scene: setattr(scene.objects["Crowd"].nebula.crowd, "count", 2), "crowd.count"),
         (lambda scene: setattr(scene.render, "fps", 30), "frame rate"),
         (_dent, "ground has another shape"),
@@ -186,6 +195,12 @@ def test_a_bake_says_when_the_routes_no_longer_fit(scene, hero, planet, tmp_path
     assert not api.bake().warnings
 
 
+def test_a_model_that_cannot_walk_travels_with_a_warning(planet):
+    crowd = api.add_crowd(add_box("Crate", (0, 0, 0), (1, 1, 1)), planet, 1)
+    assert 'the feet of "Crate" are not planted' in crowd.warnings[0]
+    assert np.linalg.norm(np.diff(places(worlds(crowd.members[0], [1, 48])), axis=0)) > 1
+
+
 def test_too_many_for_the_ground_is_an_error_that_keeps_the_crowd_as_it_was(hero):
     planet = add_world(radius=4, location=(0, 0, -4))
     crowd = api.add_crowd(hero, planet, 3).object
@@ -203,14 +218,13 @@ def test_too_many_for_the_ground_is_an_error_that_keeps_the_crowd_as_it_was(hero
         (lambda: {"count": 2.5}, "whole number"),
         (lambda: {"max_slope": 30}, "radians"),
         (lambda: {"speed": float("nan")}, "crowd.speed"),
-        (lambda: {"sead": 1}, "use seed"),
+        (lambda: {"max_slop": 1}, "use max_slope"),
         (lambda: {"kind": "HERD"}, "WALKERS"),
         (lambda: {"target": "Flag"}, "bpy.types.Object"),
         (lambda: {"target": bpy.data.objects["Planet"]}, "is the planet"),
         (lambda: {"target": bpy.data.objects.new("Lost", None)}, "not in the scene"),
         (lambda: {"models": []}, "crowd.models is empty"),
         (lambda: {"models": bpy.data.objects["Planet"]}, "is the planet"),
-        (lambda: {"models": add_box("Crate", (0, 0, 0), (1, 1, 1))}, '"Crate" has no walk'),
         (lambda: {"planet": add_source("Point")}, "no faces"),
     ],
 )

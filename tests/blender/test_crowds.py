@@ -129,12 +129,13 @@ def test_scenery_on_the_planet_is_walked_round_and_nobody_starts_in_a_house(scen
     assert np.abs(routes[..., :2]).max(axis=-1).min() > 5.3
 
 
-def test_a_crowd_makes_way_for_a_walker_and_for_another_crowd(scene, hero, field):
-    scene.frame_end, hero.location.y = 240, 7
-    api.walk_on_planet(hero, field)
-    first, second = (api.add_crowd(hero, field, 12, seed=1).members for _ in range(2))
+def test_a_crowd_makes_way_for_a_walker_and_for_another_crowd(scene, hero):
+    scene.frame_end, planet = 240, add_world(radius=6, location=(0, 0, -6))
+    key(planet, "rotation_euler", {1: (0, 0, 0), 240: (0, 2, 0)})
+    api.walk_on_planet(hero, planet)
+    first, second = (api.add_crowd(hero, planet, 20, seed=1).members for _ in range(2))
     api.bake(objects=[hero])
-    routes = [routes_of([*first, *second], field), places(tracks_of([hero], field))]
+    routes = [routes_of([*first, *second], planet), places(tracks_of([hero], planet))]
     assert least_distance(np.concatenate(routes, axis=1)) > SHOULDERS
 
 

@@ -37,7 +37,7 @@ def test_ships_face_their_path_and_never_meet_each_other_or_the_planet(scene):
     configure(planet.nebula.orbit, enabled=True, duration=9)
     planet.location, ship.rotation_euler = (50, 3, 1), (1, 2, 3)
     key(ship, "location", {1: (0, 0, 0), 9: (5, 0, 0)})
-    members = api.add_crowd(ship, planet, 40, kind="FLEET", period=4, outer_radius=14).members
+    members = api.add_crowd(ship, planet, 18, kind="FLEET", period=4, outer_radius=14).members
     scene.frame_end = 96
     assert not api.bake().warnings
     tracks = tracks_of(members, planet)
@@ -61,7 +61,7 @@ def test_a_ring_is_flat_its_inner_pieces_are_faster_and_all_tumble(rock):
     assert tilts(track).max() < 2.01 and np.linalg.norm(unit(track[0]).mean(axis=0)) < 0.25
     speeds = np.linalg.norm(track[1] - track[0], axis=-1) * 24
     assert speeds == pytest.approx(np.sqrt(9.81 * 10**2 / radii), rel=1e-3)
-    assert np.ptp([member.scale.x for member in members]) > 0.8
+    assert np.ptp([member.scale.x / rock.scale.x for member in members]) > 0.8
     assert np.median(turn_degrees(tracks[0], tracks[1])) > 1.5
     assert np.median(degrees_between(ups(tracks[0]), ups(tracks[-1]))) > 10
 

@@ -74,7 +74,6 @@ class Gathering:
         self._going = np.where(stands[:, None], self._going, unit(position - self._before))
         self._before = position
 
-        pairs = pairs.where(pairs.other < len(room))
         own, other, apart = pairs.where(self._arrived[pairs.other])
         touches = apart < 1.6 * (room[own] + room[other])
         ahead = dot(position[other] - position[own], unit(onward[own])) > 0.6 * apart

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Vectors, length, tangent_part, unit, unit_or
+from ..arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
 from ..errors import setting_error
 from .aims import Aim, Gathering, Wandering, rim_of
 from .land import Bodies, Land, random_headings
+from .neighbours import pairs_within
 from .sites import Region, find_sites, region_of
 from .steering import Bystanders, Walkers, steer
 from .wayfinding import Signposts, signposts_to
 
 _DIRECTIONS_TRIED, _RUNGS_AHEAD = 4, 6
+_TOUCHING = 0.6  # of the room that two walkers need
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class March(NamedTuple):
     places: Vectors  # (steps + 1, walkers, 3)
     heading: Vectors  # at the start
     cut_off: int  # how many have no way to the target
+    jostled: int  # how many a bystander walks into
 
 
 def march(crowd: Crowd, random: np.random.Generator) -> March:
@@ -50,7 +53,16 @@ def march(crowd: Crowd, random: np.random.Generator) -> March:
         onward = unit_or(tangent_part(signposts.aim_from(start) - start, up), heading)
         heading, cut_off = unit(onward + 0.3 * heading), int((~signposts.leads_from(start)).sum())
     heading = _with_a_way_ahead(land, start, heading, walkers.bodies, random)
-    return March(steer(land, walkers, start, heading, aim, crowd.bystanders), heading, cut_off)
+    places = steer(land, walkers, start, heading, aim, crowd.bystanders)
+    return March(places, heading, cut_off, _jostled(places, walkers.room, crowd.bystanders))
+
+
+def _jostled(places: Vectors, room: Floats, others: Bystanders) -> int:
+    jostled, reach = np.zeros(len(room), bool), float(room.max() + others.room.max(initial=0))
+    for ours, theirs in zip(places, others.places, strict=True):
+        own, other, distance = pairs_within(ours, theirs, reach)
+        jostled[own[distance < _TOUCHING * (room[own] + others.room[other])]] = True
+    return int(jostled.sum())
 
 
 def _signposts(crowd: Crowd, target: Vectors, random: np.random.Generator) -> Signposts:

@@ -8,21 +8,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Vectors, cross, dot, length, mix, tangent_part, unit
+from ..arrays import TINY, Floats, Indices, Vectors, cross, dot, length, mix, tangent_part, unit
+from ..signals import sample
 from .aims import Aim
 from .land import RUNG, Bodies, Land, along_way
 from .neighbours import Pairs, pairs_within
 
 LONGEST_STEP = 1.6  # body radii
 # The moves. The first turn is replaced by the one that the walker wants.
-_TURNS = np.radians([0, 0, -10, 10, -22, 22, -38, 38, -58, 58])
+_TURNS = np.radians([0, 0, -10, 10, -22, 22, -38, 38, -58, 58, -90, 90])
 _PACES = np.array([1.0, 0.75, 0.5])
 _MOST_WANTED, _PIVOT = np.radians(30), np.radians(40)
 _RUNGS_PAST_A_STEP = 5
 _FORESIGHT, _MOST_NEIGHBOURS = 5.0, 8  # steps; walkers
+_MOMENTS = np.array([0.5, 1, 1.5, 2, 3, 4])  # steps from now
 _COMFORT = 1.3  # of the room that two walkers need
 # What a move costs.
-_SLOWING, _SWERVING, _MEETING, _DEAD_END, _STANDING = 1.2, 0.5, 9.0, 2.5, 6.0
+_SLOWING, _SWERVING, _DEAD_END, _STANDING = 1.2, 0.5, 2.5, 6.0
+_MEETING, _BUMPING, _CROSSING = 9.0, 12.0, 20.0
 # Both of two who meet head on keep right.
 _KEEPING_RIGHT = 0.1
 
@@ -42,32 +45,21 @@ class Bystanders:
     room: Floats
 
 
-@dataclass(frozen=True)
-class _Traffic:
-    """The walkers, and then the bystanders."""
-
-    places: Vectors
-    moves: Vectors
-    room: Floats
-
-
 def steer(
     land: Land, walkers: Walkers, start: Vectors, heading: Vectors, aim: Aim, others: Bystanders
 ) -> Vectors:
     """Where all are at each step, shaped (steps + 1, walkers, 3)."""
-    count, room = len(start), np.append(walkers.room, others.room)
+    room, places = walkers.room, [start]
     sight = 2 * float(_COMFORT * room.max() + 0.6 * _FORESIGHT * walkers.step.max())
-    places = [start]
     moves: Vectors = heading * walkers.step[:, None]
-    pivot: Floats = np.zeros(count)
-    for now, then in zip(others.places[:-1], others.places[1:], strict=True):
+    pivot: Floats = np.zeros(len(start))
+    for step in range(len(others.places) - 1):
         position, up = places[-1], land.ground.up_at(places[-1])
         heading = unit(tangent_part(heading, up))
-        everyone = np.concatenate([position, now])
-        pairs = pairs_within(position, everyone, sight)
+        pairs = pairs_within(position, position, sight)
         pairs = pairs.where(pairs.own != pairs.other)
         wanted = aim.turn(position, heading, up)
-        turns = np.tile(_TURNS, (count, 1))
+        turns = np.tile(_TURNS, (len(start), 1))
         turns[:, 0] = np.clip(wanted, -_MOST_WANTED, _MOST_WANTED)
         ways = _turned(heading[:, None], up[:, None], turns)
         # Slower than the slowest pace a walk is a shuffle, so it stands instead.
@@ -75,14 +67,12 @@ def steer(
         lengths = np.minimum(walkers.step[:, None] * _PACES, reach)
         lengths *= reach >= _PACES[-1] * walkers.step[:, None]
 
-        costs = _effort(turns, wanted) + _meetings(
-            pairs.nearest(_MOST_NEIGHBOURS),
-            _Traffic(everyone, np.concatenate([moves, then - now]), room),
-            ways[:, :, None] * lengths[:, None, :, None],
-        )
+        options = ways[:, :, None] * lengths[:, None, :, None]
+        costs = _effort(turns, wanted) - _STANDING
+        costs += _meetings(pairs.nearest(_MOST_NEIGHBOURS), position, moves, room, options)
+        costs += _crossings(others, step, position, room, options, sight)
         moves = _best_moves(land, walkers, position, ways, lengths, costs)
-        moves = _giving_way(pairs, _Traffic(everyone, np.concatenate([moves, then - now]), room))
-        moves = moves[:count]
+        moves = _giving_way(pairs, position, moves, room)
         # One who is stuck turns on the spot, and keeps on the same way round until it is free.
         stuck = length(moves) == 0
         pivot = stuck * np.where(pivot != 0, pivot, np.copysign(_PIVOT, wanted))
@@ -112,33 +102,58 @@ def _closest(apart: Vectors, closing: Vectors, first: float, last: float) -> tup
     return length(apart - closing * when[..., None]), when
 
 
-def _meetings(pairs: Pairs, traffic: _Traffic, moves: Vectors) -> Floats:
+def _meetings(
+    pairs: Pairs, position: Vectors, moves: Vectors, room: Floats, options: Vectors
+) -> Floats:
     """The cost of each of (walkers, turns, paces, 3), if all others keep on as they are."""
     own, other, distance = pairs
-    apart = (traffic.places[other] - traffic.places[own])[:, None, None]
-    closing = moves[own] - traffic.moves[other][:, None, None]
-    needed = (traffic.room[own] + traffic.room[other])[:, None, None]
+    apart = (position[other] - position[own])[:, None, None]
+    closing = options[own] - moves[other][:, None, None]
+    needed = (room[own] + room[other])[:, None, None]
     gap, when = _closest(apart, closing, 0.5, _FORESIGHT)
     cost = _MEETING * np.maximum(1 - gap / (_COMFORT * needed), 0) / np.maximum(when, 1)
     bumps = _closest(apart, closing, 0, 1)[0] < np.minimum(needed, distance[:, None, None] - 1e-9)
-    cost += 2 * _STANDING * (bumps & (dot(moves[own], apart) > 0))
-    total = np.zeros(moves.shape[:-1])
+    cost += _BUMPING * (bumps & (dot(options[own], apart) > 0))
+    return _totals(own, cost, len(position))
+
+
+def _crossings(
+    others: Bystanders, step: int, position: Vectors, room: Floats, options: Vectors, sight: float
+) -> Floats:
+    """Likewise for bystanders, beside standing still. They never give way, but theirs is known."""
+    future = sample(others.places, step + _MOMENTS)
+    reach = sight + float(others.room.max(initial=0))
+    own, other, _ = pairs_within(position, future[_MOMENTS == 2][0], reach)
+    needed = (room[own] + others.room[other])[:, None, None]
+    cost = np.zeros((len(own), *options.shape[1:3]))
+    for moment, places in zip(_MOMENTS, future, strict=True):
+        apart = (places[other] - position[own])[:, None, None]
+        moving, standing = (
+            np.maximum(1 - length(gap) / (_COMFORT * needed), 0)
+            for gap in (apart - options[own] * moment, apart)
+        )
+        cost += _CROSSING * (moving - standing) / max(moment, 1)
+    return _totals(own, cost, len(position))
+
+
+def _totals(own: Indices, costs: Floats, count: int) -> Floats:
+    totals = np.zeros((count, *costs.shape[1:]))
     walkers, first = np.unique(own, return_index=True)
     if len(walkers):
-        total[walkers] = np.add.reduceat(cost, first)
-    return total
+        totals[walkers] = np.add.reduceat(costs, first)
+    return totals
 
 
 def _best_moves(
     land: Land, walkers: Walkers, position: Vectors, ways: Vectors, lengths: Floats, costs: Floats
 ) -> Vectors:
-    """Rays are slow, so the ground is felt only along a way that would otherwise be the best."""
+    """Standing costs nothing. Rays are slow, so only a way that might be the best is felt."""
     rung = RUNG * walkers.bodies.radius
     rungs = int(np.ceil((walkers.step / rung).max())) + _RUNGS_PAST_A_STEP
     points = np.zeros((*ways.shape[:2], rungs + 1, 3))
     felt, going = np.zeros(ways.shape[:2], bool), np.flatnonzero(lengths[:, 0] > 0)
     while True:
-        going = going[costs[going].min(axis=(1, 2)) < _STANDING]
+        going = going[costs[going].min(axis=(1, 2)) < 0]
         turn, pace = np.divmod(costs.reshape(len(costs), -1)[going].argmin(axis=1), len(_PACES))
         if (known := felt[going, turn]).all():
             break
@@ -162,17 +177,14 @@ def _along(points: Vectors, distance: Floats) -> Vectors:
     return mix(points[rows, before], points[rows, before + 1], share)
 
 
-def _giving_way(pairs: Pairs, traffic: _Traffic) -> Vectors:
+def _giving_way(pairs: Pairs, position: Vectors, moves: Vectors, room: Floats) -> Vectors:
     """The moves, once the one more to blame for each bump has been stopped."""
-    moves, room = traffic.moves.copy(), traffic.room
-    needed = room[pairs.own] + room[pairs.other]
-    strides = length(moves)
-    own, other, _ = pairs.where(pairs.distance < needed + strides[pairs.own] + strides[pairs.other])
-    apart, is_bystander = traffic.places[other] - traffic.places[own], ~np.isin(other, pairs.own)
+    moves, span = moves.copy(), room + length(moves)
+    own, other, _ = pairs.where(pairs.distance < span[pairs.own] + span[pairs.other])
+    apart = position[other] - position[own]
     while True:
         bumps = _closest(apart, moves[own] - moves[other], 0, 1)[0] < room[own] + room[other]
         coming, met = dot(moves[own], apart), -dot(moves[other], apart)
-        stopped = own[bumps & (coming > 0) & (is_bystander | (coming >= met))]
-        if not len(stopped):
+        if not len(stopped := own[bumps & (coming > 0) & (coming >= met)]):
             return moves
         moves[stopped] = 0

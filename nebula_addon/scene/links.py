@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from bpy.types import Constraint, Object, PoseBone
 
 from . import curves
+from .patches import holes_of
 
 PREVIEW_CONSTRAINT = "Nebula Preview"
 _TIMELESS = {
@@ -162,7 +163,7 @@ def can_deform(obj: Object) -> bool:
         d.data_path for d in (data.drivers if data else ())
     }
     blocks: list[Any] = [obj.data, getattr(obj.data, "shape_keys", None)]
-    for modifier in obj.modifiers:
+    for modifier in set(obj.modifiers) - set(holes_of(obj)):
         texture = getattr(modifier, "texture", None)
         is_local = getattr(modifier, "texture_coords", "LOCAL") in {"LOCAL", "UV"}
         if modifier.type not in _TIMELESS or not is_local or any(_pointers(modifier, True)):

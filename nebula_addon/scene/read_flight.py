@@ -13,6 +13,7 @@ from ..core.model import Timeline
 from ..core.transforms import origin
 from . import checks, meshes
 from .dependencies import flight_sites, pulling_sources
+from .patches import is_patch
 from .properties import settings
 from .read_bodies import read_body
 from .reading import Reading
@@ -29,7 +30,9 @@ def read_flight(
     sampler: Sampler,
     timeline: Timeline,
 ) -> Flight:
-    start, worlds = timeline.start_index, pulling_sources(reading, ship)
+    start = timeline.start_index
+    # A patch is landed on as a part of its globe.
+    worlds = [world for world in pulling_sources(reading, ship) if not is_patch(world)]
     _check_order(ship, timeline.start)
     if not worlds:
         raise setting_error(ship.name, "flight.enabled", "is on, but nothing pulls; add a planet")

@@ -36,7 +36,8 @@ def read_jumps(
     if walk.enabled and walk.planet:
         if walk.loop:
             raise setting_error(obj.name, "walk.loop", "cannot be on while it jumps; turn one off")
-        props[walk.planet] = ground_pieces(reading, obj)[1:]
+        # First, so that it keeps its route where two worlds share their ground.
+        props = {walk.planet: []} | props | {walk.planet: ground_pieces(reading, obj)[1:]}
     bodies = tuple(
         read_body(reading, w, own, sampler, sources[w] if w in worlds else None, start)
         for w, own in props.items()

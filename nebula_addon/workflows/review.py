@@ -20,7 +20,7 @@ from ..scene.bake_record import is_baked, playing_bake
 from ..scene.properties import is_driven
 from ..scene.reading import Reading
 from ..scene.versions import check_readable
-from . import environment, live
+from . import environment, live, travel
 from .advice import advice_for
 from .bake import plan_keys
 from .quality import measure
@@ -47,6 +47,7 @@ class Review:
 def review(scene: Scene, first: int, last: int) -> Review:
     found, frames = Review(), np.arange(first, last + 1.0)
     check_readable(scene)
+    travel.check(scene)
     with live.paused():
         reading = Reading(scene)
         result = _solve_all_that_can_be(reading, first, last, found.errors)
@@ -62,8 +63,13 @@ def review(scene: Scene, first: int, last: int) -> Review:
                 if reason := _difference(obj, motion, keys.values, frames):
                     part = "" if obj == actor else f'in "{obj.name}", '
                     found.outdated.setdefault(actor.name, part + reason)
+        carried = {} if found.errors else travel.bystanders(reading, first, last)
+        for obj, motion in carried.items():
+            wanted = plan_keys(reading, obj, motion, frames)[obj].values
+            if is_baked(obj) and (reason := _difference(obj, motion, wanted, frames)):
+                found.outdated[obj.name] = reason
         for obj in sorted(filter(is_baked, reading.objects), key=lambda obj: obj.name_full):
-            if not is_driven(obj) and not any(
+            if not (is_driven(obj) or obj in carried) and not any(
                 _is_part(obj, a, result) for a in links.ancestors(obj)
             ):
                 found.outdated[obj.name] = "Nebula no longer moves it"

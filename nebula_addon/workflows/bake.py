@@ -28,6 +28,7 @@ from ..write import proxies
 from ..write.bake import Drafts, absorbed_paths, attach, drafting
 from . import environment, live, status, travel
 from .advice import advice_for, source_advice
+from .crowd_fit import crowd_notices
 from .quality import measure
 from .solve import check_span, solve
 
@@ -88,7 +89,7 @@ def baking(
     for obj in (*actors, *stale):
         checks.check_editable(obj)
     check_readable(scene)
-    notices = source_advice(reading)
+    notices = source_advice(reading) + crowd_notices(reading, last)
     quality: dict[str, Quality] = {}
     carriers: Result = {}
     with drafting() as drafts:

@@ -23,6 +23,7 @@ from ..scene.versions import check_readable
 from . import environment, live, travel
 from .advice import advice_for
 from .bake import plan_keys
+from .crowd_fit import crowd_notices
 from .quality import measure
 from .solve import solve
 
@@ -50,6 +51,7 @@ def review(scene: Scene, first: int, last: int) -> Review:
     travel.check(scene)
     with live.paused():
         reading = Reading(scene)
+        found.warnings += map(str, crowd_notices(reading, last))
         result = _solve_all_that_can_be(reading, first, last, found.errors)
         actors = [actor for actor in reading.actors if actor.name_full in result]
         for actor in actors:

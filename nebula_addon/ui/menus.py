@@ -65,7 +65,7 @@ class NEBULA_MT_scene(Menu):
             ("key_scene_gravity", "restore_scene_gravity"),
             ("add_force_fields", "remove_force_fields"),
             ("site_at_object", "follow_object", "update_origin", "add_patch", "remove_patch"),
-            ("scatter_crowd", "remove_crowd"),
+            ("add_crowd_model", "scatter_crowd", "remove_crowd"),
         ):
             for name in names:
                 self.layout.operator(f"nebula.{name}")

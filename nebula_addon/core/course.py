@@ -1,7 +1,7 @@
 """An actor's motion as the overlay shows it: against the ground, with what pulls on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,13 @@ from .arrays import Floats, Indices, Matrices, Vectors, length, unit
 from .frame import forward_of, right_of, up_of
 from .gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_at
 from .model import Motion, Timeline
+from .origin import into_scene
 from .signals import sample
 from .transforms import affine, invert, moved, moved_cloud, origin, turned
 
 # The rows of `Course.states`.
 POSITION, UP, FORWARD, RIGHT, TARGET_UP, VELOCITY, GRAVITY, RULER_CENTER, SUBJECT = range(9)
+_PLACES = [POSITION, RULER_CENTER, SUBJECT]
 _WORLD = ""
 
 
@@ -72,6 +74,13 @@ class Course:
         )
         ahead = moved(invert(self.spaces[name][rows]), self.states[rows, POSITION])
         return np.vstack([self.state(frame)[POSITION], moved_cloud(self.space(name, frame), ahead)])
+
+    def seen_from(self, origins: Matrices) -> "Course":
+        """As it is shown while the scene's origin travels, with one of these a frame."""
+        states = self.states.copy()
+        states[:, _PLACES] -= origin(origins)[:, None]
+        spaces = {name: into_scene(origins, space) for name, space in self.spaces.items()}
+        return replace(self, states=states @ origins[:, :3, :3], spaces=spaces)
 
 
 def course_of(motion: Motion, timeline: Timeline, bearings: Bearings) -> Course:

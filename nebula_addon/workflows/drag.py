@@ -22,7 +22,7 @@ from ..scene.properties import settings
 from ..scene.reading import Reading
 from ..write import proxies
 from .carrying import Carry, Load, Placement, has_left_its_planet, pick_up, placement_of
-from .footing import footing_on, mount_at
+from .footing import footing_on, frame_of, mount_at
 from .grips import has_grip
 from .motions import motions_of
 
@@ -33,6 +33,7 @@ class Drag:
 
     carry: Carry
     held_world: Matrices  # where the transform takes the object to be
+    to_shown: Matrices  # from the world as it is solved, whose origin never travels
     asked: dict[str, tuple[float, ...]]  # by the transform
     answered: Placement
 
@@ -49,7 +50,7 @@ class Drag:
         if self.asked == self.handle.before:
             self.carry.put_back()
         else:
-            asked = self._meant(self.asked)
+            asked, views = self._meant(self.asked), [view @ self.to_shown for view in views]
             self.carry.to(self._aim(origin(asked - self.held_world), views), self._turn(asked))
         self.answered = placement_of(self.handle.obj)
         return True
@@ -70,7 +71,9 @@ class Drag:
         if view is None or length(shift) < 1e-9:
             return moved(to_planet, seen + shift)
         # Blender measures the mouse at the depth of what it holds, which may be a parent.
-        depth, held_depth = (abs(view[3] @ (*point, 1)) for point in (seen, origin(self.held_world)))
+        depth, held_depth = (
+            abs(view[3] @ (*point, 1)) for point in (seen, origin(self.held_world))
+        )
         end = seen + shift * depth / max(held_depth, 1e-6)
         clip = view @ (*end, 1)
         behind = invert(view) @ (clip + np.array([0, 0, 1e-3 * clip[3], 0]))
@@ -103,7 +106,8 @@ def begin_drags(reading: Reading, before: dict[Object, Placement]) -> list[Drag]
             held = sample(motion.world, np.array([frame - motion.timeline.first]))[0]
         else:
             held = load.world(load.before, mount_at(reading, handle, frame))
-        drags.append(Drag(carry, held, dict(load.before), load.before))
+        to_shown = frame_of(walk.planet) @ invert(footing.now_world)
+        drags.append(Drag(carry, held, to_shown, dict(load.before), load.before))
     return drags
 
 

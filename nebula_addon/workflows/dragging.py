@@ -96,7 +96,8 @@ def _finished_at_once(scene: Scene) -> list[Drag] | None:
 
 def _renew_grips() -> None:
     wanted = grips.wanted_grips(bpy.context.view_layer)
-    for obj in wanted | {o for name in _state.gripped if (o := bpy.data.objects.get(name))}:
+    objects = bpy.data.objects
+    for obj in wanted | {objects[name] for name in _state.gripped if name in objects}:
         grips.set_grip(obj, obj in wanted)
     _state.gripped = {obj.name for obj in wanted}
 

@@ -47,4 +47,6 @@ def _is_in_place(obj: Object) -> bool:
 
 
 def _can_be_gripped(obj: Object) -> bool:
-    return proxies.is_previewed(obj) and settings(obj).walk.enabled and not settings(obj).jump.enabled
+    return (
+        proxies.is_previewed(obj) and settings(obj).walk.enabled and not settings(obj).jump.enabled
+    )

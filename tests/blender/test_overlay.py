@@ -153,6 +153,16 @@ def test_the_orbit_ahead_is_a_circle_round_a_moving_center(settle):
     assert np.allclose(np.linalg.norm(path - center.location, axis=1), 2, atol=1e-4)
 
 
+def test_it_stays_on_a_walker_that_the_origin_follows(walker, scene):
+    configure(scene.nebula.origin, mode="FOLLOW", target=walker)
+    sketch, world = sketch_at(40, show_source=True), worlds(walker, [40])[0]
+    assert np.abs(places(world)).max() < 1e-3
+    assert np.abs(arrow(sketch, pens.UP)[0]).max() < 1e-3
+    assert np.abs(sketch.segments()[pens.PATH][0]).max() < 0.1
+    center = places(worlds(bpy.data.objects["Planet"], [40])[0])
+    assert np.allclose(sketch.segments()[pens.SOURCE][-1, 1], center, atol=1e-3)
+
+
 def test_feet_come_down_in_their_footprints(walker, settle):
     settle()
     walker.select_set(True)

@@ -25,13 +25,13 @@ from driver import (
     region,
     say,
     settle,
-    until,
     window,
 )
 
 ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
 PACKAGE = "bl_ext.user_default.nebula"
 _ops: Any = bpy.ops
+_context: Any = bpy.context
 
 
 def module(name: str) -> Any:
@@ -59,7 +59,7 @@ def world_of(obj: Any) -> Any:
 
 
 def pixel_of(place: Any) -> Point:
-    x, y = location_3d_to_region_2d(region(), view(), place)
+    x, y = np.array(location_3d_to_region_2d(region(), view(), place)).tolist()
     return region().x + round(x), region().y + round(y)
 
 
@@ -189,7 +189,7 @@ def set_up() -> Steps:
 
 
 def overlay() -> Steps:
-    camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    camera: Any = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
     scene().collection.objects.link(camera)
     camera.nebula.camera.target, camera.nebula.camera.enabled = hero(), True
     planet().nebula.gravity.range, show = 14, scene().nebula.overlay
@@ -210,7 +210,7 @@ def overlay() -> Steps:
 
 
 def never_renders() -> Steps:
-    bpy.context.preferences.view.render_display_type = "NONE"
+    _context.preferences.view.render_display_type = "NONE"
     renders = []
     for is_on in (False, True):
         scene().nebula.overlay.enabled = is_on
@@ -276,7 +276,7 @@ def gizmo() -> Steps:
     area().spaces.active.show_gizmo_object_translate = True
     yield from look_at_hero(200)
     before, place, up = state(), world_of(hero()).translation, up_at(hero())
-    axis = min(map(Vector, np.eye(3)), key=lambda each: abs(each.dot(up)))
+    axis = min(map(Vector, np.eye(3).tolist()), key=lambda each: abs(each.dot(up)))
     center = np.array(pixel_of(place))
     way = np.subtract(pixel_of(place + axis), center)
     # The arrow is 75 pixels long where it lies flat in the view.
@@ -284,7 +284,7 @@ def gizmo() -> Steps:
     handle = center + way / flat * 70
     yield from move(*handle.astype(int).tolist())
     yield from drag([tuple((handle + way * n).astype(int).tolist()) for n in (0, 0.5, 1, 1.5)])
-    done = bpy.context.window_manager.operators[-1].properties
+    done = _context.window_manager.operators[-1].properties
     assert any(done.constraint_axis), "the mouse missed the gizmo"
     for _ in range(2):
         level = done.value - done.value.project(up)

@@ -8,7 +8,7 @@ from ...core.arrays import TINY, Floats, Vectors, cross, length, perpendicular, 
 from ...core.gravity import Source, field_at
 from ...core.shapes import Shape, Solid, Sphere
 from ...core.transforms import moved_cloud, origin
-from ...workflows.survey import Pulls
+from ...workflows.surroundings import Pulls
 from . import pens
 from .actors import ARROW_PIXELS
 from .sketch import Sketch
@@ -52,7 +52,7 @@ class FieldSketcher:
         if not timeline.first <= frame <= timeline.last:
             return []
         row = int(frame - timeline.first)
-        return [source.during(slice(row, row + 1)) for source in self.pulls.sources]
+        return [source.during(slice(row, row + 1)) for source in self.pulls.shown]
 
     def _find_arrows(self, sources: list[Source]) -> tuple[Vectors, Vectors]:
         """Each source shows the whole field, where it rules."""

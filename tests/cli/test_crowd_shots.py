@@ -32,7 +32,7 @@ def test_a_shot_file_has_a_key_for_each_setting_of_a_crowd():
     [
         'crowd = {count = 5, max_slope = "30deg", spread = 2, size_variation = 0.2}',
         '[shot.Crowd]\nCount = "5"\nmax-slope = "30°"\nspread = "200 cm"\nsize-variation = "20%"',
-        f'[[shot.crowd]]\ncount = 5\nmax_slope = "{math.pi / 6}rad"\nspread = 2\nsize_variation = 0.2',
+        '[[shot.crowd]]\ncount = 5\nmax_slope = "0.5235988rad"\nspread = 2\nsize_variation = 0.2',
     ],
     ids=["inline", "typed by hand", "listed"],
 )
@@ -78,7 +78,8 @@ def test_shots_add_crowds_and_rescatter_those_of_the_file(nebula, scene):
     api.bake()
     by_hand = {obj.name: keys_of(obj) for obj in scene.objects}
     write_shots(
-        walk='file = "in.blend"\ncrowd = {models = "Mannequin", count = 2, seed = 4, target = "Flag"}',
+        walk="""file = "in.blend"
+        crowd = {models = "Mannequin", count = 2, seed = 4, target = "Flag"}""",
         long='file = "in.blend"\nframes = "1:100"\ncrowd = {models = "Mannequin", count = 1}',
         more="""file = "in.blend"
         set."Debris Ring".crowd = {count = 7, models = ["Rock"]}

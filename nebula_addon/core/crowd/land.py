@@ -98,11 +98,11 @@ class Land:
         points, slope = self._slopes(line, up, aside, _RAILS, reach)
         # Ground that is nearly too steep may hide a facet that is, so it is felt more closely.
         walker, rung = np.nonzero((slope > self.max_slope - _DOUBT) & (slope <= self.max_slope))
-        line, close_up, aside = (
+        close, close_up, close_aside = (
             np.linspace(values[walker, rung], values[walker, rung + 1], _CLOSE_RUNGS, axis=1)
             for values in (points, up, aside)
         )
-        closer = self._slopes(line, close_up, aside, _CLOSE_RAILS, reach)[1]
+        closer = self._slopes(close, close_up, close_aside, _CLOSE_RAILS, reach)[1]
         slope[walker, rung] = closer.max(axis=1)
         return points, up, slope <= self.max_slope
 

@@ -23,6 +23,7 @@ class Plan(NamedTuple):
 
     dress: Callable[[Object, int], None]  # gives the copy with this index its place and motion
     warnings: list[str]
+    radii: tuple[float, ...] = ()  # between which a fleet or a ring stays
 
 
 def draw_for(crowd: Object, models: int) -> Draw:

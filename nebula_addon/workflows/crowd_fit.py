@@ -34,9 +34,17 @@ _CURE = "; scatter the crowd again"
 Facts = dict[str, Any]
 
 
-def keep_record(reading: Reading, crowd: Object, last: int) -> None:
+def keep_record(reading: Reading, crowd: Object, last: int, radii: tuple[float, ...]) -> None:
     facts = _plain_facts(reading, crowd) | _shape_facts(reading, crowd)
-    settings(crowd).crowd.record = json.dumps({"last": last, "facts": facts})
+    settings(crowd).crowd.record = json.dumps({"last": last, "radii": radii, "facts": facts})
+
+
+def radii_taken(reading: Reading, crowd: Object) -> list[list[float]]:
+    """The inner and outer radius of each other fleet and ring round its planet."""
+    others = [settings(obj).crowd for obj in reading.objects if is_crowd(obj) and obj != crowd]
+    planet = settings(crowd).crowd.planet
+    records = [json.loads(own.record) for own in others if own.record and own.planet == planet]
+    return sorted(record["radii"] for record in records if record["radii"])
 
 
 def misfit(scene: Scene, crowd: Object) -> str | None:

@@ -18,6 +18,7 @@ from ..scene.sampling import Sampler
 from ..write import copies
 from ..write.copies import Pattern
 from .crowd_draw import Draw, Plan, varied
+from .crowd_fit import radii_taken
 
 # Where the radii are left at zero: over the planet's highest point, and then over the inner one.
 _INNER, _OUTER = 1.3, 1.6
@@ -56,7 +57,7 @@ def plan_orbiters(reading: Reading, crowd: Object, patterns: list[Pattern], draw
         orbit = settings(member).orbit
         orbit.axis, orbit.duration, orbit.day_length = axis[index], periods[index], tumbles[index]
 
-    return Plan(dress, [])
+    return Plan(dress, [], (band.inner, band.outer))
 
 
 def _make_ready(pattern: Pattern, world: Matrices, crowd: Object) -> None:
@@ -91,8 +92,15 @@ def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats)
     if 0 < own.outer_radius < inner + widest:
         problem = f"leaves no room for the largest copy; make it over {inner + widest:.4g}, or 0"
         raise setting_error(crowd.name, "crowd.outer_radius", problem)
-    roomy = orbits.roomy_radius(inner, room) if own.kind == "FLEET" else inner + 2 * widest
-    return Band(inner, own.outer_radius or max(_OUTER * inner, roomy), own.inclination)
+
+    def band_from(inner: float) -> Band:
+        roomy = orbits.roomy_radius(inner, room) if own.kind == "FLEET" else inner + 2 * widest
+        return Band(inner, own.outer_radius or max(_OUTER * inner, roomy), own.inclination)
+
+    band = band_from(inner)
+    for low, high in [] if own.inner_radius or own.outer_radius else radii_taken(reading, crowd):
+        band = band_from(high) if low < band.outer and band.inner < high else band
+    return band
 
 
 def _circles(crowd: Object, band: Band, room: Floats, random: np.random.Generator) -> Circles:

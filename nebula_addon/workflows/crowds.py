@@ -78,7 +78,7 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
             plan = _plan(scene, crowd, models, patterns, draw, last)
             copies.remove(old)
             members = _make_members(scene, crowd, patterns, draw, plan)
-        keep_record(Reading(scene), crowd, last)
+        keep_record(Reading(scene), crowd, last, plan.radii)
     live.wake()
     return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in plan.warnings))
 

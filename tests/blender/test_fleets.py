@@ -66,6 +66,16 @@ def test_a_ring_is_flat_its_inner_pieces_are_faster_and_all_tumble(rock):
     assert np.median(degrees_between(ups(tracks[0]), ups(tracks[-1]))) > 10
 
 
+def test_a_fleet_and_a_ring_keep_out_of_each_others_way(rock):
+    planet = add_world()
+    ring, fleet = (api.add_crowd(rock, planet, 20, kind=kind) for kind in ("RING", "FLEET"))
+    inner, outer = (
+        np.linalg.norm(places(tracks_of(crowd.members, planet, [9])), axis=-1)
+        for crowd in (api.scatter_crowd(ring.object), fleet)
+    )
+    assert inner.max() < outer.min()
+
+
 @pytest.mark.parametrize("kind", ["FLEET", "RING"])
 def test_orbits_follow_their_seed_and_go_without_a_trace(scene, kind):
     planet, moon = add_source(), add_orbiter(location=(30, 0, 0), orient_to_path=True)

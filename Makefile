@@ -7,6 +7,7 @@
 #   make samples        make sample_scenes/ again
 #   make bench          time bakes and the preview; CASES="object live" picks tables or cases
 #   make walk-quality   measure how well walkers keep their feet planted
+#   make window-test    try the zip in a real window; BLENDER=/path/to/blender picks which
 #   make clean          remove the environments and all that was built
 #
 #   BPY=4.2, 4.5 or 5.2   the Blender to use; by default 4.5 on Python 3.11 and 5.2 on 3.13
@@ -32,7 +33,7 @@ VENV := .venv-bpy$(BPY)
 READY := $(if $(BPY),$(VENV)/ready,no-python)
 LINT := .venv-lint
 
-.PHONY: demo test lint zip samples bench walk-quality clean no-python
+.PHONY: demo test lint zip samples bench walk-quality window-test clean no-python
 
 demo: $(READY)
 	$(VENV)/bin/nebula demo -o build/demo
@@ -58,6 +59,15 @@ bench: $(READY)
 
 walk-quality: $(READY)
 	$(VENV)/bin/python benchmarks/walk_quality.py
+
+BLENDER ?= blender
+WINDOW_TEST = $(VENV)/bin/python tools/window_test.py build/window-zip/*.zip --blender "$(BLENDER)"
+
+window-test: $(READY)
+	rm -rf build/window-zip
+	$(VENV)/bin/python tools/build_extension.py -o build/window-zip
+	$(WINDOW_TEST)
+	$(WINDOW_TEST) --script tools/window/viewport.py
 
 clean:
 	rm -rf build dist .venv-* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache

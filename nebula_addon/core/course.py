@@ -40,7 +40,7 @@ class Bearings:
     home: str | None = None  # the planet that it keeps to, or the center that it orbits
     voyages: bool = False  # it goes from one source to another
     turns_with_home: bool = True
-    override_up: Vectors | None = None  # NaN where gravity decides
+    override_up: Vectors | None = None  # NaN where gravity decides, and zero where nothing does
     subject_world: Vectors | None = None  # what a camera follows
 
 

@@ -97,6 +97,7 @@ def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
     if own.walk.enabled and home and home.name_full in pulling:
         pulling = {home.name_full}
     aligns = own.align.enabled and not own.walk.enabled and not own.flight.enabled
+    stands = own.walk.enabled or own.jump.enabled
     others = [obj for obj in (home, own.walk.enabled and own.walk.planet) if obj]
     others = [obj for obj in others if obj.name_full not in spaces] + ([subject] if subject else [])
     solved = motions_behind(reading, others, timeline.first, timeline.last) if others else {}
@@ -109,7 +110,7 @@ def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
         home.name_full if home else None,
         voyages=meets_worlds(actor),
         turns_with_home=not own.orbit.enabled and not own.flight.enabled,
-        override_up=_override_up(actor, sampler) if aligns else None,
+        override_up=_override_up(actor, sampler) if aligns else np.full(3, np.nan if stands else 0),
         subject_world=_place_of(subject, solved, sampler, timeline) if subject else None,
     )
 

@@ -105,6 +105,7 @@ def test_a_slow_ship_shows_how_far_it_lags_behind_gravity():
     configure(ship.nebula.align, override_active=True, override_mode="UP", override_up=(0, 2, 0))
     assert degrees_between(arrow(sketch_at(25), pens.TARGET_UP)[1], (0, 1, 0)) < 0.01
     ship.nebula.align.override_mode = "FREE"
+    add_orbiter(location=(20, 0, 0))
     assert pens.TARGET_UP not in sketch_at(25).segments()
 
 

@@ -32,6 +32,12 @@ def running_sum(steps: Floats) -> Floats:
     return total
 
 
+def slope_of(values: Floats) -> Floats:
+    """`np.gradient` along the first axis, in a fraction of the time."""
+    padded = _padded(values, 1, extend=True)
+    return (padded[2:] - padded[:-2]) / 2
+
+
 def integral(rate: Floats, interval: float) -> Floats:
     return running_sum((rate[1:] + rate[:-1]) * (interval / 2))
 

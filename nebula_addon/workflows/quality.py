@@ -12,7 +12,8 @@ from ..core.gravity import WEIGHTLESS
 from ..core.model import Motion, Result
 from ..core.quality import Measure, Quality, Tread
 from ..core.rotations import rotate
-from ..core.transforms import invert, moved, moved_cloud, turned
+from ..core.transforms import invert, moved, turned
+from ..core.walk.layout import columns_of
 from ..core.walk.walker import size_and_shape
 from ..scene.feet import read_feet
 from ..scene.properties import settings
@@ -89,10 +90,10 @@ def _footing(
 
     feet, has_skin = read_feet(reading, walker, motion, frames)
     feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
-    points, ground = moved_cloud(to_planet, np.concatenate(feet, axis=1)), planet.ground
+    points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
     if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
         points = points - shift
-    clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1.0)
+    clearance = np.minimum(ground.height_over(points.swapaxes(0, 1), up, height / 3).T / height, 1)
     if not has_skin:
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)
@@ -105,5 +106,5 @@ def _footing(
 def _underside(foot: Vectors, frame: Floats) -> Vectors:
     """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
     some = slice(None, None, len(foot) // _MOST_SAMPLES + 1)
-    heights = foot[some] @ np.swapaxes(rotate(frame[some, None], _SLOPES), 1, 2)
-    return foot[:, np.unique(np.argmin(heights, axis=1))]
+    heights = rotate(frame[some, None], _SLOPES) @ np.ascontiguousarray(foot[some].swapaxes(1, 2))
+    return columns_of(foot, np.unique(heights.argmin(axis=2)))

@@ -154,7 +154,7 @@ def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
     _, contacts = cycles.contacts_of(figure, limbs)
     feet = np.stack([limb.sole.of(figure).mean(axis=1) for limb in limbs], axis=1)
     stance = feet.mean(axis=0)[:, :2]
-    lean = figure.points[..., :2].mean(axis=(0, 1)) - stance.mean(axis=0)
+    lean = figure.middle()[:, :2].mean(axis=0) - stance.mean(axis=0)
     if length(lean) > 0.5 * max(figure.height, float(length(np.ptp(stance, axis=0)))):
         raise NoWalkError("the body is not over its feet")
     if np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum():

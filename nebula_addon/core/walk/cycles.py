@@ -63,7 +63,7 @@ def ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
 
 def on_floor(take: Take, limbs: list[Limb]) -> Take:
     figure = take.figure
-    clouds = [limb.sole.of(figure) for limb in limbs] or [figure.points]
+    clouds = [limb.sole.of(figure) for limb in limbs] or [figure.cloud()]
     floor = float(np.mean([np.percentile(c[..., 2].min(axis=1), 20) for c in clouds]))
     return take.moved_by(affine(np.eye(3), -floor * UP))
 
@@ -137,7 +137,7 @@ def _poses(
     shape = np.diagonal(invert(holder) @ figure.poses[:, HOLDER], axis1=1, axis2=2)[:, :3]
     location, rotation, _ = decompose(holder)
     # The route passes under the origin if that is near the hips, and else under the hips.
-    hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.points
+    hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.middle()[:, None]
     stray = tangent_part(hips.mean(axis=(0, 1)) - location.mean(axis=0), UP)
     stray *= length(stray) > 0.1 * figure.height
     centre = tangent_part(location.mean(axis=0), UP) + stray

@@ -6,22 +6,46 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Indices, Matrices, Vectors
-from ..transforms import affine, moved, origin
+from ..transforms import Transforms, affine, moved, origin
+from .layout import columns_of
 from .looping import Loop, holder_motion
 from .skeleton import Puppet, Skeleton
 
 
 @dataclass(frozen=True)
 class Figure:
-    """Shaped (samples, ...), without the sample that repeats the first."""
+    """Shaped (samples, ...), without the sample that repeats the first.
+
+    It is turned several times and has many points, so those are moved only when asked for.
+    """
 
     poses: Matrices
-    points: Vectors
-    owners: Indices
+    owners: Indices  # the node that carries each point
     has_skin: bool
+    _points: Vectors
+    _placing: Matrices
 
     def moved_by(self, matrix: Matrices) -> "Figure":
-        return replace(self, poses=matrix @ self.poses, points=_moved(matrix, self.points))
+        return replace(self, poses=matrix @ self.poses, _placing=matrix @ self._placing)
+
+    def cloud(self, rows: Indices | None = None) -> Vectors:
+        points = self._points if rows is None else columns_of(self._points, rows)
+        return moved(self._placing, points)
+
+    def carried_by(self, nodes: Indices | list[int]) -> Indices:
+        return np.flatnonzero(np.isin(self.owners, nodes))
+
+    def middle(self, rows: Indices | slice = slice(None)) -> Vectors:
+        return moved(self._placing, self._points.T[:, rows].mean(axis=1).T)
+
+    def lowest(self, nodes: Indices | list[int]) -> Floats:
+        return self.levels.T[self.carried_by(nodes)].min(axis=0)
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Each point's height."""
+        levels = self._placing[2, :3] @ self._points.T.reshape(3, -1) + self._placing[2, 3]
+        return levels.reshape(-1, len(self.poses)).T
 
     @cached_property
     def heads(self) -> Vectors:
@@ -29,27 +53,21 @@ class Figure:
 
     @cached_property
     def height(self) -> float:
-        return float(np.median(np.ptp(self.points[..., 2], axis=1)))
-
-    def lowest(self, nodes: Indices | list[int]) -> Floats:
-        return self.points[:, np.isin(self.owners, nodes), 2].min(axis=1)
+        return float(np.median(np.ptp(self.levels, axis=1)))
 
 
 def sample_figure(puppet: Puppet, loop: Loop, shape: Vectors) -> Figure:
     """In clip space: the holder's, with its proportions and what the clip does to it."""
-    poses, points, owners = puppet.skin(loop.channels)
+    channels = Transforms(*(values[:-1] for values in loop.channels))
+    poses, points, owners = puppet.skin(channels)
     has_skin = bool(len(owners))
     if not has_skin:
         points, owners = _joints(puppet.skeleton, poses)
-    holder = holder_motion(loop.channels) @ affine(np.diag(shape), np.zeros(3))
-    return Figure((holder[:, None] @ poses)[:-1], _moved(holder, points)[:-1], owners, has_skin)
-
-
-def _moved(matrix: Matrices, points: Vectors) -> Vectors:
-    """As `moved_cloud`, but each component stays in one piece, which is quicker for so many."""
-    components = matrix[..., :3, :3] @ points.swapaxes(1, 2)
-    components += matrix[..., :3, 3:]
-    return components.swapaxes(1, 2)
+    holder = holder_motion(channels) @ affine(np.diag(shape), np.zeros(3))
+    placing = holder[0]
+    if (holder != placing).any():
+        points, placing = moved(holder[:, None], points), np.eye(4)
+    return Figure(holder[:, None] @ poses, owners, has_skin, np.asfortranarray(points), placing)
 
 
 def _joints(skeleton: Skeleton, poses: Matrices) -> tuple[Vectors, Indices]:

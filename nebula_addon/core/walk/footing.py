@@ -26,7 +26,7 @@ def find_footing(figure: Figure, chosen: list[int] | None = None) -> Footing:
     """For a figure that stands along +Z and, failing other evidence, faces forward."""
     nodes = np.array(chosen) if chosen else np.unique(figure.owners)
     lows = np.stack([figure.lowest([node]) for node in nodes], axis=1)
-    centres = np.stack([figure.points[:, figure.owners == n].mean(axis=1) for n in nodes], axis=1)
+    centres = np.stack([figure.middle(figure.carried_by([n])) for n in nodes], axis=1)
     sway = (centres - centres.mean(axis=0))[..., :2]
     # A bare skeleton may have a root far under its feet: only what moves sets the floor.
     moves = length(sway).max(axis=0) > _SHORTEST_STEP * figure.height / 4

@@ -58,13 +58,13 @@ def even_guide(
 def _pinned(line: Vectors, positions: Floats, places: Vectors) -> Vectors:
     """Bend a line gently, so that at these fractional indices it is at these places."""
     reach = 2 * _CORNER / SPACING
-    shift, weight = np.zeros_like(line), np.zeros(len(line))
-    for position, miss in zip(positions, places - sample(line, positions), strict=True):
-        near = np.arange(max(int(position - reach), 0), min(int(position + reach), len(line)))
-        share = smoothstep(1 - np.abs(near - position) / reach)
-        shift[near] += share[:, None] * miss
-        weight[near] += share
-    shift /= np.maximum(weight, 1)[:, None]
+    near = (positions - reach).astype(np.intp)[:, None] + np.arange(2 * int(reach) + 2)
+    share = smoothstep(1 - np.abs(near - positions[:, None]) / reach) * (near >= 0)
+    # The last column adds up the shares themselves.
+    misses = np.column_stack([places - sample(line, positions), np.ones(len(positions))])
+    rows = np.maximum(near, 0).ravel()
+    sums = np.array([np.bincount(rows, (share * m[:, None]).ravel(), len(line)) for m in misses.T])
+    shift = (sums[:3] / np.maximum(sums[3], 1)).T[: len(line)]
     shift[0] = 0
     return line + shift
 

@@ -42,7 +42,7 @@ def find_limbs(
     skeleton: Skeleton, figure: Figure, treading: list[int], feet: list[int] | None = None
 ) -> list[Limb]:
     """For a figure in character space. `feet` are the user's choice of ankles."""
-    stride = _excursion(figure.points[:, np.isin(figure.owners, treading)]).max()
+    stride = _excursion(figure.cloud(figure.carried_by(treading))).max()
     parents = _physical_parents(skeleton, figure, treading, stride)
     groups = _group_by_leg(parents, figure, treading)
     groups = groups if feet else _bearing_weight(figure, groups)
@@ -92,7 +92,7 @@ def _wander(local: Vectors, pose: Floats) -> Floats:
 
 
 def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list[list[int]]:
-    sweeps = {node: figure.points[:, figure.owners == node, 1].mean(axis=1) for node in treading}
+    sweeps = {node: figure.middle(figure.carried_by([node]))[:, 1] for node in treading}
 
     def share_a_leg(one: int, other: int) -> bool:
         """Toes swing together from where they fork. Legs fork at hips, which do not swing."""
@@ -155,7 +155,7 @@ def _limb(
     end = chain[-1] if foot is None else foot
     carried = subtree(parents, [end])
     heel = np.isin(figure.owners, chain[-1:]) & figure.has_skin
-    heel &= figure.points[..., 2].min(axis=0) < floor + 0.02 * figure.height
+    heel &= figure.levels.min(axis=0) < floor + 0.02 * figure.height
     points = np.flatnonzero(carried[figure.owners] | heel)
     tip = np.zeros(3) if foot is not None else _tip(figure, points, end)
     carried[chain] = True
@@ -210,7 +210,7 @@ def _ankle(
     if len(path) == 1:
         return path[0]
     for index in range(min(2, len(path) - 1), len(path)):
-        points = figure.points[:, subtree(parents, [path[index]])[figure.owners]]
+        points = figure.cloud(np.flatnonzero(subtree(parents, [path[index]])[figure.owners]))
         if not points.size:
             break
         height = figure.heads[:, path[index], 2].min() - floor
@@ -222,7 +222,7 @@ def _ankle(
 
 
 def _tip(figure: Figure, points: Indices, end: int) -> Vectors:
-    cloud = figure.points[:, points]
+    cloud = figure.cloud(points)
     lowest = cloud[np.arange(len(cloud)), np.argmin(cloud[..., 2], axis=1)]
     down = lowest[:, 2] <= np.median(lowest[:, 2])
     return moved(invert(figure.poses[down, end]), lowest[down]).mean(axis=0)

@@ -70,10 +70,13 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool, sta
         extra = blur(np.maximum(stride, shortest), easing) - 1
         reach = dot(poses.base - homes, FORWARD) * extra[:, None]
         poses = poses._replace(base=poses.base + np.multiply.outer(FORWARD, reach.T).T)
-    if standing.max() <= 1e-9:
-        return poses
-    stand = gait.stand.played(outing.steps, start)
-    return poses.blend(stand._replace(contact=poses.contact), standing * (standing > 1e-9))
+    if len(slow := np.flatnonzero(standing > 1e-9)):
+        steps = slice(slow[0], slow[-1] + 1)
+        moving = Poses(*(values[steps] for values in poses))
+        stand = gait.stand.played(outing.steps[steps], start)._replace(contact=moving.contact)
+        for values, blended in zip(moving, moving.blend(stand, standing[steps]), strict=True):
+            values[:] = blended
+    return poses
 
 
 def _stepping(

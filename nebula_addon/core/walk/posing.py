@@ -12,6 +12,7 @@ from ..transforms import Transforms, affine, decompose, invert, moved, origin, t
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
+from .layout import columns_of, product, side_by_side
 from .rigid import Rigid
 from .skeleton import HOLDER, ancestry
 from .stance import bearing
@@ -28,13 +29,14 @@ class Posing:
         self._column = {node: column for column, node in enumerate(gait.nodes)}
         self._channels = Transforms(poses.location, poses.rotation, poses.scale)
         nodes = sorted(gait.bearing_nodes | {HOLDER})
-        columns = np.array([self._column[node] for node in nodes])
-        local = Transforms(*(v.T.take(columns, axis=1).T for v in self._channels)).matrices()
+        columns = [self._column[node] for node in nodes]
+        local = Transforms(*(columns_of(v, columns) for v in self._channels)).matrices()
         self.holder: Matrices = local[:, HOLDER]  # in character space
         self._poses: dict[int, Matrices] = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
-        local = _product(poses.joint, local[:, 1:])
+        local = product(poses.joint, local[:, 1:])
         for index, node in enumerate(nodes[1:]):
-            self._poses[node] = _product(self._poses[gait.skeleton.parents[node]], local[:, index])
+            parent, pose = gait.skeleton.parents[node], local[:, index]
+            self._poses[node] = pose if parent == HOLDER else product(self._poses[parent], pose)
 
     def during(self, steps: slice) -> "Posing":
         """A copy of only these steps, whose legs can be bent."""
@@ -44,8 +46,9 @@ class Posing:
         part._poses = {node: pose[steps] for node, pose in self._poses.items()}
         return part
 
-    def channels(self, node: int) -> Transforms:
-        return Transforms(*(values[:, self._column[node]] for values in self._channels))
+    def channels(self, nodes: list[int]) -> Transforms:
+        columns = [self._column[node] for node in nodes]
+        return Transforms(*(columns_of(values, columns) for values in self._channels))
 
     def hip_and_ankle(self, leg: Leg) -> tuple[Vectors, Vectors]:
         """As the clip has them, in character space."""
@@ -84,19 +87,19 @@ class Posing:
 
     def _joints(self, leg: Leg) -> Vectors:
         heads = [origin(self._poses[node]) for node in leg.limb.chain]
-        return _side_by_side([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)])
+        return side_by_side([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)])
 
     def _in_holder(self, leg: Leg, foot: Rigid) -> tuple[Rigid, dict[int, Quaternions]]:
         """The foot's target, and how the clip turns the leg's end and its controls."""
         nodes = list({leg.limb.end, *(control.node for control in leg.controls)})
-        matrices = [_product(self._to_holder, foot.matrices()), *(self._poses[n] for n in nodes)]
-        target, *turns = decompose(_side_by_side(matrices)).rotation.swapaxes(0, 1)
+        matrices = [product(self._to_holder, foot.matrices()), *(self._poses[n] for n in nodes)]
+        target, *turns = decompose(side_by_side(matrices)).rotation.swapaxes(0, 1)
         return Rigid(target, origin(matrices[0])), dict(zip(nodes, turns, strict=True))
 
     def _tip_place(self, index: int, foot: Rigid, normal: Vectors, change: Rigid) -> Vectors:
         """A tip turns with the shin, so it meets the ground a little differently than planned."""
         limb, sole = self._gait.legs[index].limb, self._soles[:, index]
-        posed = decompose(_product(self.holder, _product(change.matrices(), self._poses[limb.end])))
+        posed = decompose(product(self.holder, product(change.matrices(), self._poses[limb.end])))
         planned = rotations.rotate(foot.rotation[:, None], sole)
         actual = rotations.rotate(posed.rotation[:, None], sole)
         heights = dot(actual, normal[:, None])
@@ -115,7 +118,7 @@ class Posing:
             hinges = [
                 turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
             ]
-            axes = unit(_side_by_side(hinges)) if hinges else np.zeros((len(joints), 0, 3))
+            axes = unit(side_by_side(hinges)) if hinges else np.zeros((len(joints), 0, 3))
             span = np.minimum(np.maximum(length(ankle - hip), spans[0]), spans[1])
             turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
             # The knee turns most of the way with a foot that has turned.
@@ -160,17 +163,3 @@ class Posing:
                 skeleton, node, parent_pose, place - head
             )
         changes.setdefault(node, change)
-
-
-def _product(a: Matrices, b: Matrices) -> Matrices:
-    """`a @ b`, which would leave Fortran order."""
-    product: Matrices = np.einsum("...ij,...jk->...ik", a, b, order="F")
-    return product
-
-
-def _side_by_side(columns: list[Floats]) -> Floats:
-    """Stacked along the second axis, in Fortran order."""
-    stacked = np.empty((len(columns[0]), len(columns), *columns[0].shape[1:]), order="F")
-    for index, column in enumerate(columns):
-        stacked[:, index] = column
-    return stacked

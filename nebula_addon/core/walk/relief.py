@@ -50,23 +50,23 @@ class Relief:
         """For the triangle in whose cone each ray meets the ground, or comes nearest to it:
         the sum of shares at the ray's origin, and the distance to its plane. NaN if not found.
         """
-        found = np.full((2, len(reach)), np.nan)
+        found = np.empty((2, len(reach)))
         halfway = np.minimum(reach, np.abs(origins).max(axis=0)) / 2
         triangles = self.nearby.take(_cells(origins + directions * halfway, self.nearby.shape[-1]))
-        rays, waiting = np.vstack([origins, directions, reach]), np.arange(len(reach))
+        rays, waiting = np.concatenate([origins, directions, reach[None]]), np.arange(len(reach))
         for _ in range(_MOST_CROSSINGS):
-            gauges = self.gauges.take(triangles, axis=2)
-            level, rate = np.einsum("in,kin->kn", gauges[3], rays[:6].reshape(2, 3, -1))
-            distance = (1 - level) / (rate + 1e-100)
-            found[0, waiting], found[1, waiting] = level, distance
-            point = rays[:3] + rays[3:6] * np.minimum(np.maximum(distance, 0), rays[6])
+            gauges, origins, directions = self.gauges.take(triangles, axis=2), rays[:3], rays[3:6]
+            level = _dot(gauges[3], origins)
+            distance = (1 - level) / (_dot(gauges[3], directions) + 1e-100)
+            found[0][waiting], found[1][waiting] = level, distance
+            point = directions * np.minimum(np.maximum(distance, 0), rays[6])
+            point += origins
             shares = np.einsum("cin,in->cn", gauges[:3], point)
-            least = shares.min(axis=0)
-            astray = np.flatnonzero(least < _ON_EDGE)
+            (astray,) = (np.minimum.reduce(shares) < _ON_EDGE).nonzero()
             if not len(astray):
                 break
-            corner = ((shares[1] == least) | 2 * (shares[2] == least)).take(astray)
-            triangles = self.across[np.minimum(corner, 2), triangles.take(astray)]
+            corners = shares.take(astray, axis=1).argmin(axis=0)
+            triangles = self.across[corners, triangles.take(astray)]
             rays, waiting = rays.take(astray, axis=1), waiting.take(astray)
         else:
             found[:, waiting] = np.nan

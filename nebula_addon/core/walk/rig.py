@@ -9,6 +9,7 @@ import numpy as np
 from .. import rotations
 from ..arrays import Flags, Floats, Indices, Matrices, Vectors, length, unit
 from ..transforms import Transforms, invert, origin
+from .layout import product
 from .skeleton import HOLDER, Skeleton, Skin, ancestry
 
 # Only a foot's outermost points can touch the ground.
@@ -30,20 +31,19 @@ class Rig:
     def pose(self, channels: Transforms, holder: Matrices = _UNMOVED) -> Matrices:
         """Shaped (samples, nodes, 4, 4)."""
         local = channels._replace(location=channels.location * self.movable[:, None]).matrices()
-        joints = invert(self.rest[self.parents]) @ self.rest
-        poses = np.empty((len(self.parents), len(local), 4, 4))
-        poses[HOLDER] = holder
+        local = product(invert(self.rest[self.parents]) @ self.rest, local)
+        local[:, HOLDER] = holder
         for node, parent in enumerate(self.parents.tolist()[1:], start=1):
-            poses[node] = poses[parent] @ joints[node] @ local[:, node]
-        return poses.swapaxes(0, 1)
+            local[:, node] = product(local[:, parent], local[:, node])
+        return local
 
     def skin(self, poses: Matrices) -> Vectors:
         """Shaped (samples, points, 3), in the space of the poses."""
+        nodes = np.flatnonzero(self.weights.any(axis=1))
         at_rest = np.vstack([self.points.T, np.ones(len(self.points))])
-        shares = (invert(self.rest) @ at_rest) * self.weights[:, None]
-        rows = poses[:, :, :3].swapaxes(1, 2).reshape(3 * len(poses), -1)
-        points = rows @ shares.reshape(rows.shape[1], -1)
-        return points.reshape(len(poses), 3, -1).swapaxes(1, 2)
+        shares = (invert(self.rest[nodes]) @ at_rest) * self.weights[nodes, None]
+        rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
+        return (shares.reshape(4 * len(nodes), len(self.points)).T @ rows).T
 
     def cut_to(self, rows: Indices) -> tuple["Rig", list[int]]:
         """Only these points, with the nodes that move them, which are returned too."""
@@ -93,7 +93,7 @@ class Shoes(NamedTuple):
 
     def worn(self, keyed: Mapping[int, Transforms], holder: Matrices) -> list[Vectors]:
         """Each foot's (frames, points, 3), for a holder that is placed so on each frame."""
-        channels = Transforms(*(np.tile(values, (len(holder), 1, 1)) for values in self.still))
+        channels = Transforms(*(values.T[..., None].repeat(len(holder), 2).T for values in self.still))
         for column, node in enumerate(self.nodes):
             for values, own in zip(channels, keyed.get(node, ()), strict=False):
                 values[:, column] = own

@@ -49,9 +49,10 @@ class Rigid(NamedTuple):
 
     def moved_cloud(self, points: Vectors) -> Vectors:
         """For (steps, points, 3)."""
-        turn = np.asfortranarray(rotations.to_matrix(self.rotation))
+        turn = rotations.to_matrix(self.rotation)
         cloud: Vectors = np.einsum("sij,spj->spi", turn, points, order="F")
-        return cloud + np.asfortranarray(self.location)[:, None]
+        cloud += np.asfortranarray(self.location)[:, None]
+        return cloud
 
     def matrices(self) -> Matrices:
         return rigid(self.rotation, self.location)

@@ -17,7 +17,7 @@ class Sole(NamedTuple):
     padding: Floats  # how far above the ground each one is when it touches
 
     def of(self, figure: Figure) -> Vectors:
-        return figure.points[:, self.rows] - self.padding[:, None] * UP
+        return figure.cloud(self.rows) - self.padding[:, None] * UP
 
 
 def choose_sole(figure: Figure, rows: Indices) -> Sole:
@@ -36,7 +36,7 @@ def _of_joints(figure: Figure, rows: Indices) -> Sole:
     if len(set(figure.owners[rows])) > 1:
         # With an ankle and a toe to stand on, a bone's tail is a needless guess.
         rows = rows[np.unique(figure.owners[rows], return_index=True)[1]]
-    planted = np.percentile(figure.points[:, rows, 2], 10, axis=0)
+    planted = np.percentile(figure.levels[:, rows], 10, axis=0)
     low = planted < planted.min() + 0.15 * figure.height
     rows, planted = rows[low], planted[low]
     # If they stand just above zero, that is the floor that they were animated on.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Vectors, angle_about, cross, length, tangent_part, unit
-from ..signals import arc_length, blur, hold, running_sum, runs, sample
+from ..arrays import Flags, Floats, Vectors, angle_about, cross, dot, length, tangent_part, unit
+from ..signals import arc_length, blur, hold, running_sum, runs, sample, slope_of
 from .ground import Ground
+from .layout import side_by_side
 from .trail import SPACING, Trail
 
 _STEEPEST = np.cos(np.radians(68))
@@ -58,13 +59,13 @@ def smooth_track(
     )
     distance -= distance[start]
 
-    onward = tangent_part(np.gradient(trail.points, axis=0), up)
+    onward = tangent_part(slope_of(trail.points), up)
     onward = hold(unit(onward), length(onward) > 1e-6 * build.leg, heading)
     turn = running_sum(angle_about(onward[:-1], onward[1:], unit(up[:-1] + up[1:])))
     turn -= turn[start]
     straight_on = rotations.rotate(rotations.from_axis_angle(up, -turn), onward)
 
-    climb = np.gradient(height) / np.maximum(np.gradient(_level_length(trail.points, up)), 1e-12)
+    climb = slope_of(height) / np.maximum(slope_of(_level_length(trail.points, up)), 1e-12)
     left = cross(up, onward)
     lean = onward * climb[:, None] + left * _camber(ground, trail, up, left, build)[:, None]
     normal = unit(up - tangent_part(blur(lean, radius), up))
@@ -74,14 +75,15 @@ def smooth_track(
 
 
 def _level_length(points: Vectors, up: Vectors) -> Floats:
-    return running_sum(length(tangent_part(np.diff(points, axis=0), unit(up[:-1] + up[1:]))))
+    return running_sum(length(tangent_part(points[1:] - points[:-1], unit(up[:-1] + up[1:]))))
 
 
 def _camber(ground: Ground, trail: Trail, up: Vectors, left: Vectors, build: Build) -> Floats:
     """The ground's slope up to the left."""
     aside = left * max(build.half_width, 0.15 * build.leg)
     reach = build.leg + 2 * build.half_width
-    on_left, on_right = ground.height_over(trail.points + np.stack([aside, -aside]), up, reach)
+    sides = side_by_side([trail.points + aside, trail.points - aside]).swapaxes(0, 1)
+    on_left, on_right = ground.height_over(sides, up, reach)
     found = np.isfinite(on_left) & np.isfinite(on_right)
     drop = np.where(found, on_right, 0.0) - np.where(found, on_left, 0.0)
     return np.clip(drop / (2 * length(aside)), -2, 2)
@@ -90,9 +92,9 @@ def _camber(ground: Ground, trail: Trail, up: Vectors, left: Vectors, build: Bui
 def _hazards(
     ground: Ground, trail: Trail, up: Vectors, normal: Vectors, build: Build
 ) -> list[tuple[str, Flags]]:
-    cliff = trail.cliff | (np.sum(normal * up, axis=1) < _STEEPEST)
+    cliff = trail.cliff | (dot(normal, up) < _STEEPEST)
     waist = trail.points + up * (0.65 * build.leg)
-    ahead = np.gradient(waist, axis=0)
+    ahead = slope_of(waist)
     reach = np.minimum(length(ahead), 4 * SPACING * build.leg)
     wall = ground.cast(waist, unit(ahead), float(reach.max())) <= reach
     cliff |= wall

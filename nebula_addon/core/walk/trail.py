@@ -74,14 +74,16 @@ def wander(
 def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float) -> Trail:
     """Lay a guide on the ground, from its first point's place `start`.
 
-    Each step starts from the height of the last. To take all at once, those heights are guessed,
-    and only where a guess proves wrong, as under a roof, are steps taken one by one.
+    Each step starts from the height of the last. To take all at once, the ground is first found
+    from far above. Only where that is no step from the last, as on a roof, are they taken singly.
     """
     count, far = len(guide), min(float(ground.depth_under(start)) / 2, _FAR * leg)
-    guess = np.vstack([start, _dropped(ground, start, guide[1:], far)[0]])
-    found, is_found = _dropped(ground, guess[:-1], guide[1:], _HIGHEST_STEP * leg)
-    trail = Trail(np.vstack([start, found]), np.zeros(count, bool), np.zeros(count, bool))
-    is_right = is_found & (length(found - guess[1:]) < _SAME_PLACE * leg)
+    found, is_right = _dropped(ground, start, guide[1:], far)
+    guess = np.concatenate([start[None], found])
+    level, highest = ground.level_with(guide[1:], guess[:-1]), _HIGHEST_STEP * leg
+    is_right &= length(tangent_part(found - level, ground.up_at(level))) < _SAME_PLACE * leg
+    is_right &= (length(found - level) < highest) & (ground.rise(start, level) < far - highest)
+    trail = Trail(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
     done = 0
     for wrong in (np.flatnonzero(~is_right) + 1).tolist():
         for index in range(wrong, count) if wrong > done else ():
@@ -101,7 +103,7 @@ def _great_circle(
     axes = radius * np.array([unit(tangent_part(heading, outward)), outward])
 
     def at(angles: Floats) -> Vectors:
-        return start + np.column_stack([np.sin(angles), np.cos(angles) - 1]) @ axes
+        return start + (axes.T @ np.array([np.sin(angles), np.cos(angles) - 1])).T
 
     turn, scouted = np.arctan2(stride, radius), count
     gone: Floats = np.zeros(1)

@@ -1,5 +1,6 @@
 """One walker from end to end: route, pace, footsteps, pose."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, unit
 from ..frame import frame_from, frames_of, up_of
 from ..mounting import Channels, channels_of
 from ..signals import picked, sample
-from ..transforms import Transforms, affine, decompose, invert, origin
+from ..transforms import Transforms, affine, axis_lengths, invert, origin
 from .footfalls import Footfalls, footfalls_of
 from .footsteps import Foot, Footsteps, plant
 from .gait import Gait, Leg, Poses
 from .ground import Ground
+from .layout import product
 from .pace import lookahead_frames, poses_along
 from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing
@@ -64,7 +66,8 @@ class _Posed(NamedTuple):
 
 
 def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
-    scale = decompose(world).scale
+    """Of one matrix. As in Blender, a mirror makes all three scales negative."""
+    scale = axis_lengths(world) * (-1 if np.linalg.det(world[:3, :3]) < 0 else 1)
     size = float(np.cbrt(abs(np.prod(scale))))
     return size, scale / (size or 1.0)
 
@@ -104,18 +107,13 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
         return picked(values, rows) if start_index else values
 
     size, (rotation, position) = outing.ground.unit, map(held, body.during(shown))
-    body_world = settings.planet_world @ Rigid(rotation, position * size).matrices()
-    nodes = {
-        gait.skeleton.names[node]: channels_of(
-            Transforms(*map(held, posing.channels(node))), gait.skeleton.rotation_modes[node]
-        )
-        for node in gait.keyed
-    }
+    body_world = product(settings.planet_world, Rigid(rotation, position * size).matrices())
+    nodes = _channels(gait, posing, held)
     bones, parts = (nodes, {}) if gait.skeleton.is_armature else ({}, nodes)
     return Walked(
-        (body_world * np.array([size, size, size, 1])) @ held(posing.holder),
+        product(body_world * np.array([size, size, size, 1]), held(posing.holder)),
         origin(body_world),
-        decompose(body_world).rotation,
+        rotations.from_matrix(body_world[:, :3, :3]),
         bones,
         parts,
         _notices(gait, passage.distance[shown], passage),
@@ -123,6 +121,17 @@ def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> W
         _footfalls(settings, steps, zero, size, start_index),
         np.ones(len(body_world), bool),
     )
+
+
+def _channels(gait: Gait, posing: Posing, held: Callable[[Floats], Floats]) -> dict[str, Channels]:
+    """Nodes of one rotation mode are converted together."""
+    names, modes, found = gait.skeleton.names, gait.skeleton.rotation_modes, {}
+    for mode in {modes[node] for node in gait.keyed}:
+        nodes = [node for node in gait.keyed if modes[node] == mode]
+        location, rotation, scale, _ = channels_of(Transforms(*map(held, posing.channels(nodes))), mode)
+        for column, node in enumerate(nodes):
+            found[node] = Channels(location[:, column], rotation[:, column], scale[:, column], mode)
+    return {names[node]: found[node] for node in gait.keyed}
 
 
 def _footfalls(

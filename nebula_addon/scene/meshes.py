@@ -8,8 +8,10 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..core.arrays import Indices, Vectors
+from . import splines
 
 HAS_SURFACE = {"MESH", "CURVE", "SURFACE", "FONT"}
+_CURVE_RESOLUTION = 48
 
 
 def mesh_of(obj: Object) -> Mesh:
@@ -26,6 +28,15 @@ def evaluated_mesh(evaluated: Object) -> Iterator[Mesh | None]:
         yield evaluated.to_mesh() if evaluated.type in HAS_SURFACE else None
     finally:
         evaluated.to_mesh_clear()
+
+
+def center_line(curve: Any) -> Any:
+    """A copy of a curve's data that evaluates to a fine line, without any bevel or fill."""
+    data = splines.copy_of(curve)
+    data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"
+    for spline in data.splines:
+        spline.resolution_u = max(spline.resolution_u, _CURVE_RESOLUTION)
+    return data
 
 
 def vertices(mesh: Mesh | None) -> Vectors:

@@ -97,7 +97,7 @@ def brief_for(
 ) -> Brief:
     own, skeleton = settings(holder), puppet.skeleton
     walk = own.walk
-    clip, run, idle = (_clip(holder, puppet, name, getattr(walk, name)) for name in _CLIPS)
+    clip, run, idle = (clip_of(holder, puppet, name, getattr(walk, name)) for name in _CLIPS)
     feet = [foot.name for foot in walk.feet if foot.name]
     if missing := [name for name in feet if name not in skeleton.names[1:]]:
         problem = f'lists "{missing[0]}", which is no part of the character; correct it'
@@ -123,7 +123,9 @@ def brief_for(
     )
 
 
-def _clip(holder: Object, puppet: StagedPuppet, setting: str, action: Action | None) -> Clip | None:
+def clip_of(
+    holder: Object, puppet: StagedPuppet, setting: str, action: Action | None
+) -> Clip | None:
     clip = puppet.clip(action)
     if action and clip is None:
         problem = f'"{action.name}" animates no part of this character; choose another clip'

@@ -7,14 +7,14 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.arrays import Floats, Matrices, Vectors
-from ..core.errors import setting_error
+from ..core.errors import NebulaError, setting_error
 from ..core.model import Timeline
 from ..core.transforms import invert, moved, moved_cloud, origin, without_scale
 from ..core.walk.ground import Ground
 from ..core.walk.pace import lookahead_frames
 from ..core.walk.route import Route
 from ..core.walk.walker import Walk
-from . import curves, meshes, splines
+from . import curves, meshes
 from .dependencies import ground_pieces
 from .patches import about_center
 from .properties import settings
@@ -47,11 +47,15 @@ class Planets:
         if (key := (planet, *pieces)) not in self._found:
             found = read_ground(self._reading, planet, pieces, self._sampler, self._start)
             if not found:
-                problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
-                raise setting_error(walker.name, "walk.planet", problem)
+                raise no_faces(walker, planet)
             world = about_center(planet, self._sampler.world(planet))
             self._found[key] = Planet(without_scale(world), found[0])
         return self._found[key]
+
+
+def no_faces(walker: Object, planet: Object) -> NebulaError:
+    problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
+    return setting_error(walker.name, "walk.planet", problem)
 
 
 def read_walk(
@@ -131,11 +135,9 @@ def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vect
     if curve.type == "CURVE" and curve.data.splines:
         with staged(reading.scene, {curve: True}, reading.solved) as stage:
             double = stage.doubles[curve]
-            double.data = data = stage.owning(splines.copy_of(curve.data))
+            double.data = data = stage.owning(meshes.center_line(curve.data))
             for spline in data.splines[1:]:
                 data.splines.remove(spline)
-            data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"
-            data.splines[0].resolution_u = max(data.splines[0].resolution_u, 48)
             for modifier in [m for m in double.modifiers if m.type not in _BENDS_CURVES]:
                 double.modifiers.remove(modifier)
             stage.go_to(reading.start_frame)

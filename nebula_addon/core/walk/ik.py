@@ -31,9 +31,7 @@ def reach_for(
     """
     links = joints[:, 1:] - joints[:, :-1]
     to_target = target - joints[:, 0]
-    turns: Quaternions = np.broadcast_to(rotations.IDENTITY, (*links.shape[:2], 4))
-    if links.shape[1] > 1:
-        turns = _fold(links, hinges, usual_bends, span)
+    turns = _fold(links, hinges, usual_bends, span)
     folded = rotations.rotate(turns, links).sum(axis=1)
     turns = rotations.multiply(rotations.between(unit(folded), unit(to_target))[:, None], turns)
     placed, links = joints.copy(order="F"), rotations.rotate(turns, links)
@@ -43,6 +41,8 @@ def reach_for(
 
 
 def _fold(links: Vectors, hinges: Vectors, usual_bends: Floats, span: Floats) -> Quaternions:
+    if links.shape[1] == 1:
+        return _turns(hinges, np.zeros(hinges.shape[:2]))
     upper, lower = unit(links[:, :-1]), unit(links[:, 1:])
     normal = cross(upper, lower)
     # A bent joint shows its own axis; a straight one falls back on the hinge.
@@ -50,7 +50,7 @@ def _fold(links: Vectors, hinges: Vectors, usual_bends: Floats, span: Floats) ->
     bends = angle_about(upper, lower, axes)
     if links.shape[1] == 2:
         return _turns(axes, _knee_angle(links, axes[:, 0], bends[:, 0], span)[:, None] - bends)
-    return fold_by_search(links, axes, bends, usual_bends, span)
+    return _fold_by_search(links, axes, bends, usual_bends, span)
 
 
 def _knee_angle(links: Vectors, axis: Vectors, bend: Floats, span: Floats) -> Floats:
@@ -62,7 +62,7 @@ def _knee_angle(links: Vectors, axis: Vectors, bend: Floats, span: Floats) -> Fl
     return np.minimum(np.arccos(np.clip(cosine, -1, 1)), np.maximum(bend, _MOST_BENT))
 
 
-def fold_by_search(
+def _fold_by_search(
     links: Vectors, axes: Vectors, bends: Floats, usual_bends: Floats, span: Floats
 ) -> Quaternions:
     start = np.maximum(bends, _STRAIGHTEST)

@@ -40,7 +40,8 @@ class Relief:
         square, outward = _dot(origins, origins), _dot(origins, directions)
         # A ray that is steeper than all of the ground, from end to end, crosses it once at most.
         flattest = np.where(outward < 0, np.maximum(-outward - reach, 0), outward)
-        is_steep = flattest**2 > self.steepest**2 * (square - outward**2 + flattest**2)
+        aside = np.maximum(square - outward**2, 0)
+        is_steep = flattest**2 > self.steepest**2 * (aside + flattest**2)
         level, distance = self._meet(origins, directions, reach * is_steep)
         hits = is_steep & (distance >= 0) & (distance <= reach)
         is_sure = np.isfinite(level) & (is_steep | (np.abs(level - 1) > self.sharpest * reach))

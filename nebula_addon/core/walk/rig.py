@@ -93,7 +93,9 @@ class Shoes(NamedTuple):
 
     def worn(self, keyed: Mapping[int, Transforms], holder: Matrices) -> list[Vectors]:
         """Each foot's (frames, points, 3), for a holder that is placed so on each frame."""
-        channels = Transforms(*(values.T[..., None].repeat(len(holder), 2).T for values in self.still))
+        channels = Transforms(
+            *(values.T[..., None].repeat(len(holder), 2).T for values in self.still)
+        )
         for column, node in enumerate(self.nodes):
             for values, own in zip(channels, keyed.get(node, ()), strict=False):
                 values[:, column] = own

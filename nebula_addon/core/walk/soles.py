@@ -47,5 +47,6 @@ def _of_joints(figure: Figure, rows: Indices) -> Sole:
 def _spread(points: Vectors, chosen: list[int], pool: Indices, count: int) -> list[int]:
     while len(chosen) < count:
         distance = length(points[pool, None] - points[chosen]).min(axis=1)
-        chosen = [*chosen, int(pool[np.argmax(distance)])]
+        # A sole is often symmetric, and rounding must not choose between its sides.
+        chosen = [*chosen, int(pool[np.argmax(distance >= (1 - 1e-4) * distance.max())])]
     return chosen

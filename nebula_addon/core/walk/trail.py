@@ -65,7 +65,7 @@ def wander(
             turn = turn_by(gone + stride / 2) - turned
             heading = heading * np.cos(turn) + cross(up, heading) * np.sin(turn)
             turned += turn
-        steps.append(_step(ground, point, point + heading * stride, leg))
+        steps.append(step_to(ground, point, point + heading * stride, leg))
         gone += float(length(steps[-1][0] - point)) if turn_by else stride
         point = steps[-1][0]
     return Trail._make(map(np.array, zip(*steps, strict=True)))
@@ -87,7 +87,7 @@ def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float) -> Trail:
     done = 0
     for wrong in (np.flatnonzero(~is_right) + 1).tolist():
         for index in range(wrong, count) if wrong > done else ():
-            step = _step(ground, trail.points[index - 1], guide[index], leg)
+            step = step_to(ground, trail.points[index - 1], guide[index], leg)
             (trail.points[index], trail.hole[index], trail.cliff[index]), done = step, index
             if length(step[0] - guess[index]) < _SAME_PLACE * leg:
                 break
@@ -126,7 +126,9 @@ def _dropped(
     return level - up * np.where(is_found, height, 0.0)[..., None], is_found
 
 
-def _step(ground: Ground, last: Vectors, target: Vectors, leg: float) -> tuple[Vectors, bool, bool]:
+def step_to(
+    ground: Ground, last: Vectors, target: Vectors, leg: float
+) -> tuple[Vectors, bool, bool]:
     """The next point, and whether it is over a hole or on a cliff."""
     level, is_found = _dropped(ground, last, target, _HIGHEST_STEP * leg)
     if is_found:

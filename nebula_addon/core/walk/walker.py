@@ -128,7 +128,9 @@ def _channels(gait: Gait, posing: Posing, held: Callable[[Floats], Floats]) -> d
     names, modes, found = gait.skeleton.names, gait.skeleton.rotation_modes, {}
     for mode in {modes[node] for node in gait.keyed}:
         nodes = [node for node in gait.keyed if modes[node] == mode]
-        location, rotation, scale, _ = channels_of(Transforms(*map(held, posing.channels(nodes))), mode)
+        location, rotation, scale, _ = channels_of(
+            Transforms(*map(held, posing.channels(nodes))), mode
+        )
         for column, node in enumerate(nodes):
             found[node] = Channels(location[:, column], rotation[:, column], scale[:, column], mode)
     return {names[node]: found[node] for node in gait.keyed}

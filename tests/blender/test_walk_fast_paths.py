@@ -1,0 +1,179 @@
+"""Each quick way to an answer is held to the general one."""
+
+import bmesh
+import bpy
+import numpy as np
+import pytest
+
+from nebula_addon import api
+from nebula_addon.core.arrays import length, unit
+from nebula_addon.core.walk import trail
+from nebula_addon.core.walk.ground import Ground
+from nebula_addon.core.walk.rig import Rig
+from nebula_addon.scene import read_gait, terrain
+from nebula_addon.scene.characters import character_of
+from nebula_addon.scene.feet import feet_on_stage, read_feet
+from nebula_addon.scene.puppet import StagedPuppet, puppet_of
+from nebula_addon.scene.reading import Reading
+from nebula_addon.workflows import live
+from nebula_addon.workflows.solve import solve
+from support.cast import add_character, on_rough_planet
+from support.scenes import (
+    add_ball,
+    add_box,
+    add_mesh,
+    add_rough_planet,
+    assert_same,
+    bone_worlds,
+    key,
+)
+
+
+def shape_of(*pieces):
+    return terrain.read_shape(bpy.context.scene, list(pieces), 1, {})
+
+
+def mirrored_uv_sphere():
+    ball = add_mesh(
+        "Ball", lambda mesh: bmesh.ops.create_uvsphere(mesh, u_segments=24, v_segments=12, radius=9)
+    )
+    ball.scale = (-1, 1.2, 0.9)
+    return ball
+
+
+def pierced_ball():
+    ball, mesh = add_ball(subdivisions=3), bmesh.new()
+    mesh.from_mesh(ball.data)
+    bmesh.ops.delete(mesh, geom=mesh.faces[:1], context="FACES")
+    mesh.to_mesh(ball.data)
+    return ball
+
+
+def counted(monkeypatch, owner, name):
+    calls, original = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given: calls.append(given) or original(*given))
+    return calls
+
+
+@pytest.mark.parametrize("reach", [0.1, 1.5, 30, np.inf])
+@pytest.mark.parametrize(
+    "make", [add_rough_planet, mirrored_uv_sphere, lambda: add_box("Box", (0, 0, 0), (16, 18, 20))]
+)
+def test_rays_cast_together_hit_what_each_hits_alone(make, reach):
+    shape, random = shape_of(make()), np.random.default_rng(0)
+    up = unit(random.normal(size=(3000, 3)))
+    # Some go exactly through a vertex, and the others at any angle, from over and under.
+    up[:8] = unit(shape.vertices[:8])
+    slant = random.normal(size=up.shape) * random.choice([0, 0.3, 3], (len(up), 1))
+    origins = up * random.uniform(8, 12, (len(up), 1))
+    directions = unit(up * random.choice([-1, 1], (len(up), 1)) + slant)
+    assert np.mean(~np.isnan(shape.relief.cast(origins, directions, min(reach, 1e30)))) > 0.2
+    alone = shape.cast_each(origins, directions, min(reach, 1e30))
+    assert np.isfinite(alone).any()
+    assert shape.cast(origins, directions, reach) == pytest.approx(alone, abs=2e-4)
+
+
+def test_ground_with_a_hole_a_prop_or_no_centre_is_no_height_map():
+    assert shape_of(pierced_ball()).relief is None
+    assert shape_of(add_ball(), add_box("Step", (0, 0, 10), (1, 1, 1))).relief is None
+    assert shape_of(add_ball(), add_ball(12)).relief is None
+    bpy.ops.mesh.primitive_torus_add()
+    assert shape_of(bpy.context.object).relief is None
+
+
+@pytest.mark.parametrize("prop", [None, (1, 3, 0.3), (1, 3, 6), (3, 3, 0.2)])
+def test_a_trail_laid_at_once_is_the_one_that_is_felt_step_by_step(prop):
+    planet = add_rough_planet()
+    props = [add_box("Prop", (0, -3, 2 if prop[0] == 3 else -1.4), prop)] if prop else []
+    ground = Ground(shape_of(planet, *props))
+    start, heading = trail.ground_under(ground, np.array([0, 0, 10.0])), np.array([0, -1.0, 0])
+    quick = trail.wander(ground, start, heading, 20, 0.9)
+    felt = [(start, False, False)]
+    for target in quick.points[1:]:
+        felt.append(trail.step_to(ground, felt[-1][0], target, 0.9))
+    points, _, cliffs = map(np.array, zip(*felt, strict=True))
+    assert quick.points == pytest.approx(points, abs=1e-4)
+    assert (quick.cliff == cliffs).all()
+    marched = trail.wander(ground, start, heading, 20, 0.9, turn_by=lambda _: 0.0).points
+    assert length(quick.points[:150] - marched[:150]).max() < 0.02
+
+
+@pytest.mark.parametrize("name", ["mannequin", "GodotRobot.glb", "Fox.glb", "horse"])
+def test_a_plain_rig_is_posed_and_skinned_as_blender_does_it(name):
+    rig, _ = add_character(name)
+    on_rough_planet(rig, seconds=1)
+    with (
+        live.paused(),
+        puppet_of(character_of(rig, bpy.context.scene), bpy.context.scene) as puppet,
+    ):
+        channels = puppet.play(puppet.clip(rig.nebula.walk.action), np.linspace(1, 20, 7))
+        assert puppet.likeness.is_true.all()
+        quick, staged = puppet.skin(channels), puppet.skin_on_stage(channels)
+    size = np.ptp(staged.points)
+    assert quick.points == pytest.approx(staged.points, abs=1e-5 * size)
+    assert quick.poses == pytest.approx(staged.poses, abs=1e-4)
+
+
+def preserve_volume(rig):
+    rig.children[0].modifiers[0].use_deform_preserve_volume = True
+
+
+def hinge(rig):
+    rig.data.bones["foot.L"].use_inherit_rotation = False
+
+
+def constrain(rig):
+    rig.pose.bones["foot.L"].constraints.new("LIMIT_ROTATION")
+
+
+def key_the_skin(rig):
+    key(rig.children[0], "location", {1: (0, 0, 0), 24: (0, 0, 0.1)})
+
+
+def key_a_toe(rig):
+    key(rig, 'pose.bones["toe.L"].location', {1: (0, 0, 0)})
+    key(rig, 'pose.bones["toe.L"].scale', {1: (1, 1, 1), 24: (2, 2, 2)})
+
+
+@pytest.mark.parametrize(
+    "change", [None, preserve_volume, hinge, constrain, key_the_skin, key_a_toe]
+)
+def test_the_feet_that_are_measured_are_where_blender_puts_them(scene, monkeypatch, change):
+    rig, _ = add_character("mannequin")
+    on_rough_planet(rig, seconds=1)
+    if change:
+        change(rig)
+    with live.paused():
+        result, frames = solve(Reading(scene), [rig], 1, 24), np.arange(5.0, 25)
+        reading, motion = Reading(scene, solved=result), result[rig.name]
+        posed = counted(monkeypatch, Rig, "pose")
+        quick, _ = read_feet(reading, rig, motion, frames)
+        staged, _ = feet_on_stage(reading, rig, motion.gait, frames)
+    assert change or posed
+    for ours, theirs in zip(quick, staged, strict=True):
+        assert length(ours[:, :, None] - theirs[:, None]).min(axis=2).max() < 2e-4
+        assert ours[..., 2].min(axis=1) == pytest.approx(theirs[..., 2].min(axis=1), abs=2e-4)
+
+
+def test_an_analysis_without_blender_finds_the_same_walk(monkeypatch):
+    rig, _ = add_character("mannequin")
+    on_rough_planet(rig, seconds=2)
+    api.bake()
+    quick = bone_worlds(rig)
+    monkeypatch.setattr(StagedPuppet, "likeness", None)
+    api.bake()
+    assert_same(bone_worlds(rig), quick)
+
+
+def test_a_crowd_shares_one_analysis_and_one_ground_and_walks_as_each_would(scene, monkeypatch):
+    rig, _ = add_character("mannequin")
+    planet, scene.nebula.live = on_rough_planet(rig, seconds=1), False
+    members = api.add_crowd(rig, planet, 4).members
+    members[0].pose.bones["head"].rotation_mode = "XYZ"
+    analyses = counted(monkeypatch, read_gait, "analyse")
+    grounds = counted(monkeypatch, terrain, "relief_of")
+    assert len(api.bake().quality) == 5
+    assert (len(analyses), len(grounds)) == (2, 1)
+    together = bone_worlds(members[-1])
+    api.bake(objects=members[-1:])
+    assert_same(bone_worlds(members[-1]), together)

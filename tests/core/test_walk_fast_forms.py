@@ -1,0 +1,49 @@
+"""Quick forms of the walk's mathematics, held to the plain ones."""
+
+import numpy as np
+import pytest
+
+from nebula_addon.core import rotations, signals
+from nebula_addon.core.arrays import angle_about, cross, length, unit
+from nebula_addon.core.transforms import moved_cloud
+from nebula_addon.core.walk import ik
+from nebula_addon.core.walk.rigid import Rigid
+
+
+def test_a_knee_bends_as_far_as_the_search_for_longer_legs_would_bend_it():
+    random = np.random.default_rng(0)
+    links = random.normal(size=(200, 2, 3)) * 0.15 + (0, 0, -0.5)
+    axes = unit(unit(cross(links[:, :1], links[:, 1:])) + 0.1 * random.normal(size=(200, 1, 3)))
+    bends, span = angle_about(links[:, :1], links[:, 1:], axes), random.uniform(0, 1.3, 200)
+    searched = ik._fold_by_search(links, axes, bends, np.ones(1), span)
+    solved = ik._turns(axes, ik._knee_angle(links, axes[:, 0], bends[:, 0], span)[:, None] - bends)
+    assert length(solved - searched).max() < 1e-5
+
+
+@pytest.mark.parametrize("shape", [(40,), (40, 3), (4, 3)])
+@pytest.mark.parametrize("extend", [False, True])
+def test_blur_is_a_raised_cosine_over_a_padded_signal(shape, extend):
+    values, weights = np.random.default_rng(0).normal(size=shape), np.hanning(13)[1:-1]
+    how = {"mode": "reflect", "reflect_type": "odd"} if extend else {"mode": "edge"}
+    padded = np.pad(values, [(5, 5), (0, 0)][: len(shape)], **how)
+    plain = [weights @ padded[row : row + 11] / weights.sum() for row in range(len(values))]
+    assert signals.blur(values, 5, extend=extend) == pytest.approx(np.array(plain))
+    assert signals.slope_of(values) == pytest.approx(np.gradient(values, axis=0))
+
+
+def test_columns_get_the_ceiling_that_each_would_get_alone():
+    values = np.maximum(np.random.default_rng(0).normal(size=(15, 4)), 0)
+    together = signals.ceiling(values, 7.5)
+    assert pytest.approx(np.array([signals.ceiling(v, 7.5) for v in values.T])) == together.T
+    assert (together >= values - 1e-12).all()
+
+
+def test_rigid_moves_do_what_their_matrices_do():
+    random = np.random.default_rng(0)
+    a, b = (
+        Rigid(rotations.from_vector(random.normal(size=(9, 3))), random.normal(size=(9, 3)))
+        for _ in range(2)
+    )
+    points = random.normal(size=(9, 5, 3))
+    assert (a.inverse() @ b).matrices() == pytest.approx(np.linalg.inv(a.matrices()) @ b.matrices())
+    assert a.moved_cloud(points) == pytest.approx(moved_cloud(a.matrices(), points))

@@ -33,6 +33,7 @@ def test_three_clicks_make_a_planted_walk_and_clear_undoes_the_bake(scene):
 
     assert bpy.ops.nebula.walk_on_planet() == {"FINISHED"}
     assert bpy.context.active_object == rig
+    assert not planet.select_get()
     score(rig, planet, feet).assert_planted()
     before = snapshot()
     assert bpy.ops.nebula.bake() == {"FINISHED"}

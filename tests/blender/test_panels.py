@@ -103,7 +103,7 @@ def test_a_new_user_is_told_each_next_step():
     rig = bpy.context.active_object
     assert "Press Add Planet" in draw(rig).text
     bpy.ops.nebula.add_planet()
-    assert "then press Walk on Planet" in draw(rig).text
+    assert "press Walk on Planet" in draw(rig).text
     bpy.ops.nebula.walk_on_planet()
     assert "Press Space" in draw(rig).text
 

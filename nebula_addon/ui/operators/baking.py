@@ -140,6 +140,8 @@ class NEBULA_OT_bake(_OnActors):
             return {"FINISHED"}
         except api.NebulaError as error:
             return self.refuse(error)
+        except ReferenceError:  # from another window, which a modal operator cannot block
+            return self.refuse(api.NebulaError("Something was deleted during the bake; bake again"))
         finally:
             if not goes_on:
                 job.end()

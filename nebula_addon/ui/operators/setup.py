@@ -127,6 +127,11 @@ class NEBULA_OT_walk_on_planet(Reporting):
             planets = [placing.nearest_source(reading, holder, grounds) for holder in holders]
         for holder, planet in zip(holders, planets, strict=True):
             context.view_layer.objects.active = api.walk_on_planet(holder, planet)
+            # Or a drag of the walker would take its ground along.
+            if planet in context.selected_objects:
+                planet.select_set(False)
+            if holder.visible_get():
+                holder.select_set(True)
             if problem := api.inspect_walk(holder).problem:
                 yield f'"{holder.name}": {problem}'
 
@@ -150,6 +155,7 @@ class NEBULA_OT_add_orbit(Reporting):
             pairs = [(obj, placing.nearest_source(reading, obj, centers)) for obj in orbiters]
         for obj, center in pairs:
             placing.add_orbit(obj, center)
+        context.view_layer.objects.active = orbiters[-1]
         return ()
 
 

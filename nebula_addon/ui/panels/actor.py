@@ -1,12 +1,13 @@
 """The active object: its state, and the settings that belong to no one kind of motion."""
 
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from ...scene import links
 from ...scene.properties import is_driven, settings
 from ...workflows.status import State
 from .base import CLOSED, Page
 from .form import Form
+from .start import next_step
 
 ICONS = {
     State.LIVE: "PLAY",
@@ -36,7 +37,9 @@ class Actor(Page):
         elif not form.roster.entries:
             _first_steps(form)
         if entry is None:
-            _point_to_walker(form)
+            if walker := walker_above(obj):
+                text = f"Select {walker.name} for Its Walk"
+                form.layout.operator("nebula.select_actor", text=text).actor = walker.name
         elif (error := entry.error) is None:
             form.message(_MEANINGS[entry.state], ICONS[entry.state])
         elif error.owner != obj.name:
@@ -47,19 +50,16 @@ class Actor(Page):
 
 
 def _first_steps(form: Form) -> None:
-    column = form.layout.column(align=True)
-    column.operator("nebula.add_planet", icon="WORLD")
-    column.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+    if step := next_step(form):
+        form.message(step, "INFO")
+    if not form.roster.sources:
+        form.layout.operator("nebula.add_planet", icon="WORLD")
 
 
-def _point_to_walker(form: Form) -> None:
+def walker_above(obj: Object) -> Object | None:
     """A click in the view picks a character's mesh, but its armature has the settings."""
-    for parent in links.ancestors(form.obj):
-        if is_driven(parent) and settings(parent).walk.enabled:
-            text = f"Select {parent.name} for Its Walk"
-            button = form.layout.operator("nebula.select_actor", text=text, icon="ARMATURE_DATA")
-            button.actor = parent.name
-            return
+    walkers = (o for o in links.ancestors(obj) if is_driven(o) and settings(o).walk.enabled)
+    return next(walkers, None)
 
 
 class Options(Page):

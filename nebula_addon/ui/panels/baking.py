@@ -62,7 +62,7 @@ class Bake(Page):
         layout, scene, roster = form.layout, form.context.scene, form.roster
         if step := progress():
             layout.progress(factor=(step.done + step.underway) / step.total, text=describe(step))
-            layout.label(text="Esc cancels", icon="EVENT_ESC")
+            layout.label(text="Press Esc to cancel")
             return
         row = layout.row(align=True)
         row.scale_y = 1.3

@@ -31,7 +31,7 @@ def next_step(form: Form) -> str | None:
         is_new = roster.counts[State.LIVE] == len(roster.entries) == 1
         return "Press Space to play. Bake turns the motion into keys" if is_new else None
     if roster.sources:
-        return "Select your character, then press Walk on Planet"
+        return "With your character selected, press Walk on Planet"
     if any(obj.type == "ARMATURE" for obj in form.context.scene.objects):
         return "Press Add Planet to put a planet under your character"
     return "Import a character with a walk cycle, or add the Mannequin. Then press Add Planet"

@@ -9,7 +9,7 @@ from ...core.model import Motion
 from ...scene.properties import settings
 from ...workflows.findings import findings_of
 from ...workflows.motions import motions_of
-from .actor import Actor
+from .actor import Actor, walker_above
 from .base import Section
 from .form import Form
 
@@ -30,8 +30,8 @@ class Walk(Section):
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
         own = settings(obj)
-        is_taken = own.gravity.enabled or own.orbit.enabled or own.flight.enabled
-        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not is_taken
+        is_taken = any(each.enabled for each in (own.gravity, own.orbit, own.flight, own.crowd))
+        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not (is_taken or walker_above(obj))
 
     def fill(self, form: Form) -> None:
         walk = settings(form.obj).walk

@@ -95,11 +95,7 @@ def _check_orbit(reading: Reading, obj: Object) -> None:
 def _check_walk(reading: Reading, obj: Object) -> None:
     walk = settings(obj).walk
     _check_numbers(obj, "walk")
-    check_present(reading, obj, "walk.planet", walk.planet)
-    if walk.planet == obj or walk.planet in reading.character(obj).members:
-        raise setting_error(
-            obj.name, "walk.planet", "is part of the character; choose other ground"
-        )
+    check_can_walk(reading, obj, walk.planet)
     if walk.planet and is_source(walk.planet):
         check_source(walk.planet)
     if walk.route in {"TARGET", "CURVE"}:
@@ -110,6 +106,14 @@ def _check_walk(reading: Reading, obj: Object) -> None:
     if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
         raise setting_error(
             obj.name, "walk.cycle_end", "must be 2 or more frames after cycle_start"
+        )
+
+
+def check_can_walk(reading: Reading, obj: Object, planet: Object | None) -> None:
+    check_present(reading, obj, "walk.planet", planet)
+    if planet == obj or planet in reading.character(obj).members:
+        raise setting_error(
+            obj.name, "walk.planet", "is part of the character; choose other ground"
         )
     if obj.mode == "EDIT":
         raise NebulaError(

@@ -19,7 +19,7 @@ from .read_field import read_field_shape
 from .read_flight import read_flight
 from .read_jumps import TURN_SPEED, read_jumps
 from .read_orbit import attractor_of, read_orbit
-from .read_walk import read_walk
+from .read_walk import Planets, read_walk
 from .reading import Reading
 from .sampling import Sampler, Setting
 from .stage import staged
@@ -51,9 +51,10 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
         ],
     )
     fields = {obj: read_source(reading, obj, sampler, timeline.start_index) for obj in sources}
+    grounds = Planets(reading, sampler, timeline.start_index)
     return Shot(
         timeline,
-        tuple(_actor(reading, obj, fields, sampler, timeline) for obj in actors),
+        tuple(_actor(reading, obj, fields, grounds, sampler, timeline) for obj in actors),
         tuple(fields.values()),
         {
             center.name_full: origin(about_center(center, sampler.world(center)))
@@ -116,6 +117,7 @@ def _actor(
     reading: Reading,
     obj: Object,
     fields: dict[Object, Source],
+    grounds: Planets,
     sampler: Sampler,
     timeline: Timeline,
 ) -> Actor:
@@ -134,7 +136,7 @@ def _actor(
         read_axes(obj),
         alignment=_alignment(obj, sampler, timeline) if aligns else None,
         orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
-        walk=read_walk(reading, obj, sampler, timeline) if own.walk.enabled else None,
+        walk=read_walk(reading, obj, sampler, timeline, grounds) if own.walk.enabled else None,
         flight=read_flight(*voyage) if own.flight.enabled else None,
         jumps=read_jumps(*voyage) if own.jump.enabled else None,
         ground_world=sampler.world(ground) if ground in reading.objects and ground else None,

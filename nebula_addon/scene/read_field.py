@@ -7,7 +7,7 @@ from ..core import shapes
 from ..core.arrays import Matrices, Vectors
 from ..core.errors import setting_error
 from ..core.transforms import decompose, invert, moved_cloud, without_scale
-from . import meshes, splines
+from . import meshes
 from .distance import solid_of
 from .patches import is_patch
 from .properties import is_source, settings
@@ -16,7 +16,6 @@ from .stage import staged
 
 _ENDLESS = 1e30
 _EMPTY_TUBE = 0.25  # of a torus's outer radius
-_CURVE_RESOLUTION = 48
 
 
 def is_shaped(obj: Object) -> bool:
@@ -59,11 +58,8 @@ def _of_geometry(reading: Reading, obj: Object, stretch: Matrices) -> shapes.Sha
     with staged(reading.scene, {obj: True}, {}) as stage:
         double = stage.doubles[obj]
         if gravity.shape == "CURVE" and obj.type == "CURVE":
-            double.data = data = stage.owning(splines.copy_of(obj.data))
-            bevel = data.bevel_depth * float(np.cbrt(abs(np.linalg.det(stretch))))
-            data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"
-            for spline in data.splines:
-                spline.resolution_u = max(spline.resolution_u, _CURVE_RESOLUTION)
+            double.data = stage.owning(meshes.center_line(obj.data))
+            bevel = obj.data.bevel_depth * float(np.cbrt(abs(np.linalg.det(stretch))))
         stage.go_to(reading.start_frame)
         with meshes.evaluated_mesh(stage.evaluated(double)) as mesh:
             points = moved_cloud(stretch, meshes.vertices(mesh))

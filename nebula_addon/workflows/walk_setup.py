@@ -8,7 +8,6 @@ from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
 from ..core.arrays import Matrices, Vectors, unit
-from ..core.errors import NebulaError, setting_error
 from ..core.frame import AXES, FORWARD, nearest_axis
 from ..core.transforms import invert, origin, turned
 from ..core.walk.analysis import analyse
@@ -18,7 +17,8 @@ from ..scene.bake_record import is_baked
 from ..scene.characters import clip_curves, clips_of, find_holder, stray_skins
 from ..scene.properties import is_source, settings
 from ..scene.puppet import puppet_of
-from ..scene.read_gait import brief_for, proportions, up_hints
+from ..scene.read_gait import brief_for, clip_of, proportions, up_hints
+from ..scene.read_walk import no_faces
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from . import bake, live
@@ -34,7 +34,7 @@ def walk_on_planet(
     holder = find_holder(character, scene, planet)
     with live.paused():
         reading = motions_of(scene).look_at(scene)
-        _check(reading, holder, planet, action)
+        _check(reading, holder, planet)
         worlds = _at_start(reading, [holder, planet])
         action, gait = _best_clip(reading, holder, action, *worlds)
     if is_baked(holder):
@@ -100,32 +100,13 @@ def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool 
             paths.write(holder, path, values)
 
 
-def _check(reading: Reading, holder: Object, planet: Object, action: Action | None) -> None:
+def _check(reading: Reading, holder: Object, planet: Object) -> None:
     checks.check_editable(holder)
     if not is_source(planet):
         checks.check_editable(planet)
-    if planet not in reading.objects:
-        raise setting_error(
-            holder.name, "walk.planet", f'"{planet.name}" is not in the scene; link it there'
-        )
-    if planet == holder or planet in reading.character(holder).members:
-        raise setting_error(
-            holder.name, "walk.planet", "is part of the character; choose other ground"
-        )
+    checks.check_can_walk(reading, holder, planet)
     if planet.type not in meshes.HAS_SURFACE:
-        raise setting_error(
-            holder.name, "walk.planet", f'"{planet.name}" has no faces to walk on; choose a mesh'
-        )
-    if action and not clip_curves(reading.character(holder), action):
-        raise setting_error(
-            holder.name,
-            "walk.action",
-            f'"{action.name}" animates no part of this character; choose another clip',
-        )
-    if holder.mode == "EDIT":
-        raise NebulaError(
-            f'"{holder.name}" is in Edit Mode, where it cannot be posed; leave Edit Mode'
-        )
+        raise no_faces(holder, planet)
 
 
 def _at_start(reading: Reading, objects: list[Object]) -> list[Matrices]:
@@ -146,7 +127,7 @@ def _best_clip(
     with puppet_of(character, reading.scene) as puppet:
         brief = replace(brief_for(holder, puppet, shape, ups, reading.fps), run=None, idle=None)
         for action in clips[:_MOST_CLIPS_TRIED] or [None]:
-            gait = analyse(puppet, replace(brief, walk=puppet.clip(action)))
+            gait = analyse(puppet, replace(brief, walk=clip_of(holder, puppet, "action", action)))
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait

@@ -217,6 +217,8 @@ def _make_members(
     scene: Scene, crowd: Object, patterns: list[Pattern], draw: Draw, plan: Plan
 ) -> tuple[Object, ...]:
     home = crowds.collection_of(crowd) or _new_home(scene, crowd)
+    if not crowd.users_collection:  # it was deleted, but its collection has kept it alive
+        home.objects.link(crowd)
     for obj in (obj for pattern in patterns for obj in pattern.objects):
         obj.name = ".Nebula Pattern"  # out of the way of the members' names
     members = []

@@ -127,7 +127,7 @@ def discard_unused(actions: Iterable[Action | None]) -> None:
 
 
 def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
-    copies = {obj: obj.copy() for obj in objects}
+    copies = {obj: _local_copy(obj) for obj in objects}
     for copy, has_links in zip(copies.values(), linking, strict=True):
         for link in _links(copy) if has_links else ():
             if link.target in copies and link.name == "parent":
@@ -135,6 +135,12 @@ def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
             elif link.target in copies:
                 link.retarget(copies[link.target])
     return list(copies.values())
+
+
+def _local_copy(obj: Object) -> Object:
+    """A copy of a library override would be one too, and be put back as the library has it."""
+    copy = obj.copy()
+    return copy.make_local(clear_liboverride=True) if copy.override_library else copy
 
 
 def _links(obj: Object) -> list[links.Link]:

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
@@ -86,6 +87,38 @@ def test_each_copy_of_a_character_made_of_objects_swings_its_own_legs(scene, pla
         }
         leg = np.linalg.inv(worlds(member)) @ worlds(scene.objects[f"leg-left.00{number}"])
         assert np.ptp(leg[:, 1, 2]) > 0.5
+
+
+def test_the_route_of_a_hand_made_figure_is_not_taken_for_part_of_its_clip(planet):
+    body = add_object("Body", (0, 0, 1))
+    for side in (1, -1):
+        leg = add_box("Leg", (0, 0, 0), (1, 1, 1))
+        leg.data.transform(Matrix.LocRotScale((0, 0, -0.45), None, (0.15, 0.2, 0.9)))
+        leg.parent, turns = body, {frame: frame * np.pi / 12 for frame in range(0, 25, 2)}
+        key(leg, "rotation_euler", {f: (0.45 * side * np.sin(t), 0, 0) for f, t in turns.items()})
+        lifts = {f: 0.08 * max(0, -side * np.cos(t)) for f, t in turns.items()}
+        key(leg, "location", {f: (0.15 * side, 0, lift) for f, lift in lifts.items()})
+    (member,) = api.add_crowd(body, planet, 1).members
+    assert api.bake().quality[member.name].slide.value < 2
+
+
+@pytest.mark.parametrize("overridden", [False, True])
+def test_a_character_from_a_library_gets_local_copies(scene, hero, planet, tmp_path, overridden):
+    shelf, path = bpy.data.collections.new("Hero"), str(tmp_path / "library.blend")
+    for obj in (hero, *hero.children):
+        shelf.objects.link(obj)
+    bpy.data.libraries.write(path, {shelf})
+    bpy.data.batch_remove([shelf, *shelf.objects, *bpy.data.actions])
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        wanted.collections = ["Hero"]
+    (shelf,) = wanted.collections
+    if overridden:
+        shelf = shelf.override_hierarchy_create(scene, scene.view_layers[0])
+    else:
+        scene.collection.children.link(shelf)
+    api.add_crowd(shelf.objects["Mannequin"], planet, 1)
+    reopen(tmp_path / "shot.blend")
+    assert api.bake().quality["Mannequin.001"].slide.value < 2
 
 
 def test_mixed_models_come_in_equal_shares_with_their_parts_and_share_their_data(hero, planet):

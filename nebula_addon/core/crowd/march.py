@@ -103,7 +103,10 @@ def _start(
             return start
     cures = "lower it, crowd.size or crowd.spacing, or raise crowd.max_slope"
     cures += " or crowd.spread" * bool(np.isfinite(crowd.spread))
-    problem = f"is {len(start):,}, but the ground has room for only about {placed.sum():,}; {cures}"
+    room = f"room for only about {placed.sum():,}"
+    if not placed.any():
+        room, cures = "no room for any", f"see that the planet's gravity.shape suits it, or {cures}"
+    problem = f"is {len(start):,}, but the ground has {room}; {cures}"
     raise setting_error(crowd.name, "crowd.count", problem)
 
 

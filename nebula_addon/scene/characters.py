@@ -132,6 +132,8 @@ def _shares(character: Character, action: Action) -> dict[Object, tuple[Action, 
     if len(shares) <= 1 and (None in labels or (not labels and _was_released(character, action))):
         # A hand-made character plays its clip through each object's own action.
         shares = {obj: own[0][1:] for obj, own in held.items() if own and own[0][0] is None}
+        if settings(character.holder).walk.route == "KEYS":  # then its own action is its route
+            shares.pop(character.holder, None)
         if not labels:
             shares[character.holder] = action, curves.slots_of(action)[0]
     return shares

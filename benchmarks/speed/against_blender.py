@@ -14,7 +14,7 @@ from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now
 from .scenes import Cast
 
 HEADING = ("case", "Nebula", "Blender", "times faster", "floor", "times the floor", "peak memory")
-_KEY_FIELDS = ("co", "handle_left", "handle_right", "interpolation")
+_KEY_FIELDS = ("co", "interpolation")
 
 Keys = dict[curves.Channel, list[np.ndarray]]
 
@@ -71,4 +71,5 @@ def _write(actor: Object, keys: Keys) -> None:
         points.add(len(fields[-1]))
         for name, values in zip(_KEY_FIELDS, fields, strict=True):
             points.foreach_set(name, values)
+        points.handles_recalc()
     curves.assign(actor, action, curves.slots_of(action)[0])

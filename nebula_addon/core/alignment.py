@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from . import rotations
 from .arrays import (
     Flags,
     Floats,
+    Matrices,
     Quaternions,
     Vectors,
     angle_about,
@@ -19,11 +21,14 @@ from .arrays import (
 )
 from .frame import forward_of, right_of, up_of
 from .gravity import WEIGHTLESS
+from .transforms import turned
 
 # Travel steeper than this (the sine of its angle to up) gives no heading.
 VERTICAL = 1e-3
 # How long an actor may stand at the start and still begin facing the way it will move.
 FIRST_MOVE_SECONDS = 60.0
+# Blender's positions are float32: a step under this share of them is rounding, not travel.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -38,43 +43,83 @@ class Alignment:
     heading: str = "FREE"
 
 
-@dataclass(frozen=True)
-class Steps:
-    """What each step aims for, shaped (frames, actors, ...). A zero vector asks for nothing."""
+class Steps(NamedTuple):
+    """What each step aims for, shaped (frames, actors, ...). A zero vector asks for nothing.
+
+    One frame of `own_frame` or `target_forward` can stand for all, until it goes to a stepper.
+    """
 
     own_frame: Quaternions
     target_up: Vectors
     target_forward: Vectors
     max_turn: Floats
 
+    def of(self, actors: Flags) -> "Steps":
+        count = len(self.max_turn)
+        return Steps(*(np.broadcast_to(v, (count, *v.shape[1:]))[:, actors] for v in self))
 
-# Gives the correction after each step. The live preview has its own, in `mathutils`.
+
+# Gives the correction after each step. There is another, for few actors, in `mathutils`.
 Stepper = Callable[[Steps], Quaternions]
 
 
+def against(gravity: Vectors) -> Vectors:
+    """The way up, or zero where there is no weight."""
+    weight = length(gravity)
+    return gravity * ((weight >= WEIGHTLESS) / -np.maximum(weight, WEIGHTLESS))[..., None]
+
+
 def target_up(settings: Alignment, gravity_world: Vectors) -> Vectors:
-    natural = -unit(gravity_world) * (length(gravity_world) >= WEIGHTLESS)[:, None]
     overridden = unit(settings.override_up_world) * (settings.override_mode == "UP")
-    return np.where(settings.override_active[:, None], overridden, natural)
+    return np.where(settings.override_active[:, None], overridden, against(gravity_world))
+
+
+def travel(
+    points: Vectors, points_world: Vectors, start: int, to_world: Matrices | None = None
+) -> Vectors:
+    """The step at each frame. What comes before time zero has no say in it."""
+    step = np.zeros_like(points)
+    step[start:] = np.gradient(points[start:], axis=0)
+    step = step if to_world is None else turned(to_world, step)
+    return step * (length(step) > _ROUNDING * length(points_world))[..., None]
 
 
 def target_forward(travel: Vectors, up: Vectors) -> Vectors:
     """The way an actor travels over the ground, or zero where it does not."""
     level = tangent_part(unit(travel), up)
-    return unit(level) * ((length(level) > VERTICAL) & (length(up) > 0))[:, None]
+    return unit(level) * ((length(level) > VERTICAL) & (length(up) > 0))[..., None]
 
 
 def face_first_move(forward: Vectors, up: Vectors, fps: float) -> Vectors:
     """Give the first frame the heading of the first move."""
-    moving = np.flatnonzero(length(forward[: round(FIRST_MOVE_SECONDS * fps)]))
-    if not len(moving) or not up[0].any():
-        return forward
-    first = rotations.rotate(rotations.between(up[moving[0]], up[0]), forward[moving[0]])
-    return np.concatenate([first[None], forward[1:]])
+    moves = forward[: round(FIRST_MOVE_SECONDS * fps)].any(axis=-1)
+    when = np.argmax(moves, axis=0)[None, ..., None]
+    then_up, then_forward = (np.take_along_axis(v, when, axis=0) for v in (up, forward))
+    faced = np.copy(forward)
+    first = rotations.rotate(rotations.between(then_up, up[:1]), then_forward)
+    faced[:1] = first * up[:1].any(axis=-1, keepdims=True)
+    return faced
 
 
-def max_turn(speed: Floats, start_aligned: bool, fps: float) -> Floats:
-    return np.concatenate([[2 * np.pi if start_aligned else 0.0], speed[1:] / fps])
+def awaits_first_move(steps: Steps) -> Flags:
+    """For actors with a heading: whether it is needed from the start, and has not come yet."""
+    starts_aligned = (steps.max_turn[0] > 0) & steps.target_up[0].any(axis=-1)
+    return starts_aligned & ~steps.target_forward[:-1].any(axis=(0, -1))
+
+
+def max_turn(speed: Floats, start_aligned: Flags | bool, fps: float) -> Floats:
+    limit = np.divide(speed, fps, order="F")
+    limit[0] = 2 * np.pi * start_aligned
+    return limit
+
+
+def with_held_start(frames: Quaternions, own: Quaternions, start: int) -> Quaternions:
+    """Put the frames before time zero in front of those after. They hold the first correction."""
+    if not start:
+        return frames
+    own = np.broadcast_to(own[: start + 1], (start + 1, *own.shape[1:]))
+    correction = rotations.multiply(frames[0], rotations.inverse(own[start]))
+    return np.concatenate([rotations.multiply(correction, own[:start]), frames])
 
 
 def step_together(steps: Steps) -> Quaternions:

@@ -111,12 +111,13 @@ def _pull(
 ) -> tuple[Vectors, Callable[[float], _Claim]]:
     """With its claim, as judged at any share of the true distance."""
     shape, turn = source.shape or Sphere(source.radius), source.world[:, :3, :3]
-    points = (points_world - origin(source.world)[:, None]) @ turn
+    points = points_world - origin(source.world)[:, None]
+    points = points @ turn if source.shape else points  # a sphere is the same however it is turned
     outward, height = shape.locate(points)
     gap, power = shape.gap(points, height), _FALLOFF_POWER[source.falloff]
     # Inside, the pull fades to nothing at the centre, as in a solid ball.
     fade = np.clip(1 + np.minimum(height, 0) / max(shape.thickness, TINY), 0, 1) ** min(power, 1)
-    strength = source.surface_gravity[:, None] * fade * (1 + gap / source.radius) ** -power
+    strength = source.surface_gravity[:, None] * fade / (1 + gap / source.radius) ** power
     distance = gap if source.shape else height + source.radius
     # A source that is keyed off gives way to those of lower priority.
     is_on = felt & (source.surface_gravity != 0)[:, None]
@@ -126,7 +127,5 @@ def _pull(
         rank = np.where(active, source.priority, -np.inf)
         return _Claim(rank, np.abs(strength) / share**power, -gap * share)
 
-    pull = (
-        outward @ np.swapaxes(turn, -1, -2) * (strength * (1 if source.invert else -1))[..., None]
-    )
-    return pull, claim
+    outward = outward @ np.swapaxes(turn, -1, -2) if source.shape else outward
+    return outward * (strength if source.invert else -strength)[..., None], claim

@@ -86,6 +86,7 @@ class Felt:
     gravity_world: Vectors
     ruler: Indices  # into `sources`
     sources: tuple[str, ...]
+    overridden: Flags | None = None  # where it was told to ignore gravity
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import alignment, rotations
 from .alignment import Stepper, Steps
-from .arrays import Matrices, Quaternions, Vectors, length
+from .arrays import Quaternions, Vectors
 from .bodies import Pose
 from .errors import NebulaError, setting_error
 from .flight.pilot import fly
@@ -20,11 +20,11 @@ from .jump.throw import throw
 from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
 from .mounting import channels_of
 from .orbit import go_round
-from .transforms import affine, decompose, invert, moved, origin, turned
+from .transforms import affine, decompose, invert, moved, origin
+from .transport import aligned_frames
 from .walk.walker import Walk, Walked, walk
 
-# Blender's positions are float32: a step under this share of them is rounding, not travel.
-_ROUNDING = 1e-6
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
     gravity, ruler = _gravity(shot, placed)
     names, result = tuple(source.name for source in shot.sources), {}
     for index, one in enumerate(_align_all(placed, gravity, shot.timeline, stepper)):
-        is_steered = one.actor.alignment and not one.actor.jumps
-        felt = Felt(gravity[:, index], ruler[:, index], names) if is_steered else None
+        felt, aligns = None, one.actor.alignment
+        if aligns and not one.actor.jumps:
+            felt = Felt(gravity[:, index], ruler[:, index], names, aligns.override_active)
         result[one.actor.name] = replace(
             _motion(_thrown(one, shot.timeline), shot.timeline), felt=felt
         )
@@ -90,16 +91,16 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
         offset, frame, carrier, crash = go_round(
             actor.name, orbit, position[start] - center[start], frame, timeline.times
         )
-        travel = _travel(offset, offset, start) if follows_path else None
+        travel = alignment.travel(offset, offset, start) if follows_path else None
         travel = forward_of(frame) if orbit.faces_path else travel
         text = f'its orbit passes through "{orbit.center}"'
         notices = () if crash is None else (Notice(actor.name, text, timeline.first + crash),)
         return _Placed(actor, center + offset, frame, carrier, travel, notices=notices)
     if (ground := actor.ground_world) is None:
-        travel = _travel(position, position, start) if follows_path else None
+        travel = alignment.travel(position, position, start) if follows_path else None
     else:
         carrier, on_ground = decompose(ground).rotation, moved(invert(ground), position)
-        travel = _travel(on_ground, position, start, ground) if follows_path else None
+        travel = alignment.travel(on_ground, position, start, ground) if follows_path else None
     return _Placed(actor, position, frame, carrier, travel)
 
 
@@ -129,15 +130,6 @@ def _never_lands(actor: Actor, lost: Takeoff | None, timeline: Timeline) -> tupl
     return (Notice(actor.name, text, timeline.start + lost.step),) if lost else ()
 
 
-def _travel(
-    points: Vectors, points_world: Vectors, start: int, to_world: Matrices | None = None
-) -> Vectors:
-    """The step at each frame. What comes before time zero has no say in it."""
-    step = np.concatenate([np.zeros((start, 3)), np.gradient(points[start:], axis=0)])
-    step = step if to_world is None else turned(to_world, step)
-    return step * (length(step) > _ROUNDING * length(points_world))[:, None]
-
-
 def _gravity(shot: Shot, placed: list[_Placed]) -> Field:
     positions = {one.actor.name: one.position_world for one in placed}
     sources = [
@@ -161,18 +153,18 @@ def _align_all(
     }
     if not aims:
         return placed
-    columns = zip(*(vars(aim).values() for aim in aims.values()), strict=True)
-    corrections = stepper(Steps(*(np.stack(column, axis=1) for column in columns)))
-    # Before time zero the first correction is held.
-    corrections = corrections[np.maximum(np.arange(len(timeline.frames)) - timeline.start_index, 0)]
+    steps = Steps(*(np.stack(column, axis=1) for column in zip(*aims.values(), strict=True)))
+    frames, waits = aligned_frames(steps, stepper), alignment.awaits_first_move(steps)
     aligned = list(placed)
-    for column, (index, aim) in enumerate(aims.items()):
+    for column, index in enumerate(aims):
         one = placed[index]
         own = rotations.multiply(rotations.inverse(one.carrier), one.frame)
-        frame = rotations.multiply(one.carrier, rotations.multiply(corrections[:, column], own))
-        starts_facing = one.travel_world is not None and aim.max_turn[0] and aim.target_up[0].any()
-        waits = bool(starts_facing and not aim.target_forward[:-1].any())
-        aligned[index] = replace(one, frame=frame, awaits_first_move=waits)
+        frame = alignment.with_held_start(frames[:, column], own, timeline.start_index)
+        aligned[index] = replace(
+            one,
+            frame=rotations.multiply(one.carrier, frame),
+            awaits_first_move=bool(waits[column]) and one.travel_world is not None,
+        )
     return aligned
 
 
@@ -230,11 +222,10 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
 
 
 def check_finite(name: str, motion: Motion) -> None:
-    for channels in (motion.channels, *motion.bones.values(), *motion.parts.values()):
-        values = np.hstack(list(channels.by_path().values()))
-        fits = (np.abs(values) < np.finfo(np.float32).max).all(axis=1)
-        if not fits.all():
-            frame = motion.timeline.first + int(np.argmin(fits))
-            raise NebulaError(
-                f'"{name}": its transform is out of range at frame {frame}; check its settings'
-            )
+    posed = motion.channels, *motion.bones.values(), *motion.parts.values()
+    values = np.concatenate([rows.T for channels in posed for rows in channels.by_path().values()])
+    if not np.abs(values).max() < _LARGEST:
+        frame = motion.timeline.first + int(np.argmin((np.abs(values) < _LARGEST).all(axis=0)))
+        raise NebulaError(
+            f'"{name}": its transform is out of range at frame {frame}; check its settings'
+        )

@@ -60,7 +60,7 @@ def without_scale(matrix: Matrices) -> Matrices:
 def invert(matrix: Matrices) -> Matrices:
     """The inverse, which stays finite for something that is scaled to nothing."""
     linear = matrix[..., :3, :3]
-    inverse = np.empty(linear.shape, order="F")
+    inverse: Matrices = np.empty(linear.shape, order="F")
     for row in range(3):
         inverse[..., row, :] = cross(linear[..., row - 2], linear[..., row - 1])
     volume = dot(inverse[..., 0, :], linear[..., 0])

@@ -1,15 +1,16 @@
 """What a bake changed on an object, and so what the user's own animation still is."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, FCurve, NlaTrack, Object
 
 from ..core.arrays import Floats
-from . import curves, paths
+from . import curves, keys, links, paths
 from .curves import Channel, Slot
+from .keys import Keys
 from .properties import settings, uses_nebula
 
 BAKE_TAG = "nebula_bake"
@@ -42,7 +43,7 @@ class Record:
     carried: list[tuple[str, int, int]] = field(default_factory=list)
 
     def dumps(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(vars(self))
 
 
 class Edits(NamedTuple):
@@ -100,44 +101,71 @@ def edits_to(action: Action | None, record: Record) -> Edits:
     return Edits(own, carried.keys() - present.keys(), touched or bool(renamed))
 
 
+_NO_BAKE, _NO_EDITS = Record(), Edits({}, set(), False)
+
+
 class Authored:
     """An object's animation as the user made it, whether or not it is baked."""
 
     def __init__(self, obj: Object) -> None:
-        self._obj, data = obj, obj.animation_data
-        self._record = record = record_of(obj) or Record()
+        self._obj, data, baked = obj, obj.animation_data, record_of(obj)
+        self._record = record = baked or _NO_BAKE
+        self._keys: dict[Channel, Keys] = {}
         self.action: Action | None = data.action if data else None
         self.slot: Slot = curves.slot_of(data) if data else None
-        if is_baked(obj) and not replaced_bake(obj):
+        if baked and not replaced_bake(obj):
             self.action, self.slot = settings(obj).baked.source, record.source_slot
-        found = curves.curves_of(self.action, self.slot)
-        self.edits = edits = edits_to(playing_bake(obj), record)
+        self.edits = edits = edits_to(playing_bake(obj), record) if baked else _NO_EDITS
+        self._all_curves = curves.curves_of(self.action, self.slot) | edits.own
         self.curves = {
             channel: curve
-            for channel, curve in (found | edits.own).items()
+            for channel, curve in self._all_curves.items()
             if channel not in edits.deleted and curves.plays(curve)
         }
-        blend = record.blending[:2]
-        if data and not is_baked(obj):
-            blend = data.action_blend_type, data.action_influence
-        self.tracks = curves.playing_tracks(data) if data else []
-        self.tracks += [named(data.nla_tracks, *key) for key in record.tracks] if data else []
-        self.tracks = [track for track in self.tracks if track]
-        self.is_blended = tuple(blend) != ("REPLACE", 1.0)
+        self.paths = {path for path, _ in self.curves}
         self.was_solo = record.solo is not None
-        self.driven = (
-            {driver.data_path for driver in data.drivers if not driver.mute} if data else set()
-        )
-        self.driven |= {path for path, _ in record.drivers}
         self.had_constraints = bool(record.constraints)
+        self.driven = {path for path, _ in record.drivers}
+        self.tracks: list[NlaTrack] = []
+        blend = record.blending[:2]
+        if data:
+            blend = blend if baked else (data.action_blend_type, data.action_influence)
+            muted = [named(data.nla_tracks, *key) for key in record.tracks]
+            self.tracks = [*curves.playing_tracks(data), *filter(None, muted)]
+            self.driven |= {driver.data_path for driver in data.drivers[:] if not driver.mute}
+        self.is_blended = tuple(blend) != ("REPLACE", 1.0)
+
+    @property
+    def is_only_keyed(self) -> bool:
+        """Whether it has no layers, drivers or constraints at all."""
+        is_layered = self.tracks or self.is_blended or self.driven
+        return not (is_layered or self.had_constraints or links.own_constraints(self._obj))
 
     def is_animated(self, path: str) -> bool:
-        channels = self.curves.keys() | curves.strip_channels(self.tracks)
-        return path in self.driven or any(path == other for other, _ in channels)
+        if path in self.paths or path in self.driven:
+            return True
+        return any(path == other for other, _ in curves.strip_channels(self.tracks))
 
     def is_plain(self, path: str) -> bool:
         """Whether its curves alone give this property."""
         return not (self.tracks or self.is_blended or path in self.driven)
+
+    def keys_of(self, channel: Channel) -> Keys | None:
+        """Of a curve that plays."""
+        return self._read(channel) if channel in self.curves else None
+
+    def checksum(self, channel: Channel) -> int:
+        return self._read(channel).checksum
+
+    def _read(self, channel: Channel) -> Keys:
+        if (found := self._keys.get(channel)) is None:
+            found = self._keys[channel] = keys.read(self._all_curves[channel])
+        return found
+
+    def still(self, path: str) -> tuple[float, ...]:
+        """`still_value` for a transform of the object or a bone, without numpy."""
+        value: Any = self._record.values.get(path) or self._obj.path_resolve(path)
+        return tuple(value[:])
 
     def still_value(self, path: str) -> Floats:
         saved = self._record.values.get(path)

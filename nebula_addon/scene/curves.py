@@ -1,8 +1,7 @@
 """F-curves in any Blender from 4.2 on. Only this module knows about action slots."""
 
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -10,8 +9,12 @@ import numpy as np
 from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from ..core.arrays import Floats
-from ..core.bezier import Bezier
-from . import paths
+from ..core.bezier import LINEAR, Bezier
+from . import keys, paths
+from .keys import checksum as checksum
+from .keys import evaluate as evaluate
+from .keys import key_values as key_values
+from .keys import plays as plays
 
 Channel = tuple[str, int]  # a data path and an array index
 Slot = str | None  # an identifier; None where actions have no slots, or none is chosen
@@ -19,22 +22,19 @@ Slot = str | None  # an identifier; None where actions have no slots, or none is
 Keyed = Floats | Sequence[Bezier]
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
-_LINEAR, _BEZIER = 1, 2
-_FREE = 0
-_KEY_VECTORS = ("co", "handle_left", "handle_right")
-_KEY_DETAILS = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")
-_INTERFACE = {"show_expanded", "active", "name"}
-_KEY_EASING = ("back", "amplitude", "period")
+_ALIGNED = 3  # such handles stay put when a neighbour is edited
+_STILL = 1e-7  # of a channel's value
 
 
 def slots_of(action: Action) -> list[Slot]:
     if not HAS_SLOTS:
         return [None]
-    return [s.identifier for s in action.slots if s.target_id_type in {"OBJECT", "UNSPECIFIED"}]
+    return [s.identifier for s in action.slots[:] if s.target_id_type in {"OBJECT", "UNSPECIFIED"}]
 
 
 def slot_of(player: AnimData | NlaStrip) -> Slot:
-    return player.action_slot.identifier if HAS_SLOTS and player.action_slot else None
+    slot = player.action_slot if HAS_SLOTS else None
+    return slot.identifier if slot else None
 
 
 def _container(action: Action, slot: Slot, *, create: bool = False) -> Any:
@@ -44,17 +44,18 @@ def _container(action: Action, slot: Slot, *, create: bool = False) -> Any:
     found: Any = None if slot is None else action.slots.get(slot)
     if found is None:
         return None
-    if create and not action.layers:
-        action.layers.new("Layer")
-    if create and not action.layers[0].strips:
-        action.layers[0].strips.new(type="KEYFRAME")
-    strips: Any = action.layers[0].strips if action.layers else ()
-    return strips[0].channelbag(found, ensure=create) if strips else None
+    layers: Any = action.layers
+    if not (layers or create):
+        return None
+    strips = (layers[0] if layers else layers.new("Layer")).strips
+    if not (strips or create):
+        return None
+    return (strips[0] if strips else strips.new(type="KEYFRAME")).channelbag(found, ensure=create)
 
 
 def curves_of(action: Action | None, slot: Slot) -> dict[Channel, FCurve]:
     container = _container(action, slot) if action else None
-    return {(c.data_path, c.array_index): c for c in container.fcurves} if container else {}
+    return {(c.data_path, c.array_index): c for c in container.fcurves[:]} if container else {}
 
 
 def active_curves(owner: ID) -> dict[Channel, FCurve]:
@@ -66,16 +67,10 @@ def animation_of(owner: ID) -> AnimData | None:
     return getattr(owner, "animation_data", None)
 
 
-def plays(curve: FCurve) -> bool:
-    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
-
-
-def evaluate(curve: FCurve, frames: Floats) -> Floats:
-    return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
-
-
 def playing_tracks(data: AnimData) -> list[NlaTrack]:
-    tracks = [track for track in data.nla_tracks if track.strips] if data.use_nla else []
+    if not (data.nla_tracks and data.use_nla):
+        return []
+    tracks = [track for track in data.nla_tracks if track.strips]
     return [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
 
 
@@ -104,7 +99,7 @@ def own_copy(action: Action | None, slot: Slot, name: str, owner: str) -> tuple[
         return copy, copy.slots.new("OBJECT", owner).identifier if HAS_SLOTS else None
     copy = action.copy()
     copy.name, copy.use_fake_user = name, False
-    for other in [s for s in copy.slots if s.identifier != slot] if HAS_SLOTS else []:
+    for other in [s for s in copy.slots[:] if s.identifier != slot] if HAS_SLOTS else []:
         copy.slots.remove(other)
     return copy, slot
 
@@ -114,64 +109,68 @@ class CurveWriter:
 
     def __init__(self, action: Action, slot: Slot) -> None:
         self._container = _container(action, slot, create=True)
-        self._existing = curves_of(action, slot)
+        self._curves = self._container.fcurves
+        self.present: dict[Channel, FCurve] = {
+            (curve.data_path, curve.array_index): curve for curve in self._curves[:]
+        }
+        self.checksums: dict[Channel, int] = {}  # of all that it has keyed
+        self.key_count = 0
 
     def remove(self, channel: Channel) -> None:
-        if (old := self._existing.pop(channel, None)) is not None:
-            self._container.fcurves.remove(old)
+        if (old := self.present.pop(channel, None)) is not None:
+            self._curves.remove(old)
 
-    def _new(self, channel: Channel, group: str) -> FCurve:
-        self.remove(channel)
-        curve = self._container.fcurves.new(channel[0], index=channel[1])
-        if group:
-            groups = self._container.groups
-            curve.group = groups.get(group) or groups.new(group)
-        self._existing[channel] = curve
-        return curve
-
-    def key_all(self, frames: Floats, values: Mapping[str, Keyed]) -> dict[Channel, FCurve]:
-        keyed = {}
+    def key_all(self, frames: Floats, values: Mapping[str, Keyed]) -> None:
+        """Arrays become linear keys, and a channel that never changes gets only one."""
+        dense = {path: rows.T for path, rows in values.items() if isinstance(rows, np.ndarray)}
+        columns = iter(_points(frames, np.concatenate(list(dense.values()))) if dense else ())
+        linear = np.full(len(frames), LINEAR, np.uint8)
         for path, given in values.items():
-            group = _group_name(path)
-            for index, column in enumerate(given.T if isinstance(given, np.ndarray) else given):
-                channel = path, index
-                if isinstance(column, Bezier):
-                    keyed[channel] = self._key_bezier(channel, group, column)
+            count = len(dense.get(path, given))
+            for index, curve in enumerate(self._renew(path, range(count), _group_name(path))):
+                if path in dense:
+                    self.checksums[path, index] = self._key_linear(curve, next(columns), linear)
                 else:
-                    keyed[channel] = self._key(channel, group, frames, column)
-        return keyed
+                    self.checksums[path, index] = self._key_bezier(curve, given[index])
 
-    def _key_bezier(self, channel: Channel, group: str, bezier: Bezier) -> FCurve:
-        curve, count = self._new(channel, group), len(bezier.keys)
-        keys = curve.keyframe_points
-        keys.add(count)
-        # Free handles stay where they are put when a neighbour is edited.
+    def _renew(self, path: str, indices: Sequence[int], group_name: str) -> list[FCurve]:
+        # First, as Blender removes a group with its last curve.
+        for index in indices:
+            self.remove((path, index))
+        made = [self._curves.new(path, index=index) for index in indices]
+        groups = self._container.groups
+        group = group_name and (groups.get(group_name) or groups.new(group_name))
+        is_heard = group and not group.mute
+        for index, curve in zip(indices, made, strict=True):
+            self.present[path, index] = curve
+            if is_heard:
+                curve.group = group
+        return made
+
+    def _key_linear(self, curve: FCurve, points: Floats, linear: Any) -> int:
+        added, count = curve.keyframe_points, len(points)
+        added.add(count)
+        added.foreach_set("co", points.ravel())
+        added.foreach_set("interpolation", linear[:count])
+        added.handles_recalc()
+        self.key_count += count
+        return keys.linear_checksum(points)
+
+    def _key_bezier(self, curve: FCurve, bezier: Any) -> int:
+        added, count = curve.keyframe_points, len(bezier.keys)
+        added.add(count)
         for name in ("handle_left_type", "handle_right_type"):
-            keys.foreach_set(name, np.full(count, _FREE, np.uint8))
-        for name, points in zip(_KEY_VECTORS, bezier, strict=True):
-            keys.foreach_set(name, points.astype(np.float32).ravel())
-        return curve
-
-    def _key(self, channel: Channel, group: str, frames: Floats, values: Floats) -> FCurve:
-        """Linear keys, written in bulk. A value that never changes gets one."""
-        points = np.column_stack([frames, values]).astype(np.float32)
-        if np.ptp(values) <= 1e-7 * max(1.0, abs(values[0])):
-            points = points[:1]
-        curve = self._new(channel, group)
-        keys = curve.keyframe_points
-        keys.add(len(points))
-        # Handles are written too: `FCurve.update` would cost more than all the rest.
-        step = np.gradient(points, axis=0) if len(points) > 1 else np.array([[1, 0]], np.float32)
-        for name, offset in zip(_KEY_VECTORS, (0, -step / 3, step / 3), strict=True):
-            keys.foreach_set(name, (points + offset).ravel())
-        keys.foreach_set("interpolation", np.full(len(points), _LINEAR, np.uint8))
-        return curve
+            added.foreach_set(name, np.full(count, _ALIGNED, np.uint8))
+        for name, points in zip(keys.VECTORS, bezier, strict=True):
+            added.foreach_set(name, points.astype(np.float32).ravel())
+        self.key_count += count
+        return checksum(curve)
 
     def copy(self, original: FCurve) -> None:
         group = original.group.name if original.group else ""
-        curve = self._new((original.data_path, original.array_index), group)
+        (curve,) = self._renew(original.data_path, [original.array_index], group)
         curve.keyframe_points.add(len(original.keyframe_points))
-        for name in (*_KEY_DETAILS, *_KEY_EASING, *_KEY_VECTORS):
+        for name in (*keys.DETAILS, *keys.EASING, *keys.VECTORS):
             curve.keyframe_points.foreach_set(name, key_values(original, name))
         for name in ("extrapolation", "auto_smoothing", "mute", "lock", "hide"):
             setattr(curve, name, getattr(original, name))
@@ -179,6 +178,18 @@ class CurveWriter:
             _copy_modifier(modifier, curve.modifiers.new(modifier.type))
 
 
+def _points(frames: Floats, channels: Floats) -> list[Floats]:
+    """The float32 (keys, 2) points of each of the (channels, frames) values."""
+    points = np.empty((*channels.shape, 2), np.float32)
+    points[..., 0], points[..., 1] = frames, channels
+    ranges = channels.max(axis=1) - channels.min(axis=1)
+    return [
+        row if spread > _STILL * max(1.0, abs(first)) else row[:1]
+        for row, spread, first in zip(points, ranges.tolist(), channels[:, 0].tolist(), strict=True)
+    ]
+
+
+@lru_cache(maxsize=4096)
 def _group_name(path: str) -> str:
     return paths.split_bone(path)[0] or ("Object Transforms" if path in paths.REST else "")
 
@@ -191,41 +202,3 @@ def _copy_modifier(original: Any, copy: Any) -> None:
     for point in getattr(original, "control_points", ()):
         added = copy.control_points.add(point.frame)
         added.min, added.max = point.min, point.max
-
-
-def key_values(curve: FCurve, name: str) -> Any:
-    count = len(curve.keyframe_points) * (2 if name in _KEY_VECTORS else 1)
-    values = np.empty(count, np.uint8 if name in _KEY_DETAILS else np.float32)
-    curve.keyframe_points.foreach_get(name, values)
-    return values
-
-
-def checksum(curve: FCurve) -> int:
-    """Changes with anything that changes what the curve plays. It is saved in bakes."""
-    interpolation = key_values(curve, "interpolation")
-    total = zlib.crc32(interpolation, zlib.crc32(key_values(curve, "co")))
-    fanciest = interpolation.max(initial=0)
-    shaping = [*_KEY_VECTORS[1:]] if fanciest >= _BEZIER else []
-    shaping += ["easing", *_KEY_EASING] if fanciest > _BEZIER else []
-    for name in shaping:
-        total = zlib.crc32(key_values(curve, name), total)
-    rest: list[object] = [plays(curve), curve.extrapolation]
-    rest += map(_modifier_values, curve.modifiers)
-    rest += [point.co[:] for point in curve.sampled_points]
-    return zlib.crc32(repr(rest).encode(), total)
-
-
-def _modifier_values(modifier: Any) -> list[object]:
-    values = [getattr(modifier, name) for name in _modifier_settings(modifier.bl_rna.identifier)]
-    points = [(p.frame, p.min, p.max) for p in getattr(modifier, "control_points", ())]
-    return [
-        modifier.type,
-        *(v[:] if hasattr(v, "foreach_get") else v for v in values),
-        *points,
-    ]
-
-
-@cache
-def _modifier_settings(kind: str) -> list[str]:
-    own = getattr(bpy.types, kind).bl_rna.properties
-    return [p.identifier for p in own if not p.is_readonly and p.identifier not in _INTERFACE]

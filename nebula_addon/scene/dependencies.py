@@ -13,6 +13,7 @@ from .characters import actor_of
 from .properties import is_driven, scene_settings, settings
 from .properties.sway import sway_roots, sway_values
 from .read_field import is_shaped
+from .read_swarm import is_free
 from .reading import Reading
 
 
@@ -109,15 +110,31 @@ def _objects_read(reading: Reading, actor: Object) -> links.Needs:
 
 def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
     """The other actors that it depends on, and whether each must be solved first."""
-    positions = _positions_read(reading, actor)
+    if is_free(reading, actor):
+        return reading.once(_read_by_the_free) | {actor: False}
+    return reading.once(_read_by, actor)
+
+
+def _read_by_the_free(reading: Reading) -> dict[Object, bool]:
+    """They all read the sources, and nothing else."""
+    return _actors_among(reading, reading.sources, {})
+
+
+def _read_by(reading: Reading, actor: Object) -> dict[Object, bool]:
+    found = _actors_among(reading, _positions_read(reading, actor), _objects_read(reading, actor))
+    # What it reads of itself is its own motion, without Nebula.
+    return found | {actor: False}
+
+
+def _actors_among(
+    reading: Reading, positions: list[Object], needs: links.Needs
+) -> dict[Object, bool]:
     # How a shaped source is turned, or where a voyage leads, is known only once it is solved.
     found = {obj: is_shaped(obj) or (is_driven(obj) and meets_worlds(obj)) for obj in positions}
     behind = {
         link.target: link.reads_shape for obj in positions for link in links.links_of(obj, False)
     }
-    for obj in links.upstream(_objects_read(reading, actor) | behind):
-        # What it reads of itself is its own motion, without Nebula.
-        found[obj] = obj != actor
+    found |= dict.fromkeys(links.upstream(needs | behind), True)
     return {obj: first for obj, first in found.items() if is_driven(obj) and obj in reading.objects}
 
 

@@ -43,7 +43,7 @@ class Link(NamedTuple):
 
 
 def own_constraints(owner: Object | PoseBone) -> list[Constraint]:
-    return [c for c in owner.constraints if not c.name.startswith(PREVIEW_CONSTRAINT)]
+    return [c for c in owner.constraints[:] if not c.name.startswith(PREVIEW_CONSTRAINT)]
 
 
 def rides_on_shape(obj: Object) -> bool:
@@ -77,7 +77,7 @@ def links_of(obj: Object, with_shape: bool) -> Iterator[Link]:
 
 def driver_targets(obj: Object) -> Iterator[Any]:
     data = curves.animation_of(obj)
-    for driver in data.drivers if data else ():
+    for driver in data.drivers[:] if data else ():
         for variable in driver.driver.variables:
             yield from variable.targets
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import ID
+from mathutils import Euler, Quaternion, Vector
 
 from ..core.arrays import Floats
 from ..core.mounting import Channels
@@ -25,10 +27,12 @@ _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)', re.DOTALL)
 _LAST_STEP = re.compile(r'(.*?)(?:\["((?:[^"\\]|\\.)*)"\]|\.?(\w+))', re.DOTALL)
 
 
+@lru_cache(maxsize=4096)
 def bone_path(name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
 
 
+@lru_cache(maxsize=16384)
 def split_bone(path: str) -> tuple[str | None, str]:
     """The bone that a path is about, if any, and the rest of the path."""
     match = _BONE.fullmatch(path)
@@ -50,6 +54,8 @@ def read(owner: ID, path: str) -> Floats | None:
         return None
     if isinstance(value, str):
         value = _enum_numbers(owner, path).get(value)
+    elif isinstance(value, Vector | Euler | Quaternion):
+        return np.array(value[:])
     try:
         return None if value is None else np.array(value, float).reshape(-1)
     except (TypeError, ValueError):

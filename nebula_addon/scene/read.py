@@ -64,6 +64,13 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
     )
 
 
+def read_sources(reading: Reading, timeline: Timeline) -> list[Source]:
+    sources = reading.sources
+    wanted = sources, source_settings(sources)
+    sampler = Sampler(reading.scene, timeline.frames, reading.solved, *wanted)
+    return [read_source(reading, obj, sampler, timeline.start_index) for obj in sources]
+
+
 def source_settings(sources: list[Object]) -> list[Setting]:
     return [(source, _STRENGTH) for source in sources]
 

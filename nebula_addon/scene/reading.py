@@ -9,9 +9,10 @@ from bpy.types import Object, Scene
 
 from ..core.model import Result
 from . import links
+from .bake_record import Authored
 from .characters import Character, character_of
 from .fingerprints import Fingerprints
-from .properties import is_driven, is_source
+from .properties import is_driven, is_source, uses_nebula
 from .versions import start_frame
 
 Value = TypeVar("Value")
@@ -38,32 +39,46 @@ class Reading:
     memory: Memory = field(default_factory=Memory)
     solved: Result = field(default_factory=dict)
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
-    _characters: dict[Object, Character] = field(default_factory=dict)
+    # A field, so that a copy with other motions in `solved` does not look again.
+    _found: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, find: Callable[..., Value], *arguments: Hashable) -> Value:
+        """What `find(self, *arguments)` gave the first time. It must not depend on `solved`."""
+        key = find, *arguments
+        if key not in self._found:
+            self._found[key] = find(self, *arguments)
+        value: Value = self._found[key]
+        return value
 
     @cached_property
     def objects(self) -> set[Object]:
-        return set(self.scene.objects)
+        return self.once(_objects)
 
     @cached_property
     def actors(self) -> list[Object]:
-        return sorted(filter(is_driven, self.objects), key=lambda obj: obj.name_full)
+        return self.once(_actors)
 
     @cached_property
     def sources(self) -> list[Object]:
-        return sorted(filter(is_source, self.objects), key=lambda obj: obj.name_full)
+        return self.once(_sources)
 
     @cached_property
     def _source_inputs(self) -> dict[Object, links.Needs]:
-        return {source: links.upstream({source: False}) for source in self.sources}
+        return self.once(_source_inputs)
+
+    def users(self, has_role: Callable[[Object], bool]) -> list[Object]:
+        """The objects that have settings and pass this test, by name."""
+        return list(filter(has_role, self.once(_users)))
 
     def sources_carried_by(self, obj: Object) -> list[Object]:
         """Itself, if it is a source, and those that move with it."""
         return [source for source, inputs in self._source_inputs.items() if obj in inputs]
 
+    def authored(self, obj: Object) -> Authored:
+        return self.once(_authored, obj)
+
     def character(self, holder: Object) -> Character:
-        if holder not in self._characters:
-            self._characters[holder] = character_of(holder, self.scene)
-        return self._characters[holder]
+        return self.once(_character, holder)
 
     @property
     def start_frame(self) -> int:
@@ -72,3 +87,31 @@ class Reading:
     @property
     def fps(self) -> float:
         return self.scene.render.fps / self.scene.render.fps_base
+
+
+def _objects(reading: Reading) -> set[Object]:
+    return set(reading.scene.objects)
+
+
+def _users(reading: Reading) -> list[Object]:
+    return sorted(filter(uses_nebula, reading.objects), key=lambda obj: obj.name_full)
+
+
+def _actors(reading: Reading) -> list[Object]:
+    return reading.users(is_driven)
+
+
+def _sources(reading: Reading) -> list[Object]:
+    return reading.users(is_source)
+
+
+def _source_inputs(reading: Reading) -> dict[Object, links.Needs]:
+    return {source: links.upstream({source: False}) for source in reading.sources}
+
+
+def _authored(_reading: Reading, obj: Object) -> Authored:
+    return Authored(obj)
+
+
+def _character(reading: Reading, holder: Object) -> Character:
+    return character_of(holder, reading.scene)

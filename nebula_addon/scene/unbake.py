@@ -1,11 +1,13 @@
 """Put an object back as it was before its bake, with what the user has added since."""
 
+from collections.abc import Iterable
+
 import bpy
 import numpy as np
 from bpy.types import Action, Object
 
 from ..core.model import Notice
-from . import channels, curves, paths
+from . import curves, paths
 from .bake_record import (
     BAKE_TAG,
     Edits,
@@ -21,29 +23,34 @@ from .properties import settings
 
 
 def unbake(obj: Object) -> list[Notice]:
-    record = record_of(obj)
-    if record is None:
-        return []
-    stored = settings(obj).baked
-    actions = {action for action in (playing_bake(obj), stored.action) if action}
-    edited = {action for action in actions if edits_to(action, record).to_baked_keys}
-    restore(obj, record)
-    channels.remove_unread(obj, record.added)
-    notices = []
-    for action in actions:
-        if action in edited:
-            kept = action.copy()
-            kept.name, kept.use_fake_user = f"{obj.name} Edited Bake", True
-            del kept[BAKE_TAG]
-            notices.append(
-                Notice(obj.name, f'your edits to its baked keys are kept in "{kept.name}"')
-            )
-        if not action.users:
-            bpy.data.actions.remove(action)
+    return unbake_all([obj])
+
+
+def unbake_all(objects: Iterable[Object]) -> list[Notice]:
+    notices: list[Notice] = []
+    released: set[Action] = set()
+    for obj in objects:
+        if not (record := record_of(obj)):
+            continue
+        playing = playing_bake(obj)
+        edits = {a: edits_to(a, record) for a in {playing, settings(obj).baked.action} if a}
+        restore(obj, record, edits.get(playing))
+        notices += [_keep(obj, action) for action, found in edits.items() if found.to_baked_keys]
+        released.update(edits)
+    # All at once, as each removal searches the whole file.
+    if unused := [action for action in released if not action.users]:
+        bpy.data.batch_remove(unused)
     return notices
 
 
-def restore(obj: Object, record: Record) -> Action | None:
+def _keep(obj: Object, edited: Action) -> Notice:
+    kept = edited.copy()
+    kept.name, kept.use_fake_user = f"{obj.name} Edited Bake", True
+    del kept[BAKE_TAG]
+    return Notice(obj.name, f'your edits to its baked keys are kept in "{kept.name}"')
+
+
+def restore(obj: Object, record: Record, edits: Edits | None = None) -> Action | None:
     """Returns the action that it had to make for the user's curves, if any.
 
     A source that anything else uses is never changed, so this is safe on a copy of an object.
@@ -54,7 +61,7 @@ def restore(obj: Object, record: Record) -> Action | None:
         if source:
             source.use_fake_user |= source.users == 1
     else:
-        edits = edits_to(playing_bake(obj), record)
+        edits = edits or edits_to(playing_bake(obj), record)
         if edits.own or edits.deleted:
             source, slot = _with_edits(obj, source, slot, edits)
             made = source if source != stored.source else None

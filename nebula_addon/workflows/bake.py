@@ -14,21 +14,20 @@ from bpy.types import Object, Scene
 from ..core.arrays import Floats
 from ..core.errors import NebulaError
 from ..core.model import Motion, Notice, Result
-from ..core.mounting import Channels
 from ..core.quality import Quality
-from ..scene import checks, links, paths
-from ..scene.bake_record import Authored, is_baked
+from ..scene import checks, links
+from ..scene.bake_record import is_baked
 from ..scene.characters import actor_of
 from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
-from ..scene.sampling import Sampler
-from ..scene.unbake import unbake
+from ..scene.unbake import unbake_all
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
-from ..write.bake import Drafts, absorbed_paths, attach, drafting
+from ..write.bake import Drafts, attach, drafting
 from . import environment, live, status, travel
 from .advice import advice_for, source_advice
 from .crowd_fit import crowd_notices
+from .keying import plan_keys as plan_keys
 from .quality import measure
 from .solve import check_span, solve
 
@@ -54,11 +53,6 @@ class Progress(NamedTuple):
     total: int
     name: str
     underway: float = 0.0  # how many actors' worth of the next chunk is done
-
-
-class _Keys(NamedTuple):
-    values: dict[str, Floats]
-    absorbs_constraints: bool
 
 
 def bake(
@@ -113,14 +107,13 @@ def baking(
         with live.paused():
             for obj, motion in travel.bystanders(reading, first, last).items():
                 notices += _draft(drafts, reading, obj, motion, frames)
-            notices += [notice for obj in stale for notice in unbake(obj)]
+            notices += unbake_all(stale)
+            proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
-                proxies.hide(obj)
                 attach(obj, draft)
             if actors:
                 adopt(scene)
     renewed = environment.refresh(scene, first, last)
-    _show(scene)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
@@ -156,7 +149,7 @@ def _draft(
 ) -> list[Notice]:
     for obj, keys in plan_keys(reading, actor, motion, frames).items():
         checks.check_editable(obj)
-        drafts.add(obj, frames, *keys)
+        drafts.add(obj, reading.authored(obj), frames, *keys)
     notices = [n for n in motion.notices if n.frame is None or frames[0] <= n.frame <= frames[-1]]
     return notices + advice_for(reading, actor, motion)
 
@@ -169,14 +162,10 @@ def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
         for obj in baked:
             check_readable(obj)
             checks.check_editable(obj)
-        notices = [notice for obj in baked for notice in unbake(obj)]
+        notices = unbake_all(baked)
         status.note_clear(scene, [obj.name for obj in baked])
-    _show(scene)
-    return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
-
-
-def _show(scene: Scene) -> None:
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
 
 
 def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
@@ -196,7 +185,7 @@ def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
 
 def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
     """Those of the chosen objects that are baked, with the parts of their characters."""
-    baked = sorted(filter(is_baked, reading.objects), key=lambda obj: obj.name_full)
+    baked = reading.users(is_baked)
     if chosen is None:
         return baked
     wanted = set(chosen)
@@ -205,41 +194,3 @@ def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
         for obj in baked
         if obj in wanted or (not is_driven(obj) and wanted.intersection(links.ancestors(obj)))
     ]
-
-
-def plan_keys(
-    reading: Reading, actor: Object, motion: Motion, frames: Floats
-) -> dict[Object, _Keys]:
-    motion = travel.carried(reading, actor, motion)
-    plan = {actor: _keys(reading, actor, motion, motion.channels, frames, is_actor=True)}
-    for part in reading.character(actor).parts if motion.parts else ():
-        if channels := motion.parts.get(part.name_full):
-            plan[part] = _keys(reading, part, motion, channels, frames, is_actor=False)
-    return plan
-
-
-def _keys(
-    reading: Reading,
-    obj: Object,
-    motion: Motion,
-    channels: Channels,
-    frames: Floats,
-    is_actor: bool,
-) -> _Keys:
-    rows = (frames - motion.timeline.first).astype(np.intp)
-    solved = paths.values_by_path(channels, motion.bones if is_actor else {})
-    solved |= motion.properties if is_actor else {}
-    values = {path: column[rows] for path, column in solved.items()}
-    authored = Authored(obj)
-    if authored.is_plain("scale") and np.allclose(
-        values["scale"], authored.values("scale", frames), 1e-5, 0
-    ):
-        del values["scale"]
-    # Muted NLA tracks must not take the rest of their animation with them.
-    others = [
-        p
-        for p in sorted(absorbed_paths(authored, set(values)) - set(values))
-        if paths.read(obj, p) is not None
-    ]
-    sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
-    return _Keys(values | {path: sampler.values(obj, path) for path in others}, is_actor)

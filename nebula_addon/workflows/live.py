@@ -24,6 +24,7 @@ from ..scene.versions import adopt
 from ..write import proxies
 from . import travel
 from .footing import kept_on_ground
+from .keying import kept_paths
 from .motions import forget_all, motions_of
 from .unkeyed import with_unkeyed_edit
 
@@ -139,6 +140,8 @@ def _poses(
 
     bones = {name: now(channels.by_path()) for name, channels in motion.bones.items()}
     own = now({**motion.channels.by_path(), **motion.deltas})
+    for path in () if position == int(position) else kept_paths(reading, actor):
+        own[path] = reading.authored(actor).values(path, np.array([frame]))[0]
     poses = {actor: proxies.Pose(own, bones, replaces_constraints=True)}
     for part in reading.character(actor).parts if motion.parts else ():
         if channels := motion.parts.get(part.name_full):

@@ -13,7 +13,6 @@ from ..core.model import Motion, Result
 from ..scene.dependencies import inputs_of
 from ..scene.reading import Memory, Reading
 from .solve import covers, solve
-from .stepping import step_each
 
 # After an edit only this much more is solved, so that dragging stays quick.
 _FRAMES_AHEAD = 12
@@ -83,7 +82,7 @@ class Motions:
     ) -> None:
         known: Result = {a.name_full: m for a in inputs if isinstance(m := self.latest(a), Motion)}
         try:
-            result = solve(reading, actors, first, last + _FRAMES_AHEAD, step_each, known)
+            result = solve(reading, actors, first, last + _FRAMES_AHEAD, known)
         except NebulaError as error:
             if len(actors) == 1:
                 # Without its traceback, which holds references to objects.

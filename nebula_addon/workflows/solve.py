@@ -5,15 +5,19 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
-from ..core.alignment import FIRST_MOVE_SECONDS, Stepper, step_together
+from ..core.alignment import FIRST_MOVE_SECONDS
 from ..core.errors import NebulaError
 from ..core.model import Motion, Result, Timeline
 from ..core.simulate import simulate
+from ..core.swarm import simulate_swarm
 from ..scene.dependencies import in_waves, last_frame_read, watched_actors
-from ..scene.read import read_shot
+from ..scene.properties import scene_settings
+from ..scene.read import read_shot, read_sources
+from ..scene.read_swarm import read_swarms
 from ..scene.reading import Reading
 from ..scene.versions import check_readable, start_frame
 from .secondary import camera_lookahead, end_of_sway_loops, finished
+from .stepping import step
 
 # A heading looks one frame ahead, and so may the heading of whatever carries the actor.
 _SPARE_FRAMES = 8
@@ -25,7 +29,6 @@ def solve(
     actors: Iterable[Object],
     first: int,
     last: int,
-    stepper: Stepper = step_together,
     known: Result | None = None,
 ) -> Result:
     """Motions that are right from `first` to `last`. Those in `known` are used if they reach."""
@@ -37,19 +40,30 @@ def solve(
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
     solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
     if watched := watched_actors(reading, (actor for wave in waves for actor in wave)):
-        solved |= solve(reading, watched, first, last + camera_lookahead(reading), stepper, solved)
+        solved |= solve(reading, watched, first, last + camera_lookahead(reading), solved)
     for wave in waves:
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
-        solved = solved | simulate(
-            read_shot(replace(reading, solved=solved), unsolved, timeline), stepper
-        )
+        solved = _simulate(replace(reading, solved=solved), unsolved, timeline)
         needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
         if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
-            further = solve(reading, waiting, first, max(waiting.values()), stepper)
+            further = solve(reading, waiting, first, max(waiting.values()))
             solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
         so_far = replace(reading, solved=solved)
         solved |= {obj.name_full: finished(so_far, obj) for obj in unsolved if obj not in waiting}
+    return solved
+
+
+def _simulate(reading: Reading, wave: list[Object], timeline: Timeline) -> Result:
+    """All that is solved so far, and this wave. Swarms come last, as their sources may move."""
+    swarms, solved = list(read_swarms(reading, wave, timeline)), dict(reading.solved)
+    swarming = {name for swarm in swarms for name in swarm.names}
+    if others := [obj for obj in wave if obj.name_full not in swarming]:
+        solved |= simulate(read_shot(reading, others, timeline), step)
+    if swarms:
+        sources = read_sources(replace(reading, solved=solved), timeline)
+        for swarm in swarms:
+            solved |= simulate_swarm(swarm, sources, scene_settings(reading.scene).combine, step)
     return solved
 
 

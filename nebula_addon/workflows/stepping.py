@@ -10,9 +10,16 @@ import numpy as np
 from mathutils import Quaternion, Vector
 
 from ..core import rotations
-from ..core.alignment import VERTICAL, Steps
+from ..core.alignment import VERTICAL, Steps, step_together
 from ..core.arrays import Quaternions, unit
 from ..core.frame import forward_of, right_of, up_of
+
+_FEW = 16
+
+
+def step(steps: Steps) -> Quaternions:
+    """By whichever is quicker."""
+    return (step_each if steps.max_turn.shape[1] <= _FEW else step_together)(steps)
 
 
 def step_each(steps: Steps) -> Quaternions:

@@ -19,6 +19,8 @@ _PLAIN_BLENDING: Blending = ("REPLACE", 1.0, "HOLD")
 
 def absorbed_paths(authored: Authored, keyed: set[str]) -> set[str]:
     """What NLA tracks and blending animate, if the bake has to take their place."""
+    if not (authored.tracks or authored.is_blended or authored.was_solo):
+        return set()
     layered = {path for path, _ in curves.strip_channels(authored.tracks)}
     is_solo = any(track.is_solo for track in authored.tracks) or authored.was_solo
     if not (layered & keyed or authored.is_blended or is_solo):
@@ -45,9 +47,14 @@ class Drafts:
         self._made: set[int] = set()  # session UIDs, which outlive an undo
 
     def add(
-        self, obj: Object, frames: Floats, values: Mapping[str, Keyed], absorbs_constraints: bool
+        self,
+        obj: Object,
+        authored: Authored,
+        frames: Floats,
+        values: Mapping[str, Keyed],
+        absorbs_constraints: bool,
     ) -> None:
-        authored, record = Authored(obj), Record()
+        record = Record()
         action, record.baked_slot = curves.own_copy(
             authored.action, authored.slot, _action_name(obj), obj.name
         )
@@ -55,20 +62,17 @@ class Drafts:
         action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
         writer = curves.CurveWriter(action, record.baked_slot)
         authored.edits.repeat_with(writer)
-        for switch in _constraint_switches(obj) if absorbs_constraints else ():
+        for switch in _constraint_switches(obj) if absorbs_constraints and obj.constraints else ():
             writer.remove(switch)
-        keyed = writer.key_all(frames, values)
-        record.keyed = [(*channel, curves.checksum(curve)) for channel, curve in keyed.items()]
-        record.carried = [
-            (*channel, curves.checksum(curve))
-            for channel, curve in curves.curves_of(action, record.baked_slot).items()
-            if channel[0] not in values
-        ]
+        writer.key_all(frames, values)
+        record.keyed = [(*channel, total) for channel, total in writer.checksums.items()]
+        carried = [channel for channel in writer.present if channel not in writer.checksums]
+        record.carried = [(*channel, authored.checksum(channel)) for channel in carried]
         self.by_object[obj] = Draft(
             action,
             record,
             frozenset(values),
-            sum(len(curve.keyframe_points) for curve in keyed.values()),
+            writer.key_count,
             absorbs_constraints,
             bool(absorbed_paths(authored, set(values))),
         )
@@ -94,17 +98,18 @@ def attach(obj: Object, draft: Draft) -> None:
     record.had_animation_data = obj.animation_data is not None
     data = obj.animation_data or obj.animation_data_create()
     record.source_slot = curves.slot_of(data)
-    record.added = channels.add_missing(obj, draft.paths)
+    if any(path.startswith("[") for path in draft.paths):
+        record.added = channels.add_missing(obj, draft.paths)
     record.values = {
         path: own.tolist()
         for path in sorted(draft.paths)
         if (own := paths.read(obj, path)) is not None
     }
-    if draft.absorbs_constraints:
+    if draft.absorbs_constraints and obj.constraints:
         _mute_constraints(obj, record)
     _mute_animation(data, record, draft.paths, draft.absorbs_layers)
-    if action.name != _action_name(obj):  # the last bake had the name until now
-        action.name = _action_name(obj)
+    if action.name != (name := _action_name(obj)):  # the last bake had it until now
+        action.name = name
     stored = settings(obj).baked
     stored.source, stored.action, stored.record = data.action, action, record.dumps()
     stamp(obj)
@@ -135,8 +140,9 @@ def _mute_constraints(obj: Object, record: Record) -> None:
 
 def _mute_animation(data: AnimData, record: Record, keyed: frozenset[str], layers: bool) -> None:
     record.blending = data.action_blend_type, data.action_influence, data.action_extrapolation
-    data.action_blend_type, data.action_influence, data.action_extrapolation = _PLAIN_BLENDING
-    for driver in data.drivers:
+    if record.blending != _PLAIN_BLENDING:
+        data.action_blend_type, data.action_influence, data.action_extrapolation = _PLAIN_BLENDING
+    for driver in data.drivers[:]:
         if driver.data_path in keyed and not driver.mute:
             driver.mute = True
             record.drivers.append((driver.data_path, driver.array_index))

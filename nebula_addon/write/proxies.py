@@ -13,7 +13,6 @@ import numpy as np
 from bpy.types import CopyTransformsConstraint, Object, PoseBone
 
 from ..core.arrays import Floats
-from ..scene import links
 from ..scene.links import PREVIEW_CONSTRAINT
 from ..scene.stage import hang_like
 
@@ -53,28 +52,22 @@ def show(obj: Object, pose: Pose) -> None:
         _pose(proxy.pose.bones[name], obj.pose.bones[name], values)
 
 
-def hide(obj: Object) -> None:
-    """Take the preview off an object."""
-    if obj.library:
-        return
-    for owner in (obj, *(obj.pose.bones if obj.pose else ())):
-        for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
-            proxy = constraint.target if owner is obj else None
-            owner.constraints.remove(constraint)
-            if proxy and proxy.get(_OWNER) == obj.session_uid:
-                _remove([proxy])
+def hide(*objects: Object) -> None:
+    """Take the preview off these objects."""
+    unused = []
+    for obj in objects:
+        for owner in () if obj.library else (obj, *(obj.pose.bones if obj.pose else ())):
+            for constraint in _constraints(owner):
+                proxy = constraint.target if owner is obj else None
+                owner.constraints.remove(constraint)
+                if proxy and proxy.get(_OWNER) == obj.session_uid:
+                    unused.append(proxy)
+    _remove(unused)
 
 
 def hide_all() -> None:
-    for name in [obj.name for obj in bpy.data.objects if not obj.library and is_previewed(obj)]:
-        hide(bpy.data.objects[name, None])
+    hide(*filter(is_previewed, bpy.data.objects))
     remove_strays()
-
-
-def tag_all() -> None:
-    """Undo can put a proxy back without having it evaluated, which leaves the undone pose shown."""
-    for proxy in filter(is_proxy, bpy.data.objects):
-        proxy.update_tag()
 
 
 def remove_strays() -> None:
@@ -88,8 +81,12 @@ def _remove(proxies: Iterable[Object]) -> None:
         bpy.data.batch_remove(blocks)
 
 
+def _constraints(owner: Object | PoseBone) -> list[Any]:
+    return [c for c in owner.constraints[:] if c.name.startswith(PREVIEW_CONSTRAINT)]
+
+
 def _constraint(owner: Object | PoseBone) -> Any:
-    return next((c for c in owner.constraints if c.name.startswith(PREVIEW_CONSTRAINT)), None)
+    return next(iter(_constraints(owner)), None)
 
 
 def _fits(proxy: Object, obj: Object, pose: Pose) -> bool:

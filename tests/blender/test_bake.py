@@ -184,7 +184,7 @@ def test_part_of_the_range_and_some_of_the_objects(ship):
     report = api.bake(objects=[ship], frame_start=20, frame_end=30)
     assert report.objects == ("Ship",)
     assert other.animation_data is None
-    assert [frame for frame, _ in keys_of(ship)["location", 0]] == list(range(20, 31))
+    assert [frame for frame, _ in keys_of(ship)["rotation_euler", 0]] == list(range(20, 31))
     assert_same(worlds(ship, range(20, 31)), whole[19:30])
 
 
@@ -258,12 +258,13 @@ def test_curves_added_or_changed_on_a_bake_move_to_the_source(ship, then):
 @pytest.mark.parametrize("then", [api.bake, api.clear])
 def test_edited_baked_keys_are_kept_in_a_copy(ship, then):
     api.bake()
-    curves.active_curves(ship)["location", 0].keyframe_points[5].co.y = 99
+    curves.active_curves(ship)["rotation_euler", 0].keyframe_points[5].co.y = 99
     (warning,) = then().warnings
     kept = bpy.data.actions[warning.split('"')[-2]]
     assert kept.use_fake_user
-    assert curves.curves_of(kept, curves.slots_of(kept)[0])["location", 0].evaluate(6) == 99
-    assert places(worlds(ship, [6]))[0, 0] < 13
+    assert curves.curves_of(kept, curves.slots_of(kept)[0])["rotation_euler", 0].evaluate(6) == 99
+    shown = worlds(ship, [6])
+    assert degrees_between(ups(shown), places(shown)) < 0.01
 
 
 def test_object_that_is_no_longer_driven_loses_its_bake(ship):

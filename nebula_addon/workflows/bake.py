@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -114,11 +115,19 @@ def baking(
             if actors:
                 adopt(scene)
     renewed = environment.refresh(scene, first, last)
+    _show(scene)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
     status.note_bake(scene, actors, report, first, last)
     return report
+
+
+def _show(scene: Scene) -> None:
+    """Evaluate what has changed. Setting the frame would also evaluate all else that moves."""
+    is_current = bpy.context.scene == scene
+    with live.paused():
+        (bpy.context.view_layer if is_current else scene.view_layers[0]).update()
 
 
 def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:

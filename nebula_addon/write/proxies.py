@@ -70,6 +70,12 @@ def hide_all() -> None:
     remove_strays()
 
 
+def tag_all() -> None:
+    """Undo can put a proxy back without having it evaluated, which leaves the undone pose shown."""
+    for proxy in filter(is_proxy, bpy.data.objects):
+        proxy.update_tag()
+
+
 def remove_strays() -> None:
     """Remove the proxies of objects that were deleted."""
     targets = {c.target for obj in bpy.data.objects if (c := _constraint(obj))}

@@ -198,14 +198,16 @@ def test_bones_at_rest_get_no_keys_and_checksums_are_those_of_the_curves():
         assert checksum == zlib.crc32(b"".join([*parts, b"[True, 'CONSTANT']"]))
 
 
-def test_bake_leaves_the_rest_of_the_scene_unevaluated():
+def test_bake_shows_at_once_and_leaves_the_rest_of_the_scene_unevaluated(scene):
+    scene.nebula.live = False
     add_source()
-    add_aligned()
+    ship, bystander = add_aligned(location=(12, 0, 0)), add_object("Bystander")
     evaluations = []
-    handlers = bpy.app.handlers.frame_change_post, bpy.app.handlers.depsgraph_update_post
-    for each in handlers:
-        each.append(lambda *_: evaluations.append(1))
+    bpy.app.driver_namespace["counted"] = lambda frame: evaluations.append(frame) or 0
+    bystander.driver_add("location", 0).driver.expression = "counted(frame)"
+    scene.frame_set(2)
+    assert evaluations
+    evaluations.clear()
     api.bake()
-    for each in handlers:
-        each.pop()
     assert not evaluations
+    assert ship.matrix_world.col[2].x == pytest.approx(1)

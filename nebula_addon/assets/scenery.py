@@ -59,6 +59,20 @@ def scatter_scenery(
     return scenery
 
 
+def scatter_stones(
+    scene: bpy.types.Scene, patch: bpy.types.Object, spots: np.ndarray, paint: Paint, seed: int = 0
+) -> bpy.types.Object:
+    """Add one mesh of stones at these points of a patch, parented to it. Far ones are larger."""
+    random, builder = np.random.default_rng(seed), MeshBuilder()
+    for spot in spots:
+        size = random.uniform(0.3, 1.0) ** 3 * (0.6 + np.linalg.norm(spot) / 40)
+        for rings, _ in _rocks(random):
+            builder.add(rings * size + spot, paint)
+    stones = builder.build(scene, f"{patch.name} Stones", smooth=False)
+    stones.parent = patch
+    return stones
+
+
 def _spread_out(points: np.ndarray, spacing: float) -> Iterator[np.ndarray]:
     for _ in range(PROP_COUNT):
         if not len(points):

@@ -173,9 +173,12 @@ def _add_camera_and_light(scene: Scene, walker: Object, height: float) -> None:
     scene.frame_set(scene.frame_start)
     body = visible_points([walker, *walker.children_recursive], scene.view_layers[0])
     size = max(height, 0.6 * float(length(np.ptp(body, axis=0))))
-    eye = size * (2.1 * RIGHT + 1.3 * FORWARD) + (0.5 * height + 0.7 * size) * UP
+    # On a planet of real size the horizon is at eye level, so the camera keeps low to show it.
+    globe = site_planet(scene)
+    rise = 0.5 * height + (0.3 if globe else 0.7) * size
+    eye = size * (2.1 * RIGHT + 1.3 * FORWARD) + rise * UP
     camera = add_chase_camera(scene, walker, eye, 0.45 * height * UP, lens=40)
-    if globe := site_planet(scene):
+    if globe:
         patches.see_far(camera, settings(globe).gravity.radius)
     if not any(obj.type == "LIGHT" for obj in scene.objects):
         start = api.local_frame(walker)

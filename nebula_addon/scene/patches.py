@@ -29,6 +29,11 @@ def center_of(obj: Object) -> Vectors:
     return -UP * (obj[PATCH]["depth"] if is_patch(obj) else 0.0)
 
 
+def fine_reach(obj: Object) -> float:
+    """How far from a patch's origin its ground is at its finest. Zero for any other object."""
+    return obj[PATCH]["reach"] if is_patch(obj) else 0.0
+
+
 def about_center(obj: Object, world: Matrices) -> Matrices:
     """An object's world matrices; for a patch, those of the planet's centre."""
     return without_scale(world) @ translation(center_of(obj)) if is_patch(obj) else world

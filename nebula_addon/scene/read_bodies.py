@@ -49,7 +49,7 @@ def read_ground(
     surface = OffCenter(terrain, -center) if center.any() else terrain
     ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
     field = read_field_shape(reading, planet, world[start_index])
-    extent = float(length(shape.vertices - center).max())
+    extent = float(length(shape.vertices - center).max()) if center.any() else shape.extent
     return replace(ground, shape=field) if field else ground, extent
 
 

@@ -75,7 +75,7 @@ def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Gro
     match_shading(mesh, patch, to_site)
 
     obj = _in_place_of(scene, old, mesh, name)
-    obj[PATCH] = {"depth": depth, "site": site.tolist(), "radius": hole}
+    obj[PATCH] = {"depth": depth, "site": site.tolist(), "radius": hole, "reach": reach}
     obj[PATCH][HOLE] = cut_hole(planet, stretch, site, hole)
     _fill_empty_holes(scene)
     _share_gravity(scene, obj, planet, depth)

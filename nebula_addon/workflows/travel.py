@@ -19,10 +19,10 @@ from ..core.mounting import channels_of
 from ..core.origin import into_scene, translation
 from ..core.rotation_modes import rotation_path
 from ..core.signals import sample
-from ..core.transforms import invert, origin, without_scale
+from ..core.transforms import origin, without_scale
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked
-from ..scene.homes import is_in_space, is_top, site_planet
+from ..scene.homes import is_in_space, is_top, placement_of, site_planet
 from ..scene.properties import is_driven, scene_settings, uses_nebula
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
@@ -170,10 +170,9 @@ def _motion(sampler: Sampler, obj: Object, world: Matrices, timeline: Timeline) 
 
 
 def _site_frames(reading: Reading, frames: Floats) -> Matrices:
-    """The planet's own move since time zero, which takes the site along."""
-    moments = np.append(frames, reading.start_frame)
-    planet = without_scale(_worlds(reading, site_planet(reading.scene), moments))
-    return planet[:-1] @ invert(planet[-1])
+    """Where the planet takes its site."""
+    planet = without_scale(_worlds(reading, site_planet(reading.scene), frames))
+    return planet @ placement_of(reading.scene).in_planet
 
 
 def _worlds(reading: Reading, obj: Object, frames: Floats) -> Matrices:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Context, Object
+from bpy.types import Context, Object, SpaceView3D
 
 from ...assets.globe import WORLDS
 from ...core.gravity import SURFACE_GRAVITY
@@ -18,6 +18,7 @@ from ...workflows import live, origin, patches, placing
 from .base import Reporting
 
 _REACH = 20.0
+_HORIZON = 20_000.0
 
 
 def _mode_obstacle(context: Context) -> str | None:
@@ -29,11 +30,13 @@ def _globes(context: Context) -> list[Object]:
     return [obj for obj in others if is_source(obj) and not is_patch(obj)]
 
 
-def _activate(context: Context, obj: Object) -> None:
+def _show_patch(context: Context, obj: Object) -> None:
     """The selection stays, so that Walk on Planet can come next."""
     context.view_layer.update()
     obj.select_set(True)
     context.view_layer.objects.active = obj
+    if isinstance(view := context.space_data, SpaceView3D):
+        view.clip_end = max(view.clip_end, _HORIZON)
 
 
 class NEBULA_OT_add_real_planet(Reporting):
@@ -77,7 +80,7 @@ class NEBULA_OT_add_real_planet(Reporting):
         site = self.latitude, self.longitude
         patches.add_real_planet(scene, world, *site, SURFACE_GRAVITY[self.body], self.seed)
         landscape = Landscape(craters=world.has_craters, seed=self.seed)
-        _activate(context, patches.add_patch(scene, _REACH, landscape))
+        _show_patch(context, patches.add_patch(scene, _REACH, landscape))
         patches.see_far(scene.camera, world.radius)
         return ()
 
@@ -172,7 +175,7 @@ class NEBULA_OT_add_patch(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         landscape = Landscape(self.roughness, self.craters, self.seed)
-        _activate(context, patches.add_patch(context.scene, self.reach, landscape))
+        _show_patch(context, patches.add_patch(context.scene, self.reach, landscape))
         return ()
 
 

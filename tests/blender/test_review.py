@@ -34,7 +34,7 @@ def test_a_bake_from_blender_4_2_is_up_to_date_in_any_version():
 
 
 def move_a_key(action_curves):
-    action_curves["location", 0].keyframe_points[9].co.y += 0.01
+    action_curves["rotation_euler", 1].keyframe_points[9].co.y += 0.01
 
 
 EDITS = {

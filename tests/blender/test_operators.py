@@ -56,6 +56,15 @@ def test_add_orbit_circles_the_nearest_source(scene, location):
     assert np.allclose(points[2:], -points[0], atol=1e-4)
 
 
+def test_the_helpers_that_an_import_leaves_selected_do_not_walk():
+    rig, _ = add_character("mannequin")
+    helper = add_object("Camera01.Target", (3, 0, 1))
+    select(rig, helper)
+    bpy.ops.nebula.add_planet()
+    bpy.ops.nebula.walk_on_planet()
+    assert (rig.nebula.walk.enabled, helper.nebula.walk.enabled) == (True, False)
+
+
 def test_operators_that_cannot_run_say_why():
     with pytest.raises(RuntimeError, match="Add a planet first"):
         bpy.ops.nebula.walk_on_planet()

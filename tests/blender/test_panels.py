@@ -85,6 +85,14 @@ def test_every_setting_and_operator_has_a_tooltip():
     assert bare == []
 
 
+def test_every_number_but_a_frame_has_a_range_to_drag_in():
+    numbers = [each for each in SETTINGS if declared(*each).type in {"FLOAT", "INT"}]
+    endless = [
+        each for each in numbers if declared(*each).soft_max - declared(*each).soft_min > 1e8
+    ]
+    assert [name for _, name in endless if "frame" not in name and "cycle" not in name] == []
+
+
 def test_every_operator_is_one_undo_step():
     assert [kind.bl_idname for kind in operators.CLASSES if "UNDO" not in kind.bl_options] == []
 

@@ -18,11 +18,12 @@ class NebulaAlign(PropertyGroup):
         float,
         FloatProperty(
             name="Speed",
-            description="Its fastest turn, in radians a second. About 2 suits a large ship",
+            description="The most that it turns in a second. About 115° suits a large ship",
             default=8,
             min=0,
             soft_max=20,
             options=KEYABLE,
+            subtype="ANGLE",
         ),
     ]
     start_aligned: Annotated[
@@ -66,5 +67,7 @@ class NebulaAlign(PropertyGroup):
             default=(0, 0, 1),
             subtype="XYZ",
             options=KEYABLE,
+            soft_min=-1,
+            soft_max=1,
         ),
     ]

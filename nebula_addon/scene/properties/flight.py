@@ -55,6 +55,7 @@ class NebulaLeg(PropertyGroup):
             description="Height of the orbit over the body's radius. Zero suits the body",
             min=0,
             subtype="DISTANCE",
+            soft_max=1000,
         ),
     ]
     site: Annotated[

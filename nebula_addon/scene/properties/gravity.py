@@ -49,6 +49,7 @@ class NebulaGravity(PropertyGroup):
             "Zero takes the mean distance of its vertices",
             min=0,
             subtype="DISTANCE",
+            soft_max=1000,
         ),
     ]
     falloff: Annotated[
@@ -71,11 +72,17 @@ class NebulaGravity(PropertyGroup):
             "or from any other shape. Zero is unlimited",
             min=0,
             subtype="DISTANCE",
+            soft_max=1000,
         ),
     ]
     priority: Annotated[
         int,
-        IntProperty(name="Priority", description="Of the sources in range, only the highest count"),
+        IntProperty(
+            name="Priority",
+            description="Of the sources in range, only the highest count",
+            soft_min=-10,
+            soft_max=10,
+        ),
     ]
     invert: Annotated[
         bool, BoolProperty(name="Invert", description="Push outward, as inside a hollow world")

@@ -22,6 +22,8 @@ class NebulaTakeoff(PropertyGroup):
             "Zero lets it fall",
             default=(0, 0, 4),
             subtype="VELOCITY",
+            soft_min=-30,
+            soft_max=30,
         ),
     ]
 

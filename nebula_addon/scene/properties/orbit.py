@@ -1,6 +1,7 @@
 """`obj.nebula.orbit`"""
 
 from collections.abc import Sequence
+from math import pi
 from typing import Annotated
 
 from bpy.props import (
@@ -49,6 +50,8 @@ class NebulaOrbit(PropertyGroup):
             description="The direction that it turns about, in world space",
             default=(0, 0, 1),
             subtype="XYZ",
+            soft_min=-1,
+            soft_max=1,
         ),
     ]
     duration: Annotated[
@@ -59,6 +62,7 @@ class NebulaOrbit(PropertyGroup):
             default=4,
             soft_min=0.1,
             unit="TIME_ABSOLUTE",
+            soft_max=120,
         ),
     ]
     delay: Annotated[
@@ -68,10 +72,18 @@ class NebulaOrbit(PropertyGroup):
             description="Seconds before the first play",
             soft_min=0,
             unit="TIME_ABSOLUTE",
+            soft_max=60,
         ),
     ]
     rotation_count: Annotated[
-        float, FloatProperty(name="Turns", description="Turns in one play", default=1, soft_min=0)
+        float,
+        FloatProperty(
+            name="Turns",
+            description="Turns in one play",
+            default=1,
+            soft_min=0,
+            soft_max=20,
+        ),
     ]
     spin_clockwise: Annotated[
         bool,
@@ -94,7 +106,10 @@ class NebulaOrbit(PropertyGroup):
     repeat_count: Annotated[
         int,
         IntProperty(
-            name="Extra Plays", description="Plays after the first. -1 is for ever", min=-1
+            name="Extra Plays",
+            description="Plays after the first. -1 is for ever",
+            min=-1,
+            soft_max=100,
         ),
     ]
     attitude: Annotated[
@@ -120,6 +135,8 @@ class NebulaOrbit(PropertyGroup):
             description="Seconds for one turn about its own up axis. "
             "Negative turns clockwise, and zero does not spin",
             unit="TIME_ABSOLUTE",
+            soft_min=-120,
+            soft_max=120,
         ),
     ]
     start_from: Annotated[
@@ -140,6 +157,8 @@ class NebulaOrbit(PropertyGroup):
             description="At the start, along world axes and relative to the center. "
             "Zero gives a circle about the axis",
             subtype="VELOCITY",
+            soft_min=-100,
+            soft_max=100,
         ),
     ]
     period: Annotated[
@@ -149,6 +168,7 @@ class NebulaOrbit(PropertyGroup):
             description="Seconds for one lap. Zero leaves that to the center's gravity",
             min=0,
             unit="TIME_ABSOLUTE",
+            soft_max=120,
         ),
     ]
     periapsis: Annotated[
@@ -159,6 +179,7 @@ class NebulaOrbit(PropertyGroup):
             "Zero follows from the period, or else from the object's own distance",
             min=0,
             subtype="DISTANCE",
+            soft_max=1000,
         ),
     ]
     eccentricity: Annotated[
@@ -173,24 +194,40 @@ class NebulaOrbit(PropertyGroup):
     inclination: Annotated[
         float,
         FloatProperty(
-            name="Inclination", description="The tilt of the orbit's plane", subtype="ANGLE"
+            name="Inclination",
+            description="The tilt of the orbit's plane",
+            subtype="ANGLE",
+            soft_min=-pi,
+            soft_max=pi,
         ),
     ]
     node: Annotated[
         float,
         FloatProperty(
-            name="Node", description="From +X to where it rises through the plane", subtype="ANGLE"
+            name="Node",
+            description="From +X to where it rises through the plane",
+            subtype="ANGLE",
+            soft_min=-2 * pi,
+            soft_max=2 * pi,
         ),
     ]
     argument: Annotated[
         float,
         FloatProperty(
-            name="Argument", description="From the node to the periapsis", subtype="ANGLE"
+            name="Argument",
+            description="From the node to the periapsis",
+            subtype="ANGLE",
+            soft_min=-2 * pi,
+            soft_max=2 * pi,
         ),
     ]
     anomaly: Annotated[
         float,
         FloatProperty(
-            name="Anomaly", description="From the periapsis to where it starts", subtype="ANGLE"
+            name="Anomaly",
+            description="From the periapsis to where it starts",
+            subtype="ANGLE",
+            soft_min=-2 * pi,
+            soft_max=2 * pi,
         ),
     ]

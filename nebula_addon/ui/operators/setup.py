@@ -46,7 +46,11 @@ class NEBULA_OT_add_planet(Reporting):
         seed: int
     else:
         radius: FloatProperty(
-            name="Radius", description="Zero suits what is in the scene", min=0, subtype="DISTANCE"
+            name="Radius",
+            description="Zero suits what is in the scene",
+            min=0,
+            soft_max=1000,
+            subtype="DISTANCE",
         )
         relief: FloatProperty(
             name="Relief",
@@ -56,7 +60,7 @@ class NEBULA_OT_add_planet(Reporting):
             max=0.149,
             subtype="FACTOR",
         )
-        seed: IntProperty(name="Seed", description="Which hills it has", min=0)
+        seed: IntProperty(name="Seed", description="Which hills it has", min=0, soft_max=100)
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
@@ -123,17 +127,45 @@ class NEBULA_OT_walk_on_planet(Reporting):
         reading = Reading(context.scene)
         grounds = [source for source in reading.sources if source.type in meshes.HAS_SURFACE]
         holders = dict.fromkeys(find_holder(obj, context.scene) for obj in self.chosen(context))
+        # An import leaves its helpers selected too, such as the target of a camera.
+        characters = list(filter(_has_body, holders)) or list(holders)
         with live.paused():
-            planets = [placing.nearest_source(reading, holder, grounds) for holder in holders]
-        for holder, planet in zip(holders, planets, strict=True):
-            context.view_layer.objects.active = api.walk_on_planet(holder, planet)
-            # Or a drag of the walker would take its ground along.
-            if planet in context.selected_objects:
-                planet.select_set(False)
-            if holder.visible_get():
-                holder.select_set(True)
-            if problem := api.inspect_walk(holder).problem:
-                yield f'"{holder.name}": {problem}'
+            planets = [placing.nearest_source(reading, holder, grounds) for holder in characters]
+        refusals = []
+        for holder, planet in zip(characters, planets, strict=True):
+            try:
+                api.walk_on_planet(holder, planet)
+            except api.NebulaError as error:
+                refusals.append(error)
+                continue
+            _hand_over(context, holder, planet)
+            yield from _walk_warnings(holder)
+        # Once any walks, the operator must finish, or that could not be undone.
+        if len(refusals) == len(characters):
+            raise refusals[0]
+        yield from map(str, refusals)
+
+
+def _has_body(holder: Object) -> bool:
+    family = (holder, *holder.children_recursive)
+    return any(obj.type in {"ARMATURE", *meshes.HAS_SURFACE} or obj.is_instancer for obj in family)
+
+
+def _hand_over(context: Context, walker: Object, planet: Object) -> None:
+    """A drag of the walker must not take its ground along."""
+    if planet in context.selected_objects:
+        planet.select_set(False)
+    if walker.visible_get():
+        walker.select_set(True)
+    context.view_layer.objects.active = walker
+
+
+def _walk_warnings(walker: Object) -> list[str]:
+    try:
+        problem = api.inspect_walk(walker).problem
+    except api.NebulaError as error:
+        return [str(error)]
+    return [f'"{walker.name}": {problem}'] if problem else []
 
 
 class NEBULA_OT_add_orbit(Reporting):

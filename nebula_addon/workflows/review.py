@@ -26,6 +26,7 @@ from .bake import plan_keys
 from .crowd_fit import crowd_notices
 from .quality import measure
 from .solve import solve
+from .thinning import Thinner
 
 # Above what float32 keys and other versions of Blender and numpy account for.
 _SAME_TURN = np.radians(0.05)
@@ -54,6 +55,7 @@ def review(scene: Scene, first: int, last: int) -> Review:
         found.warnings += map(str, crowd_notices(reading, last))
         result = _solve_all_that_can_be(reading, first, last, found.errors)
         actors = [actor for actor in reading.actors if actor.name_full in result]
+        thinner = Thinner(reading, frames)
         for actor in actors:
             motion = result[actor.name_full]
             notices = [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
@@ -61,10 +63,8 @@ def review(scene: Scene, first: int, last: int) -> Review:
             if not is_baked(actor):
                 found.unbaked.append(actor.name)
                 continue
-            for obj, keys in plan_keys(reading, actor, motion, frames).items():
-                if reason := _difference(obj, motion, keys.values, frames):
-                    part = "" if obj == actor else f'in "{obj.name}", '
-                    found.outdated.setdefault(actor.name, part + reason)
+            if reason := _why_outdated(reading, thinner, result, actor, frames):
+                found.outdated[actor.name] = reason
         carried = {} if found.errors else travel.bystanders(reading, first, last)
         for obj, motion in carried.items():
             wanted = plan_keys(reading, obj, motion, frames)[obj].values
@@ -99,8 +99,32 @@ def _solve_all_that_can_be(reading: Reading, first: int, last: int, errors: list
         return result
 
 
+def _why_outdated(
+    reading: Reading, thinner: Thinner, result: Result, actor: Object, frames: Floats
+) -> str | None:
+    """Thinned curves must be exact on their keys, and within the tolerance between them."""
+    motion, is_thinned = result[actor.name_full], thinner.thins(actor)
+    plan = {obj: keys.values for obj, keys in plan_keys(reading, actor, motion, frames).items()}
+    for obj, wanted in plan.items():
+        if reason := _difference(obj, motion, wanted, frames, is_thinned):
+            return reason if obj == actor else f'in "{obj.name}", {reason}'
+    if not is_thinned:
+        return None
+    played = {obj: _played(obj, wanted, frames) for obj, wanted in plan.items()}
+    frame = thinner.first_stray(result, actor, plan, played)
+    return None if frame is None else f"it is outside thinning's tolerance at frame {frame}"
+
+
+def _played(obj: Object, wanted: dict[str, Floats], frames: Floats) -> dict[str, Floats]:
+    keyed = curves.active_curves(obj)
+    return {
+        path: np.column_stack([curves.evaluate(keyed[path, i], frames) for i in range(len(rows.T))])
+        for path, rows in wanted.items()
+    }
+
+
 def _difference(
-    obj: Object, motion: Motion, wanted: dict[str, Floats], frames: Floats
+    obj: Object, motion: Motion, wanted: dict[str, Floats], frames: Floats, is_thinned: bool = False
 ) -> str | None:
     if not playing_bake(obj):
         return "its baked action is no longer assigned"
@@ -110,9 +134,13 @@ def _difference(
         if None in own:
             return f"{path} is not baked"
         played = np.column_stack([curves.evaluate(curve, frames) for curve in own])
-        if (differs := _differs(obj, motion, path, played, values)).any():
+        differs = _differs(obj, motion, path, played, values)
+        keys = max((curves.key_values(c, "co")[::2] for c in own), key=len)
+        start, end = keys[[0, -1]]
+        if is_thinned and paths.split_bone(path)[1] in paths.TRANSFORM_PATHS:
+            differs &= np.isin(frames, keys) | (frames < start) | (frames > end)
+        if differs.any():
             frame = frames[np.argmax(differs)]
-            start, end = max((curves.key_values(c, "co")[::2] for c in own), key=len)[[0, -1]]
             if start < end and not start <= frame <= end:
                 return f"it is baked for frames {start:.0f} to {end:.0f} only; check just those"
             return f"{path} differs from frame {frame:.0f}"

@@ -1,6 +1,7 @@
 """Objects as the scene shows them, whether they are baked, previewed or neither."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from ..core.arrays import Matrices
 from ..core.errors import NebulaError
 from ..core.gravity import Source
 from ..core.model import Result, Timeline
+from ..core.origin import into_scene
 from ..scene import links
 from ..scene.bake_record import is_baked, playing_bake
 from ..scene.dependencies import inputs_of
+from ..scene.homes import is_in_space
 from ..scene.played import with_played
 from ..scene.properties import scene_settings
 from ..scene.read import read_source, source_settings
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
+from . import travel
 from .motions import motions_of
 from .solve import check_span
 
@@ -56,18 +60,34 @@ def read_shown(
         [*objects, *sources],
         source_settings(sources),
     )
-    return Shown(
-        {obj: sampler.world(obj)[1:] for obj in objects},
-        [read_source(reading, obj, sampler, 0).during(slice(1, None)) for obj in sources],
-    )
+    frames, pulls = np.arange(first, last + 1.0), []
+    is_live = as_if_baked or scene_settings(reading.scene).live
+
+    def carried(obj: Object, world: Matrices) -> Matrices:
+        """With an origin that travels. A bake has that in its keys."""
+        top = next(
+            (o for o in (obj, *links.ancestors(obj)) if travel.is_carried(reading.scene, o)), None
+        )
+        if top is None or is_baked(top) or not is_live:
+            return world
+        return into_scene(
+            travel.scene_frames(reading, frames, is_in_space(reading.scene, top)), world
+        )
+
+    for obj in sources:
+        source = read_source(reading, obj, sampler, 0).during(slice(1, None))
+        pulls.append(replace(source, world=carried(obj, source.world)))
+    return Shown({obj: carried(obj, sampler.world(obj)[1:]) for obj in objects}, pulls)
 
 
 def shown_inputs(reading: Reading, objects: list[Object], sources: list[Object]) -> Hashable:
     """Changes whenever what `read_shown` gives might."""
     needs = dict.fromkeys(objects, False) | dict.fromkeys(sources, True)
+    own = scene_settings(reading.scene).origin
+    needs = dict.fromkeys(filter(None, (own.target, own.placed_on)), False) | needs
     known: dict[Object, Hashable] = {}
     return (
-        (reading.start_frame, reading.fps, reading.fingerprints.of(needs)),
+        (reading.start_frame, reading.fps, own.mode, reading.fingerprints.of(needs)),
         *(inputs_of(reading, actor, known) for actor in _previewed(reading, links.upstream(needs))),
     )
 

@@ -173,7 +173,7 @@ class Authored:
 
     def values(self, path: str, frames: Floats) -> Floats:
         """A plain property, shaped (frames, components)."""
-        rows = np.tile(self.still_value(path), (len(frames), 1))
+        rows = self.still_value(path)[:, None].repeat(len(frames), axis=1).T
         for index in range(rows.shape[1]):
             if curve := self.curves.get((path, index)):
                 rows[:, index] = curves.evaluate(curve, frames)

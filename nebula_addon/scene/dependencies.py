@@ -59,7 +59,7 @@ def flight_sites(ship: Object) -> list[Object]:
 
 def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
     """Itself and its children, but for passengers that Nebula moves."""
-    family = [obj, *links.descendants(obj, reading.objects)]
+    family = [obj, *reading.character(obj).members]
     riders = {member for member in family[1:] if is_driven(member)}
     return [
         member

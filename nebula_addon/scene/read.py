@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.alignment import Alignment
-from ..core.arrays import Matrices, Vectors, length
+from ..core.arrays import Floats, Matrices, Vectors, length
 from ..core.errors import setting_error
 from ..core.frame import AXES, Axes
 from ..core.gravity import Source
@@ -13,7 +13,7 @@ from ..core.transforms import origin, turned, without_scale
 from . import checks, links, meshes
 from .dependencies import flight_sites, meets_worlds
 from .patches import about_center, center_of
-from .properties import is_source, scene_settings, settings
+from .properties import is_driven, is_source, scene_settings, settings
 from .read_bodies import read_hull
 from .read_field import read_field_shape
 from .read_flight import read_flight
@@ -65,10 +65,25 @@ def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Sho
 
 
 def read_sources(reading: Reading, timeline: Timeline) -> list[Source]:
+    """If none of them moves or changes, one frame stands for all."""
+    if all(_is_still(reading, source) for source in reading.sources):
+        return reading.once(_still_sources)
+    return _sources_over(reading, timeline.frames, timeline.start_index)
+
+
+def _is_still(reading: Reading, obj: Object) -> bool:
+    authored = reading.authored(obj)
+    return authored.is_only_keyed and not (authored.curves or obj.parent or is_driven(obj))
+
+
+def _still_sources(reading: Reading) -> list[Source]:
+    return _sources_over(reading, np.array([float(reading.start_frame)]), 0)
+
+
+def _sources_over(reading: Reading, frames: Floats, start_index: int) -> list[Source]:
     sources = reading.sources
-    wanted = sources, source_settings(sources)
-    sampler = Sampler(reading.scene, timeline.frames, reading.solved, *wanted)
-    return [read_source(reading, obj, sampler, timeline.start_index) for obj in sources]
+    sampler = Sampler(reading.scene, frames, reading.solved, sources, source_settings(sources))
+    return [read_source(reading, obj, sampler, start_index) for obj in sources]
 
 
 def source_settings(sources: list[Object]) -> list[Setting]:

@@ -1,5 +1,6 @@
 """What all reading shares: the scene, what is solved so far, and what need not be read again."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +11,7 @@ from bpy.types import Object, Scene
 from ..core.model import Result
 from . import links
 from .bake_record import Authored
-from .characters import Character, character_of
+from .characters import Character
 from .fingerprints import Fingerprints
 from .properties import is_driven, is_source, uses_nebula
 from .versions import start_frame
@@ -114,4 +115,12 @@ def _authored(_reading: Reading, obj: Object) -> Authored:
 
 
 def _character(reading: Reading, holder: Object) -> Character:
-    return character_of(holder, reading.scene)
+    return Character(holder, links.descendants(holder, reading.once(_below).get(holder, ())))
+
+
+def _below(reading: Reading) -> dict[Object, list[Object]]:
+    found = defaultdict(list)
+    for obj in reading.objects:
+        for ancestor in links.ancestors(obj):
+            found[ancestor].append(obj)
+    return found

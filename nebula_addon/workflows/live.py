@@ -26,6 +26,7 @@ from . import travel
 from .footing import kept_on_ground
 from .keying import kept_paths
 from .motions import forget_all, motions_of
+from .playback import Playback, all_objects
 from .unkeyed import with_unkeyed_edit
 
 _log = logging.getLogger("nebula")
@@ -38,6 +39,7 @@ class _State:
     # Every object in the file when it was last found that none of them uses Nebula.
     idle_for: bytes | None = None
     last_objects: bytes | None = None
+    playback: Playback | None = None
     reported: set[str] = field(default_factory=set)
 
 
@@ -60,15 +62,18 @@ def is_paused() -> bool:
 
 def wake(*_arguments: Any) -> None:
     """Look again at whether anything uses Nebula."""
-    _state.idle_for = None
+    _state.idle_for = _state.playback = None
 
 
 def refresh(scene: Scene, *, after_edit: bool = False) -> None:
-    if _state.paused or is_stage(scene):
+    if is_stage(scene):
         return
-    uids = np.empty(len(bpy.data.objects), np.int32)
-    bpy.data.objects.foreach_get("session_uid", uids)
-    if (objects := uids.tobytes()) == _state.idle_for:
+    # Even while paused: Blender is about to forget what was edited.
+    playback, _state.playback = _state.playback, None
+    if _state.paused or (objects := all_objects()) == _state.idle_for:
+        return
+    if playback and not after_edit and playback.advance(scene, objects):
+        _state.playback = playback
         return
     with paused():
         if objects != _state.last_objects:
@@ -91,14 +96,30 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     outcomes = motions.at(reading, actors, math.floor(frame), math.ceil(frame))
     poses, problems = _gather(reading, outcomes, frame, after_edit)
     problems |= travel.carry_poses(reading, poses, frame, after_edit)
-    for obj in reading.objects:
-        if obj in poses:
-            proxies.show(obj, poses[obj])
-        elif proxies.is_previewed(obj):
-            proxies.hide(obj)
+    proxies.hide(*filter(proxies.is_previewed, reading.objects - poses.keys()))
+    for obj, pose in poses.items():
+        proxies.show(obj, pose)
+    if not travel.is_on(scene):
+        _state.playback = _playback(reading, outcomes, poses)
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
+
+
+def _playback(
+    reading: Reading,
+    outcomes: Mapping[Object, Motion | NebulaError],
+    poses: Mapping[Object, proxies.Pose],
+) -> Playback | None:
+    shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
+    for actor, motion in list(shown.items()):
+        for part in reading.character(actor).parts if motion.parts else ():
+            if part.name_full in motion.parts:
+                # No motion has a part's deltas, or says which of two that move it is shown.
+                if part in shown or any(map(reading.authored(part).is_animated, paths.DELTA_PATHS)):
+                    return None
+                shown[part] = motion
+    return Playback(reading.scene, shown)
 
 
 def _gather(
@@ -165,6 +186,7 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 @_persistent
 def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
+    wake()
     with paused():
         proxies.hide_all()
 

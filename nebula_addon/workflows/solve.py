@@ -84,4 +84,8 @@ def check_span(scene: Scene, first: int, last: int) -> None:
 
 
 def covers(motion: Motion, first: int, last: int) -> bool:
-    return motion.timeline.first <= first and last <= motion.timeline.last - _SPARE_FRAMES
+    return motion.timeline.first <= first and last <= last_covered(motion)
+
+
+def last_covered(motion: Motion) -> int:
+    return motion.timeline.last - _SPARE_FRAMES

@@ -16,10 +16,10 @@ def with_unkeyed_edit(obj: Object, pose: Pose, frame: float) -> Pose:
     """The pose, plus whatever the object's channels now differ from their curves by."""
     authored, own, mode = Authored(obj), dict(pose.own), obj.rotation_mode
     for path in ("location", rotation_path(mode), "scale"):
-        if not authored.is_plain(path):
+        if not (authored.is_plain(path) and path in authored.paths):
             continue
         keyed, current = authored.values(path, np.array([frame]))[0], authored.still_value(path)
-        if np.allclose(keyed, current, rtol=1e-6, atol=1e-7):
+        if (np.abs(keyed - current) <= 1e-7 + 1e-6 * np.abs(current)).all():
             continue
         if path.startswith("rotation"):
             shown, keyed, current = (from_channels(v, mode) for v in (own[path], keyed, current))

@@ -35,6 +35,10 @@ def is_previewed(obj: Object) -> bool:
     return _constraint(obj) is not None
 
 
+def proxy_of(obj: Object) -> Object:
+    return _constraint(obj).target
+
+
 def show(obj: Object, pose: Pose) -> None:
     constraint = _constraint(obj)
     proxy = constraint.target if constraint else None

@@ -241,3 +241,28 @@ def test_cycles_renders_the_preview_as_it_renders_the_bake(scene, tmp_path, moti
     assert np.abs(render(scene, tmp_path / "own", 30) - previewed).sum() > 20
     api.bake(frame_start=1, frame_end=48)
     assert np.abs(render(scene, tmp_path / "baked", 30) - previewed).sum() < 0.5
+
+
+def test_playback_reads_no_inputs_and_shows_what_a_jump_does(ship, monkeypatch):
+    rig, _ = add_character("mannequin")
+    on_rough_planet(rig, seconds=2)
+    frames = [48, *range(1, 49)]
+    jumped = [read(obj, SHUFFLED[:5]) for read, obj in ((worlds, ship), (bone_worlds, rig))]
+    worlds(ship, frames)
+    with monkeypatch.context() as patch:
+        patch.setattr(live, "motions_of", None)
+        played = worlds(ship, range(47, 0, -1))[::-1], bone_worlds(rig, range(2, 49))
+    assert_same(played[0][[39, 2, 46, 0]], jumped[0][[0, 1, 3, 4]], 1e-4, 1e-6)
+    assert_same(played[1][[38, 1, 46, 45]], jumped[1][:4], 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("updates", [False, True])
+def test_playback_follows_an_edit_between_two_frames(ship, edit, updates):
+    before = worlds(ship, [48, *range(1, 31)])
+    EDITS[edit](ship)
+    if updates:
+        with live.paused():
+            bpy.context.view_layer.update()
+    after = assert_preview_matches_bake(ship, range(29, 0, -1))
+    assert turn_degrees(before[29:0:-1], after).max() > 1

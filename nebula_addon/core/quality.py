@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import rotations
-from .arrays import Floats, Quaternions, Vectors, angle_between, dot, length, tangent_part, unit
+from .arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, unit
 from .frame import up_of
 
 # Shares of the body's height.
@@ -43,15 +42,17 @@ class Tread(NamedTuple):
 
 def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
     """For (frames, actors) local frames."""
-    before = np.concatenate([frame[:1], frame[:-1]])
-    rates = length(rotations.to_vector(rotations.multiply(frame, rotations.inverse(before)))) * fps
-    return _measures(rates.max(axis=0), rates, first)
+    # Chords are in the order of their angles, so only the longest needs trigonometry.
+    ahead, behind = frame[1:], frame[:-1]
+    chords = np.zeros(frame.shape[:-1], order="F")
+    chords[1:] = length(ahead - behind * np.copysign(1, dot(ahead, behind))[..., None])
+    return _measures(4 * np.arcsin(chords.max(axis=0) / 2) * fps, chords, first)
 
 
 def lags(frame: Quaternions, wanted_up: Vectors, first: int, fps: float) -> list[Measure]:
-    """For (frames, actors) local frames. Where the wanted up is zero, nothing lags."""
-    behind = angle_between(up_of(frame), wanted_up) * wanted_up.any(axis=-1)
-    behind *= behind > _LAGGING
+    """For (frames, actors) local frames. The wanted up is a unit, or zero where nothing lags."""
+    behind = dot(wanted_up - up_of(frame), wanted_up)  # one less the cosine
+    behind *= behind > 1 - np.cos(_LAGGING)
     return _measures(np.count_nonzero(behind, axis=0) / fps, behind, first)
 
 

@@ -14,6 +14,7 @@ from ..scene.dependencies import flight_sites, ground_pieces, pulling_sources
 from ..scene.patches import is_patch
 from ..scene.properties import is_driven, is_source, settings
 from ..scene.read_gait import keyed_bones
+from ..scene.read_swarm import is_free
 from ..scene.reading import Reading
 from .jitter import jitter_advice
 from .placing import nearest_source
@@ -22,6 +23,8 @@ _MOST_UNEVEN = 1.4
 
 
 def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
+    if is_free(reading, actor) and reading.sources and not actor.rigid_body:
+        return [Notice(actor.name, text) for text in jitter_advice(reading, actor, motion)]
     own, texts = settings(actor), []
     needs_gravity = own.align.enabled and own.align.override_mode == "FREE"
     if motion.gait:

@@ -1,5 +1,7 @@
 """Warn of what is so far from the origin that float32 makes it jitter."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -21,10 +23,10 @@ _NEAR = 100.0  # nothing within this of the origin is looked at further
 
 def jitter_advice(reading: Reading, actor: Object, motion: Motion) -> list[str]:
     """Over its whole motion."""
-    if not is_driven(actor):
-        return []
     places = origin(travel.shown_world(reading, actor, motion))
-    text = _jitter(reading.scene, actor, places)
+    if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
+        return []
+    text = _jitter(reading.scene, actor, reading.character(actor).members, places)
     return [f"it {text}"] if text else []
 
 
@@ -35,16 +37,16 @@ def far_out(scene: Scene) -> str | None:
         if place.length < _NEAR:
             continue
         moves = obj == scene.camera or is_driven(obj) or (is_top(obj) and obj.animation_data)
-        if moves and (text := _jitter(scene, obj, np.array([place]))):
+        if moves and (text := _jitter(scene, obj, obj.children_recursive, np.array([place]))):
             return f'"{obj.name}" {text}'
     return None
 
 
-def _jitter(scene: Scene, obj: Object, places: Vectors) -> str | None:
+def _jitter(scene: Scene, obj: Object, below: Iterable[Object], places: Vectors) -> str | None:
     away, steps = length(places), float32_step(places)
     if away.max() < _NEAR:
         return None
-    size = max(max(each.dimensions[:]) for each in (obj, *obj.children_recursive)) or _PERSON
+    size = max(max(each.dimensions[:]) for each in (obj, *below)) or _PERSON
     # With a floating origin, what is far off is meant to be seen from afar, or not at all.
     is_floating = site_planet(scene) is not None or travel.is_on(scene)
     watched = size

@@ -1,14 +1,15 @@
 """Measure solved motions: what will be keyed, not what was aimed for."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
 from ..core import quality
-from ..core.arrays import Floats, Indices, Vectors, dot, unit
+from ..core.alignment import against
+from ..core.arrays import Floats, Indices, Vectors
 from ..core.frame import FORWARD, RIGHT, UP, up_of
-from ..core.gravity import WEIGHTLESS
 from ..core.model import Motion, Result
 from ..core.quality import Measure, Quality, Tread
 from ..core.rotations import rotate
@@ -21,7 +22,6 @@ from ..scene.read_walk import Planet, Planets
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 
-_OVERRIDE = "nebula.align.override_active"
 # The ways that the ground may face, in character space.
 _SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
 _MOST_SAMPLES = 200  # frames that are looked at to choose a foot's underside
@@ -34,14 +34,16 @@ def measure(
         return {}
     reading, first = replace(reading, solved=result), int(frames[0])
     motions = [result[actor.name_full] for actor in actors]
-    local = np.stack([m.frame[_rows(m, frames)] for m in motions], axis=1)
-    found = [Quality(turn) for turn in quality.fastest_turns(local, first, reading.fps)]
-    aligned = [index for index, motion in enumerate(motions) if motion.felt]
-    if aligned:
-        wanted = _against_gravity(reading, [actors[index] for index in aligned], frames)
-        lags = quality.lags(local[:, aligned], wanted, first, reading.fps)
-        for index, lag in zip(aligned, lags, strict=True):
-            found[index] = replace(found[index], lag=lag)
+    local = _side_by_side(motions, frames, lambda motion: motion.frame)
+    turns = quality.fastest_turns(local, first, reading.fps)
+    lags: Sequence[Measure | None] = [None] * len(motions)
+    if any(motion.felt for motion in motions):
+        wanted = against(_side_by_side(motions, frames, _gravity_obeyed))
+        lags = quality.lags(local, wanted, first, reading.fps)
+    found = [
+        Quality(turn, lag if m.felt else None)
+        for m, turn, lag in zip(motions, turns, lags, strict=True)
+    ]
     walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
     planets = _planets(reading, list(walkers), frames)
     for walker, index in walkers.items():
@@ -56,14 +58,23 @@ def _rows(motion: Motion, frames: Floats) -> Indices:
     return (frames - motion.timeline.first).astype(np.intp)
 
 
-def _against_gravity(reading: Reading, actors: list[Object], frames: Floats) -> Vectors:
-    """Shaped (frames, actors, 3). Zero where an actor is weightless, or told to ignore gravity."""
-    motions = [reading.solved[actor.name_full] for actor in actors]
-    gravity = np.stack([m.felt.gravity_world[_rows(m, frames)] for m in motions], axis=1)
-    switches = [(actor, _OVERRIDE) for actor in actors]
-    sampler = Sampler(reading.scene, frames, reading.solved, (), switches)
-    obeys = np.hstack([sampler.values(actor, _OVERRIDE) for actor in actors]) < 1 - 1e-6
-    return -unit(gravity) * (obeys & (dot(gravity, gravity) >= WEIGHTLESS**2))[..., None]
+def _side_by_side(
+    motions: list[Motion], frames: Floats, read: Callable[[Motion], Floats]
+) -> Floats:
+    """Shaped (frames, actors, components)."""
+    first, count = int(frames[0]), len(frames)
+    columns = [read(motion)[first - motion.timeline.first :][:count].T for motion in motions]
+    return np.array(columns).transpose(2, 0, 1)
+
+
+def _gravity_obeyed(motion: Motion) -> Vectors:
+    if (felt := motion.felt) is None:
+        return np.zeros_like(motion.position_world)
+    return (
+        felt.gravity_world
+        if felt.overridden is None
+        else felt.gravity_world * ~felt.overridden[:, None]
+    )
 
 
 def _has_feet(motion: Motion) -> bool:

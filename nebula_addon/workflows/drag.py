@@ -5,8 +5,9 @@ a planet, that would move the walker at right angles to the mouse. So each chang
 replaced by the start that gives it.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Object
@@ -18,10 +19,10 @@ from ..core.pointing import in_line_of_sight
 from ..core.signals import sample
 from ..core.transforms import decompose, invert, moved, origin, turned
 from ..scene import links
-from ..scene.properties import settings
+from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
 from ..write import proxies
-from .carrying import Carry, Load, Placement, has_left_its_planet, pick_up, placement_of
+from .carrying import Carry, Load, Placement, has_left_its_planet, pick_up, placement_of, put
 from .footing import footing_on, frame_of, mount_at
 from .grips import has_grip
 from .motions import motions_of
@@ -32,14 +33,12 @@ class Drag:
     """One walker, from the first move of the mouse until the button is let go."""
 
     carry: Carry
+    handle: Load  # what the transform moves
+    pinned: list[Load]  # pieces of its body that it moves, which are to stay where they are
     held_world: Matrices  # where the transform takes the object to be
     to_shown: Matrices  # from the world as it is solved, whose origin never travels
     asked: dict[str, tuple[float, ...]]  # by the transform
     answered: Placement
-
-    @property
-    def handle(self) -> Load:
-        return self.carry.loads[0]
 
     def follow(self, views: list[Matrices]) -> bool:
         """Answer whatever the transform has changed. `views` project the world, one a 3D view."""
@@ -52,6 +51,8 @@ class Drag:
         else:
             asked, views = self._meant(self.asked), [view @ self.to_shown for view in views]
             self.carry.to(self._aim(origin(asked - self.held_world), views), self._turn(asked))
+        for piece in self.pinned:
+            put(piece.obj, piece.before)
         self.answered = placement_of(self.handle.obj)
         return True
 
@@ -93,29 +94,47 @@ class Drag:
 def begin_drags(reading: Reading, before: dict[Object, Placement]) -> list[Drag]:
     """For objects that a transform has just begun to move, each with where it was."""
     drags, frame = [], reading.scene.frame_current_final
-    for handle, walker in _handles(reading, set(before)):
+    for walker, handles in _handles(reading, before).items():
         walk, motion = settings(walker).walk, motions_of(reading.scene).latest(walker)
         scenery = [walk.planet, walk.curve if walk.route == "CURVE" else None]
         comes_along = any(obj in before for obj in links.upstream({o: False for o in scenery if o}))
-        if comes_along or not isinstance(motion, Motion) or has_left_its_planet(walker, frame):
-            continue
-        footing = footing_on(reading, walk.planet, walker)
-        load = Load.of(reading, handle, before[handle])
-        carry = pick_up(reading, walker, footing, motion, frame, load)
-        if has_grip(handle):
-            held = sample(motion.world, np.array([frame - motion.timeline.first]))[0]
-        else:
-            held = load.world(load.before, mount_at(reading, handle, frame))
-        to_shown = frame_of(walk.planet) @ invert(footing.now_world)
-        drags.append(Drag(carry, held, to_shown, dict(load.before), load.before))
+        if (
+            not comes_along
+            and isinstance(motion, Motion)
+            and not has_left_its_planet(walker, frame)
+        ):
+            loads = [Load.of(reading, obj, before[obj]) for obj in handles]
+            drags.append(_begin(reading, walker, motion, loads))
     return drags
 
 
-def _handles(reading: Reading, moving: set[Object]) -> Iterator[tuple[Object, Object]]:
-    """Each moving object that holds exactly one live walker, with that walker."""
-    held: dict[Object, list[Object]] = {}
-    for walker in reading.actors:
-        if settings(walker).walk.enabled and proxies.is_previewed(walker):
-            for obj in moving.intersection([walker, *links.ancestors(walker)]):
-                held.setdefault(obj, []).append(walker)
-    return ((obj, walkers[0]) for obj, walkers in held.items() if len(walkers) == 1)
+def _begin(reading: Reading, walker: Object, motion: Motion, handles: list[Load]) -> Drag:
+    handle, frame = handles[0], reading.scene.frame_current_final
+    footing = footing_on(reading, settings(walker).walk.planet, walker)
+    pinned = handles if walker in links.ancestors(handle.obj) else []
+    load = Load.of(reading, walker) if pinned else handle
+    if has_grip(handle.obj):
+        held = sample(motion.world, np.array([frame - motion.timeline.first]))[0]
+    elif pinned:
+        parent = np.array(handle.obj.parent.matrix_world @ handle.obj.matrix_parent_inverse)
+        held = handle.world(handle.before, replace(handle.mount, parent_world=parent))
+    else:
+        held = handle.world(handle.before, mount_at(reading, handle.obj, frame))
+    to_shown = frame_of(footing.planet) @ invert(footing.now_world)
+    carry = pick_up(reading, walker, footing, motion, frame, load)
+    return Drag(carry, handle, pinned, held, to_shown, dict(handle.before), handle.before)
+
+
+def _handles(reading: Reading, moving: Collection[Object]) -> dict[Object, list[Object]]:
+    """What each live walker is moved by: itself, a parent that holds no other, or its body."""
+    walkers = [o for o in reading.actors if settings(o).walk.enabled and proxies.is_previewed(o)]
+    above = {w: [obj for obj in (w, *links.ancestors(w)) if obj in moving] for w in walkers}
+    holds = Counter(obj for line in above.values() for obj in line)
+    found = {w: line[:1] for w, line in above.items() if line and holds[line[0]] == 1}
+    for obj in moving:
+        # A click on a character selects its skin or a limb. A hat can still be moved on its head.
+        walker = next((each for each in links.ancestors(obj) if each in above), None)
+        is_limb = proxies.is_previewed(obj) and not is_driven(obj)
+        if walker and not above[walker] and (is_limb or obj.find_armature() == walker):
+            found.setdefault(walker, []).append(obj)
+    return found

@@ -31,6 +31,7 @@ _WATCH_SECONDS = 0.02
 @dataclass
 class _State:
     drags: list[Drag] | None = None  # None between transforms
+    transform: int | None = None  # the address of the operator that drags them
     gripped: set[str] = field(default_factory=set)
     # Answers that came after their undo step was stored: an object's name and what that step
     # holds for it, then the placements by name that should have been stored.
@@ -40,9 +41,15 @@ class _State:
 _state = _State()
 
 
-def _is_transforming() -> bool:
-    windows = bpy.context.window_manager.windows
-    return any(op.bl_idname in _TRANSFORMS for w in windows for op in w.modal_operators if op)
+def _running_transform() -> int | None:
+    """Its address."""
+    running = [op for w in bpy.context.window_manager.windows for op in w.modal_operators if op]
+    return next((op.as_pointer() for op in running if op.bl_idname in _TRANSFORMS), None)
+
+
+def _done() -> list[Any]:
+    """The operators that have finished. A cancelled one is not among them."""
+    return list(bpy.context.window_manager.operators)
 
 
 def _views() -> list[Matrices]:
@@ -72,23 +79,24 @@ def _begin(scene: Scene) -> list[Drag] | None:
 def _before_evaluation(scene: Scene, _depsgraph: object = None) -> None:
     if live.is_paused() or scene != bpy.context.scene or bpy.app.is_job_running("RENDER"):
         return
-    if _is_transforming():
+    if transform := _running_transform():
+        if transform != _state.transform:
+            _finish()
         if _state.drags is None and (drags := _begin(scene)) is not None:
-            _state.drags = drags
+            _state.drags, _state.transform = drags, transform
             bpy.app.timers.register(_watch, first_interval=_WATCH_SECONDS)
         for drag in _state.drags or ():
             drag.follow(_views())
         return
-    if _state.drags is None and _state.gripped:
-        _state.drags = _finished_at_once(scene)
+    if _state.drags is None:
+        _state.drags, _state.transform = _finished_at_once(scene), None
     _finish()
     _renew_grips()
 
 
 def _finished_at_once(scene: Scene) -> list[Drag] | None:
     """A move that was over before it was seen, such as one from Adjust Last Operation."""
-    done: Any = bpy.context.window_manager.operators
-    if not done or done[-1].bl_idname != _MOVE:
+    if not (done := _done()) or done[-1].bl_idname != _MOVE:
         return None
     far = done[-1].properties.value.length
     return [d for d in _begin(scene) or () if math.isclose(d.distance_asked(), far, rel_tol=1e-3)]
@@ -103,7 +111,7 @@ def _renew_grips() -> None:
 
 
 def _watch() -> float | None:
-    if _state.drags is not None and _is_transforming():
+    if _state.drags is not None and _running_transform() == _state.transform:
         return _WATCH_SECONDS
     _finish()
     return None
@@ -111,13 +119,16 @@ def _watch() -> float | None:
 
 def _finish() -> None:
     drags, _state.drags = _state.drags or [], None
+    is_cancelled = _state.transform not in (None, *(op.as_pointer() for op in _done()))
     for drag in drags:
-        handle = drag.handle
-        stored = placement_of(handle.obj)
+        stored = placement_of(drag.handle.obj)
+        if is_cancelled:
+            drag.carry.put_back()
         # The last move and the click can come in one breath, with no evaluation between.
-        if drag.follow(_views()) and stored != handle.before:
-            answer = {load.obj.name: placement_of(load.obj) for load in drag.carry.loads}
-            _state.late.append((handle.obj.name, stored, answer))
+        elif drag.follow(_views()) and stored != drag.handle.before:
+            loads = *drag.carry.loads, *drag.pinned
+            answer = {load.obj.name: placement_of(load.obj) for load in loads}
+            _state.late.append((drag.handle.obj.name, stored, answer))
 
 
 @_persistent

@@ -50,10 +50,12 @@ class Survey:
             if not kept or (kept.start, kept.fps) != (reading.start_frame, reading.fps):
                 self.timeline = _timeline(reading)
             self.shown = [obj.name_full for obj in _shown(reading, view_layer)]
-            self.pulls = pulls_over(reading, self.timeline)
+            is_needed = self.shown or _shows_sources(reading)
+            self.pulls = pulls_over(reading, self.timeline) if is_needed else None
         self.courses = {name: self.courses[name] for name in self.shown if name in self.courses}
         self._inputs = {name: self._inputs[name] for name in self.courses}
-        rest = sorted(self.shown[1:], key=self.courses.__contains__)
+        ends = {name: course.timeline.last for name, course in self.courses.items()}
+        rest = sorted(self.shown[1:], key=lambda name: ends.get(name, -math.inf))
         self.waiting = self.shown[:1] + rest
 
     def advance(self, scene: Scene, count: int) -> None:
@@ -96,6 +98,12 @@ def _timeline(reading: Reading) -> Timeline:
     (now, last), start = frames_in_view(reading.scene), reading.start_frame
     first = max(math.floor(now) - _SLACK, min(math.floor(now), start))
     return Timeline(first, math.ceil(last) + _SLACK, start, reading.fps)
+
+
+def _shows_sources(reading: Reading) -> bool:
+    show = scene_settings(reading.scene).overlay
+    has_range = any(settings(source).gravity.range for source in reading.sources)
+    return show.show_field or (show.show_ranges and has_range)
 
 
 def _shown(reading: Reading, view_layer: ViewLayer) -> list[Object]:

@@ -275,6 +275,16 @@ def test_a_walker_that_is_selected_with_its_planet_is_moved_as_any_object_is(wal
     assert not begin_drags(reading, {obj: placement_of(obj) for obj in (walker, planet)})
 
 
+def test_dragging_its_skin_drags_the_walker_but_a_hat_moves_alone(walker, scene):
+    scene.frame_set(110)
+    before, skin, hat = now(walker), walker.children[0], add_box("Hat", (0, 0, 2), (1, 1, 1))
+    begin_drag(skin, location=(0.3, 0, 0)).follow([])
+    assert np.allclose(places(now(walker) - before), 0.3 * before[:3, 0], atol=0.03)
+    assert np.allclose(now(skin), now(walker))
+    hat.parent = walker
+    assert not begin_drags(motions_of(scene).look_at(scene), {hat: placement_of(hat)})
+
+
 def test_a_rotated_walker_turns_on_the_spot(walker, scene):
     scene.frame_set(110)
     before = now(walker)

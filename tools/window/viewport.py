@@ -228,7 +228,8 @@ def setting() -> Steps:
 
 
 def grab() -> Steps:
-    for frame in (1, 240):
+    for frame, held in ((1, "Mannequin"), (150, "Mannequin Body"), (240, "Mannequin")):
+        yield from select(scene().objects[held])
         yield from look_at_hero(frame)
         before, (x, y) = state(), pixel_of(world_of(hero()).translation)
         for ending in ("ESC", "LEFTMOUSE"):

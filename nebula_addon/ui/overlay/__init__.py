@@ -22,7 +22,6 @@ from .sketch import Label
 
 _persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 _SLICE_SECONDS = 0.02
-_ACTORS_AT_ONCE = 4
 _RETRY_SECONDS = 0.25
 
 
@@ -100,9 +99,10 @@ def _survey(scene: Scene, view_layer: ViewLayer) -> None:
     if scene.session_uid in _state.outdated:
         _state.outdated.discard(scene.session_uid)
         survey.begin(scene, view_layer)
-    survey.advance(scene, _ACTORS_AT_ONCE)
+    # One walker can take the whole slice, but hundreds of ships are quicker together.
+    survey.advance(scene, count := 1)
     while survey.waiting and time.monotonic() < deadline:
-        survey.advance(scene, _ACTORS_AT_ONCE)
+        survey.advance(scene, count := 2 * count)
 
 
 @_persistent

@@ -14,7 +14,7 @@ from bpy.types import Object, Scene
 
 from ..core.arrays import Floats
 from ..core.errors import NebulaError
-from ..core.model import Motion, Notice, Result
+from ..core.model import Notice, Result
 from ..core.quality import Quality
 from ..scene import checks, links
 from ..scene.bake_record import is_baked
@@ -31,6 +31,7 @@ from .crowd_fit import crowd_notices
 from .keying import plan_keys as plan_keys
 from .quality import measure
 from .solve import check_span, solve
+from .thinning import Thinner
 
 # A chunk holds about this many frames of plain actors: a fraction of a second's work.
 _CHUNK_FRAMES = 64_000
@@ -87,6 +88,7 @@ def baking(
     notices = source_advice(reading) + crowd_notices(reading, last)
     quality: dict[str, Quality] = {}
     carriers: Result = {}
+    thinner = Thinner(reading, frames)
     with drafting() as drafts:
         for chunk in _chunks(actors, last - min(first, reading.start_frame) + 1):
             yield (step := Progress(len(quality), len(actors), chunk[0].name))
@@ -95,7 +97,7 @@ def baking(
             yield step._replace(underway=0.4 * len(chunk))
             with live.paused():
                 for actor in chunk:
-                    notices += _draft(drafts, reading, actor, result[actor.name_full], frames)
+                    notices += _draft(drafts, thinner, reading, actor, result, frames)
             yield step._replace(underway=0.6 * len(chunk))
             with live.paused():
                 quality |= measure(reading, chunk, result, frames)
@@ -107,7 +109,7 @@ def baking(
             del result
         with live.paused():
             for obj, motion in travel.bystanders(reading, first, last).items():
-                notices += _draft(drafts, reading, obj, motion, frames)
+                notices += _draft(drafts, thinner, reading, obj, {obj.name_full: motion}, frames)
             notices += unbake_all(stale)
             proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
@@ -154,11 +156,21 @@ def _chunks(actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
 
 
 def _draft(
-    drafts: Drafts, reading: Reading, actor: Object, motion: Motion, frames: Floats
+    drafts: Drafts,
+    thinner: Thinner,
+    reading: Reading,
+    actor: Object,
+    result: Result,
+    frames: Floats,
 ) -> list[Notice]:
-    for obj, keys in plan_keys(reading, actor, motion, frames).items():
+    """The actor's motion in `result` becomes what its keys play, so that is what is measured."""
+    motion = result[actor.name_full]
+    plan = plan_keys(reading, actor, motion, frames)
+    values = {obj: keys.values for obj, keys in plan.items()}
+    keyed, result[actor.name_full] = thinner.thin(result, actor, values)
+    for obj, keys in plan.items():
         checks.check_editable(obj)
-        drafts.add(obj, reading.authored(obj), frames, *keys)
+        drafts.add(obj, reading.authored(obj), frames, keyed[obj], keys.absorbs_constraints)
     notices = [n for n in motion.notices if n.frame is None or frames[0] <= n.frame <= frames[-1]]
     return notices + advice_for(reading, actor, motion)
 

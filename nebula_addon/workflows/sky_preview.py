@@ -60,6 +60,7 @@ def _follow(scene: Scene, wanted: range, ahead: int = 0) -> None:
 
 def _complete(scene: Scene) -> None:
     if shows_sky(scene):
+        _by_scene.pop(scene.session_uid, None)  # the keys themselves may have been edited
         _follow(scene, range(scene.frame_start, scene.frame_end + 1))
 
 

@@ -326,3 +326,23 @@ def test_what_stops_the_sky_is_named_and_changes_nothing(scene):
     add_camera()
     scene.world.node_tree.nodes.remove(scene.world.node_tree.nodes["Nebula Sky"])
     assert "add it again" in api.bake().warnings[-1]
+
+
+@pytest.mark.parametrize("mode", ["SITE", "FOLLOW"])
+def test_on_a_turning_earth_of_real_size_the_sun_climbs_and_up_stays_put(scene, mode):
+    globe, sun = add_source(radius=EARTH), add_sun(0, -5)
+    key(globe, "rotation_euler", {1: (0, 0, 0), 48: (0, 0, 0.6)})
+    configure(scene.nebula.origin, planet=globe, mode="SITE")
+    camera = add_camera()
+    key(camera, "location", {1: (0, 0, 2), 48: (30, 0, 2)})
+    if mode == "FOLLOW":
+        configure(scene.nebula.origin, target=camera, mode="FOLLOW")
+    bpy.ops.nebula.add_sky()
+    for _ in ("live", "baked"):
+        assert degrees_between(sky_input("Up"), (0, 0, 1)).max() < 0.01
+        assert degrees_between(sky_input("Sun"), worlds(sun)[:, :3, 2]).max() < 0.01
+        assert np.degrees(np.arcsin(sky_input("Sun Height", [1, 48]))) == pytest.approx(
+            [5, 5 + np.degrees(0.6)], abs=0.2
+        )
+        assert sky_input("Air").min() > 0.999
+        api.bake()

@@ -34,6 +34,11 @@ def fine_reach(obj: Object) -> float:
     return obj[PATCH]["reach"] if is_patch(obj) else 0.0
 
 
+def spans(patch: Object) -> float:
+    """About how far from its origin it covers the globe."""
+    return patch[PATCH]["radius"]
+
+
 def about_center(obj: Object, world: Matrices) -> Matrices:
     """An object's world matrices; for a patch, those of the planet's centre."""
     return without_scale(world) @ translation(center_of(obj)) if is_patch(obj) else world

@@ -16,7 +16,8 @@ from ..core.walk.ground import Ground, Joined, OffCenter
 from . import meshes
 from .bake_record import Authored
 from .dependencies import hull_pieces
-from .patches import about_center, center_of, rest_of_planet
+from .homes import site_planet
+from .patches import about_center, center_of, holes_of, is_patch, rest_of_planet
 from .properties import is_source, settings
 from .read_field import read_field_shape
 from .reading import Reading
@@ -30,7 +31,16 @@ _HULL_CELLS = 24
 def read_ground(
     reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
-    """With how far it reaches from the planet's origin. None where the planet has no faces."""
+    """With how far it reaches from the planet's centre. None where the planet has no faces."""
+    found = _own_ground(reading, planet, pieces, sampler, start_index)
+    if found and holes_of(planet):
+        return _with_rest(reading, planet, found, sampler.world(planet)[start_index])
+    return found
+
+
+def _own_ground(
+    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+) -> tuple[Ground, float] | None:
     scene, start, world = reading.scene, reading.start_frame, sampler.world(planet)
     if planet not in pieces:
         return None
@@ -53,6 +63,21 @@ def read_ground(
     return replace(ground, shape=field) if field else ground, extent
 
 
+def _with_rest(
+    reading: Reading, planet: Object, own: tuple[Ground, float], world: Matrices
+) -> tuple[Ground, float]:
+    """A globe and its patches are one ground, joined as they stand at time zero."""
+    (ground, extent), others = own, rest_of_planet(planet, reading.sources)
+    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
+    frame, surfaces = without_scale(about_center(planet, world)), []
+    for other in others:
+        if found := _own_ground(reading, other, [other], sampler, 0):
+            its_frame = without_scale(about_center(other, sampler.world(other)[0]))
+            surfaces.append((found[0].surface, invert(its_frame) @ frame))
+            extent = max(extent, found[1])
+    return replace(ground, surface=Joined(ground.surface, tuple(surfaces))), extent
+
+
 def read_body(
     reading: Reading,
     obj: Object,
@@ -60,9 +85,10 @@ def read_body(
     sampler: Sampler,
     source: Source | None,
     start_index: int,
+    from_space: bool = False,
 ) -> Body:
     """From time zero on."""
-    body = read_whole_body(reading, obj, props, sampler, source, start_index)
+    body = read_whole_body(reading, obj, props, sampler, source, start_index, from_space)
     return body.during(slice(start_index, None))
 
 
@@ -73,29 +99,22 @@ def read_whole_body(
     sampler: Sampler,
     source: Source | None,
     start_index: int,
+    from_space: bool = False,
 ) -> Body:
     pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
-    ground, extent = read_ground(reading, obj, pieces, sampler, start_index) or bare
+    world = without_scale(about_center(obj, sampler.world(obj)))
+    found = read_ground(reading, obj, pieces, sampler, start_index)
+    if found and is_patch(obj):
+        found = _with_rest(reading, obj, found, sampler.world(obj)[start_index])
+    ground, extent = found or bare
+    # At a site the patch stands still, and is the ground there while the globe turns under it.
+    is_sliding = obj == site_planet(reading.scene) and np.ptp(world, axis=0).any()
+    if is_sliding and holes_of(obj) and not from_space:
+        ground, extent = None, 0.0
     orbit = settings(obj).orbit
     orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
-    world = without_scale(about_center(obj, sampler.world(obj)))
-    body = Body(obj.name_full, world, source, ground, extent, orbits)
-    others = rest_of_planet(obj, reading.sources)
-    return _with_rest(reading, body, world[start_index], others) if ground and others else body
-
-
-def _with_rest(reading: Reading, body: Body, world: Matrices, others: list[Object]) -> Body:
-    """A globe and its patches are one ground, whichever of them rules."""
-    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
-    surfaces, extent = [], body.extent
-    for other in others:
-        if found := read_ground(reading, other, [other], sampler, 0):
-            own = without_scale(about_center(other, sampler.world(other)[0]))
-            surfaces.append((found[0].surface, invert(own) @ world))
-            extent = max(extent, found[1])
-    ground = replace(body.ground, surface=Joined(body.ground.surface, tuple(surfaces)))
-    return replace(body, ground=ground, extent=extent)
+    return Body(obj.name_full, world, source, ground, extent, orbits)
 
 
 def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:

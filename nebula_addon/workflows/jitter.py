@@ -9,7 +9,7 @@ from ..core.arrays import Vectors, length
 from ..core.model import Motion
 from ..core.origin import float32_step
 from ..core.transforms import origin
-from ..scene.homes import is_top, site_planet
+from ..scene.homes import home_of, is_top, site_planet
 from ..scene.properties import is_driven
 from ..scene.reading import Reading
 from . import travel
@@ -19,13 +19,14 @@ _SHOWS = 1 / 3000
 _CLOSE_SHOT = 3  # sizes away
 _PERSON = 1.8
 _NEAR = 100.0  # nothing within this of the origin is looked at further
+_PINNED = "it was baked round a far origin, so it will jitter; Clear it, then bake again"
 
 
 def jitter_advice(reading: Reading, actor: Object, motion: Motion) -> list[str]:
     """Over its whole motion."""
     places = origin(travel.shown_world(reading, actor, motion))
     if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
-        return []
+        return [_PINNED] if _is_pinned_far_off(actor, motion) else []
     text = _jitter(reading.scene, actor, reading.character(actor).members, places)
     return [f"it {text}"] if text else []
 
@@ -40,6 +41,13 @@ def far_out(scene: Scene) -> str | None:
         if moves and (text := _jitter(scene, obj, obj.children_recursive, np.array([place]))):
             return f'"{obj.name}" {text}'
     return None
+
+
+def _is_pinned_far_off(actor: Object, motion: Motion) -> bool:
+    """Whether its keys are still counted from the origin that it was first baked round."""
+    home = home_of(actor)
+    is_pinned = home and home.was_baked and actor.parent and is_driven(actor)
+    return bool(is_pinned and float32_step(motion.channels.location).max() > _SHOWS * _PERSON)
 
 
 def _jitter(scene: Scene, obj: Object, below: Iterable[Object], places: Vectors) -> str | None:

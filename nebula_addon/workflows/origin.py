@@ -80,7 +80,21 @@ def settle(scene: Scene) -> None:
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
 
-def place_on(scene: Scene, planet: Object, obj: Object) -> Vectors:
+def settle_cleared(scene: Scene, cleared: list[Object]) -> None:
+    """A bake had to be carried as it was. Without it, these can stand round the origin afresh."""
+    placement = homes.placement_of(scene)
+    for obj in cleared:
+        if not (home := homes.home_of(obj)) or not home.was_baked:
+            continue
+        if homes.is_top(obj):
+            frames = placement or Placement(np.eye(4), np.eye(4))
+            rebase.stand(obj, home, frames.in_planet if home.on_planet else frames.in_system, scene)
+        else:
+            rebase.ride(obj, home, obj.parent, stretch_of(scene, obj.parent))
+    rebase.drop_idle_anchors(scene)
+
+
+def _place_on(scene: Scene, planet: Object, obj: Object) -> Vectors:
     """Where an object is on the current frame, in a planet's frame and in float64."""
     frame, placement = scene.frame_current, homes.placement_of(scene)
     with live.paused():
@@ -91,7 +105,7 @@ def place_on(scene: Scene, planet: Object, obj: Object) -> Vectors:
 
 
 def move_site_under(scene: Scene, planet: Object, obj: Object) -> None:
-    angles = np.degrees(latitude_and_longitude(place_on(scene, planet, obj)))
+    angles = np.degrees(latitude_and_longitude(_place_on(scene, planet, obj)))
     latitude, longitude = (f"{angle:.12g}" for angle in angles)
     mode = "FOLLOW" if scene_settings(scene).origin.mode == "FOLLOW" else "SITE"
     change(scene, mode=mode, planet=planet, latitude=latitude, longitude=longitude)

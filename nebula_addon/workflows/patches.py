@@ -16,6 +16,8 @@ from ..scene.meshes import mesh_of
 from ..scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
 from ..scene.properties import is_driven, is_source, settings
 from ..scene.read_globe import read_globe
+from ..scene.sampling import Sampler
+from ..scene.versions import start_frame
 from ..write.patch import cut_hole, fill_hole, match_shading, patch_mesh
 from . import live
 from . import origin as floating
@@ -51,7 +53,10 @@ def see_far(camera: Object | None, radius: float) -> None:
 
 
 def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Ground") -> Object:
-    """At the site, and finest within `reach` of it. A patch that it would overlap is moved here."""
+    """At the site, and finest within `reach` of it. It takes over the globe's walkers there.
+
+    A patch that it would overlap is moved here.
+    """
     planet, placement = homes.site_planet(scene), homes.placement_of(scene)
     if planet is None or placement is None:
         raise setting_error(scene.name, "origin.mode", "has no site for a patch; choose Site first")
@@ -79,6 +84,8 @@ def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Gro
     obj[PATCH][HOLE] = cut_hole(planet, stretch, site, hole)
     _fill_empty_holes(scene)
     _share_gravity(scene, obj, planet, depth)
+    for walker in _walkers_near(scene, planet, extent / 2):
+        settings(walker).walk.planet = obj
     return obj
 
 
@@ -94,6 +101,14 @@ def remove_patch(scene: Scene, patch: Object) -> None:
     if not mesh.users:
         bpy.data.meshes.remove(mesh)
     _fill_empty_holes(scene)
+
+
+def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:
+    actors = [obj for obj in scene.objects if is_driven(obj) and obj.is_editable]
+    walkers = [obj for obj in actors if settings(obj).walk.planet == globe]
+    with live.paused():
+        sampler = Sampler(scene, np.array([float(start_frame(scene))]), {}, walkers)
+    return [obj for obj in walkers if length(origin(sampler.world(obj)[0])) < distance]
 
 
 def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> Object | None:

@@ -43,6 +43,7 @@ def stand(obj: Object, home: Home, scene_frame: Matrices, scene: Scene) -> None:
 
 def ride(obj: Object, home: Home, planet: Object, stretch: Matrices) -> None:
     """Make it a child of the planet, whose scale is `stretch`, with its own values back."""
+    home.was_baked = is_baked(obj)
     _shift_keys(obj, home, -home.pivot)
     if _is_still(obj, home):
         location = Kept.of(np.array(obj.location), home.frame, home.kept.get("location"))
@@ -67,7 +68,10 @@ def rides_on_target(obj: Object) -> bool:
 
 
 def drop_idle_anchors(scene: Scene) -> None:
-    bpy.data.batch_remove([obj for obj in scene.objects if is_anchor(obj) and not obj.children])
+    for anchor in [obj for obj in scene.objects if is_anchor(obj)]:
+        # The preview's proxies hang from it too, but are in no scene.
+        if not any(child.users_scene for child in anchor.children):
+            bpy.data.objects.remove(anchor)
 
 
 def _is_still(obj: Object, home: Home) -> bool:

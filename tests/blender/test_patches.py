@@ -17,6 +17,7 @@ from support.scenes import (
     configure,
     degrees_between,
     evaluated,
+    key,
     places,
     ups,
     worlds,
@@ -118,6 +119,22 @@ def test_a_walk_on_the_moon_is_the_same_after_a_visit_to_the_far_side(scene):
 
 
 @pytest.mark.slow
+def test_a_walker_that_jitters_far_out_is_cured_as_the_warnings_say(scene):
+    globe, (rig, feet) = add_globe(subdivisions=5), add_character("mannequin")
+    rig.location = EARTH * direction(20, 30)
+    bpy.context.view_layer.objects.active = api.walk_on_planet(rig, globe)
+    assert "origin.mode" in api.bake().warnings[0]
+    assert bpy.ops.nebula.site_at_object() == {"FINISHED"}
+    patch = add_patch()
+    assert "Clear it" in api.bake().warnings[0]
+    api.clear()
+    assert rig.parent is None
+    for rig.nebula.walk.planet in (patch, globe):
+        assert not api.bake().warnings
+        score(rig, patch, feet).assert_planted()
+
+
+@pytest.mark.slow
 def test_feet_stay_planted_while_the_origin_follows(scene):
     patch = add_moon(body="EARTH")[1]
     walker, feet = add_walker(patch)
@@ -129,8 +146,13 @@ def test_feet_stay_planted_while_the_origin_follows(scene):
 
 
 @pytest.mark.slow
-def test_a_jump_on_the_moon_lands_on_the_patch_and_keeps_its_route(scene):
-    scene.frame_end, patch = 150, add_moon()[1]
+@pytest.mark.parametrize("spins", [False, True])
+def test_a_jump_on_the_moon_lands_on_the_patch_and_keeps_its_route(scene, spins):
+    scene.frame_end, (globe, patch) = 150, add_moon()
+    if spins:
+        scene.nebula.origin.mode = "OFF"
+        key(globe, "rotation_euler", {1: (0, 0, 0), 150: (0, 0, 0.1)})
+        scene.nebula.origin.mode = "SITE"
     walker, feet = add_walker(patch)
     route = add_curve([(0, 0, 0), (0, -4, 0), (9, -4, 0)], "POLY")
     configure(walker.nebula.walk, route="CURVE", curve=route)

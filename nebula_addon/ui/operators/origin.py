@@ -122,7 +122,7 @@ class NEBULA_OT_follow_object(Reporting):
 
 
 class NEBULA_OT_update_origin(Reporting):
-    """Stand the scene round its site again, after the planet was moved or a bake was cleared"""
+    """Stand the scene round its site again, after the planet was moved or reshaped"""
 
     bl_idname = "nebula.update_origin"
     bl_label = "Update Origin"

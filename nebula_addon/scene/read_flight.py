@@ -54,7 +54,7 @@ def read_flight(
     bodies = {}
     for world in worlds:
         own_pads = [pad for pad in pads if nearest(sites[pad]) == world]
-        body = read_body(reading, world, own_pads, sampler, sources[world], start)
+        body = read_body(reading, world, own_pads, sampler, sources[world], start, from_space=True)
         bodies[body.name] = body
     return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps)
 

@@ -25,7 +25,7 @@ from ..scene.unbake import unbake_all
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
 from ..write.bake import Drafts, attach, drafting
-from . import environment, live, status, travel
+from . import environment, live, origin, status, travel
 from .advice import advice_for, source_advice
 from .crowd_fit import crowd_notices
 from .keying import plan_keys as plan_keys
@@ -184,6 +184,7 @@ def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
             check_readable(obj)
             checks.check_editable(obj)
         notices = unbake_all(baked)
+        origin.settle_cleared(scene, baked)
         status.note_clear(scene, [obj.name for obj in baked])
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))

@@ -11,6 +11,7 @@ from ..core.frame import UP
 from ..core.transforms import moved_cloud, origin
 from ..scene import checks, meshes
 from ..scene.dependencies import pulling_sources
+from ..scene.patches import about_center, is_patch, spans
 from ..scene.properties import is_source, settings
 from ..scene.read import mean_radius
 from ..scene.reading import Reading
@@ -70,6 +71,10 @@ def nearest_source(reading: Reading, obj: Object, candidates: list[Object] | Non
 
     def gap(source: Object) -> float:
         world = np.array(source.matrix_world)
+        if is_patch(source):
+            # It is the nearest ground wherever it covers its globe.
+            away = (source.matrix_world.translation - obj.matrix_world.translation).length
+            return -np.inf if away < spans(source) / 2 else np.inf
         radius = settings(source).gravity.radius or mean_radius(reading, source, world)
         return float(length(origin(world) - np.array(obj.matrix_world.translation))) - radius
 
@@ -79,7 +84,8 @@ def nearest_source(reading: Reading, obj: Object, candidates: list[Object] | Non
 def add_orbit(obj: Object, center: Object) -> None:
     """Go round the center itself, as level as can be, for ever."""
     checks.check_editable(obj)
-    outward = unit(np.array(obj.matrix_world.translation - center.matrix_world.translation))
+    middle = origin(about_center(center, np.array(center.matrix_world)))
+    outward = unit(np.array(obj.matrix_world.translation) - middle)
     orbit = settings(obj).orbit
     orbit.center, orbit.repeat_count = center, -1
     orbit.axis = unit_or(tangent_part(UP, outward), perpendicular(outward), 0.1).tolist()

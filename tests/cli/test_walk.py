@@ -6,10 +6,11 @@ import bpy
 import numpy as np
 import pytest
 
+from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from support.cast import IMPORTED, data_file
 from support.command_line import files_in, load, read_report, save, start_afresh, write_shots
-from support.scenes import add_ball, places, worlds
+from support.scenes import add_ball, degrees_between, places, worlds
 from support.scoring import score, world_points
 
 
@@ -117,3 +118,44 @@ def test_each_unreadable_character_gets_one_line(nebula):
 )
 def test_a_wrong_call_ends_with_status_2(nebula, arguments, cause):
     nebula("walk", "hero.blend", *arguments).assert_refused(2, cause)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "radius", "more"),
+    [
+        ("CesiumMan.gltf", 6_371_000, []),
+        ("Fox.glb", 1_737_400, ["--height", "0.6m"]),
+        ("CesiumMan.gltf", 5000, ["--planet", "terrain/castalia.obj"]),
+    ],
+)
+def test_a_walk_at_real_size_is_on_a_patch_with_its_feet_planted(nebula, name, radius, more):
+    more = [data_file(word) if word.endswith(".obj") else word for word in more]
+    size = "--radius", f"{radius / 1000}km", "--seconds", 3
+    assert nebula("walk", data_file(f"rigs/{name}"), *size, *more, "-o", "walk.blend")[::2] == (
+        0,
+        "",
+    )
+    walker, patch = open_walk()
+    globe = bpy.data.objects["Globe"]
+    assert np.array(patch.matrix_world) == pytest.approx(np.eye(4))
+    radii = [vertex.co.length for vertex in globe.data.vertices]
+    assert np.mean(radii) == pytest.approx(radius, rel=1e-3)
+    to_center = globe.location - walker.matrix_world.translation
+    assert degrees_between(api.local_frame(walker).gravity, to_center) < 1e-4
+    score(walker, patch, IMPORTED[name]).assert_planted()
+
+
+@pytest.mark.slow
+def test_a_shot_file_has_the_origin_follow_a_walk_on_the_moon(nebula, scene):
+    add_mannequin(scene)
+    save("hero.blend")
+    follows = "scene.origin = {mode = 'follow', target = 'Mannequin'}"
+    write_shots(moon=f"character = 'hero.blend'\nradius = '1737.4km'\nseconds = 1\n{follows}")
+    assert nebula("run", "shots.toml", "-o", "out")[::2] == (0, "")
+    assert nebula("check", "out/moon.blend")[::2] == (0, "")
+    load("out/moon.blend")
+    assert np.abs(places(worlds(bpy.data.objects["Mannequin"]))).max() < 1e-5
+    assert np.abs(places(worlds(bpy.context.scene.camera))).max() < 6
+    assert np.ptp(places(worlds(bpy.context.scene.camera)), axis=0).max() < 0.2
+    assert np.ptp(places(worlds(bpy.data.objects["Planet"])), axis=0).max() > 1

@@ -145,7 +145,7 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
         tuple(obj.data and obj.data.name_full for obj in family),
         # The parts of a clip for several objects are found by those objects' names.
         holder.type != "ARMATURE" and holder.name_full,
-        any(_moves_holder(reading, clip) for clip in clips if clip) and holder.scale[:],
+        any(reading.once(_moves_holder, clip) for clip in clips if clip) and holder.scale[:],
         tuple(map(prints.block, clips)),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
@@ -165,12 +165,7 @@ def _anonymous(fingerprint: tuple[Hashable, ...], stand_ins: Mapping[str, Hashab
     )
 
 
-def _moves_holder(reading: Reading, clip: Action) -> bool:
+def _moves_holder(_reading: Reading, clip: Action) -> bool:
     """If so, its travel is measured against the holder's own scale."""
-
-    def read() -> bool:
-        slots = curves.slots_of(clip)
-        return any(path == "location" for s in slots for path, _ in curves.curves_of(clip, s))
-
-    name = "moves holder", clip.name_full
-    return reading.memory.recall(name, reading.fingerprints.block(clip), read)
+    slots = curves.slots_of(clip)
+    return any(path == "location" for slot in slots for path, _ in curves.curves_of(clip, slot))

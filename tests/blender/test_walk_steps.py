@@ -6,7 +6,7 @@ from nebula_addon.scene.reading import Reading
 from nebula_addon.workflows import live
 from nebula_addon.workflows.solve import solve
 from support.cast import FEET, add_character, on_rough_planet
-from support.scenes import bone_worlds, configure, key, places, worlds
+from support.scenes import add_object, bone_worlds, configure, key, places, worlds
 from support.scoring import Terrain, foot_tracks, score
 from support.worlds import add_world, set_walking
 
@@ -66,3 +66,12 @@ def test_no_foot_falls_in_the_air_of_a_jump(scene):
     contacts = [pair for f in motion.footfalls for pair in zip(f.lands, f.lifts, strict=True)]
     assert all(lifts <= air[0] or lands > air[-1] for lands, lifts in contacts)
     assert air[-1] + 1 in [lands for lands, _ in contacts]
+
+
+def test_a_lone_empty_with_a_clip_travels_and_says_why_it_plants_nothing():
+    marker = add_object("Marker", (0, 0, 10))
+    key(marker, "rotation_euler", {1: (0, 0, 0), 12: (0, 0, 1), 24: (0, 0, 0)})
+    key(marker, "location", {1: (0, 0, 10), 12: (0, 1, 10), 24: (0, 0, 10)})
+    api.walk_on_planet(marker, add_world())
+    assert "it has no body" in api.bake().warnings[0]
+    assert np.ptp(places(worlds(marker)), axis=0).max() > 0.5

@@ -129,6 +129,8 @@ def _best_body(puppet: Puppet, raw: Take, brief: Brief) -> _Body:
 def _body(puppet: Puppet, take: Take, brief: Brief) -> _Body:
     if brief.walk is None:
         return _Body(cycles.on_floor(take, []), [], "it has no walk clip")
+    if not take.figure.height:
+        return _Body(cycles.on_floor(take, []), [], "it has no body")
     feet = list(brief.feet)
     carriers = subtree(puppet.skeleton.parents, feet)
     chosen = [int(node) for node in np.unique(take.figure.owners) if carriers[node]]

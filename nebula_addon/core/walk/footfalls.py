@@ -38,11 +38,13 @@ class Footfalls(NamedTuple):
 
 
 def footfalls_of(
-    foot: str, planet: str, is_down: Flags, base_planet: Rigid, planet_world: Matrices
+    foot: str, planet: str, is_down: Flags, base_planet: Rigid, planet_world: Matrices, first: int
 ) -> Footfalls:
-    """`is_down` begins one step before time zero, and the others begin at it."""
-    lands, lifts = run_edges(is_down[: len(planet_world) + 1]).T - 1
+    """`is_down` begins one step before `first`, and the others begin at it."""
+    lands, lifts = run_edges(is_down).T - 1
     lands, lifts = lands[lifts > 0], lifts[lifts > 0]
     shown = np.maximum(lands, 0)
     prints = Rigid(*(values[shown] for values in base_planet)).matrices()
-    return Footfalls(foot, planet, lands, lifts, prints, planet_world[shown] @ prints)
+    return Footfalls(
+        foot, planet, first + lands, first + lifts, prints, planet_world[shown] @ prints
+    )

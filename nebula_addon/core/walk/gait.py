@@ -74,10 +74,6 @@ class Cycle:
         positions = (strides / self.strides % 1) * (len(self.poses.location) - 1)
         return Poses(*(sample(values, positions) for values in self.poses)).normalised()
 
-    def played(self, frames: Floats, start: float) -> Poses:
-        """At its own pace, from this share of the loop."""
-        return self.at(frames / self.stride_frames + start * self.strides)
-
 
 @dataclass(frozen=True)
 class Leg:

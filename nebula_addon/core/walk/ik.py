@@ -29,14 +29,14 @@ def reach_for(
     which each inner joint bends. Every joint opens or closes in step, on its own side, until
     the leg has this span, and then the leg is pointed at the target.
     """
-    links = joints[:, 1:] - joints[:, :-1]
+    links: Vectors = joints[:, 1:] - joints[:, :-1]
     to_target = target - joints[:, 0]
     turns = _fold(links, hinges, usual_bends, span)
     folded = rotations.rotate(turns, links).sum(axis=1)
     turns = rotations.multiply(rotations.between(unit(folded), unit(to_target))[:, None], turns)
-    placed, links = joints.copy(order="F"), rotations.rotate(turns, links)
+    placed, turned = joints.copy(order="F"), rotations.rotate(turns, links)
     for link in range(links.shape[1]):
-        placed[:, link + 1] = placed[:, link] + links[:, link]
+        placed[:, link + 1] = placed[:, link] + turned[:, link]
     return turns, placed
 
 

@@ -29,19 +29,33 @@ class Stepping(NamedTuple):
     running: Floats
 
 
+class Playing(NamedTuple):
+    """Where the clips are, and how they are mixed. One entry a step of time."""
+
+    phase: Floats  # in strides
+    idling: Floats  # the same for the standing clip
+    running: Floats
+    standing: Floats
+    extra: Floats  # the share that is added to the clip's stride
+
+    def during(self, steps: slice) -> "Playing":
+        return Playing(*(values[steps] for values in self))
+
+
 def lookahead_frames(gait: Gait, fps: float) -> int:
     """How far ahead a pose can depend on the route."""
     longest = max(cycle.stride_frames for cycle in (gait.walk, gait.run) if cycle)
     return int(fps + (2.5 * longest / SLOWEST_CADENCE if gait.legs else 0))
 
 
-def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool, start: float) -> Poses:
-    """The clips' poses on level ground, with each foot's base moved to fit the stride.
-
-    `start` is the share of its cycle that each clip has played by time zero.
-    """
+def playing_along(
+    gait: Gait, outing: Outing, passage: Passage, planted: bool, start: float
+) -> Playing:
+    """`start` is the share of its cycle that each clip has played by time zero."""
+    idling = outing.steps / gait.stand.stride_frames + start * gait.stand.strides
     if not gait.legs:
-        return gait.walk.played(outing.steps, start)
+        phase = outing.steps / gait.walk.stride_frames + start * gait.walk.strides
+        return Playing(phase, idling, *np.zeros((3, len(phase))))
     speed = np.diff(passage.distance, append=2 * passage.distance[-1] - passage.distance[-2])
     cadence, stride, running = _stepping(
         gait, passage, passage.distance, speed, planted, outing.fps
@@ -58,23 +72,29 @@ def poses_along(gait: Gait, outing: Outing, passage: Passage, planted: bool, sta
         cadence, stride = cadence * fit, stride / fit
     phase = running_sum(cadence)[:-1]
     phase += start * gait.walk.strides - phase[int(-outing.steps[0])]
-
-    poses = gait.walk.at(phase)
-    if gait.run and running.any():
-        poses = poses.blend(gait.run.at(phase - gait.walk.lead + gait.run.lead), running)
     shortest = _SHORTEST_STRIDE if planted else 1.0
     easing = _GAIT_CHANGE_SECONDS * outing.fps
     standing = blur(np.clip(1 - stride / shortest, 0, 1), easing)
-    if planted:
-        homes = np.array([leg.home for leg in gait.legs])
-        extra = blur(np.maximum(stride, shortest), easing) - 1
-        reach = dot(poses.base - homes, FORWARD) * extra[:, None]
-        poses = poses._replace(base=poses.base + np.multiply.outer(FORWARD, reach.T).T)
-    if len(slow := np.flatnonzero(standing > 1e-9)):
+    extra = (blur(np.maximum(stride, shortest), easing) - 1) * planted
+    return Playing(phase, idling, running, standing, extra)
+
+
+def poses_of(gait: Gait, playing: Playing) -> Poses:
+    """The clips' poses on level ground, with each foot's base moved to fit the stride."""
+    poses = gait.walk.at(playing.phase)
+    if gait.run and playing.running.any():
+        run = gait.run.at(playing.phase - gait.walk.lead + gait.run.lead)
+        poses = poses.blend(run, playing.running)
+    for index, leg in enumerate(gait.legs):
+        base = poses.base[:, index]
+        base += np.outer(FORWARD, dot(base - leg.home, FORWARD) * playing.extra).T
+    if len(slow := np.flatnonzero(playing.standing > 1e-9)):
         steps = slice(slow[0], slow[-1] + 1)
         moving = Poses(*(values[steps] for values in poses))
-        stand = gait.stand.played(outing.steps[steps], start)._replace(contact=moving.contact)
-        for values, blended in zip(moving, moving.blend(stand, standing[steps]), strict=True):
+        stand = gait.stand.at(playing.idling[steps])._replace(contact=moving.contact)
+        for values, blended in zip(
+            moving, moving.blend(stand, playing.standing[steps]), strict=True
+        ):
             values[:] = blended
     return poses
 

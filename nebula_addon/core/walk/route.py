@@ -60,6 +60,9 @@ class Passage(NamedTuple):
     heading: Vectors
     lap_frames: int | None
 
+    def during(self, steps: slice) -> "Passage":
+        return Passage._make([self.track, *(each[steps] for each in self[1:-1]), self.lap_frames])
+
 
 def travel(outing: Outing, route: Route) -> Passage:
     ground, distance = outing.ground, outing.total(outing.speed)

@@ -1,24 +1,22 @@
 """One walker from end to end: route, pace, footsteps, pose."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, unit
-from ..frame import frame_from, frames_of, up_of
+from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors
+from ..frame import frames_of
 from ..mounting import Channels, channels_of
-from ..signals import picked, sample
-from ..transforms import Transforms, affine, axis_lengths, invert, origin
+from ..signals import sample
+from ..transforms import affine, axis_lengths, invert, origin
+from .carriage import Carriage, Legwork, carriage_along, deformed, fit_legs, plant_feet
 from .footfalls import Footfalls, footfalls_of
-from .footsteps import Foot, Footsteps, plant
-from .gait import Gait, Leg, Poses
+from .gait import Gait, Poses
 from .ground import Ground
 from .layout import product
-from .pace import lookahead_frames, poses_along
-from .pelvis import Stretch, easy_reach, fit_pelvis
+from .pace import lookahead_frames, playing_along, poses_of
 from .posing import Posing
 from .rigid import Rigid
 from .route import Outing, Passage, Route, travel
@@ -57,14 +55,6 @@ class Walked(NamedTuple):
     grounded: Flags  # false in the air of a jump
 
 
-class _Posed(NamedTuple):
-    """A leg as the clip has it, in character space."""
-
-    leg: Leg
-    hip: Vectors
-    ankle: Vectors
-
-
 def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
     """Of one matrix. As in Blender, a mirror makes all three scales negative."""
     scale = axis_lengths(world) * (-1 if np.linalg.det(world[:3, :3]) < 0 else 1)
@@ -72,130 +62,115 @@ def size_and_shape(world: Matrices) -> tuple[float, Vectors]:
     return size, scale / (size or 1.0)
 
 
-def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> Walked:
-    """`own_world` is the holder's own matrix at time zero."""
-    gait = settings.gait
+def walk(
+    settings: Walk, own_world: Matrices, start_index: int, fps: float, posed_from: int = 0
+) -> Walked:
+    """`own_world` is the holder's own matrix at time zero.
+
+    The whole route is always followed. But before the step `posed_from` no foot is planted, and
+    the pose of that step is held.
+    """
+    gait, route = settings.gait, settings.route
     outing = _set_off(settings, invert(settings.planet_world[start_index]) @ own_world, fps)
-    route = settings.route
+    size, zero, count = outing.ground.unit, int(-outing.steps[0]), len(settings.planet_world)
     if route.points is not None:
-        route = replace(route, points=route.points / outing.ground.unit)
+        route = replace(route, points=route.points / size)
     passage = travel(outing, route)
     planted = settings.plant_feet and bool(gait.legs) and not gait.problem
-    poses = poses_along(gait, outing, passage, planted, settings.phase)
-    planted = planted and bool((poses.contact > 0).any(axis=0).all())
-    posing = Posing(gait, poses)
-    legs = [_Posed(leg, *posing.hip_and_ankle(leg)) for leg in gait.legs if planted]
-    body, steps = _on_the_ground(settings, outing, passage, poses, legs)
+    playing = playing_along(gait, outing, passage, planted, settings.phase)
+    carriage = carriage_along(passage, settings.lean)
 
-    # The steps beyond the timeline have had their say, and need no pose.
-    zero = int(-outing.steps[0])
-    shown = slice(zero, zero + len(settings.planet_world) - start_index)
-    posing, offset = posing.during(shown), -poses.off_centre[shown]
-    if planted:
-        crouch = np.zeros(1) if settings.crouch is None else settings.crouch
-        crouch = sample(crouch, outing.steps) * gait.leg_length
-        offset[:, 2] += _fit_legs(gait, poses, posing, legs, body, steps, crouch, shown)
-    # The route passes under the body, wherever the clip keeps that.
-    posing.holder = affine(
-        posing.holder[:, :3, :3], origin(posing.holder) + poses.off_centre[shown]
+    # A pose depends on as many steps before it as after.
+    begin = max(zero + posed_from - lookahead_frames(gait, fps), 0)
+    near, timeline = slice(begin, None), slice(zero, zero + count - start_index)
+    shown = slice(timeline.start + posed_from - begin, timeline.stop - begin)
+    posing, legs, body = _posed(
+        settings,
+        replace(outing, steps=outing.steps[near]),
+        passage.during(near),
+        carriage.during(near),
+        poses_of(gait, playing.during(near)),
+        planted,
+        shown,
     )
-    posing.shift(offset)
+    for values, moved in zip(carriage.body, body, strict=True):
+        values[near] = moved
 
-    def held(values: Floats) -> Floats:
-        """Before time zero the first pose is held."""
-        rows = np.maximum(np.arange(-start_index, len(values)), 0)
-        return picked(values, rows) if start_index else values
-
-    size, (rotation, position) = outing.ground.unit, map(held, body.during(shown))
+    rotation, position = (_held(values, count) for values in carriage.body.during(timeline))
     body_world = product(settings.planet_world, Rigid(rotation, position * size).matrices())
-    nodes = _channels(gait, posing, held)
+    nodes = _channels(gait, posing, count)
     bones, parts = (nodes, {}) if gait.skeleton.is_armature else ({}, nodes)
     return Walked(
-        product(body_world * np.array([size, size, size, 1]), held(posing.holder)),
+        product(body_world * np.array([size, size, size, 1]), _held(posing.holder, count)),
         origin(body_world),
         rotations.from_matrix(body_world[:, :3, :3]),
         bones,
         parts,
-        _notices(gait, passage.distance[shown], passage),
+        _notices(gait, passage.distance[timeline], passage),
         passage.lap_frames,
-        _footfalls(settings, steps, zero, size, start_index),
-        np.ones(len(body_world), bool),
+        _footfalls(settings, legs, shown, size, posed_from),
+        np.ones(count, bool),
     )
 
 
-def _channels(gait: Gait, posing: Posing, held: Callable[[Floats], Floats]) -> dict[str, Channels]:
+def _posed(
+    settings: Walk,
+    outing: Outing,
+    passage: Passage,
+    carriage: Carriage,
+    poses: Poses,
+    planted: bool,
+    shown: slice,
+) -> tuple[Posing, list[Legwork], Rigid]:
+    """The pose of the steps that are shown. The others have their say, but need none."""
+    gait, body, posing = settings.gait, carriage.body, Posing(settings.gait, poses)
+    planted = planted and bool((poses.contact > 0).any(axis=0).all())
+    legs = plant_feet(gait, outing, carriage, poses, posing) if planted else []
+    if moved := deformed(gait, outing, passage, carriage.floor, legs):
+        body, legs = carriage_along(moved[0], settings.lean).body, moved[1]
+    posing, off_centre = posing.during(shown), poses.off_centre[shown]
+    offset = -off_centre
+    if planted:
+        crouch = np.zeros(1) if settings.crouch is None else settings.crouch
+        crouch = sample(crouch, outing.steps) * gait.leg_length
+        offset[:, 2] += fit_legs(gait, posing, body, legs, crouch, shown)
+    # The route passes under the body, wherever the clip keeps that.
+    posing.holder = affine(posing.holder[:, :3, :3], origin(posing.holder) + off_centre)
+    posing.shift(offset)
+    return posing, legs, body
+
+
+def _held(values: Floats, count: int) -> Floats:
+    """Brought to this length by holding the first entry, as before time zero."""
+    if len(values) == count:
+        return values
+    whole = np.empty((count, *values.shape[1:]), order="F")
+    whole[: -len(values)], whole[-len(values) :] = values[0], values
+    return whole
+
+
+def _channels(gait: Gait, posing: Posing, count: int) -> dict[str, Channels]:
     """Nodes of one rotation mode are converted together."""
     names, modes, found = gait.skeleton.names, gait.skeleton.rotation_modes, {}
     for mode in {modes[node] for node in gait.keyed}:
         nodes = [node for node in gait.keyed if modes[node] == mode]
-        location, rotation, scale, _ = channels_of(
-            Transforms(*map(held, posing.channels(nodes))), mode
-        )
+        together = channels_of(posing.channels(nodes), mode)
+        location, rotation, scale = (_held(values, count) for values in together[:3])
         for column, node in enumerate(nodes):
             found[node] = Channels(location[:, column], rotation[:, column], scale[:, column], mode)
     return {names[node]: found[node] for node in gait.keyed}
 
 
 def _footfalls(
-    settings: Walk, steps: list[Footsteps], zero: int, size: float, start_index: int
+    settings: Walk, legs: list[Legwork], shown: slice, size: float, first: int
 ) -> tuple[Footfalls, ...]:
-    planet_world, found = settings.planet_world[start_index:], []
-    for foot, step in zip(settings.gait.feet, steps, strict=False):
-        base = Rigid(step.base.rotation[zero:], step.base.location[zero:] * size)
-        is_down = step.is_down[zero - 1 :]
-        found.append(footfalls_of(foot, settings.planet, is_down, base, planet_world))
+    planet_world, found = settings.planet_world[shown.start - shown.stop :], []
+    for foot, leg in zip(settings.gait.feet, legs, strict=False):
+        rotation, position = leg.steps.base.during(shown)
+        is_down = leg.steps.is_down[shown.start - 1 : shown.stop]
+        base = Rigid(rotation, position * size)
+        found.append(footfalls_of(foot, settings.planet, is_down, base, planet_world, first))
     return tuple(found)
-
-
-def _on_the_ground(
-    settings: Walk, outing: Outing, passage: Passage, poses: Poses, legs: list[_Posed]
-) -> tuple[Rigid, list[Footsteps]]:
-    """The body's frame and each foot's steps, in the planet's frame."""
-    gait, ground = settings.gait, outing.ground
-    floor = Rigid(_tilted(passage, passage.normal), passage.position)
-    body = _body(passage, settings.lean)
-    body_up, steps = up_of(body.rotation), []
-    for index, (leg, hip, ankle) in enumerate(legs):
-        reach = easy_reach(leg, hip, ankle)
-        foot = Foot(leg, poses.foot(index), body.moved(hip), reach, gait.walk.stride_frames)
-        steps.append(plant(ground, floor, body_up, foot, outing.fps))
-    places = [place.matrices() for place in (floor, *(step.base for step in steps))]
-    if moves := ground.deformation(places, outing.steps, 0.15 * gait.leg_length):
-        of_floor, *of_feet = map(Rigid.of, moves)
-        body = _body(_deformed(ground, passage, of_floor @ floor), settings.lean)
-        steps = [step.moved_by(move) for move, step in zip(of_feet, steps, strict=True)]
-    return body, steps
-
-
-def _fit_legs(
-    gait: Gait,
-    poses: Poses,
-    posing: Posing,
-    legs: list[_Posed],
-    body: Rigid,
-    steps: list[Footsteps],
-    crouch: Floats,
-    shown: slice,
-) -> Floats:
-    """Bend the legs to their steps. Returns how far the body must be raised for that."""
-    to_body = body.inverse()
-    stretches = [
-        Stretch(
-            *leg,
-            to_body.moved(step.foot.location),
-            step.spare,
-            np.where(step.is_down, 1.0, contact),
-        )
-        for leg, step, contact in zip(legs, steps, poses.contact.T, strict=True)
-    ]
-    height, longest, lowering = fit_pelvis(gait, stretches)
-    height, to_body = (height - crouch)[shown], to_body.during(shown)
-    to_body.location[:, 2] -= height
-    for index, step in enumerate(steps):
-        foot = to_body @ step.lowered(lowering[index]).during(shown)
-        normal = to_body.turned(up_of(step.base.rotation[shown]))
-        posing.reach(index, foot, normal, longest[index][shown])
-    return height
 
 
 def _set_off(settings: Walk, own_planet: Matrices, fps: float) -> Outing:
@@ -218,24 +193,6 @@ def _set_off(settings: Walk, own_planet: Matrices, fps: float) -> Outing:
         turn_rate=np.pad(settings.turn_rate / fps, (run_up, 0), "edge"),
         fps=fps,
     )
-
-
-def _tilted(passage: Passage, up: Vectors) -> Quaternions:
-    """The frame about `up` that, seen from straight above, faces along the heading."""
-    climb = -dot(passage.heading, up) / dot(passage.up, up)
-    return frame_from(up, passage.heading + passage.up * climb[:, None])
-
-
-def _body(passage: Passage, lean: float) -> Rigid:
-    leaning = unit(passage.up + (passage.normal - passage.up) * lean)
-    return Rigid(_tilted(passage, leaning), passage.position)
-
-
-def _deformed(ground: Ground, passage: Passage, floor: Rigid) -> Passage:
-    """On a floor that has moved since the passage was planned."""
-    up, normal = ground.up_at(floor.location), up_of(floor.rotation)
-    heading = rotations.rotate(rotations.between(passage.up, up), passage.heading)
-    return passage._replace(position=floor.location, up=up, normal=normal, heading=heading)
 
 
 def _notices(gait: Gait, distance: Floats, passage: Passage) -> list[tuple[str, int | None]]:

@@ -26,6 +26,7 @@ class Timeline:
     last: int
     start: int
     fps: float
+    posed_from: int | None = None  # walkers go their way before this frame, but hold their pose
 
     @property
     def frames(self) -> Floats:
@@ -34,6 +35,10 @@ class Timeline:
     @property
     def times(self) -> Floats:
         return (self.frames - self.start) / self.fps
+
+    @property
+    def first_posed(self) -> int:
+        return self.first if self.posed_from is None else self.posed_from
 
     @property
     def start_index(self) -> int:

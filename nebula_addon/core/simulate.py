@@ -109,7 +109,8 @@ def _walking(actor: Actor, settings: Walk, carrier: Quaternions, timeline: Timel
     if actor.jumps:
         walked, lost = walk_and_jump(settings, actor.jumps, actor.own_world[start], start)
     else:
-        walked = walk(settings, actor.own_world[start], start, timeline.fps)
+        posed_from = max(timeline.first_posed - timeline.start, 0)
+        walked = walk(settings, actor.own_world[start], start, timeline.fps, posed_from)
     notices = _never_lands(actor, lost, timeline)
     return _Placed(
         actor, walked.position_world, walked.frame, carrier, None, walked, notices=notices
@@ -223,9 +224,11 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
 
 def check_finite(name: str, motion: Motion) -> None:
     posed = motion.channels, *motion.bones.values(), *motion.parts.values()
-    values = np.concatenate([rows.T for channels in posed for rows in channels.by_path().values()])
+    first = motion.timeline.first_posed
+    own = slice(first - motion.timeline.first, None)
+    values = np.concatenate([rows[own].T for one in posed for rows in one.by_path().values()])
     if not np.abs(values).max() < _LARGEST:
-        frame = motion.timeline.first + int(np.argmin((np.abs(values) < _LARGEST).all(axis=0)))
+        frame = first + int(np.argmin((np.abs(values) < _LARGEST).all(axis=0)))
         raise NebulaError(
             f'"{name}": its transform is out of range at frame {frame}; check its settings'
         )

@@ -12,11 +12,13 @@ from ..core.errors import NebulaError
 from ..core.model import Motion, Result
 from ..scene.dependencies import inputs_of
 from ..scene.reading import Memory, Reading
-from .solve import covers, solve
+from .solve import can_skim, covers, last_covered, solve
 
 # After an edit only this much more is solved, so that dragging stays quick.
 _FRAMES_AHEAD = 12
 _GROWTH = 4
+# After a jump or an edit this far from time zero, a walker is posed only round the frame.
+_FAR_FRAMES, _SKIMMED_FRAMES = 1000, 125
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ class Motions:
             for a in actors
             if isinstance(m := self.latest(a), Motion) and not covers(m, first, last)
         ]
+        is_far = first > reading.start_frame + _FAR_FRAMES
+        skimmed = [a for a in (*edited, *outrun) if is_far and self._skims(a, first)]
+        edited, outrun = ([a for a in some if a not in skimmed] for some in (edited, outrun))
         if first < reading.start_frame:
             first = min(first, reading.scene.frame_start)
         if outrun:
@@ -63,7 +68,17 @@ class Motions:
             )
         if edited:
             self._solve(reading, edited, inputs, first, last)
+        if skimmed:
+            near = first - _SKIMMED_FRAMES, last + _SKIMMED_FRAMES
+            self._solve(reading, skimmed, inputs, *near, skim=True)
         return {actor: self._entries[actor.name_full].outcome for actor in actors}
+
+    def _skims(self, actor: Object, frame: int) -> bool:
+        """Not where playback has only run past the end of a whole motion."""
+        motion = self.latest(actor)
+        if isinstance(motion, Motion) and motion.timeline.posed_from is None:
+            return can_skim(actor) and frame > last_covered(motion) + _FRAMES_AHEAD
+        return can_skim(actor)
 
     def _drop_outdated(self, reading: Reading, inputs: dict[Object, Hashable]) -> None:
         for name in self._entries.keys() - {actor.name_full for actor in reading.actors}:
@@ -79,10 +94,11 @@ class Motions:
         inputs: dict[Object, Hashable],
         first: int,
         last: int,
+        skim: bool = False,
     ) -> None:
         known: Result = {a.name_full: m for a in inputs if isinstance(m := self.latest(a), Motion)}
         try:
-            result = solve(reading, actors, first, last + _FRAMES_AHEAD, known)
+            result = solve(reading, actors, first, last + _FRAMES_AHEAD, known, skim)
         except NebulaError as error:
             if len(actors) == 1:
                 # Without its traceback, which holds references to objects.
@@ -91,7 +107,7 @@ class Motions:
                 )
                 return
             for half in (actors[: len(actors) // 2], actors[len(actors) // 2 :]):
-                self._solve(reading, half, inputs, first, last)
+                self._solve(reading, half, inputs, first, last, skim)
             return
         for actor, actor_inputs in inputs.items():
             if motion := result.get(actor.name_full):

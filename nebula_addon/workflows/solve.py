@@ -11,7 +11,8 @@ from ..core.model import Motion, Result, Timeline
 from ..core.simulate import simulate
 from ..core.swarm import simulate_swarm
 from ..scene.dependencies import in_waves, last_frame_read, watched_actors
-from ..scene.properties import scene_settings
+from ..scene.properties import scene_settings, settings
+from ..scene.properties.sway import sway_roots
 from ..scene.read import read_shot, read_sources
 from ..scene.read_swarm import read_swarms
 from ..scene.reading import Reading
@@ -30,21 +31,27 @@ def solve(
     first: int,
     last: int,
     known: Result | None = None,
+    skim: bool = False,
 ) -> Result:
-    """Motions that are right from `first` to `last`. Those in `known` are used if they reach."""
+    """Motions that are right from `first` to `last`. Those in `known` are used if they reach.
+
+    With `skim`, the actors are ones that `can_skim`, and are posed from `first` on only.
+    """
     check_readable(reading.scene)
     start, waves = reading.start_frame, in_waves(reading, actors)
     ends = [last_frame_read(reading, actor) for wave in waves for actor in wave]
     last = max([last, *(end for end in ends if end is not None)])
     check_span(reading.scene, first, last)
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
-    solved = {name: m for name, m in (known or {}).items() if covers(m, first, last)}
+    solved = {name: m for name, m in (known or {}).items() if covers(m, timeline.first, last)}
     if watched := watched_actors(reading, (actor for wave in waves for actor in wave)):
         solved |= solve(reading, watched, first, last + camera_lookahead(reading), solved)
     for wave in waves:
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
-        solved = _simulate(replace(reading, solved=solved), unsolved, timeline)
+        # Another actor may read the whole past of any wave but the last.
+        posed = replace(timeline, posed_from=first) if skim and wave is waves[-1] else timeline
+        solved = _simulate(replace(reading, solved=solved), unsolved, posed)
         needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
         if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
             further = solve(reading, waiting, first, max(waiting.values()))
@@ -83,8 +90,14 @@ def check_span(scene: Scene, first: int, last: int) -> None:
         )
 
 
+def can_skim(actor: Object) -> bool:
+    """Whether it is a walker whose pose owes nothing to its poses of long before."""
+    own = settings(actor)
+    return own.walk.enabled and not (own.jump.enabled or own.channels or sway_roots(actor))
+
+
 def covers(motion: Motion, first: int, last: int) -> bool:
-    return motion.timeline.first <= first and last <= last_covered(motion)
+    return motion.timeline.first_posed <= first and last <= last_covered(motion)
 
 
 def last_covered(motion: Motion) -> int:

@@ -15,7 +15,7 @@ from ..core.origin import into_scene
 from ..core.transforms import decompose, origin
 from ..scene import links, meshes
 from ..scene.dependencies import inputs_of, meets_worlds, pulling_sources
-from ..scene.homes import is_in_space
+from ..scene.homes import is_in_space, site_planet
 from ..scene.patches import center_of
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.read import read_source, source_settings
@@ -46,32 +46,34 @@ def followed_by(actor: Object) -> Object | None:
 
 
 def pulls_over(reading: Reading, timeline: Timeline) -> Pulls | None:
-    """None if a source is at fault, which the panels explain."""
-    combine, sources = scene_settings(reading.scene).combine, reading.sources
+    """None if a source is at fault, which the panels explain.
+
+    Reading them can itself count as an edit of the file, so it is done only if they have changed.
+    """
+    own, travels = scene_settings(reading.scene), travel.is_on(reading.scene)
+    needs = dict.fromkeys(reading.sources, True)
+    guides = (own.origin.target, site_planet(reading.scene)) if travels else ()
+    needs = {obj: False for obj in guides if obj} | needs
     try:
-        solved = motions_behind(reading, sources, timeline.first, timeline.last)
-        prints = reading.fingerprints.of(dict.fromkeys(sources, True))
+        solved = motions_behind(reading, list(needs), timeline.first, timeline.last)
         moving = [inputs_of(reading, obj, {}) for obj in reading.actors if obj.name_full in solved]
-        kinds = (False, True) if travel.is_on(reading.scene) else ()
-        origins = tuple(travel.scene_frames(reading, timeline.frames, kind) for kind in kinds)
-        inputs = timeline, combine, prints, *moving, np.array(origins).tobytes()
-        read = partial(_read_pulls, replace(reading, solved=solved), timeline, origins)
+        origin_inputs = travels and (own.origin.mode, travel.inputs(reading.scene))
+        inputs = timeline, own.combine, origin_inputs, reading.fingerprints.of(needs), *moving
+        read = partial(_read_pulls, replace(reading, solved=solved), timeline)
         return reading.memory.recall("pulls", inputs, read)
     except NebulaError:
         return None
 
 
-def _read_pulls(reading: Reading, timeline: Timeline, origins: tuple[Matrices, ...]) -> Pulls:
+def _read_pulls(reading: Reading, timeline: Timeline) -> Pulls:
     objects, frames = reading.sources, np.append(timeline.start, timeline.frames)
     sampler = Sampler(reading.scene, frames, reading.solved, objects, source_settings(objects))
     sources = shown = [read_source(reading, o, sampler, 0).during(slice(1, None)) for o in objects]
-    if origins:
-        shown = [
-            replace(
-                source, world=into_scene(origins[is_in_space(reading.scene, obj)], source.world)
-            )
-            for obj, source in zip(objects, sources, strict=True)
-        ]
+    kinds = (False, True) if travel.is_on(reading.scene) else ()
+    if origins := tuple(travel.scene_frames(reading, timeline.frames, kind) for kind in kinds):
+        own = [origins[is_in_space(reading.scene, obj)] for obj in objects]
+        worlds = map(into_scene, own, [source.world for source in sources])
+        shown = [replace(s, world=world) for s, world in zip(sources, worlds, strict=True)]
     return Pulls(
         timeline,
         tuple(sources),

@@ -320,3 +320,16 @@ def test_a_changed_setting_shows_without_a_change_of_frame(walker, scene, owner,
     after = np.array([now(actor) for actor in actors])
     assert np.abs(after - before).max() > 0.01
     assert np.allclose(after, [worlds(actor, [1, 40])[1] for actor in actors], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("tool", "reason"),
+    [("draw_route", "clear the bake"), ("place_character", "clear the bake"), ("place_site", "Land")],
+)
+def test_a_mouse_tool_says_why_it_cannot_run(walker, tool, reason):
+    with pytest.raises(RuntimeError, match="Select a character"):
+        getattr(bpy.ops.nebula, tool)()
+    walker.children[0].select_set(True)
+    api.bake(frame_end=4)
+    with pytest.raises(RuntimeError, match=reason):
+        getattr(bpy.ops.nebula, tool)()

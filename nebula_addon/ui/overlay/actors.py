@@ -44,8 +44,6 @@ def sketch_actors(
         _control_frames(sketch, states[is_camera], pixels)
     bodies, states = [course for course in courses if not course.is_camera], states[~is_camera]
     reach = pixels * sketch.view.pixel(states[:, row.POSITION])[:, None]
-    if show.show_axes:
-        _axes(sketch, states, reach)
     if show.show_target_up:
         _target_ups(sketch, states, reach)
     if show.show_velocity:
@@ -57,6 +55,9 @@ def sketch_actors(
             _path(sketch, course, now, last)
         if show.show_footprints:
             _footprints(sketch, course, now, last)
+    # Last, so that they lie on top.
+    if show.show_axes:
+        _axes(sketch, states, reach)
 
 
 def _axes(sketch: Sketch, states: Vectors, reach: Vectors) -> None:

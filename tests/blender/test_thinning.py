@@ -203,3 +203,19 @@ def test_no_tolerance_and_the_shortest_ranges_give_the_full_bake(scene, last):
     thin(tolerance=0, angle=0)
     assert farthest(skin(*body_of(hero)), exact[0]) < 1e-4
     assert np.abs(worlds(ship) - exact[1]).max() < 1e-4
+
+
+def test_a_followed_walker_and_its_camera_on_the_real_moon(scene):
+    scene.frame_end = 96
+    hero, feet = add_character("mannequin")
+    bpy.ops.nebula.add_real_planet(body="MOON")
+    api.walk_on_planet(hero, ground := bpy.context.object)
+    bpy.context.view_layer.objects.active = hero
+    bpy.ops.nebula.add_camera()
+    configure(scene.nebula.origin, target=hero, mode="FOLLOW")
+    full, exact, view = api.bake(), skin(*body_of(hero)), worlds(scene.camera)
+    assert thin().keys < 0.5 * full.keys
+    assert farthest(skin(*body_of(hero)), exact) <= 0.01
+    assert turn_degrees(worlds(scene.camera), view).max() <= 0.25
+    score(hero, ground, feet).assert_planted()
+    assert not outdated()

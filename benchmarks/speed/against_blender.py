@@ -67,7 +67,8 @@ def _write(actor: Object, keys: Keys) -> None:
         strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
         holder = strip.channelbags.new(action.slots.new("OBJECT", actor.name))
     for (path, index), fields in keys.items():
-        points = holder.fcurves.new(path, index=index).keyframe_points
+        curve = holder.fcurves.new(path, index=index)
+        points, curve.auto_smoothing = curve.keyframe_points, "NONE"
         points.add(len(fields[-1]))
         for name, values in zip(_KEY_FIELDS, fields, strict=True):
             points.foreach_set(name, values)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .flight.plan import Flight
 from .frame import Axes
 from .gravity import Source
 from .jump.arc import Jumps
+from .lazy import Lazy
 from .mounting import Channels, Mount
 from .orbit import Orbit
 from .walk.footfalls import Footfalls
@@ -114,6 +116,9 @@ class Motion:
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
+
+    if not TYPE_CHECKING:  # which would take it for a default
+        world = Lazy()
 
 
 Result = dict[str, Motion]

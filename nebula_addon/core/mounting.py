@@ -50,7 +50,9 @@ class Mount:
         values = {"delta_location": location, "delta_scale": scale}
         if self.rotation_mode != "AXIS_ANGLE":
             path = f"delta_{rotation_path(self.rotation_mode)}"
-            values[path] = to_channels(np.atleast_2d(rotation), self.rotation_mode)
+            turns = np.atleast_2d(rotation)
+            is_still = (turns == turns[0]).all()
+            values[path] = to_channels(turns[:1] if is_still else turns, self.rotation_mode)
         return {path: np.atleast_2d(rows) for path, rows in values.items()}
 
     def scale_of(self, world: Matrices) -> Vectors:

@@ -88,20 +88,21 @@ def _polar(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 def _unwound(angles: Floats, middle: int) -> Floats:
     """Each rotation has a twin set of angles, and any number of whole turns: take the nearest."""
-    steps = angles[1:] - angles[:-1]
-    distance = _size(steps)
+    steps = np.abs(angles[1:] - angles[:-1])
     # The twin is half a turn away on two axes, so it can be nearer only after a long step.
-    if (is_far := distance > np.pi).any():
+    if (is_far := steps[..., 0] + steps[..., 1] + steps[..., 2] > np.pi).any():
         mirror = np.where(np.arange(3) == middle, -1.0, 1.0)
-        twins = angles[1:][is_far] * mirror + np.pi
-        crosses_over = np.zeros(angles.shape[:-1], bool, order="F")
-        crosses_over[1:][is_far] = _size(twins - angles[:-1][is_far]) < distance[is_far]
-        use_twin = np.logical_xor.accumulate(crosses_over)
-        angles[use_twin] = angles[use_twin] * mirror + np.pi
-        steps = angles[1:] - angles[:-1]
-    turns = np.empty_like(angles)
-    turns[0], turns[1:] = angles[0], steps
-    return angles - TURN * np.rint(turns / TURN).cumsum(axis=0)
+        before, after = angles[:-1][is_far], angles[1:][is_far]
+        is_nearer = _size(after * mirror + np.pi - before) < _size(after - before)
+        if is_nearer.any():
+            crosses_over = np.zeros(angles.shape[:-1], bool, order="F")
+            crosses_over[1:][is_far] = is_nearer
+            use_twin = np.logical_xor.accumulate(crosses_over)
+            angles[use_twin] = angles[use_twin] * mirror + np.pi
+        turns = np.rint((angles[1:] - angles[:-1]) / TURN)
+        angles[1:] -= TURN * turns.cumsum(axis=0, out=turns)
+    angles -= TURN * np.rint(angles[0] / TURN)
+    return angles
 
 
 def _size(steps: Floats) -> Floats:

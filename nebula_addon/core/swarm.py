@@ -5,14 +5,17 @@ A test holds the two together.
 """
 
 from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
 
 import numpy as np
 
 from . import alignment, rotations
 from .alignment import Stepper, Steps
 from .arrays import Flags, Floats, Quaternions, Vectors
-from .frame import Axes, frame_from
+from .frame import AXES, frame_from
 from .gravity import Source, field_at
+from .lazy import postponed
 from .model import Felt, Motion, Result, Timeline
 from .mounting import Channels, Mount
 from .rotation_modes import to_channels
@@ -31,7 +34,8 @@ class Swarm:
     scale: Vectors  # (actors, 3), above zero
     speed: Floats  # (actors,)
     start_aligned: Flags
-    axes: Axes
+    up_axis: str
+    forward_axis: str
     rotation_mode: str
     follows_path: bool
 
@@ -40,31 +44,44 @@ def simulate_swarm(swarm: Swarm, sources: list[Source], combine: str, stepper: S
     timeline, start = swarm.timeline, swarm.timeline.start_index
     feels = np.ones((len(sources), len(swarm.names)), bool)
     gravity, ruler = field_at(swarm.location, sources, feels, combine, start)
-    upright = frame_from(swarm.axes.up, swarm.axes.forward)
-    own = rotations.multiply(swarm.rotation, upright)
+    upright, own = _upright(swarm.up_axis, swarm.forward_axis), swarm.rotation
+    has_own_axes = not np.array_equal(upright, rotations.IDENTITY)
+    own = rotations.multiply(own, upright) if has_own_axes else own
     steps = _aim(swarm, own[start:] if len(own) > 1 else own, gravity[start:])
     frame = alignment.with_held_start(aligned_frames(steps, stepper), own, start)
-    rotation = rotations.multiply(frame, rotations.inverse(upright))
+    rotation = rotations.multiply(frame, rotations.inverse(upright)) if has_own_axes else frame
 
     mode, scale = swarm.rotation_mode, np.broadcast_to(swarm.scale, swarm.location.shape)
-    world = Transforms(swarm.location, rotation, swarm.scale).matrices()
-    channels, deltas = to_channels(rotation, mode), Mount(np.eye(4), mode).delta_values()
+    channels, deltas = to_channels(rotation, mode), _no_deltas(mode)
     waits = alignment.awaits_first_move(steps) & swarm.follows_path
     source_names = tuple(source.name for source in sources)
     result = {}
-    for index, name in enumerate(swarm.names):
-        location = swarm.location[:, index]
+    by_actor = (a.swapaxes(0, 1) for a in (swarm.location, rotation, scale, frame, channels))
+    felt = map(Felt, gravity.swapaxes(0, 1), ruler.T, repeat(source_names))
+    for name, location, turn, size, local, values, pull, is_waiting in zip(
+        swarm.names, *by_actor, felt, waits.tolist(), strict=True
+    ):
         result[name] = Motion(
             timeline,
-            world[:, index],
+            postponed(Transforms(location, turn, size).matrices),
             location,
-            frame[:, index],
-            Channels(location, channels[:, index], scale[:, index], mode),
+            local,
+            Channels(location, values, size, mode),
             deltas,
-            awaits_first_move=bool(waits[index]),
-            felt=Felt(gravity[:, index], ruler[:, index], source_names),
+            awaits_first_move=is_waiting,
+            felt=pull,
         )
     return result
+
+
+@cache
+def _no_deltas(rotation_mode: str) -> dict[str, Floats]:
+    return Mount(np.eye(4), rotation_mode).delta_values()
+
+
+@cache
+def _upright(up_axis: str, forward_axis: str) -> Quaternions:
+    return frame_from(AXES[up_axis], AXES[forward_axis])
 
 
 def _aim(swarm: Swarm, own: Quaternions, gravity_world: Vectors) -> Steps:

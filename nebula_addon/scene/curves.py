@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import bpy
@@ -20,6 +21,7 @@ Channel = tuple[str, int]  # a data path and an array index
 Slot = str | None  # an identifier; None where actions have no slots, or none is chosen
 # A property's (frames, components) values, or a curve for each of its components.
 Keyed = Floats | Sequence[Bezier]
+Curve = Floats | Bezier  # an array is the float32 (keys, 2) points of a linear one
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 _ALIGNED = 3  # such handles stay put when a neighbour is edited
@@ -88,7 +90,7 @@ def strip_channels(tracks: Sequence[NlaTrack]) -> set[Channel]:
 def assign(obj: Object, action: Action | None, slot: Slot = None) -> None:
     data = obj.animation_data or obj.animation_data_create()
     data.action = action
-    if HAS_SLOTS and action and slot:
+    if HAS_SLOTS and action and slot and slot_of(data) != slot:
         data.action_slot = action.slots.get(slot)
 
 
@@ -121,17 +123,14 @@ class CurveWriter:
             self._curves.remove(old)
 
     def key_all(self, frames: Floats, values: Mapping[str, Keyed]) -> None:
-        """Arrays become linear keys, and a channel that never changes gets only one."""
-        dense = {path: rows.T for path, rows in values.items() if isinstance(rows, np.ndarray)}
-        columns = iter(_points(frames, np.concatenate(list(dense.values()))) if dense else ())
-        linear = np.full(len(frames), LINEAR, np.uint8)
-        for path, given in values.items():
-            count = len(dense.get(path, given))
-            for index, curve in enumerate(self._renew(path, range(count), _group_name(path))):
-                if path in dense:
-                    self.checksums[path, index] = self._key_linear(curve, next(columns), linear)
-                else:
-                    self.checksums[path, index] = self._key_bezier(curve, given[index])
+        self.write(as_curves(frames, [values])[0])
+
+    def write(self, curves: Mapping[str, Sequence[Curve]]) -> None:
+        for path, each in curves.items():
+            made = self._renew(path, range(len(each)), _group_name(path))
+            for index, (curve, given) in enumerate(zip(made, each, strict=True)):
+                key = self._key_bezier if isinstance(given, Bezier) else self._key_linear
+                self.checksums[path, index] = key(curve, given)
 
     def _renew(self, path: str, indices: Sequence[int], group_name: str) -> list[FCurve]:
         # First, as Blender removes a group with its last curve.
@@ -147,11 +146,13 @@ class CurveWriter:
                 curve.group = group
         return made
 
-    def _key_linear(self, curve: FCurve, points: Floats, linear: Any) -> int:
+    def _key_linear(self, curve: FCurve, points: Any) -> int:
         added, count = curve.keyframe_points, len(points)
         added.add(count)
         added.foreach_set("co", points.ravel())
-        added.foreach_set("interpolation", linear[:count])
+        added.foreach_set("interpolation", bytes([LINEAR]) * count)
+        # Smoothing the handles costs more than the keys, and a straight line does not use them.
+        curve.auto_smoothing = "NONE"
         added.handles_recalc()
         self.key_count += count
         return keys.linear_checksum(points)
@@ -178,14 +179,23 @@ class CurveWriter:
             _copy_modifier(modifier, curve.modifiers.new(modifier.type))
 
 
-def _points(frames: Floats, channels: Floats) -> list[Floats]:
-    """The float32 (keys, 2) points of each of the (channels, frames) values."""
+def as_curves(
+    frames: Floats, owners: Sequence[Mapping[str, Keyed]]
+) -> list[dict[str, Sequence[Curve]]]:
+    """Arrays become linear keys, all in one go. A channel that never changes gets only one."""
+    dense = [rows.T for own in owners for rows in own.values() if isinstance(rows, np.ndarray)]
+    channels = np.concatenate(dense) if dense else np.empty((0, len(frames)))
     points = np.empty((*channels.shape, 2), np.float32)
     points[..., 0], points[..., 1] = frames, channels
     ranges = channels.max(axis=1) - channels.min(axis=1)
+    moves = (ranges > _STILL * np.maximum(np.abs(channels[:, 0]), 1.0)).tolist()
+    lines = (row if is_moving else row[:1] for row, is_moving in zip(points, moves, strict=True))
     return [
-        row if spread > _STILL * max(1.0, abs(first)) else row[:1]
-        for row, spread, first in zip(points, ranges.tolist(), channels[:, 0].tolist(), strict=True)
+        {
+            path: list(islice(lines, given.shape[1])) if isinstance(given, np.ndarray) else given
+            for path, given in own.items()
+        }
+        for own in owners
     ]
 
 

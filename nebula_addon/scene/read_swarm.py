@@ -8,7 +8,6 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.arrays import Floats
-from ..core.frame import AXES, Axes
 from ..core.model import Timeline
 from ..core.rotation_modes import from_channels, rotation_path
 from ..core.swarm import Swarm
@@ -113,7 +112,8 @@ def _swarm(kind: _Kind, members: list[_Member], timeline: Timeline, frames: Floa
         np.array(scale, order="F"),
         np.array(speed),
         np.array(start_aligned),
-        Axes(AXES[kind.up_axis], AXES[kind.forward_axis]),
+        kind.up_axis,
+        kind.forward_axis,
         kind.rotation_mode,
         kind.follows_path,
     )

@@ -17,6 +17,7 @@ from .properties import is_driven, is_source, uses_nebula
 from .versions import start_frame
 
 Value = TypeVar("Value")
+_UNKNOWN: Any = object()
 
 
 class Memory:
@@ -46,9 +47,9 @@ class Reading:
     def once(self, find: Callable[..., Value], *arguments: Hashable) -> Value:
         """What `find(self, *arguments)` gave the first time. It must not depend on `solved`."""
         key = find, *arguments
-        if key not in self._found:
-            self._found[key] = find(self, *arguments)
-        value: Value = self._found[key]
+        value: Value = self._found.get(key, _UNKNOWN)
+        if value is _UNKNOWN:
+            value = self._found[key] = find(self, *arguments)
         return value
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..core import rotations
-from ..core.arrays import Floats, Matrices
+from ..core.arrays import Floats, Matrices, Quaternions
 from ..core.errors import setting_error
 from ..core.model import Motion
 from ..core.mounting import Mount
@@ -42,6 +42,7 @@ class Sampler:
         self._authored: dict[Object, Authored] = {}
         self._worlds: dict[Object, Matrices] = {}
         self._parent_worlds: dict[Object, Matrices] = {}
+        self._mounts: dict[Object, Mount] = {}
         self._values: dict[Setting, Floats] = {}
         objects = {obj for obj in objects if not self._is_plain(obj)}
         settings = {(obj, path) for obj, path in settings if not self.authored(obj).is_plain(path)}
@@ -64,23 +65,33 @@ class Sampler:
         if motion := self._solved.get(obj.name_full):
             return sample(motion.world, self._frames - motion.timeline.first)
         if obj not in self._worlds:
-            rotation = self.values(obj, rotation_path(obj.rotation_mode))
             own = Transforms(
                 self.values(obj, "location"),
-                from_channels(rotation, obj.rotation_mode),
+                self._rotation(obj, rotation_path(obj.rotation_mode)),
                 self.values(obj, "scale"),
             )
             self._worlds[obj] = self.mount(obj).world(own)
         self._check_finite(obj, "its location, rotation or scale", self._worlds[obj])
         return self._worlds[obj]
 
+    def _rotation(self, obj: Object, path: str) -> Quaternions:
+        rows = self.values(obj, path)
+        if (rows == paths.REST[path.removeprefix("delta_")]).all():
+            return np.broadcast_to(rotations.IDENTITY, (len(rows), 4))
+        return from_channels(rows, obj.rotation_mode)
+
     def mount(self, obj: Object) -> Mount:
+        if obj not in self._mounts:
+            self._mounts[obj] = self._mount(obj)
+        return self._mounts[obj]
+
+    def _mount(self, obj: Object) -> Mount:
         parent_world = self._parent_worlds.get(obj, np.eye(4))
         if obj.parent and obj not in self._parent_worlds:
             parent_world = self.world(obj.parent) @ np.array(obj.matrix_parent_inverse)
         mode, turn = obj.rotation_mode, rotations.IDENTITY
         if mode != "AXIS_ANGLE":
-            turn = from_channels(self.values(obj, f"delta_{rotation_path(mode)}"), mode)
+            turn = self._rotation(obj, f"delta_{rotation_path(mode)}")
         deltas = Transforms(
             self.values(obj, "delta_location"), turn, self.values(obj, "delta_scale")
         )

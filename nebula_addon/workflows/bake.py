@@ -19,12 +19,13 @@ from ..core.quality import Quality
 from ..scene import checks, links
 from ..scene.bake_record import is_baked
 from ..scene.characters import actor_of
+from ..scene.curves import Keyed
 from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
 from ..scene.unbake import unbake_all
 from ..scene.versions import adopt, check_readable
 from ..write import proxies
-from ..write.bake import Drafts, attach, drafting
+from ..write.bake import Drafts, Order, attach, drafting
 from . import environment, live, origin, status, travel
 from .advice import advice_for, source_advice
 from .crowd_fit import crowd_notices
@@ -96,8 +97,7 @@ def baking(
                 result = solve(reading, chunk, first, last, known=carriers)
             yield step._replace(underway=0.4 * len(chunk))
             with live.paused():
-                for actor in chunk:
-                    notices += _draft(drafts, thinner, reading, actor, result, frames)
+                notices += _draft(drafts, thinner, reading, chunk, result, frames)
             yield step._replace(underway=0.6 * len(chunk))
             with live.paused():
                 quality |= measure(reading, chunk, result, frames)
@@ -109,7 +109,7 @@ def baking(
             del result
         with live.paused():
             for obj, motion in travel.bystanders(reading, first, last).items():
-                notices += _draft(drafts, thinner, reading, obj, {obj.name_full: motion}, frames)
+                notices += _draft(drafts, thinner, reading, [obj], {obj.name_full: motion}, frames)
             notices += unbake_all(stale)
             proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
@@ -159,20 +159,27 @@ def _draft(
     drafts: Drafts,
     thinner: Thinner,
     reading: Reading,
-    actor: Object,
+    actors: list[Object],
     result: Result,
     frames: Floats,
 ) -> list[Notice]:
-    """The actor's motion in `result` becomes what its keys play, so that is what is measured."""
-    motion = result[actor.name_full]
-    plan = plan_keys(reading, actor, motion, frames)
-    values = {obj: keys.values for obj, keys in plan.items()}
-    keyed, result[actor.name_full] = thinner.thin(result, actor, values)
-    for obj, keys in plan.items():
-        checks.check_editable(obj)
-        drafts.add(obj, reading.authored(obj), frames, keyed[obj], keys.absorbs_constraints)
-    notices = [n for n in motion.notices if n.frame is None or frames[0] <= n.frame <= frames[-1]]
-    return notices + advice_for(reading, actor, motion)
+    """Each motion in `result` becomes what its keys play, so that is what is measured."""
+    motions, orders = [result[actor.name_full] for actor in actors], []
+    for actor, motion in zip(actors, motions, strict=True):
+        plan = plan_keys(reading, actor, motion, frames)
+        keyed: Mapping[Object, Mapping[str, Keyed]]
+        keyed = planned = {obj: keys.values for obj, keys in plan.items()}
+        if thinner.thins(actor):
+            keyed, result[actor.name_full] = thinner.thin(result, actor, planned)
+        for obj, keys in plan.items():
+            checks.check_editable(obj)
+            orders.append(Order(obj, reading.authored(obj), keyed[obj], keys.absorbs_constraints))
+    drafts.add(frames, orders)
+    notices, first, last = [], frames[0], frames[-1]
+    for actor, motion in zip(actors, motions, strict=True):
+        notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
+        notices += advice_for(reading, actor, motion)
+    return notices
 
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:

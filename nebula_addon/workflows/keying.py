@@ -27,7 +27,9 @@ def plan_keys(
     reading: Reading, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, PlannedKeys]:
     """For the actor and the parts of its character, on a run of whole frames."""
-    motion, first = travel.carried(reading, actor, motion), int(frames[0]) - motion.timeline.first
+    if reading.once(_travels):
+        motion = travel.carried(reading, actor, motion)
+    first = int(frames[0]) - motion.timeline.first
     rows, kept = slice(first, first + len(frames)), kept_paths(reading, actor)
     solved = paths.values_by_path(motion.channels, motion.bones) | dict(motion.properties)
     own = {path: values[rows] for path, values in solved.items() if path not in kept}
@@ -41,11 +43,16 @@ def plan_keys(
 
 def kept_paths(reading: Reading, actor: Object) -> tuple[str, ...]:
     """The transforms that play from the actor's own curves, baked or not."""
-    if not (is_free(reading, actor) or reading.authored(actor).is_only_keyed):
+    free = is_free(reading, actor)
+    if not (free or reading.authored(actor).is_only_keyed):
         return ()
-    only_turns = is_free(reading, actor) or only_aligns(actor)
-    moves = not only_turns or travel.is_carried(reading.scene, actor)
-    return ("scale",) if moves else ("location", "scale")
+    is_carried = reading.once(_travels) and travel.is_carried(reading.scene, actor)
+    only_turns = (free or only_aligns(actor)) and not is_carried
+    return ("location", "scale") if only_turns else ("scale",)
+
+
+def _travels(reading: Reading) -> bool:
+    return travel.is_on(reading.scene)
 
 
 def _needed(
@@ -53,12 +60,12 @@ def _needed(
 ) -> dict[str, Floats]:
     authored = reading.authored(obj)
     values = {p: rows for p, rows in solved.items() if not _is_unchanged(authored, p, rows, frames)}
+    if not (absorbed := absorbed_paths(authored, set(values))):
+        return values
     # Muted NLA tracks must not take the rest of their animation with them.
-    absorbed = sorted(absorbed_paths(authored, set(values)) - set(values))
-    if others := [path for path in absorbed if paths.read(obj, path) is not None]:
-        sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
-        values |= {path: sampler.values(obj, path) for path in others}
-    return values
+    others = [path for path in sorted(absorbed - set(values)) if paths.read(obj, path) is not None]
+    sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
+    return values | {path: sampler.values(obj, path) for path in others}
 
 
 def _is_unchanged(authored: Authored, path: str, rows: Floats, frames: Floats) -> bool:

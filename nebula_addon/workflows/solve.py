@@ -14,7 +14,7 @@ from ..scene.dependencies import in_waves, last_frame_read, watched_actors
 from ..scene.properties import scene_settings, settings
 from ..scene.properties.sway import sway_roots
 from ..scene.read import read_shot, read_sources
-from ..scene.read_swarm import read_swarms
+from ..scene.read_swarm import is_free, read_swarms
 from ..scene.reading import Reading
 from ..scene.versions import check_readable, start_frame
 from .secondary import camera_lookahead, end_of_sway_loops, finished
@@ -39,12 +39,14 @@ def solve(
     """
     check_readable(reading.scene)
     start, waves = reading.start_frame, in_waves(reading, actors)
-    ends = [last_frame_read(reading, actor) for wave in waves for actor in wave]
+    # Free actors have no voyage, no camera, and nothing that rides on their motion.
+    complex_actors = {actor for wave in waves for actor in wave if not is_free(reading, actor)}
+    ends = [last_frame_read(reading, actor) for actor in complex_actors]
     last = max([last, *(end for end in ends if end is not None)])
     check_span(reading.scene, first, last)
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reading.fps)
     solved = {name: m for name, m in (known or {}).items() if covers(m, timeline.first, last)}
-    if watched := watched_actors(reading, (actor for wave in waves for actor in wave)):
+    if watched := watched_actors(reading, complex_actors):
         solved |= solve(reading, watched, first, last + camera_lookahead(reading), solved)
     for wave in waves:
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
@@ -57,7 +59,8 @@ def solve(
             further = solve(reading, waiting, first, max(waiting.values()))
             solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
         so_far = replace(reading, solved=solved)
-        solved |= {obj.name_full: finished(so_far, obj) for obj in unsolved if obj not in waiting}
+        ready = [obj for obj in unsolved if obj in complex_actors and obj not in waiting]
+        solved |= {obj.name_full: finished(so_far, obj) for obj in ready}
     return solved
 
 

@@ -1,6 +1,6 @@
 """Give an object a baked action, and record all that this changes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from bpy.types import Action, AnimData, Object
 from ..core.arrays import Floats
 from ..scene import channels, curves, links, paths
 from ..scene.bake_record import BAKE_TAG, Authored, Blending, Record
-from ..scene.curves import Channel, Keyed
+from ..scene.curves import Channel, Keyed, Slot
 from ..scene.properties import settings
 from ..scene.versions import FORMAT_VERSION, stamp
 
@@ -28,6 +28,15 @@ def absorbed_paths(authored: Authored, keyed: set[str]) -> set[str]:
     return layered | ({path for path, _ in authored.curves} if authored.is_blended else set())
 
 
+class Order(NamedTuple):
+    """What to key on one object."""
+
+    obj: Object
+    authored: Authored
+    values: Mapping[str, Keyed]
+    absorbs_constraints: bool
+
+
 class Draft(NamedTuple):
     """A baked action that its object does not play yet."""
 
@@ -40,46 +49,52 @@ class Draft(NamedTuple):
 
 
 class Drafts:
-    """Baked actions, made one by one and given to their objects all at once."""
+    """Baked actions, made a few at a time and given to their objects all at once."""
 
     def __init__(self) -> None:
         self.by_object: dict[Object, Draft] = {}
         self._made: set[int] = set()  # session UIDs, which outlive an undo
 
-    def add(
-        self,
-        obj: Object,
-        authored: Authored,
-        frames: Floats,
-        values: Mapping[str, Keyed],
-        absorbs_constraints: bool,
-    ) -> None:
-        record = Record()
-        action, record.baked_slot = curves.own_copy(
-            authored.action, authored.slot, _action_name(obj), obj.name
-        )
+    def add(self, frames: Floats, orders: Sequence[Order]) -> None:
+        """Each stage is done for all before the next, which keeps its code in the cache."""
+        copies = [self._copy(order) for order in orders]
+        writers = [curves.CurveWriter(action, slot) for action, slot in copies]
+        keyed = curves.as_curves(frames, [order.values for order in orders])
+        for order, writer, own in zip(orders, writers, keyed, strict=True):
+            order.authored.edits.repeat_with(writer)
+            for switch in _constraint_switches(order.obj) if order.absorbs_constraints else ():
+                writer.remove(switch)
+            writer.write(own)
+        for order, (action, slot), writer in zip(orders, copies, writers, strict=True):
+            keyed_paths = set(order.values)
+            self.by_object[order.obj] = Draft(
+                action,
+                _record(order.authored, slot, writer),
+                frozenset(keyed_paths),
+                writer.key_count,
+                order.absorbs_constraints,
+                bool(absorbed_paths(order.authored, keyed_paths)),
+            )
+
+    def _copy(self, order: Order) -> tuple[Action, Slot]:
+        obj, authored = order.obj, order.authored
+        action, slot = curves.own_copy(authored.action, authored.slot, _action_name(obj), obj.name)
         self._made.add(action.session_uid)
         action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
-        writer = curves.CurveWriter(action, record.baked_slot)
-        authored.edits.repeat_with(writer)
-        for switch in _constraint_switches(obj) if absorbs_constraints and obj.constraints else ():
-            writer.remove(switch)
-        writer.key_all(frames, values)
-        record.keyed = [(*channel, total) for channel, total in writer.checksums.items()]
-        carried = [channel for channel in writer.present if channel not in writer.checksums]
-        record.carried = [(*channel, authored.checksum(channel)) for channel in carried]
-        self.by_object[obj] = Draft(
-            action,
-            record,
-            frozenset(values),
-            writer.key_count,
-            absorbs_constraints,
-            bool(absorbed_paths(authored, set(values))),
-        )
+        return action, slot
 
     def remove_unattached(self) -> None:
         if left := [a for a in bpy.data.actions if a.session_uid in self._made and not a.users]:
             bpy.data.batch_remove(left)
+
+
+def _record(authored: Authored, slot: Slot, writer: curves.CurveWriter) -> Record:
+    keyed = writer.checksums
+    return Record(
+        baked_slot=slot,
+        keyed=[(*channel, total) for channel, total in keyed.items()],
+        carried=[(*each, authored.checksum(each)) for each in writer.present if each not in keyed],
+    )
 
 
 @contextmanager

@@ -24,7 +24,9 @@ _PINNED = "it was baked round a far origin, so it will jitter; Clear it, then ba
 
 def jitter_advice(reading: Reading, actor: Object, motion: Motion) -> list[str]:
     """Over its whole motion."""
-    places = origin(travel.shown_world(reading, actor, motion))
+    places = motion.position_world
+    if travel.is_set_up(reading.scene):
+        places = origin(travel.shown_world(reading, actor, motion))
     if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
         return [_PINNED] if _is_pinned_far_off(actor, motion) else []
     text = _jitter(reading.scene, actor, reading.character(actor).members, places)

@@ -14,12 +14,11 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
 from nebula_addon.assets.mannequin import add_mannequin  # noqa: E402
-from support.cast import FEET, data_file  # noqa: E402
+from support.cast import data_file  # noqa: E402
 from support.crowds import least_distance, slopes_under, tracks_of, walked  # noqa: E402
 from support.scenes import add_object, add_rough_planet, key, places  # noqa: E402
-from support.scoring import score  # noqa: E402
 
-COUNT, FRAMES, SCORED = 100, 240, 5
+COUNT, FRAMES = 100, 240
 
 
 def spinning_planet() -> bpy.types.Object:
@@ -44,11 +43,7 @@ def row(name: str, planet: bpy.types.Object, gathers: bool) -> str:
     slides = [quality.slide.value for quality in api.bake().quality.values()]
     for member in members:
         member.children[0].hide_viewport = True  # skinning them all would take minutes
-    tracks, scores = places(tracks_of(members, planet)), []
-    for member in members[:SCORED]:
-        member.children[0].hide_viewport = False
-        scores.append(score(member, planet, FEET).slide)
-        member.children[0].hide_viewport = True
+    tracks = places(tracks_of(members, planet))
     cells = (
         f"{name}, {'to a target' if gathers else 'wandering'}",
         f"{seconds:.1f}",
@@ -56,7 +51,6 @@ def row(name: str, planet: bpy.types.Object, gathers: bool) -> str:
         f"{slopes_under(tracks, planet).max():.1f}",
         f"{np.median(walked(tracks)):.1f}",
         f"{np.median(slides):.1f} / {max(slides):.1f}",
-        f"{max(scores):.1f}",
     )
     return f"| {' | '.join(cells)} |"
 

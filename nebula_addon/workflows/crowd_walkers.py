@@ -18,6 +18,7 @@ from ..core.walk.ground import Ground
 from ..core.walk.trail import ground_under
 from ..core.walk.walker import size_and_shape
 from ..scene.crowds import COPY, copies_of
+from ..scene.patches import fine_reach
 from ..scene.properties import is_driven, settings
 from ..scene.read_bodies import read_ground
 from ..scene.read_crowd import (
@@ -132,6 +133,8 @@ def _read_crowd(
             raise setting_error(crowd.name, setting, problem)
         return spot
 
+    # The rest of a real-size planet is too coarse to walk on, and out of sight.
+    spread, middle = (own.spread, crowd) if own.spread else (fine_reach(own.planet), own.planet)
     target, keep_back = None, 0.0
     if own.target:
         target = under(own.target, "crowd.target")
@@ -146,8 +149,8 @@ def _read_crowd(
         vertices[triangles],
         walkers,
         others,
-        under(crowd, "crowd.spread") if own.spread else np.zeros(3),
-        own.spread or np.inf,
+        under(middle, "crowd.spread") if spread else np.zeros(3),
+        spread or np.inf,
         target,
         keep_back,
     )

@@ -6,6 +6,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.scene.patches import fine_reach, is_patch
 from support.cast import FEET, data_file
 from support.crowds import least_distance, routes_of, slopes_under, tracks_of, walked
 from support.scenes import (
@@ -162,6 +163,19 @@ def test_a_crowd_keeps_to_the_gentle_parts_of_an_asteroid(scene, hero):
     routes = routes_of(api.add_crowd(hero, asteroid, 60).members, asteroid)
     assert slopes_under(routes[::3], asteroid).max() < 32
     assert np.median(walked(routes)) > 9
+
+
+@pytest.mark.slow
+def test_on_a_real_size_planet_a_crowd_keeps_to_the_fine_ground(scene, hero):
+    bpy.ops.nebula.add_real_planet(body="MOON")
+    (patch,) = filter(is_patch, scene.objects)
+    members = api.add_crowd(hero, patch, 3).members
+    report = api.bake()
+    assert not report.warnings
+    assert np.linalg.norm(places(tracks_of(members, patch)), axis=-1).max() < 1.1 * fine_reach(
+        patch
+    )
+    assert max(report.quality[member.name].slide.value for member in members) < 2
 
 
 @pytest.mark.slow

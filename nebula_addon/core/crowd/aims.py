@@ -13,7 +13,7 @@ from .wayfinding import Signposts
 _WHIM, _WHIM_KEPT, _SWERVE_KEPT = np.radians(6), 0.75, 0.3
 _PACKING = 0.55  # the share of the ground that a gathering covers
 # Steps without coming nearer after which a walker stays put. A step spent standing counts more.
-_PATIENCE, _STANDING = 24, 6
+_PATIENCE, _STANDING = 24, 12
 
 
 class Aim(Protocol):

@@ -178,13 +178,14 @@ def _along(points: Vectors, distance: Floats) -> Vectors:
 
 
 def _giving_way(pairs: Pairs, position: Vectors, moves: Vectors, room: Floats) -> Vectors:
-    """The moves, once the one more to blame for each bump has been stopped."""
+    """The moves, once the one more to blame for each bump has been slowed, or else stopped."""
     moves, span = moves.copy(), room + length(moves)
     own, other, _ = pairs.where(pairs.distance < span[pairs.own] + span[pairs.other])
-    apart = position[other] - position[own]
+    apart, slowed = position[other] - position[own], np.zeros(len(room), bool)
     while True:
         bumps = _closest(apart, moves[own] - moves[other], 0, 1)[0] < room[own] + room[other]
         coming, met = dot(moves[own], apart), -dot(moves[other], apart)
-        if not len(stopped := own[bumps & (coming > 0) & (coming >= met)]):
+        if not len(blamed := own[bumps & (coming > 0) & (coming >= met)]):
             return moves
-        moves[stopped] = 0
+        moves[blamed] *= np.where(slowed[blamed], 0, _PACES[-1])[:, None]
+        slowed[blamed] = True

@@ -346,3 +346,20 @@ def test_on_a_turning_earth_of_real_size_the_sun_climbs_and_up_stays_put(scene, 
         )
         assert sky_input("Air").min() > 0.999
         api.bake()
+
+
+def test_an_edit_between_two_played_frames_shows_on_the_second(scene):
+    add_source()
+    camera, other, sun = add_camera(), add_camera((0, 12, 0), "Other"), add_sun(90)
+    scene.camera = camera
+    fly_circle(add_aligned())
+    bpy.ops.nebula.add_sky()
+    sky_input("Up", range(1, 5))
+    camera.location = (12, 0, 0)
+    assert sky_input("Up", range(5, 8)) == pytest.approx(np.tile((1, 0, 0), (3, 1)))
+    sun.rotation_euler = (np.pi, 0, 0)
+    assert sky_input("Sun", range(8, 11))[:, 2] == pytest.approx(-1)
+    scene.camera = other
+    assert sky_input("Up", range(11, 14))[:, 1] == pytest.approx(1)
+    scene.timeline_markers.new("Cut", frame=1).camera = camera
+    assert sky_input("Up", range(14, 17))[:, 0] == pytest.approx(1)

@@ -60,6 +60,11 @@ def is_paused() -> bool:
     return _state.paused
 
 
+def unbroken_run() -> object | None:
+    """The same for as long as frames follow one another with no edit between them."""
+    return _state.playback
+
+
 def wake(*_arguments: Any) -> None:
     """Look again at whether anything uses Nebula."""
     _state.idle_for = _state.playback = None

@@ -30,6 +30,7 @@ class _Keyed:
     inputs: Hashable = None
     frames: range = range(0)  # that are right for those inputs
     problem: str | None = None
+    run: object = None  # of playback, in which the inputs were last compared
 
 
 _by_scene: dict[int, _Keyed] = {}
@@ -66,9 +67,17 @@ def _complete(scene: Scene) -> None:
 
 @_persistent
 def _on_change(scene: Scene, _depsgraph: object = None) -> None:
-    if not live.is_paused() and shows_sky(scene) and scene_settings(scene).live:
-        frame = scene.frame_current_final
+    if live.is_paused() or not (shows_sky(scene) and scene_settings(scene).live):
+        return
+    frame, keyed = scene.frame_current_final, _by_scene.setdefault(scene.session_uid, _Keyed())
+    # Blender does not count a marker's camera as an edit.
+    run = (
+        live.unbroken_run(),
+        [(m.frame, repr(m.camera)) for m in scene.timeline_markers if m.camera],
+    )
+    if run[0] is None or run != keyed.run or frame not in keyed.frames:
         _follow(scene, range(math.floor(frame), math.ceil(frame) + 1), _FRAMES_AHEAD)
+    keyed.run = run
 
 
 @_persistent
@@ -91,6 +100,7 @@ def _on_setting(owner: ID, path: str) -> None:
     elif path == "nebula.live" and not scene_settings(owner).live:
         _complete(owner)
     elif name != path:
+        _by_scene.pop(owner.session_uid, None)
         _on_change(owner)
 
 

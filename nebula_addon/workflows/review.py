@@ -22,8 +22,8 @@ from ..scene.reading import Reading
 from ..scene.versions import check_readable
 from . import environment, live, travel
 from .advice import advice_for
-from .bake import plan_keys
 from .crowd_fit import crowd_notices
+from .keying import plan_keys
 from .quality import measure
 from .solve import solve
 from .thinning import Thinner

@@ -24,6 +24,10 @@ class Entry(NamedTuple):
     def error(self) -> Problem | None:
         return next((problem for problem in self.problems if problem.is_error), None)
 
+    @property
+    def label(self) -> str:
+        return "Problem" if self.error else self.state.value
+
 
 class Roster:
     """For one scene. It holds names only, so it is safe across an undo."""

@@ -62,7 +62,7 @@ class Stamps:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._inputs: dict[Object, Hashable] = {}
-        self._digests: dict[int, tuple[Hashable, str]] = {}
+        self._digests: dict[tuple[int, int], tuple[Hashable, str]] = {}
         own, still = scene_settings(reading.scene), Snapshots(reading.fingerprints.block)
         self._options = (
             own.thinning.enabled and still.struct(own.thinning),
@@ -96,10 +96,10 @@ class Stamps:
         """The upper levels are remembered, as a whole crowd shares its planet's."""
         if not (depth and isinstance(value, tuple)):
             return repr(value)
-        if id(value) not in self._digests:
+        if (key := (id(value), depth)) not in self._digests:
             text = ",".join([self._digest(part, depth - 1) for part in value])
-            self._digests[id(value)] = value, hashlib.sha1(text.encode()).hexdigest()[:16]
-        return self._digests[id(value)][1]
+            self._digests[key] = value, hashlib.sha1(text.encode()).hexdigest()[:16]
+        return self._digests[key][1]
 
 
 def listed(scene: Scene) -> list[Object]:

@@ -83,6 +83,18 @@ def test_the_state_of_a_walk_survives_saving(tmp_path):
     assert states() == {"Mannequin": "Baked"}
 
 
+def test_an_actor_that_rides_another_is_outdated_with_it_and_not_before(scene):
+    moon = add_orbiter()
+    add_orbiter("Probe", (3, 0, 0), center=moon)
+    api.bake()
+    roster = Roster()
+    while not roster.is_done:
+        roster.advance(scene, seconds=0)
+    assert {entry.state.value for entry in roster.entries.values()} == {"Baked"}
+    moon.nebula.orbit.duration = 1
+    assert states() == {"Moon": "Out of Date", "Probe": "Out of Date"}
+
+
 def test_a_long_list_is_worked_out_in_parts_that_outlive_a_deleted_actor(scene):
     moons, roster = [add_orbiter(f"Moon {n}") for n in range(4)], Roster()
     roster.advance(scene, seconds=0)

@@ -28,10 +28,16 @@ class _Job:
         self.steps, self.progress = steps, next(steps)
         self._window = window
         self._timer: Timer = bpy.context.window_manager.event_timer_add(0.02, window=window)
+        self._stepped_at = 0.0
         for handlers in _interruptions():
             handlers.append(_interrupt)
         _Job.running = self
         self.show()
+
+    def is_due(self) -> bool:
+        """Other timers send the same event, and the window is drawn only once for them all."""
+        before, self._stepped_at = self._stepped_at, self._timer.time_duration
+        return self._stepped_at != before
 
     def show(self) -> None:
         text = f"Baking {describe(self.progress)}. Esc cancels" if _Job.running else None
@@ -123,7 +129,7 @@ class NEBULA_OT_bake(_OnActors):
             self.report({"INFO"}, "Bake cancelled; nothing was changed")
             return {"CANCELLED"}
         if event.type == "TIMER":
-            return self._step()
+            return self._step() if self._job.is_due() else {"PASS_THROUGH"}
         zooms = event.type in _WHEEL and not (event.ctrl or event.alt)
         return {"PASS_THROUGH" if zooms or event.type.startswith(_NAVIGATION) else "RUNNING_MODAL"}
 

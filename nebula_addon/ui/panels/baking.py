@@ -34,11 +34,8 @@ class NEBULA_UL_actors(UIList):
         split.label(text=obj.name, icon_value=icon, translate=False)
         row = split.row()
         row.alert = bool(entry.error) or entry.state == State.OUTDATED
-        if entry.error:
-            row.label(text="Problem", icon="ERROR")
-        else:
-            state_icon: Any = "ERROR" if entry.problems else ICONS[entry.state]
-            row.label(text=entry.state.value, icon=state_icon)
+        state_icon: Any = "ERROR" if entry.problems else ICONS[entry.state]
+        row.label(text=entry.label, icon=state_icon)
 
     def filter_items(self, context: Context, scene: Any, _name: str) -> Any:
         entries, shown = roster_of(context.scene).entries, self.bitflag_filter_item
@@ -46,7 +43,7 @@ class NEBULA_UL_actors(UIList):
 
         def flag(name: str) -> int:
             entry = entries.get(name)
-            return shown * bool(entry and wanted in f"{name} {entry.state.value}".lower())
+            return shown * bool(entry and wanted in f"{name} {entry.label}".lower())
 
         return [flag(obj.name_full) for obj in scene.objects], []
 

@@ -26,14 +26,15 @@ if "NEBULA_TEST_DATA" in os.environ:
     _CASTS["robot"] = Walkers(1, 1500, "GodotRobot.glb")
     _CASTS["100-robots"] = Walkers(100, 250, "GodotRobot.glb")
 
-_HEAVY = "a million deforming faces and 1,000 props beside them", growth.add_heavy_objects
+_beside = partial(growth.dressed, Objects(100, 250))
 _GROWTH = {
     "object-frames": partial(growth.tenfold, Objects(100, 250), Objects(100, 2500)),
     "object-count": partial(growth.tenfold, Objects(100, 250), Objects(1000, 250)),
     "walker-frames": partial(growth.tenfold, Walkers(1, 1500), Walkers(1, 15_000)),
     "walker-count": partial(growth.tenfold, Walkers(10, 250), Walkers(100, 250)),
     "million-faces": partial(growth.million_faces, Walkers(10, 250)),
-    "heavy-scene": partial(growth.dressed, Objects(100, 250), *_HEAVY),
+    "heavy-mesh": partial(_beside, "a million deforming faces beside them", growth.add_sea),
+    "many-props": partial(_beside, "1,000 keyed props beside them", growth.add_props),
     "previewed": partial(growth.dressed, Objects(1000, 250), "previewed", growth.show_preview),
 }
 _LIVE = {

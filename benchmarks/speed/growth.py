@@ -31,13 +31,17 @@ def dressed(
     return _row(cast, change, watch.bake(cast), watch.bake(cast, dress))
 
 
-def add_heavy_objects() -> None:
-    """A million faces that deform on every frame, among a thousand keyed props."""
+def add_sea() -> None:
+    """A million faces that deform on every frame."""
 
     def build(mesh: bmesh.types.BMesh) -> None:
         bmesh.ops.create_grid(mesh, x_segments=1000, y_segments=1000, size=50)
 
     add_mesh("Sea", build, (0, 0, -99)).modifiers.new("Waves", "WAVE")
+    bpy.context.scene.frame_set(1)
+
+
+def add_props() -> None:
     for number in range(1000):
         key(add_object(f"Prop {number}"), "location", {1: (number, 0, 0), 250: (number, 9, 0)})
     bpy.context.scene.frame_set(1)

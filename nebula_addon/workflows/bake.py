@@ -1,14 +1,14 @@
 """Bake and Clear.
 
 Actors are solved and keyed a chunk at a time, into actions that nothing plays until the last is
-done. So memory stays bounded, and a bake that fails or is cancelled changes nothing.
+done. So memory stays bounded, and a bake that fails or is cancelled changes nothing. Blender is
+left to evaluate the result when it next needs to, as that would cost as much as the scene is heavy.
 """
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -117,19 +117,11 @@ def baking(
             if actors:
                 adopt(scene)
     renewed = environment.refresh(scene, first, last)
-    _show(scene)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
     status.note_bake(scene, actors, report, first, last)
     return report
-
-
-def _show(scene: Scene) -> None:
-    """Evaluate what has changed. Setting the frame would also evaluate all else that moves."""
-    is_current = bpy.context.scene == scene
-    with live.paused():
-        (bpy.context.view_layer if is_current else scene.view_layers[0]).update()
 
 
 def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:

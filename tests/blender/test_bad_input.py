@@ -146,6 +146,7 @@ def test_linked_object_is_refused_until_it_is_overridden(scene, tmp_path):
     own = linked.override_create(remap_local_usages=True)
     own.override_library.is_system_override = False
     api.bake()
+    bpy.context.view_layer.update()
     assert own.matrix_world.col[2].x == pytest.approx(1)
 
 

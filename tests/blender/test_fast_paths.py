@@ -23,6 +23,7 @@ from support.scenes import (
     add_source,
     assert_same,
     configure,
+    evaluated,
     key,
     keys_of,
     worlds,
@@ -198,7 +199,7 @@ def test_bones_at_rest_get_no_keys_and_checksums_are_those_of_the_curves():
         assert checksum == zlib.crc32(b"".join([*parts, b"[True, 'CONSTANT']"]))
 
 
-def test_bake_shows_at_once_and_leaves_the_rest_of_the_scene_unevaluated(scene):
+def test_bake_shows_without_a_change_of_frame_and_leaves_the_rest_unevaluated(scene):
     scene.nebula.live = False
     add_source()
     ship, bystander = add_aligned(location=(12, 0, 0)), add_object("Bystander")
@@ -210,4 +211,4 @@ def test_bake_shows_at_once_and_leaves_the_rest_of_the_scene_unevaluated(scene):
     evaluations.clear()
     api.bake()
     assert not evaluations
-    assert ship.matrix_world.col[2].x == pytest.approx(1)
+    assert evaluated(ship).matrix_world.col[2].x == pytest.approx(1)

@@ -328,3 +328,25 @@ def test_mistakes_are_named_and_change_nothing(scene):
     with pytest.raises(RuntimeError, match=r'physics\.planet "Rock" is not a round gravity source'):
         bpy.ops.nebula.add_force_fields()
     assert not scene.nebula.physics.has_fields
+
+
+def test_on_the_real_moon_things_fall_at_its_strength(scene):
+    bpy.ops.nebula.add_real_planet(body="MOON", latitude="30")
+    trackers = rigid_body((5, 0, 20)), particle((0, 5, 20))
+    bpy.ops.nebula.add_force_fields()
+    assert accelerations(*trackers)[0] == pytest.approx(np.tile((0, 0, -1.62), (2, 1)), abs=0.02)
+    follow(bpy.data.objects["Emitter"])
+    assert gravity_played([1])[0] == pytest.approx((0, 0, -1.62), abs=1e-3)
+
+
+def test_removal_in_a_copy_of_the_scene_leaves_the_original_working(scene):
+    add_source().nebula.gravity.falloff = "CONSTANT"
+    trackers = rigid_body((20, 0, 0)), particle((20, 0, 0))
+    bpy.ops.nebula.add_force_fields()
+    follow(add_object("Actor", (0, 10, 0)))
+    with bpy.context.temp_override(scene=(other := scene.copy())):
+        bpy.ops.nebula.remove_force_fields()
+        bpy.ops.nebula.restore_scene_gravity()
+    assert other.rigidbody_world.effector_weights.collection is None
+    assert accelerations(*trackers)[0][:, 0] == pytest.approx(-9.81, rel=0.01)
+    assert gravity_played([9])[0] == pytest.approx((0, -9.81, 0))

@@ -51,9 +51,14 @@ def vertices(mesh: Mesh | None) -> Vectors:
 def triangles(mesh: Mesh | None) -> Indices:
     if mesh is None:
         return np.zeros((0, 3), np.intp)
+    # Blender copies these two in bulk, but works out each triangle's `vertices` singly.
     corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-    return corners.astype(np.intp)
+    mesh.loop_triangles.foreach_get("loops", corners.ravel())
+    vertex_of = np.empty(len(mesh.loops), np.int32)
+    if len(vertex_of):
+        layer: Any = mesh.attributes[".corner_vert"]
+        layer.data.foreach_get("value", vertex_of)
+    return vertex_of.astype(np.intp).take(corners)
 
 
 def edges(mesh: Mesh | None) -> Indices:

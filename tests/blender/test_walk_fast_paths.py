@@ -73,10 +73,13 @@ def test_rays_cast_together_hit_what_each_hits_alone(make, reach):
     assert shape.cast(origins, directions, reach) == pytest.approx(alone, abs=2e-4)
 
 
-def test_ground_with_a_hole_a_prop_or_no_centre_is_no_height_map():
+def test_ground_with_a_hole_a_prop_an_overhang_or_no_centre_is_no_height_map():
     assert shape_of(pierced_ball()).relief is None
     assert shape_of(add_ball(), add_box("Step", (0, 0, 10), (1, 1, 1))).relief is None
     assert shape_of(add_ball(), add_ball(12)).relief is None
+    folded = add_ball(subdivisions=3)
+    folded.data.vertices[0].co.x += 5
+    assert shape_of(folded).relief is None
     bpy.ops.mesh.primitive_torus_add()
     assert shape_of(bpy.context.object).relief is None
 

@@ -4,6 +4,7 @@ The triangles of such ground divide space into cones. A ray starts at a triangle
 crosses edges until the point where it meets that triangle's plane is in that triangle's cone.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..arrays import TINY, Floats, Indices, Vectors
 
 _MOST_CROSSINGS = 40
 _ON_EDGE = -1e-7
-_RAYS_AT_ONCE = 8192  # so that the work stays in the processor's cache
+_AT_ONCE = 8192  # rays or triangles, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Relief:
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         """As `Surface.cast`, but NaN for a ray that grazes the ground and so may meet it twice."""
         distances = np.empty(len(origins))
-        for first in range(0, len(origins), _RAYS_AT_ONCE):
-            rays = slice(first, first + _RAYS_AT_ONCE)
+        for first in range(0, len(origins), _AT_ONCE):
+            rays = slice(first, first + _AT_ONCE)
             distances[rays] = self._cast(origins[rays].T.copy(), directions[rays].T.copy(), reach)
         return distances
 
@@ -76,47 +77,57 @@ class Relief:
 
 def relief_of(vertices: Vectors, triangles: Indices) -> Relief | None:
     """None unless the ground is closed, and every ray from the origin meets it just once."""
-    corners = vertices.T.take(triangles.T, axis=1).swapaxes(0, 1)
-    a, b, c = corners
-    gauges = np.empty((4, *a.shape))
-    gauges[0], gauges[1], gauges[2] = _cross(b, c), _cross(c, a), _cross(a, b)
-    volumes = _dot(a, gauges[0])
-    if not len(volumes) or not ((volumes > 0).all() or (volumes < 0).all()):
+    count, points = len(triangles), vertices.T.copy()
+    side = 2 ** math.ceil(math.log2(max(count / 2, 1)) / 2)
+    gauges, nearby = np.empty((4, 3, count)), np.full((2, side, side), -1, np.int32)
+    facing = cover = sharpest = 0.0
+    flattest = 1.0  # the cosine of the greatest slope
+    for first in range(0, count, _AT_ONCE):
+        corners = points.take(triangles[first : first + _AT_ONCE].T, axis=1).swapaxes(0, 1)
+        (a, b, c), own = corners, gauges[..., first : first + _AT_ONCE]
+        own[0], own[1], own[2] = _cross(b, c), _cross(c, a), _cross(a, b)
+        volumes = _dot(a, own[0])
+        facing = facing or float(np.sign(volumes[0]))
+        if (volumes * facing <= 0).any():
+            return None
+        own[3] = own[0] + own[1] + own[2]
+        own /= volumes
+        radii = np.sqrt(np.einsum("cin,cin->cn", corners, corners))
+        spread = radii.prod(axis=0) + _dot(a, b) * radii[2] + _dot(b, c) * radii[0]
+        cover += 2 * np.arctan2(np.abs(volumes), spread + _dot(c, a) * radii[1]).sum()
+        sharpness = np.sqrt(_dot(own[3], own[3]))
+        sharpest = max(sharpest, float(sharpness.max()))
+        flattest = min(flattest, 1 / float((sharpness * radii.max(axis=0)).max()))
+        nearby.put(_cells(a + b + c, side), np.arange(first, first + len(volumes)))
+    # The solid angles add up to one whole sky, or it has several layers.
+    if abs(cover - 4 * np.pi) > 1:
         return None
-    radii = np.sqrt(np.einsum("cin,cin->cn", corners, corners))
-    spread = radii.prod(axis=0) + _dot(a, b) * radii[2] + _dot(b, c) * radii[0]
-    solid_angle = 2 * np.arctan2(np.abs(volumes), spread + _dot(c, a) * radii[1]).sum()
-    if abs(solid_angle - 4 * np.pi) > 1 or (across := _neighbours(triangles)) is None:
+    if (across := _neighbours(triangles.T.astype(np.int32, order="C"))) is None:
         return None
-    gauges[3] = gauges[:3].sum(axis=0)
-    gauges /= volumes
-    sharpness = np.sqrt(_dot(gauges[3], gauges[3]))
-    level = 1 / float((sharpness * radii.max(axis=0)).max())
-    steepest = float(np.sqrt(max(1 - level**2, 0)))
-    return Relief(gauges, across, _nearby(a + b + c), steepest, float(sharpness.max()))
+    return Relief(gauges, across, _filled(nearby), math.sqrt(1 - flattest**2), sharpest)
 
 
-def _neighbours(triangles: Indices) -> Indices | None:
+def _neighbours(corners: Indices) -> Indices | None:
     """None unless each edge has one triangle on either side."""
-    starts, ends = triangles.T[[1, 2, 0]].ravel(), triangles.T[[2, 0, 1]].ravel()
-    edges = np.minimum(starts, ends) * (starts.max() + 1) + np.maximum(starts, ends)
-    order = np.argsort(edges)
-    one, other = order[::2], order[1::2]
-    if len(order) % 2 or (starts[one] != ends[other]).any() or (edges[one] != edges[other]).any():
+    starts, ends = corners[[1, 2, 0]].ravel(), corners[[2, 0, 1]].ravel()
+    rising, falling = np.flatnonzero(starts < ends), np.flatnonzero(starts > ends)
+    one = starts[rising].astype(np.int64) << 32 | ends[rising]
+    other = ends[falling].astype(np.int64) << 32 | starts[falling]
+    one_order, other_order = one.argsort(kind="stable"), other.argsort(kind="stable")
+    if not np.array_equal(one[one_order], other[other_order]):
         return None
-    across = np.empty_like(order)
-    across[one], across[other] = other, one
-    return across.reshape(3, -1) % len(triangles)
+    rising, falling, across = rising[one_order], falling[other_order], np.empty_like(starts)
+    across[rising], across[falling] = falling % corners.shape[1], rising % corners.shape[1]
+    return across.reshape(3, -1)
 
 
-def _nearby(middles: Floats) -> Indices:
-    """Each finer grid starts as a copy of the last, so that no cell is left empty."""
-    grid, count = np.zeros((2, 1, 1), np.intp), middles.shape[1]
-    while grid.size < count:
-        grid = grid.repeat(2, axis=1).repeat(2, axis=2)
-        some = np.arange(0, count, max(count // (8 * grid.size), 1))
-        grid.put(_cells(middles.take(some, axis=1), grid.shape[-1]), some)
-    return grid
+def _filled(grid: Indices) -> Indices:
+    """Each empty cell takes the triangle of some cell near it."""
+    if grid.shape[-1] == 1:
+        return np.maximum(grid, 0)
+    rows = np.maximum(grid[:, ::2], grid[:, 1::2])
+    coarse = _filled(np.maximum(rows[..., ::2], rows[..., 1::2]))
+    return np.where(grid < 0, coarse.repeat(2, axis=1).repeat(2, axis=2), grid)
 
 
 def _cells(points: Floats, side: int) -> Indices:

@@ -15,8 +15,8 @@ from ..core.rotation_modes import from_channels, rotation_path
 from ..core.transforms import Transforms, moved_cloud
 from ..core.walk.rig import Likeness, likeness_of
 from ..core.walk.skeleton import HOLDER, Clip, Skeleton, Skin
-from . import curves, links, meshes, paths, skeletons, skins
-from .characters import Character, ClipCurves, clip_curves
+from . import curves, keys, links, meshes, paths, skeletons, skins
+from .characters import Character, clip_curves
 from .curves import Channel
 from .stage import Stage, staged
 
@@ -46,7 +46,7 @@ class StagedPuppet:
         self._objects = [stage.doubles[obj] for obj in self._originals]
         self._meshes = [stage.doubles[obj] for obj in character.meshes]
         self._holder = holder = self._objects[0]
-        self._clips: dict[str, ClipCurves] = {}
+        self._clips: dict[str, dict[tuple[int, str, int], keys.Keys]] = {}
         self._own_scale = np.array(holder.scale)
         layered = (
             curves.strip_channels(curves.playing_tracks(holder.animation_data))
@@ -77,7 +77,12 @@ class StagedPuppet:
         animates = self._animated(found)
         if action is None or not animates.any():
             return None
-        self._clips[action.name] = found
+        self._clips[action.name] = played = {}
+        for obj, own in found.items():
+            for (path, index), curve in own.items():
+                node, name = self._node_at(obj, path)
+                if node is not None:
+                    played[node, name, index] = keys.read(curve)
         ranges = np.array([curve.range() for own in found.values() for curve in own.values()])
         first, last = ranges.min(), ranges.max()
         if action.use_frame_range:
@@ -89,12 +94,11 @@ class StagedPuppet:
             {p: np.tile(v, (len(frames), 1)) for p, v in still.items()} for still in self._still
         ]
         holder_scale = np.tile(self._own_scale, (len(frames), 1))
-        for obj, own in self._clips[clip.name].items() if clip else ():
-            for (path, index), curve in own.items():
-                node, name = self._node_at(obj, path)
-                if node is not None:
-                    rows = holder_scale if (node, name) == (HOLDER, "scale") else values[node][name]
-                    rows[:, index] = curves.evaluate(curve, frames)
+        played = self._clips[clip.name] if clip else {}
+        columns = keys.evaluate_all(list(played.values()), frames).T if played else ()
+        for (node, name, index), column in zip(played, columns, strict=True):
+            rows = holder_scale if (node, name) == (HOLDER, "scale") else values[node][name]
+            rows[:, index] = column
         # The holder keeps its own scale, so the clip's travel is measured in the holder's units.
         values[HOLDER]["location"] /= np.abs(holder_scale).mean() or 1.0
         modes = zip(values, self.skeleton.rotation_modes, strict=True)

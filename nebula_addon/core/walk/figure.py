@@ -33,7 +33,7 @@ class Figure:
         return moved(self._placing, points)
 
     def carried_by(self, nodes: Indices | list[int]) -> Indices:
-        return np.flatnonzero(np.isin(self.owners, nodes))
+        return np.flatnonzero(np.bincount(nodes, minlength=self.poses.shape[1]).take(self.owners))
 
     def middle(self, rows: Indices | slice = slice(None)) -> Vectors:
         return moved(self._placing, self._points.T[:, rows].mean(axis=1).T)
@@ -44,7 +44,8 @@ class Figure:
     @cached_property
     def levels(self) -> Floats:
         """Each point's height."""
-        levels = self._placing[2, :3] @ self._points.T.reshape(3, -1) + self._placing[2, 3]
+        levels = self._placing[2, :3] @ self._points.T.reshape(3, -1)
+        levels += self._placing[2, 3]
         return levels.reshape(-1, len(self.poses)).T
 
     @cached_property

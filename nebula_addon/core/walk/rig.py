@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +40,17 @@ class Rig:
 
     def skin(self, poses: Matrices) -> Vectors:
         """Shaped (samples, points, 3), in the space of the poses."""
-        nodes = np.flatnonzero(self.weights.any(axis=1))
-        at_rest = np.vstack([self.points.T, np.ones(len(self.points))])
-        shares = (invert(self.rest[nodes]) @ at_rest) * self.weights[nodes, None]
+        nodes, shares = self._shares
         rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
-        return (shares.reshape(4 * len(nodes), len(self.points)).T @ rows).T
+        return (shares.T @ rows).T
+
+    @cached_property
+    def _shares(self) -> tuple[Indices, Floats]:
+        """The nodes that carry any point, and each point in each one's space, times its weight."""
+        nodes = np.flatnonzero(self.weights.any(axis=1))
+        shares = invert(self.rest[nodes]) @ np.vstack([self.points.T, np.ones(len(self.points))])
+        shares *= self.weights[nodes, None]
+        return nodes, shares.reshape(4 * len(nodes), len(self.points))
 
     def cut_to(self, rows: Indices) -> tuple["Rig", list[int]]:
         """Only these points, with the nodes that move them, which are returned too."""

@@ -48,5 +48,6 @@ def _spread(points: Vectors, chosen: list[int], pool: Indices, count: int) -> li
     while len(chosen) < count:
         distance = length(points[pool, None] - points[chosen]).min(axis=1)
         # A sole is often symmetric, and rounding must not choose between its sides.
-        chosen = [*chosen, int(pool[distance >= (1 - 1e-4) * distance.max()][-1])]
+        furthest = pool[distance > (1 - 1e-4) * distance.max()]
+        chosen = [*chosen, int(furthest[-1] if len(furthest) else pool[0])]
     return chosen

@@ -22,6 +22,7 @@ from ..core.signals import sample
 from ..core.transforms import origin, without_scale
 from ..scene import checks, links, paths
 from ..scene.bake_record import Authored, is_baked
+from ..scene.dependencies import inputs_of
 from ..scene.homes import is_in_space, is_top, placement_of, site_planet
 from ..scene.properties import is_driven, scene_settings, uses_nebula
 from ..scene.reading import Reading
@@ -31,6 +32,7 @@ from .unkeyed import with_unkeyed_edit
 from .upstream import motions_behind
 
 _AXES = Axes(UP, FORWARD)
+_FRAMES_AT_ONCE = 16
 
 
 def is_set_up(scene: Scene) -> bool:
@@ -130,8 +132,9 @@ def _shown_now(
     reading: Reading, objects: list[Object], frame: float
 ) -> dict[Object, dict[str, Floats]]:
     """Between frames, straight from one to the next, as baked keys play."""
-    timeline = Timeline(math.floor(frame), math.ceil(frame), reading.start_frame, reading.fps)
-    now = np.array([frame - timeline.first])
+    first = math.floor(frame / _FRAMES_AT_ONCE) * _FRAMES_AT_ONCE
+    timeline = Timeline(first, first + _FRAMES_AT_ONCE, reading.start_frame, reading.fps)
+    now = np.array([frame - first])
     shown: dict[Object, dict[str, Floats]] = {}
     if not _planet_moves(reading.scene):
         # Most of a scene stands still, and only has to be shifted.
@@ -141,11 +144,32 @@ def _shown_now(
             shown[obj] = {path: np.array(getattr(obj, path)[:]) for path in names}
             shown[obj]["location"] -= shift
     others = [obj for obj in objects if obj not in shown]
-    solved = motions_behind(reading, others, timeline.first, timeline.last)
-    for obj, motion in _shown(reading, others, timeline, solved).items():
+    for obj, motion in zip(others, _remembered(reading, others, timeline), strict=True):
         rows = {**motion.channels.by_path(), **motion.deltas}
         shown[obj] = {path: sample(values, now)[0] for path, values in rows.items()}
     return shown
+
+
+def _remembered(reading: Reading, objects: list[Object], timeline: Timeline) -> list[Motion]:
+    """Sampling a constraint counts as an edit, so without this Blender would never rest."""
+
+    def work_out() -> list[Motion]:
+        solved = motions_behind(reading, objects, timeline.first, timeline.last)
+        return list(_shown(reading, objects, timeline, solved).values())
+
+    scene, own = reading.scene, scene_settings(reading.scene).origin
+    leaders = [obj for obj in (own.target, site_planet(scene)) if obj in reading.objects]
+    kinds = tuple((obj.name_full, _turns_past(scene, obj)) for obj in objects)
+    key = timeline, inputs(scene), own.placement, kinds, _prints(reading, [*objects, *leaders])
+    return reading.memory.recall("carried", key, work_out)
+
+
+def _prints(reading: Reading, objects: list[Object]) -> Hashable:
+    """Changes whenever their motion might."""
+    needs = dict.fromkeys(objects, False)
+    known: dict[Object, Hashable] = {}
+    actors = [obj for obj in links.upstream(needs) if is_driven(obj) and obj in reading.objects]
+    return reading.fingerprints.of(needs), tuple(inputs_of(reading, obj, known) for obj in actors)
 
 
 def _shown(
@@ -176,8 +200,12 @@ def _site_frames(reading: Reading, frames: Floats) -> Matrices:
 
 
 def _worlds(reading: Reading, obj: Object, frames: Floats) -> Matrices:
-    solved = motions_behind(reading, [obj], float(frames.min()), float(frames.max()))
-    return Sampler(reading.scene, frames, solved, [obj]).world(obj)
+    def work_out() -> Matrices:
+        solved = motions_behind(reading, [obj], float(frames.min()), float(frames.max()))
+        return Sampler(reading.scene, frames, solved, [obj]).world(obj)
+
+    key = frames.tobytes(), _prints(reading, [obj])
+    return reading.memory.recall(("leader", obj.name_full, len(frames) == 1), key, work_out)
 
 
 def _follows(scene: Scene) -> bool:

@@ -15,10 +15,12 @@ from support.scenes import (
     add_source,
     assert_same,
     configure,
+    degrees_between,
     key,
     places,
     reopen,
     snapshot,
+    ups,
     worlds,
 )
 
@@ -104,6 +106,26 @@ def test_switching_follow_off_puts_everything_back(scene):
     assert snapshot() == before
 
 
+def test_a_tracking_camera_follows_edits_and_is_not_read_again_without_one(scene):
+    car, post = add_road()
+    camera = add_object("Camera", (3, -9, 2))
+    camera.constraints.new("TRACK_TO").target = car
+    car.constraints.new("LIMIT_LOCATION")
+    follow(car)
+    key(car, "location", {48: (47, 0, 0)})
+    camera.location.z = 4
+    seen = worlds(camera, [11.5])[0]
+    assert places(seen) == pytest.approx([-7.5, -9, 4], abs=1e-4)
+    assert degrees_between(ups(seen), places(seen)) < 0.1
+
+    evaluated_scenes = []
+    bpy.app.handlers.frame_change_post.append(lambda each, _: evaluated_scenes.append(each.name))
+    post.location.y = 5
+    assert places(worlds(post, [11]))[0] == pytest.approx([20, 5, 0])
+    bpy.app.handlers.frame_change_post.pop()
+    assert evaluated_scenes == [scene.name]
+
+
 def test_following_nothing_is_named(scene):
     add_road()
     follow(None)
@@ -127,6 +149,7 @@ def test_the_site_of_a_spinning_planet_stays_put_while_the_sky_turns(scene, show
 def test_motion_blur_is_the_same_with_the_origin_following(scene, tmp_path):
     car, _ = add_road()
     camera = scene.camera = add_object("Camera", (30, 2, 12), bpy.data.cameras.new("Camera"))
+    camera.constraints.new("LIMIT_ROTATION")
     scene.world = bpy.data.worlds.new("World")
     configure(
         scene.render, engine="CYCLES", resolution_x=96, resolution_y=64, film_transparent=True

@@ -50,7 +50,7 @@ def add_walker(ground):
 
 def test_a_patch_curves_as_the_earth_does(scene):
     globe = add_globe(subdivisions=5)
-    uneven = np.ptp(norm(world_points(globe), axis=1))
+    uneven = np.ptp(norm(world_points(globe).astype(float), axis=1))
     go_to(globe, 12.3, 45.6)
     points = world_points(add_patch(roughness=0))
     away = norm(points[:, :2], axis=1)

@@ -50,8 +50,8 @@ def run_case(name: str, watch: Stopwatch) -> int:
     with Console(verbose=False) as console:
         try:
             console.say(row(CASES[name](watch)))
-        except AssertionError:
-            console.error(f"{name}: the result is wrong", traceback.format_exc())
+        except Exception:  # noqa: BLE001 (the console would hide it)
+            console.error(f"{name} failed, or its result is wrong", traceback.format_exc())
             return 1
     return 0
 
@@ -69,7 +69,11 @@ def run_tables(names: list[str], watch: Stopwatch) -> int:
         if chosen:
             print(f"\n{row(table.heading)}\n|{'---|' * len(table.heading)}", flush=True)
         for name in chosen:
-            failed |= subprocess.call([*worker, *["--cpu"] * watch.cpu, name]) != 0
+            done = subprocess.run([*worker, *["--cpu"] * watch.cpu, name], stdout=subprocess.PIPE)
+            # Blender greets on the same stream as it starts.
+            rows = [line for line in done.stdout.decode().splitlines() if line.startswith("|")]
+            print(*rows, sep="\n", flush=True)
+            failed |= done.returncode != 0
     return int(failed)
 
 

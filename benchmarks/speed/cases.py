@@ -35,7 +35,10 @@ _GROWTH = {
     "million-faces": partial(growth.million_faces, Walkers(10, 250)),
     "heavy-mesh": partial(_beside, "a million deforming faces beside them", growth.add_sea),
     "many-props": partial(_beside, "1,000 keyed props beside them", growth.add_props),
-    "previewed": partial(growth.dressed, Objects(1000, 250), "previewed", growth.show_preview),
+    "evaluated": partial(growth.evaluation, Objects(100, 250)),
+    "previewed": partial(
+        growth.dressed, Objects(1000, 250), "the preview showing", growth.show_preview
+    ),
 }
 _LIVE = {
     "live-objects": partial(preview.respond, Objects(100, 250), Objects(100, 10_000)),

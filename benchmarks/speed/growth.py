@@ -13,7 +13,8 @@ from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now
 from .scenes import Cast, Objects, Walkers
 
 HEADING = ("from", "change", "before", "after", "ratio")
-MEMORY_HEADING = ("case", "time", "keys", "kept after the bake", "at the peak, beyond that")
+MEMORY_HEADING = ("case", "time", "keys", "their size", "peak memory beyond that")
+_KEY_BYTES = 72
 
 
 def _row(cast: Cast, change: str, before: float, after: float) -> tuple[str, ...]:
@@ -52,6 +53,14 @@ def show_preview() -> None:
     bpy.context.scene.frame_set(1)
 
 
+def evaluation(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
+    def run() -> float:
+        cast.build()
+        return watch.once(lambda: (api.bake(), bpy.context.view_layer.update()))
+
+    return _row(cast, "with the next update of the scene", watch.bake(cast), watch.best(run))
+
+
 def million_faces(cast: Walkers, watch: Stopwatch) -> tuple[str, ...]:
     """Beside the time that Blender takes to build a tree of that planet."""
 
@@ -73,7 +82,7 @@ def memory(cast: Objects, watch: Stopwatch) -> tuple[str, ...]:
     cast.build()
     before, reports = megabytes_now(), []
     seconds = watch.once(lambda: reports.append(api.bake()))
-    kept, peak = megabytes_now(), megabytes_at_peak()
+    peak, keys = megabytes_at_peak() - before, reports[0].keys
     cast.check()
-    sizes = (f"{size:,.0f} MB" for size in (kept - before, max(peak - kept, 0)))
-    return str(cast), duration(seconds), f"{reports[0].keys:,}", *sizes
+    size = keys * _KEY_BYTES / 1e6
+    return str(cast), duration(seconds), f"{keys:,}", f"{size:,.0f} MB", f"{peak - size:,.0f} MB"

@@ -13,7 +13,7 @@ from nebula_addon import api
 
 from .scenes import Cast
 
-_LONG_SECONDS = 5.0
+_SHORT_SECONDS, _LONG_SECONDS = 0.03, 5.0
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,12 @@ class Stopwatch:
         return self.now() - start
 
     def best(self, run: Callable[[], float]) -> float:
-        """Of several runs. One that is long is steady enough without."""
-        first = run()
-        return min([first, *(run() for _ in range(self.repeats - 1) if first < _LONG_SECONDS)])
+        """Of several runs: one if it is long, and ten times as many if it is very short."""
+        times = [run()]
+        if times[0] < _LONG_SECONDS:
+            count = self.repeats * (10 if times[0] < _SHORT_SECONDS else 1)
+            times += [run() for _ in range(count - 1)]
+        return min(times)
 
     def bake(self, cast: Cast, dress: Callable[[], object] = lambda: None) -> float:
         """Each run is on a new scene, so nothing is cached."""

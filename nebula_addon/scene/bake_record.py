@@ -79,7 +79,8 @@ def replaced_bake(obj: Object) -> bool:
     return bool(obj.animation_data and obj.animation_data.action) and not playing_bake(obj)
 
 
-def edits_to(action: Action | None, record: Record) -> Edits:
+def edits_to(action: Action | None, record: Record, *, quickly: bool = False) -> Edits:
+    """`quickly` does not read the baked keys, and so misses edits to them."""
     if action is None:
         return Edits({}, set(), False)
     slots = curves.slots_of(action)
@@ -91,10 +92,11 @@ def edits_to(action: Action | None, record: Record) -> Edits:
     renamed = [total for channel, total in keyed.items() if channel not in present]
     own, touched = {}, False
     for channel, curve in present.items():
-        total = curves.checksum(curve)
         if channel in keyed:
-            touched |= total != keyed[channel]
-        elif channel not in carried and total in renamed:
+            touched = touched or (not quickly and curves.checksum(curve) != keyed[channel])
+            continue
+        total = curves.checksum(curve)
+        if channel not in carried and total in renamed:
             renamed.remove(total)
         elif total != carried.get(channel):
             own[channel] = curve
@@ -115,7 +117,9 @@ class Authored:
         self.slot: Slot = curves.slot_of(data) if data else None
         if baked and not replaced_bake(obj):
             self.action, self.slot = settings(obj).baked.source, record.source_slot
-        self.edits = edits = edits_to(playing_bake(obj), record) if baked else _NO_EDITS
+        self.edits = edits = (
+            edits_to(playing_bake(obj), record, quickly=True) if baked else _NO_EDITS
+        )
         self._all_curves = curves.curves_of(self.action, self.slot) | edits.own
         self.curves = {
             channel: curve

@@ -174,7 +174,25 @@ def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) ->
     if actor in known:
         return known[actor]
     known[actor] = None
-    prints, own = reading.fingerprints, settings(actor)
+    others = [obj for obj in _actors_read(reading, actor) if obj != actor]
+    if is_free(reading, actor):
+        itself = reading.once(_inputs_of_the_free), reading.fingerprints.motion(actor)
+    else:
+        itself = _timing(reading), _own_inputs(reading, actor)
+    known[actor] = *itself, tuple(inputs_of(reading, obj, known) for obj in others)
+    return known[actor]
+
+
+def _timing(reading: Reading) -> Hashable:
+    return reading.start_frame, reading.fps, scene_settings(reading.scene).combine
+
+
+def _inputs_of_the_free(reading: Reading) -> Hashable:
+    return _timing(reading), reading.fingerprints.of(dict.fromkeys(reading.sources, True))
+
+
+def _own_inputs(reading: Reading, actor: Object) -> Hashable:
+    own = settings(actor)
     needs = _objects_read(reading, actor) | dict.fromkeys(_positions_read(reading, actor), False)
     needs |= {obj: True for obj in needs if obj in reading.sources and obj != actor}
     if own.walk.enabled:
@@ -183,13 +201,9 @@ def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) ->
     elif meets_worlds(actor) or own.channels:
         needs |= dict.fromkeys(hull_pieces(reading, actor), True)
     swaying = sway_values(actor)
-    others = [obj for obj in _actors_read(reading, actor) if obj != actor]
-    known[actor] = (
-        (reading.start_frame, reading.fps, scene_settings(reading.scene).combine),
+    return (
         tuple(obj in reading.objects for obj in needs),
         (own.walk.enabled or bool(swaying)) and actor.mode == "EDIT",
         swaying,
-        prints.of(needs),
-        tuple(inputs_of(reading, obj, known) for obj in others),
+        reading.fingerprints.of(needs),
     )
-    return known[actor]

@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 from bpy.types import ID, Node
+from mathutils import Matrix
 
 from . import curves, links
 
+_SCALARS = {bool, int, float, str}
 # What only changes how a thing is shown in an editor.
 _INTERFACE = {"rna_type", "name", "active", "is_active", "select", "show_expanded", "lock", "hide"}
 _NODE_LAYOUT = {"label", "color", "location", "location_absolute", "width", "height"}
@@ -26,6 +28,7 @@ class Snapshots:
         """`of_block` stands for each data-block that a struct points to."""
         self._of_block = of_block
         self._animated: dict[ID, set[curves.Channel]] = {}
+        self._paths: dict[ID, set[str]] = {}
 
     def animated(self, owner: ID) -> set[curves.Channel]:
         if owner not in self._animated:
@@ -34,7 +37,7 @@ class Snapshots:
             if data := curves.animation_of(owner):
                 channels |= curves.strip_channels(curves.playing_tracks(data))
                 channels |= {(d.data_path, d.array_index) for d in data.drivers if not d.mute}
-            self._animated[owner] = channels
+            self._animated[owner], self._paths[owner] = channels, {path for path, _ in channels}
         return self._animated[owner]
 
     def struct(self, struct: Any, depth: int = 1) -> Hashable:
@@ -51,8 +54,14 @@ class Snapshots:
         return tuple(found)
 
     def values(self, struct: Any, names: Iterable[str]) -> Hashable:
-        prefix, moving = self._prefix(struct), self.animated(struct.id_data)
-        return tuple(_still(getattr(struct, name), prefix + name, moving) for name in names)
+        moving = self.animated(struct.id_data)
+        prefix, paths = self._prefix(struct), self._paths[struct.id_data]
+        return tuple(
+            _still(getattr(struct, name), prefix + name, moving)
+            if prefix + name in paths
+            else _plain(getattr(struct, name))
+            for name in names
+        )
 
     def custom(self, holder: Any, key: str) -> Hashable:
         """A custom property."""
@@ -72,13 +81,20 @@ class Snapshots:
             return "?"
 
 
-def _still(value: Any, path: str, moving: set[curves.Channel]) -> Hashable:
-    if isinstance(value, bool | int | float | str):
-        return None if (path, 0) in moving else value
+def _plain(value: Any) -> Any:
+    if type(value) in _SCALARS:
+        return value
     if isinstance(value, set):
         return tuple(sorted(value))
-    flat = [x for row in value for x in row] if hasattr(value, "col") else value[:]
-    return tuple(None if (path, index) in moving else x for index, x in enumerate(flat))
+    return (
+        tuple(x for row in value[:] for x in row[:]) if type(value) is Matrix else tuple(value[:])
+    )
+
+
+def _still(value: Any, path: str, moving: set[curves.Channel]) -> Hashable:
+    if not isinstance(plain := _plain(value), tuple):
+        return None if (path, 0) in moving else plain
+    return tuple(None if (path, index) in moving else x for index, x in enumerate(plain))
 
 
 def floats(items: Any, name: str, width: int) -> Any:

@@ -61,7 +61,7 @@ def restore(obj: Object, record: Record, edits: Edits | None = None) -> Action |
         if source:
             source.use_fake_user |= source.users == 1
     else:
-        edits = edits or edits_to(playing_bake(obj), record)
+        edits = edits or edits_to(playing_bake(obj), record, quickly=True)
         if edits.own or edits.deleted:
             source, slot = _with_edits(obj, source, slot, edits)
             made = source if source != stored.source else None

@@ -324,7 +324,11 @@ def test_a_changed_setting_shows_without_a_change_of_frame(walker, scene, owner,
 
 @pytest.mark.parametrize(
     ("tool", "reason"),
-    [("draw_route", "clear the bake"), ("place_character", "clear the bake"), ("place_site", "Land")],
+    [
+        ("draw_route", "clear the bake"),
+        ("place_character", "clear the bake"),
+        ("place_site", "Land"),
+    ],
 )
 def test_a_mouse_tool_says_why_it_cannot_run(walker, tool, reason):
     with pytest.raises(RuntimeError, match="Select a character"):

@@ -1,20 +1,15 @@
 """The overlay and the mouse tools, with simulated events. tools/window_test.py runs this."""
 
-import importlib
 import sys
-from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import bpy
-import gpu
 import numpy as np
-from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 from driver import (
-    Point,
     Steps,
     area,
     click,
@@ -27,146 +22,31 @@ from driver import (
     settle,
     window,
 )
-
-ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
-PACKAGE = "bl_ext.user_default.nebula"
-_ops: Any = bpy.ops
-_context: Any = bpy.context
-
-
-def module(name: str) -> Any:
-    return importlib.import_module(f"{PACKAGE}.{name}")
-
-
-def scene() -> Any:
-    return window().scene
-
-
-def hero() -> Any:
-    return scene().objects["Mannequin"]
-
-
-def planet() -> Any:
-    return scene().objects["Planet"]
-
-
-def view() -> Any:
-    return area().spaces.active.region_3d
-
-
-def world_of(obj: Any) -> Any:
-    return obj.evaluated_get(window().view_layer.depsgraph).matrix_world.copy()
-
-
-def pixel_of(place: Any) -> Point:
-    x, y = np.array(location_3d_to_region_2d(region(), view(), place)).tolist()
-    return region().x + round(x), region().y + round(y)
-
-
-def pixels_from(obj: Any, pixel: Point) -> float:
-    return float(np.linalg.norm(np.subtract(pixel_of(world_of(obj).translation), pixel)))
-
-
-def middle(x: int, y: int) -> Point:
-    return region().x + region().width // 2 + x, region().y + region().height // 2 + y
-
-
-def up_at(obj: Any) -> Any:
-    return (world_of(obj).translation - world_of(planet()).translation).normalized()
-
-
-def select(obj: Any) -> Steps:
-    for other in scene().objects:
-        other.select_set(other == obj)
-    window().view_layer.objects.active = obj
-    yield from checkpoint()
-
-
-def checkpoint() -> Steps:
-    """What a script changes is no undo step until it says so."""
-    yield from settle()
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.ed.undo_push()
-
-
-def look_at_hero(frame: int, distance: float = 12) -> Steps:
-    scene().frame_set(frame)
-    world = world_of(hero())
-    view().view_location, view().view_distance = world.translation, distance
-    view().view_rotation = world.to_quaternion() @ Vector((1, -0.6, 1.2)).to_track_quat("Z", "Y")
-    yield from checkpoint()
-
-
-def start_tool(name: str) -> Steps:
-    """From the Properties editor, as its button would."""
-    editor = {"area": area("PROPERTIES"), "region": region("WINDOW", "PROPERTIES")}
-    with bpy.context.temp_override(window=window(), **editor):
-        assert getattr(_ops.nebula, name)("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
-    yield from settle()
-
-
-def button(value: str, pixel: Point, **modifiers: bool) -> Steps:
-    window().event_simulate("LEFTMOUSE", value, x=pixel[0], y=pixel[1], **modifiers)
-    yield from settle()
-
-
-def drag(pixels: list[Point], let_go: bool = True, **modifiers: bool) -> Steps:
-    yield from move(*pixels[0])
-    yield from button("PRESS", pixels[0])
-    for pixel in pixels[1:]:
-        yield from move(*pixel)
-    if let_go:
-        yield from button("RELEASE", pixels[-1], **modifiers)
-
-
-def state() -> Any:
-    found = {obj.name: np.array(world_of(obj)).round(3).tolist() for obj in scene().objects}
-    return found, hero().nebula.walk.route
-
-
-def is_one_undo_step(before: Any) -> Steps:
-    after = state()
-    assert after != before
-    yield from hover_view()
-    yield from press("Z", ctrl=True)
-    assert state() == before, "one undo did not take it back"
-    yield from press("Z", ctrl=True, shift=True)
-    assert state() == after, "redo did not bring it back"
-    yield from press("ESC")  # Simulated modifiers stay down until another key is pressed.
-
-
-def assert_stands() -> None:
-    world = world_of(hero())
-    assert world.col[2].xyz.angle(up_at(hero())) < 0.02, "it is not upright"
-    to_planet = world_of(planet()).inverted()
-    nearest = planet().closest_point_on_mesh(to_planet @ world.translation)[1]
-    assert (nearest - to_planet @ world.translation).length < 0.08, "it is off the ground"
-
-
-def picture() -> Generator[float, None, Any]:
-    """What is drawn over the 3D view's objects."""
-    seen = []
-
-    def read() -> None:
-        size = region().width, region().height
-        pixels = gpu.state.active_framebuffer_get().read_color(0, 0, *size, 4, 0, "UBYTE")
-        pixels.dimensions = 4 * size[0] * size[1]
-        seen.append(np.array(pixels).reshape(-1, 4))
-
-    handle = bpy.types.SpaceView3D.draw_handler_add(read, (), "WINDOW", "POST_PIXEL")
-    area().tag_redraw()
-    yield from settle(5)
-    bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
-    return seen[-1]
-
-
-def viewport_render() -> Any:
-    scene().render.resolution_percentage, scene().render.filepath = 25, f"{SCRATCH}/view.png"
-    with bpy.context.temp_override(window=window(), area=area(), region=region()):
-        bpy.ops.render.opengl()
-    bpy.data.images["Render Result"].save_render(scene().render.filepath)
-    image = bpy.data.images.load(scene().render.filepath)
-    return np.array(image.pixels)
+from stagehand import (
+    CONTEXT,
+    OPS,
+    ZIP,
+    assert_stands,
+    button,
+    drag,
+    hero,
+    is_one_undo_step,
+    look_at_hero,
+    middle,
+    module,
+    picture,
+    pixel_of,
+    pixels_from,
+    planet,
+    scene,
+    select,
+    start_tool,
+    state,
+    up_at,
+    view,
+    viewport_render,
+    world_of,
+)
 
 
 def set_up() -> Steps:
@@ -179,7 +59,7 @@ def set_up() -> Steps:
     bpy.data.batch_remove(scene().objects[:])
     rig = module("assets.mannequin").add_mannequin(scene())
     with bpy.context.temp_override(window=window()):
-        _ops.nebula.add_planet()
+        OPS.nebula.add_planet()
     module("api").walk_on_planet(rig, planet())
     for frame, turn in ((1, (0, 0, 0)), (250, (1, 0.5, 2))):
         planet().rotation_euler = turn
@@ -210,7 +90,7 @@ def overlay() -> Steps:
 
 
 def never_renders() -> Steps:
-    _context.preferences.view.render_display_type = "NONE"
+    CONTEXT.preferences.view.render_display_type = "NONE"
     renders = []
     for is_on in (False, True):
         scene().nebula.overlay.enabled = is_on
@@ -285,7 +165,7 @@ def gizmo() -> Steps:
     handle = center + way / flat * 70
     yield from move(*handle.astype(int).tolist())
     yield from drag([tuple((handle + way * n).astype(int).tolist()) for n in (0, 0.5, 1, 1.5)])
-    done = _context.window_manager.operators[-1].properties
+    done = CONTEXT.window_manager.operators[-1].properties
     assert any(done.constraint_axis), "the mouse missed the gizmo"
     for _ in range(2):
         level = done.value - done.value.project(up)
@@ -293,7 +173,7 @@ def gizmo() -> Steps:
         assert_stands()
         done.value *= 2  # as in Adjust Last Operation
         with bpy.context.temp_override(window=window(), area=area(), region=region()):
-            _ops.ed.undo_redo("EXEC_DEFAULT", True)
+            OPS.ed.undo_redo("EXEC_DEFAULT", True)
         yield from settle()
     assert_stands()
     yield from is_one_undo_step(before)

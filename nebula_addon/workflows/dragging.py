@@ -61,7 +61,7 @@ def _views() -> list[Matrices]:
 def _moved_objects() -> dict[Object, Placement]:
     """Until the scene is evaluated, its evaluated copies still hold where each one was."""
     layer = bpy.context.view_layer
-    before = {o: placement_of(o.evaluated_get(layer.depsgraph)) for o in layer.objects.selected}
+    before = {o: placement_of(o.evaluated_get(layer.depsgraph)) for o in grips.selected_in(layer)}
     return {obj: was for obj, was in before.items() if was != placement_of(obj)}
 
 

@@ -22,11 +22,15 @@ def has_grip(obj: Object) -> bool:
     return _GRIP in obj.constraints
 
 
+def selected_in(view_layer: ViewLayer) -> set[Object]:
+    """Until the layer is next updated, it lists an object that a script has removed as None."""
+    return set(filter(None, view_layer.objects.selected))
+
+
 def wanted_grips(view_layer: ViewLayer) -> set[Object]:
     """None if anything else would move too, for then all must keep their places to each other."""
-    if len(view_layer.objects.selected) > _MOST_SELECTED:
+    if len(selected := selected_in(view_layer)) > _MOST_SELECTED:
         return set()
-    selected = set(view_layer.objects.selected)
     tops = {obj for obj in selected if selected.isdisjoint(links.ancestors(obj))}
     return tops if all(map(_can_be_gripped, tops)) else set()
 

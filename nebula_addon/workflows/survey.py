@@ -20,6 +20,7 @@ from ..scene.homes import is_in_space
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.reading import Reading
 from . import live
+from .grips import selected_in
 from .motions import motions_of
 from .surroundings import Pulls, bearings_of, followed_by, pulls_over
 
@@ -107,7 +108,7 @@ def _shows_sources(reading: Reading) -> bool:
 
 
 def _shown(reading: Reading, view_layer: ViewLayer) -> list[Object]:
-    own, selected = scene_settings(reading.scene), set(view_layer.objects.selected)
+    own, selected = scene_settings(reading.scene), selected_in(view_layer)
     # Clicking a character selects its mesh, which hangs below the object that Nebula drives.
     chosen = selected | {above for obj in selected for above in _carriers(obj)}
     moving = [obj for obj in reading.actors if own.live or is_baked(obj)]

@@ -285,6 +285,13 @@ def test_dragging_its_skin_drags_the_walker_but_a_hat_moves_alone(walker, scene)
     assert not begin_drags(motions_of(scene).look_at(scene), {hat: placement_of(hat)})
 
 
+def test_a_script_may_remove_a_selected_object(walker):
+    walker.select_set(True), (gone := add_object()).select_set(True)
+    layer = bpy.context.view_layer
+    bpy.data.objects.remove(gone)
+    assert grips.wanted_grips(layer) == {walker}
+
+
 def test_a_rotated_walker_turns_on_the_spot(walker, scene):
     scene.frame_set(110)
     before = now(walker)

@@ -15,7 +15,7 @@ from ..core.arrays import Floats, Matrices
 from ..core.errors import NebulaError, setting_error
 from ..core.frame import FORWARD, UP, Axes, frames_of
 from ..core.model import Motion, Result, Timeline
-from ..core.mounting import channels_of
+from ..core.mounting import Channels, channels_of
 from ..core.origin import into_scene, translation
 from ..core.rotation_modes import rotation_path
 from ..core.signals import sample
@@ -28,6 +28,7 @@ from ..scene.properties import is_driven, scene_settings, uses_nebula
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from ..write.proxies import Pose
+from .solve import last_covered
 from .unkeyed import with_unkeyed_edit
 from .upstream import motions_behind
 
@@ -76,16 +77,23 @@ def carried(reading: Reading, actor: Object, motion: Motion) -> Motion:
     """The motion with the channels that show it about the moving origin."""
     if not (is_driven(actor) and is_carried(reading.scene, actor)):
         return motion
-    shown = _shown(reading, [actor], motion.timeline, {actor.name_full: motion})[actor]
-    return replace(motion, channels=shown.channels)
+    shown = _shown(reading, [actor], _covered(motion), {actor.name_full: motion})[actor]
+    spare = (0, len(motion.world) - len(shown.world)), (0, 0)
+    location, rotation, scale = (np.pad(rows, spare, "edge") for rows in shown.channels[:3])
+    return replace(motion, channels=Channels(location, rotation, scale, actor.rotation_mode))
 
 
 def shown_world(reading: Reading, actor: Object, motion: Motion) -> Matrices:
     """Its world matrices, as they are shown."""
     if not is_on(reading.scene):
         return motion.world
-    frames = scene_frames(reading, motion.timeline.frames, _turns_past(reading.scene, actor))
-    return into_scene(frames, motion.world)
+    frames = scene_frames(reading, _covered(motion).frames, _turns_past(reading.scene, actor))
+    return into_scene(frames, motion.world[: len(frames)])
+
+
+def _covered(motion: Motion) -> Timeline:
+    """Without its spare frames: asking for those would have the target solved ever further."""
+    return replace(motion.timeline, last=last_covered(motion))
 
 
 def bystanders(reading: Reading, first: int, last: int) -> dict[Object, Motion]:

@@ -6,6 +6,8 @@ from numpy.linalg import inv, norm
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.workflows.camera_setup import add_camera
+from nebula_addon.workflows.jitter import jitter_advice
+from nebula_addon.workflows.motions import motions_of
 from nebula_addon.workflows.review import review
 from support.real_size import EARTH, add_globe, direction, go_to
 from support.scenes import (
@@ -124,6 +126,14 @@ def test_a_tracking_camera_follows_edits_and_is_not_read_again_without_one(scene
     assert places(worlds(post, [11]))[0] == pytest.approx([20, 5, 0])
     bpy.app.handlers.frame_change_post.pop()
     assert evaluated_scenes == [scene.name]
+
+
+def test_advice_on_a_followed_ship_does_not_solve_it_again(scene):
+    ship, motions = add_convoy()[1], motions_of(scene)
+    follow(ship)
+    solved = motions.latest(ship)
+    assert not jitter_advice(motions.look_at(scene), ship, solved)
+    assert motions.latest(ship) is solved
 
 
 def test_following_nothing_is_named(scene):

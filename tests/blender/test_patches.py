@@ -135,7 +135,9 @@ def test_a_walker_that_jitters_far_out_is_cured_as_the_warnings_say(scene):
 
 
 @pytest.mark.slow
-def test_feet_stay_planted_while_the_origin_follows(scene):
+@pytest.mark.parametrize("thins", [False, True])
+def test_feet_stay_planted_while_the_origin_follows(scene, thins):
+    scene.nebula.thinning.enabled = thins
     patch = add_moon(body="EARTH")[1]
     walker, feet = add_walker(patch)
     configure(scene.nebula.origin, target=walker, mode="FOLLOW")

@@ -9,7 +9,16 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.scene.versions import FORMAT_VERSION
-from support.scenes import add_aligned, assert_same, keys_of, places, reopen, worlds
+from support.scenes import (
+    add_aligned,
+    assert_same,
+    evaluated,
+    keys_of,
+    places,
+    play,
+    reopen,
+    worlds,
+)
 
 TESTS = Path(__file__).parent.parent
 SAMPLES = sorted((TESTS.parent / "sample_scenes").glob("*.blend"))
@@ -63,9 +72,16 @@ def test_sample_scene_was_saved_by_blender_4_2_and_bakes_as_it_previews(path):
     assert bpy.data.version[:2] == (4, 2)
     scene = bpy.context.scene
     frames = [scene.frame_end, scene.frame_start]
-    previewed = {obj.name: worlds(obj, frames) for obj in scene.objects}
+    objects = list(scene.objects)
+
+    def all_worlds():
+        played = play(lambda: [evaluated(obj).matrix_world for obj in objects], frames)
+        return {obj.name: played[:, index] for index, obj in enumerate(objects)}
+
+    previewed = all_worlds()
     report = api.bake()
     assert report.objects
     assert report.warnings == ()
+    baked = all_worlds()
     for name in report.objects:
-        assert_same(worlds(scene.objects[name], frames), previewed[name])
+        assert_same(baked[name], previewed[name])

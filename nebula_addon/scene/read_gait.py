@@ -1,6 +1,6 @@
 """Analyse a walker's clips, with what the user has corrected."""
 
-from collections.abc import Hashable, Mapping, MutableMapping
+from collections.abc import Hashable, MutableMapping
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
@@ -16,12 +16,13 @@ from ..core.walk.gait import Gait
 from ..core.walk.rig import shoes_of
 from ..core.walk.skeleton import Clip
 from ..core.walk.walker import size_and_shape
-from . import curves, paths
+from . import curves, links, paths
 from .bake_record import Authored
 from .characters import Character
 from .properties import settings
 from .puppet import StagedPuppet, puppet_of
 from .reading import Reading
+from .snapshots import Snapshots
 
 _CLIPS = ("action", "run_action", "idle_action")
 _Gaits = MutableMapping[Hashable, Gait]
@@ -36,8 +37,9 @@ def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
     def read() -> Gait:
         # An analysis is kept for as long as some walker uses it.
         shared: _Gaits = reading.memory.recall("gaits", None, WeakValueDictionary)
-        if (found := shared.get(inputs)) is None:
-            shared[inputs] = found = _analysed(reading, character, shape, ups)
+        kind = inputs, _bone_constraints(reading, character)
+        if (found := shared.get(kind)) is None:
+            shared[kind] = found = _analysed(reading, character, shape, ups)
         return found
 
     gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
@@ -141,7 +143,7 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
     pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
     body = prints.shape(holder), *((prints.motion(obj), prints.shape(obj)) for obj in pieces)
     return (
-        _anonymous(body, {obj.name_full: (index,) for index, obj in enumerate(family)}),
+        _anonymous(body, character),
         tuple(obj.data and obj.data.name_full for obj in family),
         # The parts of a clip for several objects are found by those objects' names.
         holder.type != "ARMATURE" and holder.name_full,
@@ -154,15 +156,22 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
     )
 
 
-def _anonymous(fingerprint: tuple[Hashable, ...], stand_ins: Mapping[str, Hashable]) -> Hashable:
-    return tuple(
-        _anonymous(part, stand_ins)
-        if isinstance(part, tuple)
-        else stand_ins.get(part, part)
-        if isinstance(part, str)
-        else part
-        for part in fingerprint
-    )
+def _bone_constraints(reading: Reading, character: Character) -> Hashable:
+    """In full. That is too slow for every frame, but copies may differ in any of it."""
+    pose, still = character.holder.pose, Snapshots(reading.fingerprints.block)
+    constraints = [c for bone in (pose.bones if pose else ()) for c in links.own_constraints(bone)]
+    return _anonymous(tuple((c.type, still.struct(c)) for c in constraints), character)
+
+
+def _anonymous(fingerprint: Hashable, character: Character) -> Hashable:
+    """With each of the character's objects known by its place in it, and not by its name."""
+    family = character.holder, *character.members
+    places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
+
+    def renamed(part: Hashable) -> Hashable:
+        return tuple(map(renamed, part)) if isinstance(part, tuple) else places.get(part, part)
+
+    return renamed(fingerprint)
 
 
 def _moves_holder(_reading: Reading, clip: Action) -> bool:

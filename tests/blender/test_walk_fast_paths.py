@@ -180,3 +180,14 @@ def test_a_crowd_shares_one_analysis_and_one_ground_and_walks_as_each_would(scen
     together = bone_worlds(members[-1])
     api.bake(objects=members[-1:])
     assert_same(bone_worlds(members[-1]), together)
+
+
+def test_copies_whose_bone_constraints_differ_are_analysed_apart(scene, monkeypatch):
+    rig, _ = add_character("mannequin")
+    rig.pose.bones["head"].constraints.new("COPY_ROTATION").target = rig
+    planet, scene.nebula.live = on_rough_planet(rig, seconds=1), False
+    members = api.add_crowd(rig, planet, 2).members
+    members[0].pose.bones["head"].constraints[0].use_x = False
+    analyses = counted(monkeypatch, read_gait, "analyse")
+    api.bake()
+    assert len(analyses) == 2

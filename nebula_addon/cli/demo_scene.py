@@ -9,11 +9,10 @@ from ..assets.mannequin import add_mannequin
 from ..assets.planet import add_planet, scatter_scenery
 from ..assets.ship import add_ship
 from ..assets.stage import light_scene
-from ..core.arrays import Flags, Vectors, length, mix, smoothstep, unit
-from ..core.frame import FORWARD, RIGHT, UP
+from ..core.arrays import Flags, Vectors, length, unit
 from ..scene import meshes
 from ..scene.properties import settings
-from ..workflows.chase_camera import add_chase_camera
+from ..workflows.camera_setup import add_camera
 
 POSTER_FRAME = 118
 _RADIUS, _LAST_FRAME = 5.0, 168
@@ -35,14 +34,18 @@ def build_demo(scene: Scene) -> None:
 
     scatter_scenery(scene, planet, keep_clear=keep_clear)
     light_scene(scene, sun_direction=(-0.6, -0.6, 0.55))
-    # The camera starts ahead of the walker, and drifts round to watch the landing with it.
-    drift = smoothstep(np.linspace(0, 1, _LAST_FRAME))
-    eye = mix(
-        (3.9 * RIGHT + 2.6 * FORWARD + 1.5 * UP)[None],
-        (5.0 * RIGHT + 1.0 * FORWARD + 2.0 * UP)[None],
-        drift,
-    )
-    add_chase_camera(scene, walker, eye, 1.0 * UP + 0.35 * FORWARD, lens=31)
+    _add_camera(scene, walker)
+
+
+def _add_camera(scene: Scene, walker: Object) -> None:
+    """It starts ahead of the walker, and drifts round to watch the landing with it."""
+    camera = add_camera(scene, walker)
+    own = settings(camera).camera
+    camera.data.lens, own.aim_height, own.half_life = 31, 1.0, 0.1
+    for frame, view in ((1, (4.6, 1.5, 2.12)), (_LAST_FRAME, (5.1, 2.0, 1.72))):
+        own.distance, own.height, own.yaw = view
+        for name in ("distance", "height", "yaw"):
+            camera.keyframe_insert(f"nebula.camera.{name}", frame=frame)
 
 
 def _over(along: float, aside: float, height: float) -> Vectors:

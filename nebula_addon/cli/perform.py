@@ -26,7 +26,7 @@ from .plan import identity, overwrite_refusal
 def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
     with live.paused():
         if job.kind == "walk":
-            scene, walker, height = walk.set_up(job)
+            scene, walker = walk.set_up(job)
         else:
             scene = files.open_blend(Path(job.source), job.allow_scripts)
         warnings = apply_overrides(scene, job)
@@ -44,14 +44,16 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
         _refuse_to_overwrite(job, read)
         report = api.bake(scene, objects, frame_start=first, frame_end=last)
         summary = f"baked {len(report.objects)} object(s), {report.keys:,} keys"
+        quality = dict(report.quality)
         if job.kind == "walk":
-            summary = walk.finish(scene, walker, height)
+            summary = walk.finish(scene, walker)
+            quality.pop(scene.camera.name, None)  # it came with the stage, as the light did
         warnings += [*report.warnings, *references.warnings()]
         if not report.objects:
             warnings.append("nothing in it is moved by Nebula")
         _write(scene, job, drafts, first, last)
     return Outcome(
-        warnings=warnings, quality=_figures(report.quality), summary=summary, read=[*map(str, read)]
+        warnings=warnings, quality=_figures(quality), summary=summary, read=[*map(str, read)]
     )
 
 

@@ -14,7 +14,6 @@ from ..assets.planet import add_planet
 from ..assets.stage import light_scene
 from ..core.arrays import length
 from ..core.errors import setting_error
-from ..core.frame import FORWARD, RIGHT, UP
 from ..core.landscape import Landscape
 from ..core.walk.gait import Gait
 from ..core.walk.walker import size_and_shape
@@ -25,9 +24,9 @@ from ..scene.properties import settings
 from ..scene.read_gait import read_gait
 from ..scene.sampling import Sampler
 from ..workflows import origin, patches, travel
-from ..workflows.chase_camera import add_chase_camera
+from ..workflows.camera_setup import add_camera
 from ..workflows.motions import motions_of
-from ..workflows.placing import suitable_radius, summit, visible_points
+from ..workflows.placing import suitable_radius, summit
 from . import files, limits
 from .jobs import Job
 from .overrides import find_clip
@@ -38,11 +37,12 @@ from .values import BadValueError
 _REAL_SIZE = 2000
 _LEAST_REACH = 10
 _LARGEST = 1e10  # beyond which float64 is too coarse as well
+_THREE_QUARTER_VIEW = np.radians(120)
 _TOP = "90", "-90"  # the site whose axes are the planet's own
 
 
-def set_up(job: Job) -> tuple[Scene, Object, float]:
-    """Returns the scene, the walker and its height."""
+def set_up(job: Job) -> tuple[Scene, Object]:
+    """Returns the scene and the walker."""
     scene, character = _load_character(Path(job.source), job.allow_scripts)
     scene.frame_start, frames = 1, job.seconds * scene.render.fps / scene.render.fps_base
     if frames > limits.WALK_FRAMES:
@@ -60,14 +60,16 @@ def set_up(job: Job) -> tuple[Scene, Object, float]:
     planet = _load_planet(scene, Path(job.planet)) if job.planet else add_planet(scene)
     _name(planet, "Planet")
     walker = api.walk_on_planet(character, planet, action=action)
-    return scene, walker, _fit_sizes(scene, walker, planet, job)
+    _fit_sizes(scene, walker, planet, job)
+    _add_camera(scene, walker)
+    return scene, walker
 
 
-def finish(scene: Scene, walker: Object, height: float) -> str:
+def finish(scene: Scene, walker: Object) -> str:
     """Make the baked walk ready to render. Returns a few words about it."""
     if not settings(walker).walk.enabled:
         raise setting_error(walker.name, "walk.enabled", "is off; a character's shot needs it on")
-    _add_camera_and_light(scene, walker, height)
+    _add_light(scene, walker)
     found = _analysis(scene, walker)[0].feet
     feet = f"on {', '.join(found)} " if found else ""
     return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
@@ -133,8 +135,8 @@ def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
     return gait, gait.height * size_and_shape(world)[0]
 
 
-def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> float:
-    """Scale both as asked, and stand the character on the top. Returns its height."""
+def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
+    """Scale both as asked, and stand the character on the top."""
     top, (gait, own_height) = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)
     height: float = job.height or own_height
     top.scale *= height / own_height
@@ -148,11 +150,10 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> float:
     planet.data.transform(Matrix.Scale(radius / own_radius, 4))
     if radius <= _REAL_SIZE * height:
         top.location.z += summit(planet)
-        return height
+        return
     route = gait.walk.pace / gait.height * height * scene.frame_end
     reach = max(_LEAST_REACH * height, 1.2 * route)
     settings(walker).walk.planet = _real_ground(scene, planet, radius, reach, bool(job.planet))
-    return height
 
 
 def _real_ground(scene: Scene, planet: Object, radius: float, reach: float, is_own: bool) -> Object:
@@ -169,17 +170,17 @@ def _real_ground(scene: Scene, planet: Object, radius: float, reach: float, is_o
     return patches.add_patch(scene, reach, Landscape(craters=world.has_craters), "Planet")
 
 
-def _add_camera_and_light(scene: Scene, walker: Object, height: float) -> None:
-    scene.frame_set(scene.frame_start)
-    body = visible_points([walker, *walker.children_recursive], scene.view_layers[0])
-    size = max(height, 0.6 * float(length(np.ptp(body, axis=0))))
-    # On a planet of real size the horizon is at eye level, so the camera keeps low to show it.
-    globe = site_planet(scene)
-    rise = 0.5 * height + (0.3 if globe else 0.7) * size
-    eye = size * (2.1 * RIGHT + 1.3 * FORWARD) + rise * UP
-    camera = add_chase_camera(scene, walker, eye, 0.45 * height * UP, lens=40)
-    if globe:
+def _add_camera(scene: Scene, walker: Object) -> None:
+    camera = add_camera(scene, walker)
+    own = settings(camera).camera
+    own.yaw, own.half_life = _THREE_QUARTER_VIEW, 0.1
+    if globe := site_planet(scene):
+        # On a planet of real size the horizon is at eye level, so the camera keeps low to show it.
+        own.height = (own.height + own.aim_height) / 2
         patches.see_far(camera, settings(globe).gravity.radius)
+
+
+def _add_light(scene: Scene, walker: Object) -> None:
     if not any(obj.type == "LIGHT" for obj in scene.objects):
-        start = api.local_frame(walker)
+        start = api.local_frame(walker, scene.frame_start)
         light_scene(scene, sun_direction=np.array(start.up + start.forward + start.right))

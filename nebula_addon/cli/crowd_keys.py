@@ -67,7 +67,7 @@ def _read_one(value: object) -> Table:
     return found
 
 
-def _name(value: object) -> str:
+def read_name(value: object) -> str:
     if type(value) not in {str, int} or not str(value).strip():
         raise BadValueError(f'"{value}" is no name; write one in quotes')
     return str(value)
@@ -76,7 +76,7 @@ def _name(value: object) -> str:
 def _names(value: object) -> list[str]:
     if value == []:
         raise BadValueError("the list is empty; name something to copy")
-    return [_name(entry) for entry in (value if isinstance(value, list) else [value])]
+    return [read_name(entry) for entry in (value if isinstance(value, list) else [value])]
 
 
 def _seed(value: object) -> int:
@@ -110,7 +110,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "count": values.count,
     "seed": _seed,
     "size": values.positive,
-    **dict.fromkeys(("planet", "target", "ground", "obstacles"), _name),
+    **dict.fromkeys(("planet", "target", "ground", "obstacles"), read_name),
     **dict.fromkeys(("size_variation", "speed_variation"), _share),
     **dict.fromkeys(("spacing", "spread", "target_distance"), _distance),
     **dict.fromkeys(("inner_radius", "outer_radius"), _distance),

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core.errors import NebulaError
 from . import limits, values
-from .crowd_keys import BadCrowdKeyError, checked_crowds, read_crowds
+from .crowd_keys import BadCrowdKeyError, checked_crowds, read_crowds, read_name
 from .jobs import Job
 from .shot_text import ShotText
 from .values import BadValueError
@@ -144,7 +144,7 @@ def _shot_readers(home: Path, folder: Path) -> Readers:
         "planet": source,
         "radius": values.length,
         "height": values.length,
-        "action": _name,
+        "action": read_name,
         "seconds": values.positive,
         "preview": preview,
         "frames": values.frame_range,
@@ -161,14 +161,8 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _name(value: object) -> str:
-    if type(value) not in {str, int} or not str(value).strip():
-        raise BadValueError(f'"{value}" is no name; write one in quotes')
-    return str(value)
-
-
 def _object_names(value: object) -> list[str]:
-    if not (names := [_name(entry) for entry in _listed(value)]):
+    if not (names := [read_name(entry) for entry in _listed(value)]):
         raise BadValueError("the list is empty; remove it to bake everything")
     return names
 
@@ -186,7 +180,7 @@ def _flat(table: object) -> dict[str, Any]:
 
 
 def _path_text(value: object) -> str:
-    if any(letter < " " for letter in _name(value).strip()):
+    if any(letter < " " for letter in read_name(value).strip()):
         raise BadValueError(f"{value!r} has a control character; write / between folders")
     try:
         os.fsencode(str(value))

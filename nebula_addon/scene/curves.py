@@ -127,22 +127,24 @@ class CurveWriter:
 
     def write(self, curves: Mapping[str, Sequence[Curve]]) -> None:
         for path, each in curves.items():
-            made = self._renew(path, range(len(each)), _group_name(path))
+            made = self._renew(path, range(len(each)), _group_name(path), must_play=True)
             for index, (curve, given) in enumerate(zip(made, each, strict=True)):
                 key = self._key_bezier if isinstance(given, Bezier) else self._key_linear
                 self.checksums[path, index] = key(curve, given)
 
-    def _renew(self, path: str, indices: Sequence[int], group_name: str) -> list[FCurve]:
+    def _renew(
+        self, path: str, indices: Sequence[int], group_name: str, must_play: bool = False
+    ) -> list[FCurve]:
         # First, as Blender removes a group with its last curve.
         for index in indices:
             self.remove((path, index))
         made = [self._curves.new(path, index=index) for index in indices]
         groups = self._container.groups
         group = group_name and (groups.get(group_name) or groups.new(group_name))
-        is_heard = group and not group.mute
+        joins = group and not (must_play and group.mute)
         for index, curve in zip(indices, made, strict=True):
             self.present[path, index] = curve
-            if is_heard:
+            if joins:
                 curve.group = group
         return made
 

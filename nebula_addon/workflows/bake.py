@@ -29,7 +29,7 @@ from ..write.bake import Drafts, Order, attach, drafting
 from . import environment, live, origin, status, travel
 from .advice import advice_for, source_advice
 from .crowd_fit import crowd_notices
-from .keying import plan_keys as plan_keys
+from .keying import plan_keys
 from .quality import measure
 from .solve import check_span, solve
 from .thinning import Thinner

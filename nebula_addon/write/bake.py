@@ -89,11 +89,15 @@ class Drafts:
 
 
 def _record(authored: Authored, slot: Slot, writer: curves.CurveWriter) -> Record:
-    keyed = writer.checksums
+    keyed, copied = writer.checksums, authored.edits.own
     return Record(
         baked_slot=slot,
         keyed=[(*channel, total) for channel, total in keyed.items()],
-        carried=[(*each, authored.checksum(each)) for each in writer.present if each not in keyed],
+        carried=[
+            (*channel, curves.checksum(curve) if channel in copied else authored.checksum(channel))
+            for channel, curve in writer.present.items()
+            if channel not in keyed
+        ],
     )
 
 

@@ -378,3 +378,10 @@ def test_bake_that_is_cancelled_or_fails_late_changes_nothing(fleet, scene, bake
     with pytest.raises(api.NebulaError, match="forward_axis"):
         api.bake()
     assert snapshot() == before
+
+
+def test_baked_keys_play_though_the_users_group_is_muted(ship):
+    curves.active_curves(ship)["location", 0].group.mute = True
+    ship.location = (12, 0, 0)
+    api.bake()
+    assert degrees_between(ups(worlds(ship, [9])), (1, 0, 0)) < 0.01

@@ -53,7 +53,7 @@ def test_any_order_of_frames_and_subframes_matches_the_bake(ship, mode):
     assert_preview_matches_bake(ship)
 
 
-def test_mathutils_steps_stay_with_numpy_over_ten_thousand_frames(scene):
+def test_jump_of_ten_thousand_frames_matches_the_bake(scene):
     scene.frame_end = 10_000
     add_source()
     ship = add_orbiter("Ship", (12, 0, 5), axis=(0.2, 0.1, 1), duration=7, repeat_count=-1)

@@ -35,6 +35,7 @@ from .transforms import invert, moved, turned
 _FORESIGHT_SECONDS = 0.5
 LOOKAHEAD_SECONDS = 2 * _FORESIGHT_SECONDS
 _RIGHTING_SECONDS = 1.5
+_SEAM_SECONDS = 1.0
 _SUDDEN_TURN = math.radians(3)  # more than on the frame before
 _SIGHT_LINE = np.linspace(0.25, 1, 7)
 # A critically damped spring has closed half of a gap at this value of rate times time.
@@ -63,6 +64,7 @@ class Subject(NamedTuple):
     frame: Quaternions
     ignores_gravity: Flags
     walks: bool
+    lap_frames: int | None = None
 
 
 class View(NamedTuple):
@@ -75,16 +77,19 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
     start, fps = around.start, around.fps
     lag_frames = settings.half_life * fps
     level, heading = _bearings(subject, around)
+    seams = _seams(subject.lap_frames, around)
     if settings.view == "ORBIT":
-        heading = settings.orbit_speed * (np.arange(len(level)) - start) / fps
-    turn = rotations.from_axis_angle(UP, _lagged(heading, lag_frames, start) + settings.yaw)
-    facing = rotations.multiply(level, turn)
+        bearing = settings.orbit_speed * (np.arange(len(level)) - start) / fps
+    else:
+        bearing = heading + _lag(heading, lag_frames, start) * (1 - seams)
+    facing = rotations.multiply(level, rotations.from_axis_angle(UP, bearing + settings.yaw))
     up, forward = up_of(facing), forward_of(facing)
 
     # The path unrolled onto a flat map, on which lagging cuts no corner through the planet.
     velocity = rotations.rotate(rotations.inverse(level), around.velocity(around.path_world))
-    unrolled = integral(velocity, 1 / fps)
-    trail = _lagged(unrolled, lag_frames, start) - unrolled
+    trail = _lag(integral(velocity, 1 / fps), lag_frames, start, is_under_way=True)
+    first_trail = rotations.rotate(rotations.from_axis_angle(UP, heading), trail[start])
+    trail += (first_trail - trail) * seams[:, None]
     if settings.view == "FIRST_PERSON":
         height = settings.height + _within(trail[:, 2:], np.abs(settings.height) / 10)[:, 0]
         eye = around.path_world + up * height[:, None] + forward * settings.ahead[:, None]
@@ -92,13 +97,16 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
 
     # However fast the target is, it stays in the picture, and is never passed over.
     boom = np.maximum(np.hypot(settings.distance, settings.height - settings.aim_height), TINY)
-    slack = _within(tangent_part(trail, UP), settings.distance**2 / boom / 2)
-    base = around.path_world + up * _within(trail[:, 2:], boom / 5)
-    aim = base + up * settings.aim_height[:, None]
-    eye = base + rotations.rotate(level, slack) + up * settings.height[:, None]
-    eye -= forward * settings.distance[:, None]
+    most_slack = np.maximum(settings.distance**2 / boom / 2, TINY)
+    slack = rotations.rotate(level, _within(tangent_part(trail, UP), most_slack))
+    crowding = np.maximum(dot(slack, forward), 0) ** 2 / most_slack / 2
+    eye = around.path_world + slack - forward * (settings.distance + crowding)[:, None]
+    eye += up * (settings.height[:, None] + _within(trail[:, 2:], boom / 5))
+    aim = around.path_world + up * (settings.aim_height[:, None] + _within(trail[:, 2:], boom / 20))
     for body in around.bodies if settings.clearance else ():
-        eye += _lift(body, around, aim + up * settings.clearance, eye, settings, subject.walks)
+        anchor = aim + up * settings.clearance
+        way, depth = _buried(body, around, anchor, eye, settings, subject.walks)
+        eye += way * _lift(depth, seams, around)[:, None]
     sight = aim - eye
     control = frame_from(up, tangent_part(sight, up) + forward * (1e-6 * boom + TINY)[:, None])
     elevation = np.arctan2(dot(sight, up), dot(sight, forward_of(control)))
@@ -153,24 +161,37 @@ def _fading(most_frames: int, fps: float) -> Floats:
     return 1 - smoothstep(np.arange(1, min(math.ceil(frames), most_frames) + 1) / frames)
 
 
-def _lagged(values: Floats, half_life: float, start: int) -> Floats:
-    """As a critically damped spring would follow them from time zero. `half_life` is in frames."""
+def _lag(values: Floats, half_life: float, start: int, is_under_way: bool = False) -> Floats:
+    """How far off them a critically damped spring is. `half_life` is in frames.
+
+    Before time zero they were at rest, or with `is_under_way` kept the pace that they start with.
+    """
     if half_life <= 0:
-        return values
-    moves = np.diff(values[start:], axis=0)
-    elapsed = (np.arange(min(math.ceil(12 * half_life), len(moves))) + 0.5) * _HALF_WAY / half_life
-    owed = np.apply_along_axis(np.convolve, 0, moves, (1 + elapsed) * np.exp(-elapsed))
-    return np.concatenate([values[: start + 1], values[start + 1 :] - owed[: len(moves)]])
+        return np.zeros_like(values)
+    moves, memory = np.diff(values[start:], axis=0), math.ceil(12 * half_life)
+    moves = np.concatenate([np.repeat(moves[:1] * is_under_way, memory, axis=0), moves])
+    elapsed = (np.arange(memory) + 0.5) * _HALF_WAY / half_life
+    owed = np.apply_along_axis(np.convolve, 0, moves, (1 + elapsed) * np.exp(-elapsed), "valid")
+    return -owed[np.maximum(np.arange(len(values)) - start, 0)]
+
+
+def _seams(lap_frames: int | None, around: Surroundings) -> Floats:
+    """How much of its first state it takes: all at the ends of each lap, and none between."""
+    steps = np.maximum(np.arange(len(around.path_world)) - around.start, 0)
+    if not lap_frames:
+        return np.zeros(len(steps))
+    from_seam = np.minimum(steps % lap_frames, -steps % lap_frames)
+    return 1 - smoothstep(from_seam / min(_SEAM_SECONDS * around.fps, lap_frames / 2))
 
 
 def _within(offset: Vectors, most: Floats) -> Vectors:
     return unit(offset) * (most * np.tanh(length(offset) / np.maximum(most, TINY)))[:, None]
 
 
-def _lift(
+def _buried(
     body: Body, around: Surroundings, anchor: Vectors, eye: Vectors, settings: Follow, walks: bool
-) -> Vectors:
-    """What raises the eye out of this body's terrain, and its line of sight over it."""
+) -> tuple[Vectors, Floats]:
+    """Which way and how far the eye must rise, for it and its line of sight to clear this body."""
     to_planet, span = invert(body.world), length(eye - anchor)
     spot = moved(to_planet, eye)
     up_planet = body.ground.up_at(spot) if body.ground else unit(spot)
@@ -188,5 +209,10 @@ def _lift(
         rows = np.flatnonzero(depth)
         ray = moved(to_planet, anchor)[rows], unit(turned(to_planet, line))[rows]
         depth[rows] *= body.ground.cast(*ray, float(reach.max())) <= length(line)[rows]
+    return up, depth
+
+
+def _lift(depth: Floats, seams: Floats, around: Surroundings) -> Floats:
     onward = ceiling(depth[around.start :], _FORESIGHT_SECONDS * around.fps)
-    return up * np.concatenate([depth[: around.start], onward])[:, None]
+    lift = np.concatenate([depth[: around.start], onward])
+    return np.maximum(lift + (onward[0] - lift) * seams, depth)

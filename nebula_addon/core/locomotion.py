@@ -24,6 +24,7 @@ _MOST_SOLES = 16
 _PROBE = 0.25  # of its size, before it and behind
 # Positions are float32: a step under this share of them is rounding, not travel.
 _ROUNDING = 1e-6
+_EXACT_ROUNDING = 1e-12
 
 
 def touches_ground(around: Surroundings, frame: Quaternions, hull: Vectors, size: float) -> Flags:
@@ -36,12 +37,13 @@ def touches_ground(around: Surroundings, frame: Quaternions, hull: Vectors, size
 
 
 def locomotion(
-    around: Surroundings, frame: Quaternions, grounded: Flags, size: float
+    around: Surroundings, frame: Quaternions, grounded: Flags, size: float, is_exact: bool
 ) -> dict[str, Floats]:
-    """Each of `CHANNELS`, one value a frame."""
+    """Each of `CHANNELS`, one value a frame. An exact path was solved over its ground in float64."""
     up, velocity = around.up_world, around.velocity(around.path_world)
     forward, travel = forward_of(frame_from(up, forward_of(frame))), tangent_part(velocity, up)
-    moves = length(travel) > _ROUNDING * around.fps * (length(around.path_world) + size)
+    rounding = length(around.path_world) * (_EXACT_ROUNDING if is_exact else _ROUNDING)
+    moves = length(travel) > around.fps * (rounding + _ROUNDING * size)
     way = np.where(moves[:, None], unit(travel), forward)
     direction = angle_about(forward, way, up)
     # Straight backward would flicker between the two ends of the range.

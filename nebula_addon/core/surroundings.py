@@ -6,10 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from . import rotations
-from .arrays import Floats, Indices, Quaternions, Vectors, length, unit_or
+from .arrays import Floats, Indices, Quaternions, Vectors, dot, length, unit_or
 from .bodies import Body
 from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_at
 from .transforms import invert, moved, moved_cloud
+from .walk.ground import Ground
+
+_MOST_HALVINGS = 12
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,23 @@ class Surroundings:
             points = points - shift
         heights = np.full(points.shape[:-1], np.inf)
         near = length(points) < body.extent + reach
-        heights[near] = ground.height_over(points[near], ground.up_at(points[near]), reach)
+        points, up = points[near], ground.up_at(points[near])
+        above = _headroom(ground, points, up, reach)
+        found = ground.cast(points + up * above[:, None], -up, 2 * reach) - above
+        heights[near] = np.where(found <= reach, found, np.inf)
         return heights
+
+
+def _headroom(ground: Ground, points: Vectors, up: Vectors, reach: float) -> Floats:
+    """How far above each point to look for its ground. Any higher is the far side of a ring."""
+    above, rows = np.full(len(points), reach), np.arange(len(points))
+    for _ in range(_MOST_HALVINGS):
+        tops = points[rows] + up[rows] * above[rows, None]
+        rows = rows[dot(ground.up_at(tops), up[rows]) <= 0]
+        if not len(rows):
+            break
+        above[rows] /= 2
+    return above
 
 
 def _derivative(points: Vectors, start: int, order: int) -> Vectors:

@@ -68,4 +68,5 @@ def read_subject(reading: Reading, target: Object, timeline: Timeline) -> tuple[
             origin(sampler.world(target)),
             frames_of(sampler.world(target), read_axes(target)),
         )
-    return path, Subject(frame, ignores_gravity & (not own.walk.enabled), own.walk.enabled)
+    walks, lap_frames = own.walk.enabled, motion.lap_frames if motion else None
+    return path, Subject(frame, ignores_gravity & (not walks), walks, lap_frames)

@@ -43,6 +43,9 @@ def read_sway(reading: Reading, obj: Object, motion: Motion) -> Swaying:
     held = {bone.name for bone in bones if _is_constrained(bone)}
     held.update(name for bone in obj.pose.bones for name in ik_chain(bone))
     chains, notices = [], []
+    if not reading.sources:
+        text = "there is no gravity source for its sway to hang by; enable gravity on a planet"
+        notices.append(Notice(obj.name, text))
     for root in (bone for bone in bones if bone in roots):
         own = sway_settings(root)
         members = [i for i, bone in enumerate(bones) if _root_of(bone, roots) == root]

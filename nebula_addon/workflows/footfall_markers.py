@@ -23,16 +23,20 @@ def mark_footfalls(scene: Scene, walkers: list[Object]) -> int:
             frames = (falls.lands[falls.lands >= 0] + motion.timeline.start).tolist()
             name = _prefix(walker) + falls.foot
             marks += [(frame, name) for frame in frames if first <= frame <= last]
-    clear_footfalls(scene, walkers)
+    # Any that name no other object are these walkers' own, or are left from an earlier name.
+    _clear(scene, tuple(_prefix(obj) for obj in set(scene.objects) - set(walkers)))
     for frame, name in sorted(marks):
         scene.timeline_markers.new(name, frame=frame).select = False
     return len(marks)
 
 
-def clear_footfalls(scene: Scene, walkers: list[Object] | None = None) -> None:
-    prefixes = _SIGN if walkers is None else tuple(map(_prefix, walkers))
+def clear_footfalls(scene: Scene) -> None:
+    _clear(scene, ())
+
+
+def _clear(scene: Scene, spared: tuple[str, ...]) -> None:
     for marker in list(scene.timeline_markers):
-        if marker.name.startswith(prefixes) and not marker.camera:
+        if marker.name.startswith(_SIGN) and not (marker.name.startswith(spared) or marker.camera):
             scene.timeline_markers.remove(marker)
 
 

@@ -82,7 +82,8 @@ def _measured(reading: Reading, actor: Object, motion: Motion) -> Motion:
         hull = read_hull(reading, actor, world, read_axes(actor))
         size = float(np.ptp(hull, axis=0).max()) or 1.0
         grounded = touches_ground(around, motion.frame, hull, size)
-    channels = locomotion(around, motion.frame, grounded, size)
+    is_exact = settings(actor).walk.enabled or settings(actor).flight.enabled
+    channels = locomotion(around, motion.frame, grounded, size, is_exact)
     return replace(motion, properties={channel_path(n): v[:, None] for n, v in channels.items()})
 
 

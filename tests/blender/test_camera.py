@@ -219,3 +219,57 @@ def test_wrong_settings_are_named():
     rider.parent, camera.nebula.align.enabled = None, True
     with pytest.raises(api.NebulaError, match=r"align\.enabled.*turn one off"):
         api.bake()
+
+
+@pytest.mark.parametrize("shape", ["CYLINDER", "SPHERE"])
+def test_it_stays_inside_a_world_that_is_not_much_wider_than_its_distance(shape):
+    if shape == "CYLINDER":
+        bpy.ops.mesh.primitive_cylinder_add(vertices=64, radius=7, depth=5, end_fill_type="NOTHING")
+        world = bpy.context.object
+        world.rotation_euler.y = np.pi / 2
+    else:
+        world = add_ball(7)
+    configure(world.nebula.gravity, enabled=True, shape=shape, invert=True)
+    hero = set_walking(world, (0, 0, -6.9))
+    eyes = places(worlds(add_by_operator(hero)))
+    assert np.linalg.norm(eyes, axis=1).max() < 6.8
+    assert np.linalg.norm(eyes - places(worlds(hero)), axis=1).max() < 8
+
+
+@pytest.mark.parametrize("speed", [1, 7000])
+def test_it_is_already_under_way_with_a_target_that_starts_in_motion(speed):
+    target = add_object()
+    key(target, "location", {1: (0, 0, 0), 241: (0, -10 * speed, 0)})
+    offsets = places(worlds(add_follower(target), range(1, 25)) - worlds(target, range(1, 25)))
+    assert offsets[0, 1] > 4.2
+    assert np.ptp(offsets, axis=0).max() < 0.005
+
+
+@pytest.mark.parametrize("way", [(0, 0, -1), (0, 0, 1), (0, 1, 0), (0, -1, 0), (1, 0, 0)])
+def test_a_fast_target_stays_whole_in_the_picture(scene, way):
+    crate = add_box("Crate", (0, 0, 0), (2, 2, 2))
+    camera = add_by_operator(crate)
+    key(crate, "location", {5: (0, 0, 0), 25: 500 * np.array(way)})
+    seen = play(
+        lambda: [world_to_camera_view(scene, camera, Vector(p)) for p in world_points(crate)]
+    )
+    assert np.abs(seen[..., :2] - 0.5).max() < 0.5
+
+
+@pytest.mark.parametrize("view", ["FOLLOW", "FIRST_PERSON"])
+def test_it_loops_with_a_looping_walk(view):
+    planet = add_world(radius=2.0)
+    planet.scale = (1, 1.15, 0.9)
+    hero = set_walking(planet, (0.5, 0.5, 1.8))
+    hero.nebula.walk.loop = True
+    lap = api.inspect_walk(hero).lap_frames
+    camera = add_follower(hero, view=view, height=0.4, yaw=0.5)
+    assert_same(worlds(camera, [1, 2]), worlds(camera, [1 + lap, 2 + lap]), 0.05, 2e-3)
+    bends = np.linalg.norm(np.diff(places(worlds(camera, range(1, lap + 9))), 2, axis=0), axis=1)
+    assert bends[lap - 3 : lap + 2].max() < 1.5 * bends[: lap - 24].max()
+
+
+def test_the_operator_says_when_markers_will_overrule_it(scene, capfd):
+    scene.timeline_markers.new("Cut", frame=1).camera = add_follower(add_object())
+    add_by_operator(add_box("Crate", (5, 0, 0), (2, 2, 2)))
+    assert "markers choose the scene's camera" in capfd.readouterr().out

@@ -154,3 +154,25 @@ def test_markers_fall_where_feet_come_to_rest(scene):
         assert planted < 0.2 * swinging
     bpy.ops.nebula.clear_footfalls()
     assert [marker.name for marker in scene.timeline_markers] == ["Mine"]
+
+
+def test_a_renamed_walker_leaves_no_markers_behind_and_others_keep_theirs(scene):
+    planet = add_world()
+    hero, friend = (set_walking(planet, (x, 0, 10)) for x in (0, 2))
+    for walker, name in ((friend, "Friend"), (hero, "Hero"), (hero, "Heroine")):
+        walker.name, bpy.context.view_layer.objects.active = name, walker
+        for obj in scene.objects:
+            obj.select_set(obj == walker)
+        bpy.ops.nebula.mark_footfalls()
+    assert {m.name.split(":")[0] for m in scene.timeline_markers} == {"▼ Friend", "▼ Heroine"}
+
+
+def test_a_walker_that_the_origin_follows_round_the_earth_has_its_speed(scene):
+    scene.frame_end = 12
+    bpy.ops.nebula.add_real_planet(body="EARTH", latitude="34", longitude="-70")
+    hero = set_walking(bpy.data.objects["Ground"], (0, 0, 0))
+    configure(scene.nebula.origin, target=hero, mode="FOLLOW", planet=None)
+    key(hero, "nebula.walk.speed", {1: 1.2, 2: 1.2})
+    assert baked_channels(hero)["ground_speed"] == pytest.approx(1.2, abs=0.01)
+    key(hero, "nebula.walk.speed", {1: 0, 2: 0})
+    assert not baked_channels(hero)["ground_speed"].any()

@@ -224,3 +224,14 @@ def test_sway_that_cannot_work_says_why():
     rig = add_tail()
     rig.pose.bones["tail0"].constraints.new("COPY_ROTATION").target = add_object("Control")
     assert any("enable sway on its control" in warning for warning in api.bake().warnings)
+
+
+def test_it_floats_from_the_first_frame_of_an_orbit():
+    rig = add_tail(stiffness=0)
+    configure(rig.nebula.orbit, enabled=True, kind="KEPLER", center=add_source(), axis=(1, 0, 0))
+    assert degrees_between(directions(tail_of(rig)), (0, 1, 0)).max() < 1
+
+
+def test_sway_with_no_planet_says_so():
+    add_tail()
+    assert any("no gravity source" in warning for warning in api.bake().warnings)

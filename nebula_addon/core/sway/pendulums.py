@@ -16,6 +16,7 @@ from ..signals import sample
 
 _STEPS_A_SECOND = 120
 _SETTLING_STEPS = 300
+_FREE_FALL = 0.25  # with less than this share of its weight, a chain starts afloat
 _GROUND_DRAG = 4.0  # a second
 
 
@@ -50,8 +51,9 @@ class State(NamedTuple):
 
 
 def settle(bones: Pendulums, drive: Drive, backward: Vectors) -> State:
-    """At rest under the gravity of one frame. What is balanced upright falls `backward`."""
-    pull = drive.gravity / bones.arm[:, None]
+    """At rest under the weight of one frame. What is balanced upright falls `backward`."""
+    has_weight = length(drive.gravity - drive.acceleration) > _FREE_FALL * length(drive.gravity)
+    pull = drive.gravity * has_weight / bones.arm[:, None]
     give = 0.5 / np.maximum(bones.spring + length(pull), TINY)[:, None]
     direction = unit(drive.pose + 0.02 * backward * pull.any())
     for _ in range(_SETTLING_STEPS):

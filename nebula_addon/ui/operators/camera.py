@@ -35,6 +35,8 @@ class NEBULA_OT_add_camera(Reporting):
             obj.select_set(False)
         camera.select_set(True)
         context.view_layer.objects.active = camera
+        if any(marker.camera for marker in context.scene.timeline_markers):
+            return [f'"{camera.name}": markers choose the scene\'s camera; bind it to one of them']
         return ()
 
 

@@ -10,6 +10,7 @@ from bpy.types import Scene
 from ..core.errors import NebulaError
 from .drafts import write_file
 from .files import operator, reason
+from .glb_channels import add_channels
 
 _EXPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".glb": (
@@ -72,6 +73,8 @@ def export(scene: Scene, path: Path) -> None:
         raise NebulaError(f'"{path}" cannot be written: {reason(error)}') from error
     if "FINISHED" not in result or not path.is_file():
         raise NebulaError(f'"{path}" cannot be written; --verbose shows why')
+    if path.suffix == ".glb":
+        add_channels(scene, path)
 
 
 def _unpack_images(folder: Path) -> None:

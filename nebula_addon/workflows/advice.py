@@ -39,7 +39,8 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
         )
-    for obj in links.upstream({actor: False}):
+    followed = [own.camera.target] if own.camera.enabled else []
+    for obj in links.upstream(dict.fromkeys([actor, *followed], False)):
         if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
             texts.append(f'the rigid body motion of "{obj.name}" is not read; bake it to keyframes')
     return [Notice(actor.name, text) for text in texts]

@@ -273,3 +273,10 @@ def test_the_operator_says_when_markers_will_overrule_it(scene, capfd):
     scene.timeline_markers.new("Cut", frame=1).camera = add_follower(add_object())
     add_by_operator(add_box("Crate", (5, 0, 0), (2, 2, 2)))
     assert "markers choose the scene's camera" in capfd.readouterr().out
+
+
+def test_it_warns_that_it_cannot_follow_a_rigid_body():
+    crate = bpy.context.view_layer.objects.active = add_box("Crate", (0, 0, 5), (1, 1, 1))
+    bpy.ops.rigidbody.object_add()
+    add_follower(crate)
+    assert any('rigid body motion of "Crate"' in warning for warning in api.bake().warnings)

@@ -235,3 +235,15 @@ def test_it_floats_from_the_first_frame_of_an_orbit():
 def test_sway_with_no_planet_says_so():
     add_tail()
     assert any("no gravity source" in warning for warning in api.bake().warnings)
+
+
+@pytest.mark.parametrize("change", [{"use_inherit_rotation": False}, {"inherit_scale": "NONE"}])
+def test_the_preview_follows_a_change_in_what_a_bone_inherits(change):
+    add_source()
+    rig = add_tail(stiffness=0.1)
+    rig.pose.bones["tail0"].scale = (1, 3, 1)
+    tail_of(rig)
+    configure(rig.data.bones["tail1"], **change)
+    live = tail_of(rig)
+    api.bake()
+    assert_same(tail_of(rig), live)

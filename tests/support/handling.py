@@ -1,0 +1,49 @@
+"""A planet to point at, and the clicks and strokes of a mouse."""
+
+import bpy
+import numpy as np
+
+from nebula_addon.core.pointing import ground_seen
+from nebula_addon.workflows import routes, spots
+from support.scenes import (
+    add_ball,
+    evaluated,
+    key,
+    unit,
+)
+
+
+def add_scaled_planet():
+    planet = add_ball(location=(0, 0, -4), radius=2, subdivisions=4)
+    planet.scale = (2, 2, 2)
+    planet.nebula.gravity.enabled = True
+    return planet
+
+
+def spin(planet):
+    key(planet, "rotation_euler", {1: (0.2, 0, 0), 144: (2, 1, 4)})
+
+
+def spot_toward(obj, direction, planet="Planet"):
+    """Where a click lands that looks straight down on this side of the planet's own space."""
+    bpy.context.view_layer.update()
+    footing = next(f for f in spots.footings_for(bpy.context.scene, obj) if f.planet.name == planet)
+    outward = unit(np.array(direction, float))
+    return spots.Spot(footing, ground_seen(footing.ground, 50 * outward, -outward))
+
+
+def now(obj):
+    return np.array(evaluated(obj).matrix_world)
+
+
+def draw(walker, directions):
+    hits = [spot_toward(walker, directions[0])]
+    ground = hits[0].footing.ground
+    stroke = np.array([ground_seen(ground, 50 * d, -d) for d in unit(np.array(directions))])
+    return routes.draw_route(bpy.context.scene, walker, hits[0].footing, stroke), stroke
+
+
+def wave(count=80, shake=0.0):
+    along = np.linspace(-0.7, 0.7, count)
+    noise = np.random.default_rng(0).normal(0, shake, (count, 3))
+    return np.column_stack([along, 0.2 * np.sin(5 * along), np.ones(count)]) + noise

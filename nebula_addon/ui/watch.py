@@ -1,5 +1,6 @@
 """Keeps the panels' roster of each scene current, from a timer, once edits come to rest."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from .render_lock import keep_locked
 
 _REST_SECONDS = 0.1
 _WORK_SECONDS = 0.025  # at a stretch, so that the window stays responsive
+_log = logging.getLogger("nebula")
 _persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 
 
@@ -23,6 +25,7 @@ _persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.hand
 class _Watch:
     roster: Roster = field(default_factory=Roster)
     has_changed: bool = False
+    has_failed: bool = False  # since the last change
 
 
 _watches: dict[int, _Watch] = {}
@@ -49,13 +52,18 @@ def _attend(window: Window) -> bool:
     if (watch := _watches.get(scene.session_uid)) is None:
         return False
     if watch.has_changed:
-        watch.has_changed = False
+        watch.has_changed = watch.has_failed = False
         watch.roster.restart()
         return False
-    if watch.roster.is_done:
+    if watch.roster.is_done or watch.has_failed:
         return False
     before = watch.roster.shown()
-    watch.roster.advance(scene, _WORK_SECONDS)
+    try:
+        watch.roster.advance(scene, _WORK_SECONDS)
+    except Exception:  # noqa: BLE001
+        # Blender would stop the timer for good, and the list would be wrong without a sign.
+        watch.has_failed = True
+        _log.exception("Nebula could not bring its list of actors up to date")
     if before != watch.roster.shown():
         _redraw(window)
     return not watch.roster.is_done
@@ -73,6 +81,12 @@ def _on_change(*_arguments: object) -> None:
     """This may run on the render's thread, so it only takes note."""
     for watch in _watches.values():
         watch.has_changed = True
+
+
+@_persistent
+def _on_frame(scene: Scene, _depsgraph: object = None) -> None:
+    if not is_stage(scene):
+        _on_change()
 
 
 @_persistent
@@ -97,7 +111,7 @@ def _hooks() -> tuple[tuple[list[Any], Any], ...]:
         (edit_listeners, _on_change),
         (handlers.depsgraph_update_post, _on_edit),
         # A change of frame takes pending edits with it, such as those of a bake.
-        (handlers.frame_change_post, _on_change),
+        (handlers.frame_change_post, _on_frame),
         (handlers.undo_post, _on_change),
         (handlers.redo_post, _on_change),
         (handlers.load_post, _on_load),

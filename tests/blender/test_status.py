@@ -3,6 +3,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.scene import curves
+from nebula_addon.ui import watch
 from nebula_addon.workflows.roster import Roster
 from support.cast import add_character, on_rough_planet
 from support.drawing import look
@@ -103,3 +104,15 @@ def test_a_long_list_is_worked_out_in_parts_that_outlive_a_deleted_actor(scene):
     while not roster.is_done:
         roster.advance(scene, seconds=0)
     assert list(roster.entries) == ["Moon 0", "Moon 1", "Moon 3"]
+
+
+def test_the_list_recovers_from_a_fault(scene, monkeypatch, caplog):
+    moon, roster = add_orbiter(), watch.roster_of(scene)
+    with monkeypatch.context() as patch:
+        patch.setattr(Roster, "advance", lambda *_: 1 / 0)
+        assert all(watch._tick() is not None for _ in range(5))
+    assert caplog.text.count("could not bring its list") == 1
+    moon.nebula.orbit.duration = 2
+    for _ in range(3):
+        watch._tick()
+    assert list(roster.entries) == ["Moon"]

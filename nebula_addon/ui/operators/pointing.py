@@ -4,6 +4,7 @@ A tool changes nothing until it ends, so cancelling it has nothing to put back.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import bpy
@@ -104,8 +105,18 @@ class Pointing(Reporting):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[Any]:
+        outcome: set[Any] = {"CANCELLED"}
+        try:
+            outcome = self._hear(context, event)
+        except ReferenceError:  # from another window, which a modal operator cannot block
+            self.report({"ERROR"}, f"Something was deleted meanwhile; start {self.bl_label} again")
+        finally:
+            if outcome <= {"CANCELLED", "FINISHED"}:
+                self.cancel(context)
+        return outcome
+
+    def _hear(self, context: Context, event: Event) -> set[Any]:
         if event.type in {"ESC", "RIGHTMOUSE"} and event.value == "PRESS":
-            self.cancel(context)
             return {"CANCELLED"}
         if event.type.startswith(_NAVIGATION) or (event.alt and not self.is_pressed):
             return {"PASS_THROUGH"} if _navigates(event) else {"RUNNING_MODAL"}
@@ -113,7 +124,6 @@ class Pointing(Reporting):
         if event.type == "LEFTMOUSE" and event.value == "RELEASE" and self.is_pressed:
             self.is_pressed = False
             if self.stroke and self.is_complete(event):
-                self.cancel(context)
                 return self.execute(context)
         return {"RUNNING_MODAL"}
 
@@ -140,6 +150,10 @@ class Pointing(Reporting):
             region.tag_redraw()
 
     def _draw(self) -> None:
+        with suppress(ReferenceError):  # the next event ends the tool
+            self._paint()
+
+    def _paint(self) -> None:
         sketch = Sketch(paint.view_of(context := bpy.context))
         if spot := self.under_mouse:
             place, up = in_world(spot)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ..core.errors import NebulaError
 from ..scene import checks
 from ..scene.bake_record import is_baked
-from ..scene.properties import is_driven, scene_settings, settings
+from ..scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ..scene.reading import Reading
+from . import physics
 from .advice import advice_for, source_advice
 from .motions import motions_of
 
@@ -20,7 +21,7 @@ _PATH = re.compile(r'"[^"]*"|\b[a-z]+(?:[._][a-z]+|\[\d+\])+')
 
 
 class Problem(NamedTuple):
-    owner: str  # the name of the object to put right
+    owner: str  # the name of the object or scene to put right
     setting: str  # a path under its `nebula`; empty if no one setting is to blame
     text: str  # with settings called by their labels
     is_error: bool
@@ -54,21 +55,53 @@ def source_problems(reading: Reading) -> Iterator[Problem]:
         yield Problem(notice.subject, "gravity.shape", _sentence(notice.text), is_error=False)
 
 
+def physics_problems(reading: Reading) -> dict[str, Problem]:
+    """By the name of each part that no longer fits the scene."""
+    scene, found = reading.scene, {}
+    if not (uses_nebula(scene) and scene.is_editable):
+        return {}
+    own = scene_settings(scene).physics
+    for name, setting, is_there, outdated in (
+        ("Scene Gravity", "physics.actor", own.has_keyed_gravity, physics.gravity_outdated),
+        ("Force Fields", "physics.planet", own.has_fields, physics.fields_outdated),
+    ):
+        try:
+            if is_there and (reason := outdated(reading, scene.frame_start, scene.frame_end)):
+                text = f"Out of date: {reason}. Press the button below, or Bake"
+                found[name] = Problem(scene.name, setting, text, is_error=False)
+        except NebulaError as error:
+            problem = scene_problem(scene, str(error), is_error=True)
+            found[name] = problem._replace(setting=problem.setting or setting)
+    return found
+
+
+def scene_problem(scene: Scene, message: str, is_error: bool) -> Problem:
+    parts = _MESSAGE.fullmatch(message)
+    if parts is None or parts["owner"] != scene.name:
+        return Problem(scene.name, "", message, is_error)
+    return Problem(scene.name, *_labelled(scene_settings(scene), parts["text"]), is_error)
+
+
 def _traced(reading: Reading, obj: Object, message: str, is_error: bool) -> Problem:
     """Every message names its object and its setting (see `setting_error`)."""
     parts = _MESSAGE.fullmatch(message)
     owner = reading.scene.objects.get(parts["owner"]) if parts else None
     if parts is None or owner is None:
         return Problem(obj.name, "", message, is_error)
+    return Problem(owner.name, *_labelled(settings(owner), parts["text"]), is_error)
+
+
+def _labelled(own: Any, text: str) -> tuple[str, str]:
+    """The first setting that is named, and the text with labels in place of paths."""
     named = []
 
     def labelled(match: re.Match[str]) -> str:
-        if label := _label(settings(owner), match[0]):
+        if label := _label(own, match[0]):
             named.append(match[0])
         return label or match[0]
 
-    text = _sentence(_PATH.sub(labelled, parts["text"]))
-    return Problem(owner.name, named[0] if named else "", text, is_error)
+    text = _sentence(_PATH.sub(labelled, text))
+    return named[0] if named else "", text
 
 
 def _label(own: Any, path: str) -> str | None:

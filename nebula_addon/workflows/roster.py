@@ -12,7 +12,7 @@ from bpy.types import Scene
 from . import live
 from .jitter import far_out
 from .motions import motions_of
-from .problems import Problem, actor_problems, source_problems
+from .problems import Problem, actor_problems, physics_problems, source_problems
 from .status import Stamps, State, listed, stamp_bakes
 
 
@@ -38,6 +38,7 @@ class Roster:
         self.failing = 0
         self.sources: list[str] = []
         self.jitter: str | None = None  # a warning
+        self.physics: dict[str, Problem] = {}  # by part
         # By the name of the object to put right, whichever actor ran into them.
         self.problems: dict[str, list[Problem]] = {}
         self._of_sources: list[Problem] = []
@@ -45,7 +46,7 @@ class Roster:
 
     def shown(self) -> object:
         """Differs whenever a panel would."""
-        return dict(self.entries), self.sources, self.problems, self.jitter
+        return dict(self.entries), self.sources, self.problems, self.jitter, self.physics
 
     def restart(self) -> None:
         """The old answers stand until new ones replace them."""
@@ -74,6 +75,8 @@ class Roster:
                     self.entries[actor.name_full] = entry
                 if time.perf_counter() > deadline:
                     break
+            if not self._waiting:
+                self.physics = physics_problems(reading)
         self._sum_up()
 
     def _sum_up(self) -> None:

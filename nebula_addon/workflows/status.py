@@ -152,7 +152,7 @@ def stamp_bakes(scene: Scene, first: int | None = None, last: int | None = None)
 def _keep(scene: Scene, report: BakeReport) -> None:
     kept = scene_settings(scene).report
     kept.actors.clear()
-    kept.warnings, kept.key_count, kept.actor_index = "\n".join(report.warnings), report.keys, 0
+    kept.warnings, kept.key_count = "\n".join(report.warnings), report.keys
     for name, quality in report.quality.items():
         actor = kept.actors.add()
         actor.name = name

@@ -5,6 +5,7 @@ import pytest
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.assets.ship import add_ship
+from nebula_addon.ui.operators.setup import NEBULA_OT_walk_on_planet
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
     add_object,
@@ -142,3 +143,12 @@ def test_only_the_selected_are_baked_or_cleared_on_request():
     bpy.ops.nebula.bake()
     bpy.ops.nebula.clear_bake(only_selected=True)
     assert [bool(keys_of(moon)) for moon in moons] == [False, True]
+
+
+def test_walking_a_baked_character_again_says_that_its_bake_is_gone():
+    bpy.ops.nebula.add_mannequin()
+    bpy.ops.nebula.add_planet()
+    for is_baked in (False, True):
+        warnings = NEBULA_OT_walk_on_planet.run(NEBULA_OT_walk_on_planet, bpy.context)
+        assert ("its bake was cleared" in "".join(warnings)) == is_baked
+        api.bake(frame_end=2)

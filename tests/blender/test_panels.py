@@ -6,7 +6,15 @@ from nebula_addon.scene import properties
 from nebula_addon.ui import operators, panels
 from support.cast import add_character, on_rough_planet
 from support.drawing import Sheet, draw, draw_menus
-from support.scenes import add_aligned, add_object, add_orbiter, add_source, configure, fly_circle
+from support.scenes import (
+    add_aligned,
+    add_box,
+    add_object,
+    add_orbiter,
+    add_source,
+    configure,
+    fly_circle,
+)
 
 SETTINGS = [
     (kind.__name__, name)
@@ -114,6 +122,86 @@ def test_a_new_user_is_told_each_next_step():
     assert "press Walk on Planet" in draw(rig).text
     bpy.ops.nebula.walk_on_planet()
     assert "Press Space" in draw(rig).text
+    bpy.ops.nebula.add_camera()
+    assert "Press Space" in draw(rig).text
+    api.bake(frame_end=2)
+    assert "Ready to render" in draw(rig).text
+    rig.nebula.walk.speed = 1
+    assert "Bake again to see" in draw(rig).text
+    api.clear()
+    rig.nebula.walk.route = "TARGET"
+    assert "Click a row marked Problem" in draw(rig).text
+    rig.nebula.walk.route = "AROUND"
+    bpy.data.objects.remove(bpy.data.objects["Planet"])
+    assert "Press Add Planet, and then" in draw(rig).text
+
+
+def test_a_user_who_adds_the_planet_first_is_told_to_add_a_character():
+    bpy.ops.nebula.add_planet()
+    assert "add the Mannequin. Then press Walk on Planet" in draw().text
+
+
+def test_a_number_that_stands_for_something_else_says_so():
+    walker, _ = add_character("mannequin")
+    planet = on_rough_planet(walker, seconds=1)
+    assert "<range>  Endless" in draw(planet).text
+    for speed, is_auto in ((1, False), (0, True)):
+        walker.nebula.walk.speed = speed
+        assert ("<speed>  Auto" in draw(walker).text) == is_auto
+    walker.keyframe_insert("nebula.walk.speed")
+    assert "<speed>  Auto" not in draw(walker).text
+
+
+def test_a_crowd_offers_no_motions_of_its_own():
+    walker, _ = add_character("mannequin")
+    on_rough_planet(walker, seconds=1)
+    walker.select_set(True)
+    bpy.ops.nebula.add_crowd(count=1)
+    groups = {group for group, _ in draw(bpy.context.active_object).settings}
+    assert "NebulaCrowd" in groups
+    assert groups.isdisjoint({"NebulaAlign", "NebulaFlight", "NebulaGravity", "NebulaOrbit"})
+
+
+def test_a_leg_that_outlasts_the_scene_says_so(scene):
+    ship = add_object("Ship")
+    leg = ship.nebula.flight.legs.add()
+    for leg.frame_end in (scene.frame_end, scene.frame_end + 1):
+        assert ("The scene ends first" in draw(ship).text) == (leg.frame_end > scene.frame_end)
+
+
+def test_an_error_in_the_scenes_settings_shows_under_that_setting(scene):
+    add_source()
+    scene.nebula.origin.mode = "SITE"
+    assert "<planet> Planet is empty" in draw(prefix="NEBULA_PT_sidebar_origin").text
+
+
+def test_stale_scene_gravity_and_force_fields_are_marked_until_the_next_bake():
+    planet, ship, crate = add_source(), add_aligned(), add_box("Crate", (0, 0, 20), (1, 1, 1))
+    fly_circle(ship)
+    for obj, add in (
+        (crate, bpy.ops.rigidbody.object_add),
+        (ship, bpy.ops.nebula.key_scene_gravity),
+        (planet, bpy.ops.nebula.add_force_fields),
+    ):
+        bpy.context.view_layer.objects.active = obj
+        add()
+    assert "Out of" not in draw().text
+    planet.nebula.gravity.surface_gravity = 2
+    text = draw().text
+    assert "Scene Gravity Out of Date Force Fields Out of Date" in text
+    assert "<actor> Out of date: it differs" in text
+    api.bake()
+    assert "Out of" not in draw().text
+
+
+def test_the_quality_panel_shows_the_selected_actor(scene):
+    moons = [add_orbiter(name) for name in "ABC"]
+    (hat := add_object("Hat")).parent = moons[2]
+    api.bake()
+    for obj, name in ((moons[1], "B"), (hat, "C")):
+        assert f"{name} Fastest Turn" in draw(obj, "NEBULA_PT_sidebar_quality").text
+    scene.nebula.report.actor_index = 0
+    assert bpy.context.active_object == moons[0]
 
 
 def test_only_what_applies_is_shown():

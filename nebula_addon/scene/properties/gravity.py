@@ -32,8 +32,8 @@ class NebulaGravity(PropertyGroup):
     surface_gravity: Annotated[
         float,
         FloatProperty(
-            name="Surface Gravity",
-            description="Strength at the radius",
+            name="Strength",
+            description="Gravity at the surface, which is at the radius",
             default=9.81,
             soft_min=0,
             soft_max=30,

@@ -37,6 +37,19 @@ def _activate_object(report: PropertyGroup, index: int) -> None:
     select_only(scene.objects[index], bpy.context.view_layer)
 
 
+def _shown_actor_index(report: Any) -> int:
+    """That of the active object, or of the character whose part it is."""
+    obj = bpy.context.view_layer.objects.active
+    while obj and obj.name not in report.actors:
+        obj = obj.parent
+    return int(report.actors.find(obj.name)) if obj else 0
+
+
+def _show_actor(report: Any, index: int) -> None:
+    if obj := report.id_data.objects.get(report.actors[index].name):
+        select_only(obj, bpy.context.view_layer)
+
+
 @properties
 class NebulaReport(PropertyGroup):
     """It is Nebula's own, and no part of the public interface."""
@@ -46,7 +59,14 @@ class NebulaReport(PropertyGroup):
     key_count: Annotated[int, IntProperty(options=HIDDEN)]
     # The chosen rows of the two lists.
     actor_index: Annotated[
-        int, IntProperty(name="Actor", description="Show this actor's figures", options=HIDDEN)
+        int,
+        IntProperty(
+            name="Actor",
+            description="Select this actor, and show its figures",
+            get=_shown_actor_index,
+            set=_show_actor,
+            options=HIDDEN,
+        ),
     ]
     object_index: Annotated[
         int,

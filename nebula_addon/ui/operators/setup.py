@@ -10,6 +10,7 @@ from ... import api
 from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
 from ...scene import meshes
+from ...scene.bake_record import is_baked
 from ...scene.characters import find_holder
 from ...scene.properties import is_source
 from ...scene.reading import Reading
@@ -133,12 +134,15 @@ class NEBULA_OT_walk_on_planet(Reporting):
             planets = [placing.nearest_source(reading, holder, grounds) for holder in characters]
         refusals = []
         for holder, planet in zip(characters, planets, strict=True):
+            was_baked = is_baked(holder)
             try:
                 api.walk_on_planet(holder, planet)
             except api.NebulaError as error:
                 refusals.append(error)
                 continue
             _hand_over(context, holder, planet)
+            if was_baked:
+                yield f'"{holder.name}": its bake was cleared; Undo brings it back'
             yield from _walk_warnings(holder)
         # Once any walks, the operator must finish, or that could not be undone.
         if len(refusals) == len(characters):

@@ -50,8 +50,7 @@ class Actor(Page):
 
 
 def _first_steps(form: Form) -> None:
-    if step := next_step(form):
-        form.message(step, "INFO")
+    form.message(next_step(form), "INFO")
     if not form.roster.sources:
         form.layout.operator("nebula.add_planet", icon="WORLD")
 
@@ -73,7 +72,8 @@ class Options(Page):
     def fill(self, form: Form) -> None:
         own = settings(form.obj)
         form.fields(own, "up_axis", "forward_axis")
-        form.fields(own, "channels")
+        column = form.within(form.layout.column(heading="Channels"))
+        column.field(own, "channels", text="Locomotion")
         form.layout.operator("nebula.copy_to_selected", icon="COPYDOWN")
 
 

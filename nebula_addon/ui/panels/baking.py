@@ -13,6 +13,7 @@ from .base import CLOSED, Page
 from .form import Form
 
 _MOST_ROWS = 5
+_BAKED = {State.BAKED, State.OUTDATED}
 
 
 class NEBULA_UL_actors(UIList):
@@ -64,13 +65,20 @@ class Bake(Page):
         row = layout.row(align=True)
         row.scale_y = 1.3
         row.operator("nebula.bake", icon="KEYFRAME_HLT")
-        row.operator("nebula.clear_bake", text="Clear")
+        clear = row.row(align=True)
+        clear.active = bool(roster.failing) or not _BAKED.isdisjoint(roster.counts)
+        clear.operator("nebula.clear_bake", text="Clear")
         row.menu("NEBULA_MT_selected", text="", icon="DOWNARROW_HLT")
         if count := len(roster.entries):
             report, rows = scene_settings(scene).report, min(count, _MOST_ROWS)
             layout.template_list(
                 "NEBULA_UL_actors", "", scene, "objects", report, "object_index", rows=rows
             )
+        for name, problem in roster.physics.items():
+            split = layout.split(factor=0.5)
+            split.label(text=name, icon="PHYSICS")
+            split.alert = True
+            split.label(text="Problem" if problem.is_error else State.OUTDATED.value)
         if count > _MOST_ROWS:
             totals = [f"{n:,} {state.value.lower()}" for state, n in roster.counts.items()]
             totals += [f"{roster.failing:,} with a problem"] * bool(roster.failing)

@@ -40,7 +40,9 @@ class Section(Page):
     @classmethod
     def poll(cls, context: Context) -> bool:
         obj = context.object
-        return obj is not None and (cls._group(obj).enabled or cls.applies_to(obj))
+        if obj is None:
+            return False
+        return cls._group(obj).enabled or (cls.applies_to(obj) and not settings(obj).crowd.enabled)
 
     @classmethod
     def _group(cls, obj: Object) -> Any:

@@ -4,15 +4,17 @@ import textwrap
 from copy import copy
 from typing import Any
 
-from bpy.types import Context, Object, UILayout
+from bpy.types import ID, Context, Object, UILayout
 
 from ...scene.properties.sway import NebulaSway
 from ...workflows.problems import Problem
 from ..watch import roster_of
+from .notes import note_for
 
 # At an interface scale of 1.
 _LETTER_PIXELS = 5.9
 _MARGIN_PIXELS = 85
+_LETTER_UNITS = 0.3  # of layout
 
 
 class Form:
@@ -20,6 +22,7 @@ class Form:
         self.layout, self.context = layout, context
         self.obj: Object = context.object
         self.roster = roster_of(context.scene)
+        self._owner: ID = self.obj
         self._unshown = list(self.roster.problems.get(self.obj.name, ())) if self.obj else []
 
     def within(self, layout: UILayout) -> "Form":
@@ -27,6 +30,10 @@ class Form:
         inner = copy(self)
         inner.layout = layout
         return inner
+
+    def about_scene(self, problems: list[Problem]) -> None:
+        """From here on it shows these, and not the active object's."""
+        self._owner, self._unshown = self.context.scene, problems
 
     def fields(self, group: Any, *names: str, heading: str = "", align: bool = False) -> None:
         column = self.within(self.layout.column(heading=heading, align=align))
@@ -40,6 +47,10 @@ class Form:
         row = self.layout.row(align=True)
         row.alert = any(p.is_error and p.setting == setting for p in self._unshown)
         row.prop(group, name, **options)
+        if note := note_for(group, name):
+            beside = row.row()
+            beside.active, beside.ui_units_x = False, 0.5 + _LETTER_UNITS * len(note)
+            beside.label(text=f" {note}")
         self.explain(setting)
         return row
 
@@ -52,9 +63,9 @@ class Form:
     def explain(self, setting: str | None) -> None:
         self._show([problem for problem in self._unshown if problem.setting == setting])
 
-    def explain_rest(self, group_name: str) -> None:
-        """The problems of a group whose settings are not on show."""
-        self._show(self._of_group(group_name))
+    def explain_rest(self, *names: str) -> None:
+        """The problems of these groups whose settings are not on show."""
+        self._show(self._of_group(*names))
 
     def flag(self, *names: str) -> None:
         """An icon for the header of a panel, which may be closed."""
@@ -74,8 +85,8 @@ class Form:
         self.within(self.layout.box()).message(text, "ERROR", alert=is_error)
 
     def _setting(self, group: Any, name: str) -> str | None:
-        """Its path under the active object's `nebula`."""
-        if group.id_data != self.obj or isinstance(group, NebulaSway):  # a bone's has no path
+        """Its path under its owner's `nebula`."""
+        if group.id_data != self._owner or isinstance(group, NebulaSway):  # a bone's has no path
             return None
         return group.path_from_id(name).removeprefix("nebula.")
 

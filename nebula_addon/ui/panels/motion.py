@@ -84,6 +84,8 @@ class Flight(Section):
             box = _item(form, f"Leg {index + 1}", "nebula.leg_remove", index)
             box.field(leg, "kind")
             box.fields(leg, "frame_start", "frame_end", align=True)
+            if leg.frame_end > (last := form.context.scene.frame_end):
+                box.message(f"The scene ends first, at {last}", "INFO")
             box.field(leg, "body")
             if leg.kind != "LAND":
                 box.field(leg, "altitude")

@@ -53,7 +53,7 @@ class Quality(Page):
             form.layout.template_list(
                 "NEBULA_UL_quality", "", report, "actors", report, "actor_index", rows=3
             )
-            actors = [actors[min(report.actor_index, len(actors) - 1)]]
+            actors = [actors[report.actor_index]]
         for actor in actors:
             _figures(form, actor)
         form.layout.label(text=f"The last bake wrote {report.key_count:,} keys")

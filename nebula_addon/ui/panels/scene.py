@@ -1,9 +1,12 @@
 """The settings of the whole scene."""
 
+from typing import Any, ClassVar
+
 from bpy.types import Context
 
 from ...scene.properties import scene_settings
 from ...workflows import sky_preview
+from ...workflows.problems import Problem, scene_problem
 from ..watch import roster_of
 from .base import CLOSED, Page
 from .form import Form
@@ -20,25 +23,39 @@ class Scene(Page):
 class _Part(Page):
     bl_options = CLOSED
     under = Scene
+    group_name: ClassVar[str]
+
+    def problems(self, context: Context) -> list[Problem]:
+        raise NotImplementedError
+
+    def draw_header_preset(self, context: Context) -> None:
+        if problems := self.problems(context):
+            self.layout.alert = any(problem.is_error for problem in problems)
+            self.layout.label(text="", icon="ERROR")
+
+    def fill(self, form: Form) -> None:
+        form.about_scene(self.problems(form.context))
+        self.fill_group(form, getattr(scene_settings(form.context.scene), self.group_name))
+        form.explain_rest(self.group_name, "")
+
+    def fill_group(self, form: Form, group: Any) -> None:
+        raise NotImplementedError
 
 
 class Origin(_Part):
     bl_label = "Floating Origin"
+    group_name = "origin"
 
-    def draw_header_preset(self, context: Context) -> None:
-        if scene_settings(context.scene).origin.problem or roster_of(context.scene).jitter:
-            self.layout.label(text="", icon="ERROR")
+    def problems(self, context: Context) -> list[Problem]:
+        scene = context.scene
+        messages = (scene_settings(scene).origin.problem, True), (roster_of(scene).jitter, False)
+        return [scene_problem(scene, text, is_error) for text, is_error in messages if text]
 
-    def fill(self, form: Form) -> None:
-        origin = scene_settings(form.context.scene).origin
+    def fill_group(self, form: Form, origin: Any) -> None:
         form.field(origin, "mode", text="Mode")
         if origin.mode != "OFF":
             form.fields(origin, *["target"] * (origin.mode == "FOLLOW"), "planet")
             form.fields(origin, "latitude", "longitude", align=True)
-        if origin.problem:
-            form.problem(origin.problem, is_error=True)
-        if form.roster.jitter:
-            form.problem(form.roster.jitter)
         column = form.layout.column(align=True)
         column.operator("nebula.site_at_object")
         column.operator("nebula.follow_object")
@@ -51,14 +68,16 @@ class Origin(_Part):
 
 class Sky(_Part):
     bl_label = "Sky"
+    group_name = "sky"
 
-    def fill(self, form: Form) -> None:
-        sky = scene_settings(form.context.scene).sky
+    def problems(self, context: Context) -> list[Problem]:
+        text = sky_preview.problem(context.scene)
+        return [scene_problem(context.scene, text, is_error=False)] if text else []
+
+    def fill_group(self, form: Form, sky: Any) -> None:
         if not sky.is_added:
             form.layout.operator("nebula.add_sky", icon="LIGHT_SUN")
             return
-        if problem := sky_preview.problem(form.context.scene):
-            form.problem(problem)
         form.fields(sky, "sun", "height")
         form.fields(sky, "zenith_color", "horizon_color", "sunset_color")
         form.fields(sky, "strength", "stars")
@@ -67,9 +86,12 @@ class Sky(_Part):
 
 class Physics(_Part):
     bl_label = "Physics"
+    group_name = "physics"
 
-    def fill(self, form: Form) -> None:
-        physics = scene_settings(form.context.scene).physics
+    def problems(self, context: Context) -> list[Problem]:
+        return list(roster_of(context.scene).physics.values())
+
+    def fill_group(self, form: Form, physics: Any) -> None:
         form.field(physics, "actor")
         _add_or_remove(
             form, "key_scene_gravity", "restore_scene_gravity", physics.has_keyed_gravity

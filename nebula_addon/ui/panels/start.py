@@ -19,19 +19,29 @@ class Start(Page):
         column.operator("nebula.add_camera", icon="CAMERA_DATA")
         column.menu("NEBULA_MT_more")
         # Last, so that the buttons stay under the mouse as the text changes.
-        if step := next_step(form):
-            form.within(form.layout.box()).message(step, "INFO")
+        form.within(form.layout.box()).message(next_step(form), "INFO")
         if form.roster.jitter:
             form.problem(form.roster.jitter)
 
 
-def next_step(form: Form) -> str | None:
+def next_step(form: Form) -> str:
     roster = form.roster
+    if roster.failing:
+        has_walker = any(p.setting == "walk.planet" for ps in roster.problems.values() for p in ps)
+        if has_walker and not roster.sources:
+            return "Press Add Planet, and then Walk on Planet"
+        return "Click a row marked Problem to see what to put right"
+    if roster.counts[State.OUTDATED] or roster.physics:
+        return "Bake again to see your changes, or Clear to go live"
+    if roster.counts[State.UNSEEN]:
+        return "Live Preview is off. Turn it on under Scene, or Bake"
+    if roster.counts[State.LIVE]:
+        return "Press Space to play. Bake turns the motion into keys"
     if roster.entries:
-        is_new = roster.counts[State.LIVE] == len(roster.entries) == 1
-        return "Press Space to play. Bake turns the motion into keys" if is_new else None
+        return "Ready to render or export. Clear goes back to live"
+    if not any(obj.type == "ARMATURE" for obj in form.context.scene.objects):
+        then = "Walk on Planet" if roster.sources else "Add Planet"
+        return f"Import a character with a walk cycle, or add the Mannequin. Then press {then}"
     if roster.sources:
         return "With your character selected, press Walk on Planet"
-    if any(obj.type == "ARMATURE" for obj in form.context.scene.objects):
-        return "Press Add Planet to put a planet under your character"
-    return "Import a character with a walk cycle, or add the Mannequin. Then press Add Planet"
+    return "Press Add Planet to put a planet under your character"

@@ -30,7 +30,7 @@ class Walk(Section):
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
         own = settings(obj)
-        is_taken = any(each.enabled for each in (own.gravity, own.orbit, own.flight, own.crowd))
+        is_taken = any(each.enabled for each in (own.gravity, own.orbit, own.flight))
         return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not (is_taken or walker_above(obj))
 
     def fill(self, form: Form) -> None:

@@ -10,14 +10,17 @@ from ..core import quality
 from ..core.alignment import against
 from ..core.arrays import Floats, Indices, Vectors
 from ..core.frame import FORWARD, RIGHT, UP, up_of
+from ..core.gravity import field_at
 from ..core.model import Motion, Result
 from ..core.quality import Measure, Quality, Tread
 from ..core.rotations import rotate
 from ..core.transforms import invert, moved, turned
 from ..core.walk.layout import columns_of
 from ..core.walk.walker import size_and_shape
+from ..scene.dependencies import pulling_sources
 from ..scene.feet import read_feet
-from ..scene.properties import settings
+from ..scene.properties import scene_settings, settings
+from ..scene.read import read_source, source_settings
 from ..scene.read_walk import Planet, Planets
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
@@ -37,11 +40,14 @@ def measure(
     local = _side_by_side(motions, frames, lambda motion: motion.frame)
     turns = quality.fastest_turns(local, first, reading.fps)
     lags: Sequence[Measure | None] = [None] * len(motions)
-    if any(motion.felt for motion in motions):
-        wanted = against(_side_by_side(motions, frames, _gravity_obeyed))
-        lags = quality.lags(local, wanted, first, reading.fps)
+    if any(motion.felt or motion.gait for motion in motions):
+        gravity = _side_by_side(motions, frames, _gravity_obeyed)
+        for index, (actor, motion) in enumerate(zip(actors, motions, strict=True)):
+            if motion.grounded is not None and not motion.grounded.all():
+                gravity[:, index] = _gravity_in_the_air(reading, actor, motion, frames)
+        lags = quality.lags(local, against(gravity), first, reading.fps)
     found = [
-        Quality(turn, lag if m.felt else None)
+        Quality(turn, lag if m.felt or m.gait else None)
         for m, turn, lag in zip(motions, turns, lags, strict=True)
     ]
     walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
@@ -75,6 +81,20 @@ def _gravity_obeyed(motion: Motion) -> Vectors:
         if felt.overridden is None
         else felt.gravity_world * ~felt.overridden[:, None]
     )
+
+
+def _gravity_in_the_air(
+    reading: Reading, walker: Object, motion: Motion, frames: Floats
+) -> Vectors:
+    """On the ground a walker is always upright, but for a lean, which is no lag."""
+    assert motion.grounded is not None
+    sources, rows = pulling_sources(reading, walker), _rows(motion, frames)
+    moments = np.append(reading.start_frame, frames)
+    sampler = Sampler(reading.scene, moments, reading.solved, sources, source_settings(sources))
+    pulls = [read_source(reading, obj, sampler, 0).during(slice(1, None)) for obj in sources]
+    feels, combine = np.ones((len(pulls), 1), bool), scene_settings(reading.scene).combine
+    field = field_at(motion.position_world[rows, None], pulls, feels, combine)
+    return field.gravity_world[:, 0] * ~motion.grounded[rows, None]
 
 
 def _has_feet(motion: Motion) -> bool:

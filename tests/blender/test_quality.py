@@ -7,6 +7,7 @@ from support.scenes import (
     add_aligned,
     add_orbiter,
     add_source,
+    configure,
     degrees_between,
     fly_circle,
     key,
@@ -16,6 +17,7 @@ from support.scenes import (
     worlds,
 )
 from support.scoring import Terrain, foot_tracks, score
+from support.worlds import add_world, set_walking
 
 SLOW = ["Fox.glb", "cmu_02_01.bvh"]
 
@@ -31,7 +33,7 @@ def test_slide_and_sink_agree_with_the_independent_scorer(name):
         figures, scored = api.bake().quality[walker.name], score(walker, planet, feet)
         assert figures.slide.value == pytest.approx(scored.slide, rel=0.3, abs=0.5)
         assert figures.sink.value == pytest.approx(scored.sink, rel=0.2, abs=0.3)
-        assert figures.lag is None
+        assert figures.lag.value == 0
         sinks.append(figures.sink)
     assert sinks[1].value > sinks[0].value
     if name == "mannequin":
@@ -69,6 +71,21 @@ def test_turn_and_lag_are_those_of_the_baked_motion():
     assert quality[quick.name].lag.value == quality[free.name].lag.value == 0
     assert quality[moon.name].turn.value == pytest.approx(np.pi / 2)
     assert quality[moon.name].lag is quality[moon.name].slide is None
+
+
+def test_a_walker_lags_while_it_turns_over_between_planets(scene):
+    here, there = add_world("Here", 6), add_world("There", 4, (0, -5, 18))
+    hero, scene.frame_end = set_walking(here, (0, 0, 6)), 110
+    hero.nebula.jump.enabled, hero.nebula.align.speed = True, 2
+    configure(hero.nebula.jump.takeoffs.add(), frame=20, velocity=(0, 0, 10))
+    lag = api.bake().quality[hero.name].lag
+    played = worlds(hero)
+    away = places(played)[:, None] - [here.location, there.location]
+    rules = np.argmax([6, 4] / np.linalg.norm(away, axis=2), axis=1)
+    behind = degrees_between(ups(played), away[np.arange(110), rules])
+    assert lag.value > 0.5
+    assert lag.value == pytest.approx(np.sum(behind > 1) / 24, abs=0.1)
+    assert behind[lag.frame - 1] == pytest.approx(behind.max(), abs=1)
 
 
 def test_the_fastest_turn_names_its_frame():

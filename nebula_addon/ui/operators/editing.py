@@ -1,3 +1,0 @@
-"""Presets, and copying settings."""
-
-CLASSES: tuple[type, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ..core.model import Notice
-from . import curves, paths
+from . import channels, curves, paths
 from .bake_record import (
     BAKE_TAG,
     Edits,
@@ -35,6 +35,7 @@ def unbake_all(objects: Iterable[Object]) -> list[Notice]:
         playing = playing_bake(obj)
         edits = {a: edits_to(a, record) for a in {playing, settings(obj).baked.action} if a}
         restore(obj, record, edits.get(playing))
+        channels.remove_unread(obj, record.added)
         notices += [_keep(obj, action) for action, found in edits.items() if found.to_baked_keys]
         released.update(edits)
     # All at once, as each removal searches the whole file.

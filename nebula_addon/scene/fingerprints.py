@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Action, Collection, Key, NlaStrip, NodeTree, Object, Texture
 
-from . import curves, links, paths
-from .bake_record import playing_bake, record_of
+from . import curves, links, meshes, paths
+from .bake_record import is_baked, playing_bake, record_of
 from .curves import Channel, Slot
 from .links import Needs
-from .properties import settings, uses_nebula
+from .properties import is_driven, is_source, settings, uses_nebula
 from .snapshots import Snapshots, checksum, floats, plain_names
 
 _PLACING = ("rotation_mode", "hide_render", *paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
@@ -66,7 +66,7 @@ class Fingerprints:
         found += map(still.struct, links.own_constraints(obj))
         if obj.parent:
             found += [obj.parent.name_full, still.values(obj, _PARENTING)]
-        if uses_nebula(obj):
+        if _has_settings(obj):
             own = settings(obj)
             found += [own.up_axis, own.is_property_set("up_axis"), own.forward_axis]
             found += [own.format_version, own.baked.record, self.block(own.baked.source)]
@@ -84,7 +84,7 @@ class Fingerprints:
                 found.append(still.custom(holder, name) if is_item else still.struct(holder))
         data: Any = obj.data
         if obj.type == "MESH" and data.vertices:
-            found += [len(data.polygons), checksum(data.attributes["position"].data, "vector", 3)]
+            found += [len(data.polygons), zlib.crc32(meshes.vertices(data).tobytes())]
         elif obj.type == "ARMATURE":
             found.append(self._pose(obj))
         elif obj.type in {"CURVE", "SURFACE", "LATTICE"}:
@@ -103,7 +103,8 @@ class Fingerprints:
         found.append(zlib.crc32(floats(bones, "matrix_basis", 16)[unmoved]))
         for bone in bones:
             found += [bone.name, bone.rotation_mode, bone.parent and bone.parent.name]
-            found += [still.custom(bone, key) for key, _ in bone.items()]
+            # Before Blender 5, a mere look at its Nebula settings adds them to these.
+            found += [still.custom(bone, key) for key, _ in bone.items() if key != "nebula"]
             # A control rig has hundreds of constraints, so only what is often edited is read.
             for constraint in links.own_constraints(bone):
                 found += [getattr(constraint, name, None) for name in ("subtarget", "chain_count")]
@@ -165,6 +166,14 @@ class Fingerprints:
                 ends = link.from_socket, link.to_socket
                 found += [*((end.node.name, end.identifier) for end in ends), link.is_muted]
         return tuple(found)
+
+
+def _has_settings(obj: Object) -> bool:
+    """A panel gives an object its settings just by showing them, which changes no input."""
+    if not uses_nebula(obj):
+        return False
+    has_axes = any(map(settings(obj).is_property_set, ("up_axis", "forward_axis")))
+    return has_axes or is_driven(obj) or is_source(obj) or is_baked(obj)
 
 
 def _slot(action: Action, slot: Slot, but: Container[Channel] = ()) -> Hashable:

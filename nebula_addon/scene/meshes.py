@@ -43,8 +43,11 @@ def vertices(mesh: Mesh | None) -> Vectors:
     if mesh is None or not mesh.vertices:
         return np.zeros((0, 3))
     points = np.empty((len(mesh.vertices), 3), np.float32)
-    positions: Any = mesh.attributes["position"]
-    positions.data.foreach_get("vector", points.ravel())
+    if mesh.is_editmode:  # which hides its attributes
+        mesh.vertices.foreach_get("co", points.ravel())
+    else:
+        positions: Any = mesh.attributes["position"]
+        positions.data.foreach_get("vector", points.ravel())
     return points
 
 

@@ -100,9 +100,12 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
     most_slack = np.maximum(settings.distance**2 / boom / 2, TINY)
     slack = rotations.rotate(level, _within(tangent_part(trail, UP), most_slack))
     crowding = np.maximum(dot(slack, forward), 0) ** 2 / most_slack / 2
-    eye = around.path_world + slack - forward * (settings.distance + crowding)[:, None]
+    # A target that turns over has its middle below its feet.
+    droop = settings.aim_height * (1 - dot(up_of(subject.frame), up))
+    base = around.path_world - up * droop[:, None]
+    eye = base + slack - forward * (settings.distance + crowding)[:, None]
     eye += up * (settings.height[:, None] + _within(trail[:, 2:], boom / 5))
-    aim = around.path_world + up * (settings.aim_height[:, None] + _within(trail[:, 2:], boom / 20))
+    aim = base + up * (settings.aim_height[:, None] + _within(trail[:, 2:], boom / 20))
     for body in around.bodies if settings.clearance else ():
         anchor = aim + up * settings.clearance
         way, depth = _buried(body, around, anchor, eye, settings, subject.walks)

@@ -12,7 +12,7 @@ from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_at
 from .transforms import invert, moved, moved_cloud
 from .walk.ground import Ground
 
-_MOST_HALVINGS = 12
+_LADDER = 2.0 ** np.arange(-4, 1)
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,12 @@ class Surroundings:
 
 def _headroom(ground: Ground, points: Vectors, up: Vectors, reach: float) -> Floats:
     """How far above each point to look for its ground. Any higher is the far side of a ring."""
-    above, rows = np.full(len(points), reach), np.arange(len(points))
-    for _ in range(_MOST_HALVINGS):
-        tops = points[rows] + up[rows] * above[rows, None]
-        rows = rows[dot(ground.up_at(tops), up[rows]) <= 0]
-        if not len(rows):
-            break
-        above[rows] /= 2
+    above, is_open = np.full(len(points), reach), np.ones(len(points), bool)
+    if ground.is_ball and not ground.inverted:
+        return above
+    for height in reach * _LADDER:
+        turns_over = is_open & (dot(ground.up_at(points + up * height), up) <= 0)
+        above[turns_over], is_open[turns_over] = height / 2, False
     return above
 
 

@@ -144,7 +144,7 @@ def test_a_user_who_adds_the_planet_first_is_told_to_add_a_character():
 def test_a_number_that_stands_for_something_else_says_so():
     walker, _ = add_character("mannequin")
     planet = on_rough_planet(walker, seconds=1)
-    assert "<range>  Endless" in draw(planet).text
+    assert "<range>  ∞" in draw(planet).text
     for speed, is_auto in ((1, False), (0, True)):
         walker.nebula.walk.speed = speed
         assert ("<speed>  Auto" in draw(walker).text) == is_auto

@@ -167,6 +167,19 @@ def out_of_date_and_clear() -> Steps:
     yield from shows("Live")
 
 
+def look_around() -> Steps:
+    """Neither a look at the skin's panel nor Edit Mode outdates a bake, or stops the list."""
+    for name in ("Mannequin Body", "Planet"):
+        module("scene.selection").select_only(scene().objects[name], window().view_layer)
+        yield from hover_view()
+        for _ in range(2):
+            yield from press("TAB")
+            yield from [0.2] * 3
+            assert state() == "Baked"
+    module("scene.selection").select_only(hero(), window().view_layer)
+    yield from settle()
+
+
 def cancelled_render() -> Steps:
     live, render = joints(12), scene().render
     render.use_lock_interface = False
@@ -223,6 +236,7 @@ def session() -> Steps:
         undo_and_redo_while_it_plays,
         bake_undo_and_redo,
         worst_frame,
+        look_around,
         out_of_date_and_clear,
         cancelled_bake,
         cancelled_render,

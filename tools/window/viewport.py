@@ -248,6 +248,19 @@ def place_site() -> Steps:
     yield from is_one_undo_step(before)
 
 
+def lose_the_planet() -> Steps:
+    """As another window might delete it. The tool must end, and take its drawing with it."""
+    scene().nebula.live = False
+    yield from select(hero())
+    yield from start_tool("draw_route")
+    yield from move(*middle(0, -50))
+    say("quiet until here")  # the tool says why it has stopped
+    bpy.data.objects.remove(planet())
+    yield from move(*middle(10, -50))
+    yield from settle()
+    assert not window().modal_operators
+
+
 def session() -> Steps:
     for step in (
         set_up,
@@ -262,6 +275,7 @@ def session() -> Steps:
         draw_route,
         edit_route,
         place_site,
+        lose_the_planet,
     ):
         say(f"step: {step.__name__.replace('_', ' ')}")
         yield from step()

@@ -14,7 +14,7 @@ from .notes import note_for
 # At an interface scale of 1.
 _LETTER_PIXELS = 5.9
 _MARGIN_PIXELS = 85
-_LETTER_UNITS = 0.3  # of layout
+_LETTER_UNITS = 0.25  # of layout
 
 
 class Form:
@@ -49,7 +49,7 @@ class Form:
         row.prop(group, name, **options)
         if note := note_for(group, name):
             beside = row.row()
-            beside.active, beside.ui_units_x = False, 0.5 + _LETTER_UNITS * len(note)
+            beside.active, beside.ui_units_x = False, 0.7 + _LETTER_UNITS * len(note)
             beside.label(text=f" {note}")
         self.explain(setting)
         return row

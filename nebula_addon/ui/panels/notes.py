@@ -1,15 +1,15 @@
-"""A word beside a number that would mislead without it."""
+"""A word or sign beside a number that would mislead without it."""
 
 from typing import Any
 
 from ...scene.bake_record import Authored
 
-_AUTO = "Auto"
+_AUTO, _ENDLESS = "Auto", "∞"
 # By group and setting: values that stand for something else. The tooltip says for what.
 _SPECIAL: dict[str, dict[str, tuple[float, str]]] = {
     "NebulaWalk": {"speed": (0, _AUTO)},
-    "NebulaGravity": {"radius": (0, _AUTO), "range": (0, "Endless")},
-    "NebulaOrbit": {"repeat_count": (-1, "Endless"), "period": (0, _AUTO), "periapsis": (0, _AUTO)},
+    "NebulaGravity": {"radius": (0, _AUTO), "range": (0, _ENDLESS)},
+    "NebulaOrbit": {"repeat_count": (-1, _ENDLESS), "period": (0, _AUTO), "periapsis": (0, _AUTO)},
     "NebulaLeg": {"altitude": (0, _AUTO)},
     "NebulaSky": {"height": (0, _AUTO)},
     "NebulaCrowd": dict.fromkeys(

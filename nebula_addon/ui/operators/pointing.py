@@ -109,7 +109,9 @@ class Pointing(Reporting):
         try:
             outcome = self._hear(context, event)
         except ReferenceError:  # from another window, which a modal operator cannot block
-            self.report({"WARNING"}, f"Something was deleted meanwhile; start {self.bl_label} again")
+            self.report(
+                {"WARNING"}, f"Something was deleted meanwhile; start {self.bl_label} again"
+            )
         finally:
             if outcome <= {"CANCELLED", "FINISHED"}:
                 self.cancel(context)

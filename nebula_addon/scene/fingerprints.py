@@ -19,7 +19,13 @@ from .properties import is_driven, is_source, settings, uses_nebula
 from .snapshots import Snapshots, checksum, floats, plain_names
 
 _PLACING = ("rotation_mode", "hide_render", *paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
-_INHERITING = ("use_inherit_rotation", "inherit_scale", "use_local_location", "use_connect")
+_BONE_SWITCHES = (
+    "use_deform",
+    "use_inherit_rotation",
+    "inherit_scale",
+    "use_local_location",
+    "use_connect",
+)
 _PARENTING = ("parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
 _BLENDING = ("use_nla", "action_blend_type", "action_influence", "action_extrapolation")
 _CHANGES_WITH_TIME = ("frame_current", "frame_float", "matrix")
@@ -98,7 +104,7 @@ class Fingerprints:
         found: list[Hashable] = [
             checksum(rest, "matrix_local", 16),
             checksum(rest, "tail_local", 3),
-            *(checksum(rest, name, 1) for name in _INHERITING),
+            *(checksum(rest, name, 1) for name in _BONE_SWITCHES),
         ]
         found.append(zlib.crc32(floats(bones, "matrix_basis", 16)[unmoved]))
         for bone in bones:

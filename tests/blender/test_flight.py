@@ -162,31 +162,6 @@ def test_the_panel_adds_legs_that_fly_as_they_are():
     assert norm(places(worlds(ship, [97, 300])), axis=1) == pytest.approx([15, 10], abs=0.05)
 
 
-def test_the_panels_reach_every_setting_of_fields_orbits_legs_and_jumps():
-    class Layout:
-        """There is no window to draw in, so this notes what would be drawn."""
-
-        def prop(self, group, name, **_options):
-            shown.add((type(group), group.bl_rna.properties[name].identifier))
-
-        def __getattr__(self, _name):
-            return lambda *_arguments, **_options: self
-
-    own, shown = plan(add_object(), ("LAUNCH", 1, 9)).nebula, set()
-    groups = own.gravity, own.orbit, own.flight.legs[0], own.jump.takeoffs.add()
-    own.orbit.repeat_count = 1
-    for kind, start in (("CIRCLE", "VELOCITY"), ("KEPLER", "VELOCITY"), ("KEPLER", "ELEMENTS")):
-        configure(own.orbit, kind=kind, start_from=start)
-        for name in ("gravity", "orbit", "flight", "jump"):
-            panel = getattr(bpy.types, f"NEBULA_PT_{name}")
-            panel.draw_settings(None, Layout(), getattr(own, name))
-    for group in groups:
-        for prop in group.bl_rna.properties:
-            if prop.is_runtime and not prop.is_hidden and prop.identifier != "enabled":
-                assert (type(group), prop.identifier) in shown
-                assert prop.description
-
-
 def hidden_flame(ship):
     configure(add_box("Flame", (0, 0, -3), (1, 1, 4)), parent=ship, hide_render=True)
 

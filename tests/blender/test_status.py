@@ -116,3 +116,13 @@ def test_the_list_recovers_from_a_fault(scene, monkeypatch, caplog):
     for _ in range(3):
         watch._tick()
     assert list(roster.entries) == ["Moon"]
+
+
+@pytest.mark.parametrize("flag", ["use_deform", "use_inherit_rotation", "use_local_location"])
+def test_a_bones_switches_are_inputs(flag):
+    walker, _ = add_character("mannequin")
+    on_rough_planet(walker, seconds=1)
+    api.bake()
+    assert states() == {"Mannequin": "Baked"}
+    setattr(walker.data.bones["toe.R"], flag, False)
+    assert states() == {"Mannequin": "Out of Date"}

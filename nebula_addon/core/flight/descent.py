@@ -6,12 +6,24 @@ A launch is a descent played backward.
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Vectors, angle_about, cross, dot, length, smoothstep, unit, unit_or
+from ..arrays import (
+    Floats,
+    Quaternions,
+    Vectors,
+    angle_about,
+    cross,
+    dot,
+    length,
+    smoothstep,
+    unit,
+    unit_or,
+)
 from ..bodies import Pose
-from ..frame import right_of
+from ..frame import UP, right_of
 
 # The share of a descent in which it travels over the ground. The rest is straight down.
 GLIDE = 0.8
+_AS_STEADY = 1e-6
 
 
 def glide(orbit: Pose, velocity: Vectors, spot: Vectors | None, frames: int) -> Pose:
@@ -42,9 +54,18 @@ def lowered(gliding: Pose, rest: Pose) -> Pose:
     high, low = length(gliding.position[0]), length(rest.position)
     position = gliding.position * (1 + (low / high - 1) * down)
     position += (rest.position - position[-1]) * down
-    left = rotations.to_vector(rotations.multiply(rotations.inverse(gliding.frame[-1]), rest.frame))
-    turn = rotations.from_vector(left * smoothstep(share, 0.4, 0.95)[:, None])
-    return Pose(position, rotations.multiply(gliding.frame, turn))
+    return Pose(position, _turned_to(rest.frame, gliding.frame, smoothstep(share, 0.4, 0.95)))
+
+
+def _turned_to(end: Quaternions, frames: Quaternions, share: Floats) -> Quaternions:
+    """The short way. For a half turn, which rounding must not decide, the gentler way."""
+    left = rotations.to_vector(rotations.multiply(rotations.inverse(frames[-1]), end))
+    ways = [left]
+    if length(left) > np.pi - rotations.OPPOSITE:
+        ways = sorted([left, left - 2 * np.pi * unit(left)], key=lambda way: -float(way @ UP))
+    options = [rotations.multiply(frames, rotations.from_vector(w * share[:, None])) for w in ways]
+    steadiness = [np.abs(dot(option[1:], option[:-1])).min() for option in options]
+    return options[-1] if steadiness[-1] > steadiness[0] + _AS_STEADY else options[0]
 
 
 def _progress(frames: int) -> Floats:

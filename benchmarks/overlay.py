@@ -13,7 +13,7 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.scene.properties import scene_settings
 from nebula_addon.ui.overlay.picture import Picture
 from nebula_addon.ui.overlay.sketch import View
-from nebula_addon.workflows.placing import add_planet
+from nebula_addon.workflows.setup.placing import add_planet
 
 _CROWD = 200
 _REDRAWS = 20

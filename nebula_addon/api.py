@@ -12,15 +12,15 @@ from .scene.crowd_settings import set_checked as _set_checked
 from .scene.crowds import crowd_of as _crowd_of
 from .scene.crowds import with_members as _with_members
 from .scene.properties.crowd import KINDS as _KINDS
-from .workflows import bake as _bake
-from .workflows import crowds as _crowds
 from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
-from .workflows import walk_setup as _walk_setup
-from .workflows.bake import Report
-from .workflows.crowds import Crowd
+from .workflows.baking import bake as _bake
+from .workflows.baking.bake import Report
+from .workflows.crowds import scatter as _crowds
+from .workflows.crowds.scatter import Crowd
 from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
+from .workflows.setup import walk as _walk_setup
 
 __all__ = [
     "Crowd",

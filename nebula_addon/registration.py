@@ -12,7 +12,11 @@ from .scene.properties.declare import edit_listeners
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels, watch
-from .workflows import dragging, edits, live, origin, sky_preview
+from .workflows.environment import sky_preview
+from .workflows.handling import dragging
+from .workflows.preview import live
+from .workflows.real_size import origin
+from .workflows.setup import edits
 
 # Each step of `register` leaves its own undoing here.
 _undo: list[ExitStack] = []

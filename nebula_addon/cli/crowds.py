@@ -10,18 +10,19 @@ from ..scene.crowd_settings import set_checked
 from ..scene.crowds import is_crowd
 from ..scene.properties.crowd import NebulaCrowd
 from ..scene.reading import Reading
-from ..workflows import crowds, placing
+from ..workflows.crowds import scatter
+from ..workflows.setup import placing
 from .jobs import Job
 from .overrides import find_collection, find_object
 
 
-def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[crowds.Crowd]:
+def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[scatter.Crowd]:
     """Those of the file whose settings the job has set, and then the job's own."""
     changed = [obj for name in job.set if is_crowd(obj := find_object(scene, name))]
     return [
-        *(crowds.scatter(scene, crowd, last) for crowd in changed),
+        *(scatter.scatter(scene, crowd, last) for crowd in changed),
         *(
-            crowds.add_crowd(
+            scatter.add_crowd(
                 scene,
                 table.get("kind", "WALKERS"),
                 partial(_set_up, scene, table, walker),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import api
 from ..assets.preview import render_movie, render_still
-from ..workflows import live
+from ..workflows.preview import live
 from . import files
 from .console import DONE, Console
 from .demo_scene import POSTER_FRAME, build_demo

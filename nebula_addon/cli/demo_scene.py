@@ -12,7 +12,7 @@ from ..assets.stage import light_scene
 from ..core.arrays import Flags, Vectors, length, unit
 from ..scene import meshes
 from ..scene.properties import settings
-from ..workflows.camera_setup import add_camera
+from ..workflows.setup.camera import add_camera
 
 POSTER_FRAME = 118
 _RADIUS, _LAST_FRAME = 5.0, 168

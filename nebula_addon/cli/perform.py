@@ -12,8 +12,8 @@ from ..core.quality import Quality
 from ..scene.crowds import with_members
 from ..scene.properties import is_driven, settings
 from ..scene.reading import Reading
-from ..workflows import live
-from ..workflows.review import review
+from ..workflows.checking.review import review
+from ..workflows.preview import live
 from . import files, limits, references, walk
 from .crowds import scatter_crowds
 from .drafts import standing_for

@@ -21,12 +21,12 @@ from ..scene import links, meshes
 from ..scene.characters import character_of, clips_of, find_holder
 from ..scene.homes import site_planet
 from ..scene.properties import settings
-from ..scene.read_gait import read_gait
+from ..scene.read.gait import read_gait
 from ..scene.sampling import Sampler
-from ..workflows import origin, patches, travel
-from ..workflows.camera_setup import add_camera
-from ..workflows.motions import motions_of
-from ..workflows.placing import suitable_radius, summit
+from ..workflows.preview.motions import motions_of
+from ..workflows.real_size import origin, patches, travel
+from ..workflows.setup.camera import add_camera
+from ..workflows.setup.placing import suitable_radius, summit
 from . import files, limits
 from .jobs import Job
 from .overrides import find_clip

@@ -12,8 +12,8 @@ from . import links, meshes
 from .characters import actor_of
 from .properties import is_driven, scene_settings, settings
 from .properties.sway import sway_roots, sway_values
-from .read_field import is_shaped
-from .read_swarm import is_free
+from .read.field import is_shaped
+from .read.swarm import is_free
 from .reading import Reading
 
 

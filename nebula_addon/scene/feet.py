@@ -11,7 +11,7 @@ from ..core.transforms import Transforms, moved_cloud
 from ..core.walk.gait import Gait
 from ..core.walk.rig import Shoes, outermost
 from . import curves, links, meshes, skins
-from .read_gait import keyed_bones
+from .read.gait import keyed_bones
 from .reading import Reading
 from .stage import Stage, staged
 

@@ -10,7 +10,7 @@ from ..core.mounting import Channels
 from ..core.rotation_modes import from_channels, rotation_path
 from ..core.transforms import Transforms, origin
 from . import curves, links, paths
-from .read import read_axes
+from .read.shot import read_axes
 from .reading import Reading
 from .sampling import Sampler
 

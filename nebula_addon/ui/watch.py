@@ -10,8 +10,8 @@ from bpy.types import Scene, Window
 
 from ..scene.properties.declare import edit_listeners
 from ..scene.stage import is_stage
-from ..workflows.roster import Roster
-from ..workflows.status import stamp_bakes
+from ..workflows.checking.roster import Roster
+from ..workflows.checking.status import stamp_bakes
 from .operators.baking import progress
 from .render_lock import keep_locked
 

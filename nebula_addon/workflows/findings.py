@@ -12,8 +12,8 @@ from ..core.walk.gait import Gait
 from ..core.walk.walker import size_and_shape
 from ..scene.characters import find_holder
 from ..scene.properties import settings
-from . import live
-from .motions import motions_of
+from .preview import live
+from .preview.motions import motions_of
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from ..core.transforms import origin
 from ..scene import checks
 from ..scene.dependencies import pulling_sources
 from ..scene.properties import is_source, scene_settings, settings
-from ..scene.read import read_axes, read_source, source_settings
+from ..scene.read.shot import read_axes, read_source, source_settings
 from ..scene.sampling import Sampler
-from . import live
-from .motions import motions_of
-from .upstream import motions_behind
+from .preview import live
+from .preview.motions import motions_of
+from .preview.upstream import motions_behind
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,11 @@ from ..scene.channels import channel_path, check_names_are_free
 from ..scene.dependencies import followed_by
 from ..scene.properties import settings
 from ..scene.properties.sway import sway_roots
-from ..scene.read import read_axes
-from ..scene.read_bodies import read_hull
-from ..scene.read_camera import check_camera, read_follow, read_subject, viewing_axes
-from ..scene.read_surroundings import read_surroundings
-from ..scene.read_sway import loop_length, read_sway
+from ..scene.read.bodies import read_hull
+from ..scene.read.camera import check_camera, read_follow, read_subject, viewing_axes
+from ..scene.read.shot import read_axes
+from ..scene.read.surroundings import read_surroundings
+from ..scene.read.sway import loop_length, read_sway
 from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 

@@ -13,8 +13,8 @@ from ..core.swarm import simulate_swarm
 from ..scene.dependencies import in_waves, last_frame_read, watched_actors
 from ..scene.properties import scene_settings, settings
 from ..scene.properties.sway import sway_roots
-from ..scene.read import read_shot, read_sources
-from ..scene.read_swarm import is_free, read_swarms
+from ..scene.read.shot import read_shot, read_sources
+from ..scene.read.swarm import is_free, read_swarms
 from ..scene.reading import Reading
 from ..scene.versions import check_readable, start_frame
 from .secondary import camera_lookahead, end_of_sway_loops, finished

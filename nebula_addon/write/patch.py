@@ -10,7 +10,7 @@ from ..core.arrays import Matrices, Vectors
 from ..core.patch import Patch
 from ..core.transforms import invert, moved
 from ..scene.patches import HOLE
-from ..scene.read_globe import FIELDS, Skin
+from ..scene.read.globe import FIELDS, Skin
 
 _NAME = "Nebula Patch"
 

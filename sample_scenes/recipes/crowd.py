@@ -12,7 +12,7 @@ from nebula_addon.assets.mesh_builder import MeshBuilder
 from nebula_addon.assets.planet import add_planet, scatter_scenery
 from nebula_addon.assets.shapes import blob
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.workflows.placing import summit
+from nebula_addon.workflows.setup.placing import summit
 
 from ._dressing import add_fixed_camera
 

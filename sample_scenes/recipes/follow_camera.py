@@ -12,7 +12,7 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.mesh_builder import MeshBuilder
 from nebula_addon.assets.planet import add_planet
 from nebula_addon.assets.shapes import blob
-from nebula_addon.workflows.camera_setup import add_camera
+from nebula_addon.workflows.setup.camera import add_camera
 
 from ._dressing import key_setting
 

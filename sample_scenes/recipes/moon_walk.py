@@ -13,8 +13,8 @@ from nebula_addon.assets.stage import light_scene
 from nebula_addon.core.gravity import SURFACE_GRAVITY
 from nebula_addon.core.landscape import Landscape
 from nebula_addon.scene import meshes
-from nebula_addon.workflows import origin, patches
-from nebula_addon.workflows.camera_setup import add_camera
+from nebula_addon.workflows.real_size import origin, patches
+from nebula_addon.workflows.setup.camera import add_camera
 
 from ._dressing import key_setting
 

@@ -6,7 +6,7 @@ from mathutils import Matrix
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows import bake
+from nebula_addon.workflows.baking import bake
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
     add_aligned,

@@ -8,8 +8,8 @@ from mathutils import Matrix
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.scene.crowds import members_of
-from nebula_addon.workflows.crowd_fit import misfit
-from nebula_addon.workflows.motions import motions_of
+from nebula_addon.workflows.crowds.fit import misfit
+from nebula_addon.workflows.preview.motions import motions_of
 from support import rig_changes
 from support.cast import FEET, add_character, height_of
 from support.crowds import all_data, routes_of, tracks_of

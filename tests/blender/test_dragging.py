@@ -7,10 +7,10 @@ from mathutils import Matrix
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.workflows import grips
-from nebula_addon.workflows.carrying import placement_of
-from nebula_addon.workflows.drag import begin_drags
-from nebula_addon.workflows.motions import motions_of
+from nebula_addon.workflows.handling import grips
+from nebula_addon.workflows.handling.carrying import placement_of
+from nebula_addon.workflows.handling.drag import begin_drags
+from nebula_addon.workflows.preview.motions import motions_of
 from support.handling import add_scaled_planet, draw, now, spin, wave
 from support.scenes import (
     add_aligned,

@@ -11,8 +11,9 @@ from nebula_addon.core import alignment, rotations
 from nebula_addon.core.arrays import length, unit
 from nebula_addon.core.rotation_modes import to_channels
 from nebula_addon.core.transport import aligned_frames
-from nebula_addon.scene import curves, keys, read_swarm
+from nebula_addon.scene import curves, keys
 from nebula_addon.scene.bake_record import record_of
+from nebula_addon.scene.read import swarm as read_swarm
 from nebula_addon.scene.reading import Reading
 from nebula_addon.workflows import solve, stepping
 from support.cast import add_character, on_rough_planet

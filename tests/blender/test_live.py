@@ -5,7 +5,7 @@ import pytest
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows import live
+from nebula_addon.workflows.preview import live
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
     add_aligned,

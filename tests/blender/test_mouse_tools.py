@@ -7,7 +7,7 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.workflows import spots
+from nebula_addon.workflows.handling import spots
 from support.handling import add_scaled_planet, draw, now, spin, spot_toward, wave
 from support.scenes import (
     add_box,

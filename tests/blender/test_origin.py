@@ -5,7 +5,7 @@ from numpy.linalg import inv, norm
 
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows.jitter import far_out
+from nebula_addon.workflows.real_size.jitter import far_out
 from support.cast import add_character
 from support.real_size import EARTH, add_globe, direction, go_to
 from support.scenes import (

@@ -5,10 +5,10 @@ from numpy.linalg import inv, norm
 
 import nebula_addon
 from nebula_addon import api
-from nebula_addon.workflows.camera_setup import add_camera
-from nebula_addon.workflows.jitter import jitter_advice
-from nebula_addon.workflows.motions import motions_of
-from nebula_addon.workflows.review import review
+from nebula_addon.workflows.checking.review import review
+from nebula_addon.workflows.preview.motions import motions_of
+from nebula_addon.workflows.real_size.jitter import jitter_advice
+from nebula_addon.workflows.setup.camera import add_camera
 from support.real_size import EARTH, add_globe, direction, go_to
 from support.scenes import (
     add_box,

@@ -7,7 +7,7 @@ from numpy.linalg import norm
 
 from nebula_addon import api
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.workflows.camera_setup import add_camera
+from nebula_addon.workflows.setup.camera import add_camera
 from support.cast import add_character
 from support.real_size import EARTH, MOON, add_globe, add_moon, direction, go_to
 from support.scenes import (

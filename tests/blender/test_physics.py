@@ -8,7 +8,7 @@ import pytest
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows.review import review
+from nebula_addon.workflows.checking.review import review
 from support.scenes import (
     add_ball,
     add_box,

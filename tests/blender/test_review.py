@@ -3,7 +3,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows.review import review
+from nebula_addon.workflows.checking.review import review
 from support.cast import add_character, on_rough_planet
 from support.command_line import ROOT, load, save
 from support.scenes import add_aligned, add_object, add_source, fly_circle, snapshot

@@ -7,8 +7,8 @@ from mathutils import Euler
 
 import nebula_addon
 from nebula_addon import api
-from nebula_addon.workflows import sky_preview
-from nebula_addon.workflows.review import review
+from nebula_addon.workflows.checking.review import review
+from nebula_addon.workflows.environment import sky_preview
 from support.scenes import (
     add_aligned,
     add_object,

@@ -4,7 +4,7 @@ import pytest
 from nebula_addon import api
 from nebula_addon.scene import curves
 from nebula_addon.ui import watch
-from nebula_addon.workflows.roster import Roster
+from nebula_addon.workflows.checking.roster import Roster
 from support.cast import add_character, on_rough_planet
 from support.drawing import look
 from support.scenes import add_aligned, add_object, add_orbiter, add_source, fly_circle, key, reopen

@@ -6,7 +6,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.scene import curves
-from nebula_addon.workflows.review import review
+from nebula_addon.workflows.checking.review import review
 from support.cast import (
     IMPORTED,
     SITUATIONS,

@@ -3,7 +3,7 @@
 import pytest
 
 from nebula_addon import api
-from nebula_addon.workflows.motions import motions_of
+from nebula_addon.workflows.preview.motions import motions_of
 from support.cast import add_character, on_rough_planet
 from support.scenes import add_aligned, assert_same, bone_worlds, key, worlds
 

@@ -10,12 +10,13 @@ from nebula_addon.core.arrays import length, unit
 from nebula_addon.core.walk import trail
 from nebula_addon.core.walk.ground import Ground
 from nebula_addon.core.walk.rig import Rig
-from nebula_addon.scene import read_gait, terrain
+from nebula_addon.scene import terrain
 from nebula_addon.scene.characters import character_of
 from nebula_addon.scene.feet import feet_on_stage, read_feet
 from nebula_addon.scene.puppet import StagedPuppet, puppet_of
+from nebula_addon.scene.read import gait as read_gait
 from nebula_addon.scene.reading import Reading
-from nebula_addon.workflows import live
+from nebula_addon.workflows.preview import live
 from nebula_addon.workflows.solve import solve
 from support.cast import add_character, on_rough_planet
 from support.scenes import (

@@ -3,7 +3,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.scene.reading import Reading
-from nebula_addon.workflows import live
+from nebula_addon.workflows.preview import live
 from nebula_addon.workflows.solve import solve
 from support.cast import FEET, add_character, on_rough_planet
 from support.scenes import add_object, bone_worlds, configure, key, places, worlds

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from nebula_addon.core.pointing import ground_seen
-from nebula_addon.workflows import routes, spots
+from nebula_addon.workflows.handling import routes, spots
 from support.scenes import (
     add_ball,
     evaluated,

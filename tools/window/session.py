@@ -1,6 +1,5 @@
 """A new user's first session. tools/window_test.py runs this inside Blender."""
 
-import importlib
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,21 +26,7 @@ from driver import (
     until,
     window,
 )
-
-ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
-PACKAGE = "bl_ext.user_default.nebula"
-
-
-def module(name: str) -> Any:
-    return importlib.import_module(f"{PACKAGE}.{name}")
-
-
-def scene() -> Any:
-    return window().scene
-
-
-def hero() -> Any:
-    return scene().objects["Mannequin"]
+from stagehand import PACKAGE, SCRATCH, ZIP, hero, module, scene
 
 
 def state() -> str | None:
@@ -188,7 +173,7 @@ def cancelled_render() -> Steps:
     render.engine, render.resolution_percentage = "BLENDER_WORKBENCH", 10
     render.filepath = f"{SCRATCH}/render/"
     # With nothing worked out yet, the render's own thread has to solve the walk.
-    module("workflows.motions").forget_all()
+    module("workflows.preview.motions").forget_all()
     rendered: list[int] = []
     bpy.app.handlers.render_post.append(lambda *_: rendered.append(0))
     say("quiet until here")  # Blender names each frame that it saves

@@ -34,7 +34,7 @@ class NebulaBake(PropertyGroup):
     action: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
     source: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
     record: Annotated[str, StringProperty(options=HIDDEN)]
-    stamp: Annotated[str, StringProperty(options=HIDDEN)]  # see workflows/status
+    stamp: Annotated[str, StringProperty(options=HIDDEN)]  # see workflows/checking/status
 
 
 def _group(kind: type[PropertyGroup]) -> Any:

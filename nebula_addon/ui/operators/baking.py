@@ -10,8 +10,9 @@ from bpy.types import Context, Event, Object, Timer, Window
 from ... import api
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven
-from ...workflows import environment, travel
-from ...workflows.bake import Progress, baking
+from ...workflows.baking.bake import Progress, baking
+from ...workflows.environment import renewal
+from ...workflows.real_size import travel
 from .base import Reporting
 
 # While a bake holds references to objects, only what moves the view may reach Blender.
@@ -104,7 +105,7 @@ class NEBULA_OT_bake(_OnActors):
         if _Job.running:
             return "A bake is under way; wait for it, or press Esc"
         scene = context.scene
-        has_work = travel.is_on(scene) or environment.has_any(scene)
+        has_work = travel.is_on(scene) or renewal.has_any(scene)
         has_work = has_work or any(is_driven(obj) or is_baked(obj) for obj in scene.objects)
         return None if has_work else "Nothing in this scene is moved by Nebula"
 

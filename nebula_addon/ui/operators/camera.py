@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ...scene.properties.camera import VIEWS
-from ...workflows.camera_setup import add_camera
+from ...workflows.setup.camera import add_camera
 from .base import Reporting
 
 

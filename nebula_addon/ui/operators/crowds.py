@@ -12,7 +12,8 @@ from ...scene.crowds import crowd_of, is_crowd
 from ...scene.properties import is_source, settings
 from ...scene.properties.crowd import KINDS, MOST_MEMBERS
 from ...scene.reading import Reading
-from ...workflows import live, placing
+from ...workflows.preview import live
+from ...workflows.setup import placing
 from .base import Reporting
 
 

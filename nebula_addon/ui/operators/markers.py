@@ -6,7 +6,7 @@ from bpy.types import Context, Object
 
 from ...scene.characters import actor_of
 from ...scene.properties import is_driven, settings
-from ...workflows.footfall_markers import clear_footfalls, has_footfalls, mark_footfalls
+from ...workflows.setup.markers import clear_footfalls, has_footfalls, mark_footfalls
 from .base import Reporting
 
 

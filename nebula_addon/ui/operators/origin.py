@@ -14,7 +14,9 @@ from ...scene.homes import site_planet
 from ...scene.patches import is_patch
 from ...scene.properties import is_source, scene_settings
 from ...scene.reading import Reading
-from ...workflows import live, origin, patches, placing
+from ...workflows.preview import live
+from ...workflows.real_size import origin, patches
+from ...workflows.setup import placing
 from .base import Reporting
 
 _REACH = 20.0

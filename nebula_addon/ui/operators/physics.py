@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bpy.types import Context
 
 from ...scene.properties import is_source, scene_settings, uses_nebula
-from ...workflows import physics
+from ...workflows.environment import physics
 from .base import Reporting
 
 _NO_PLANET = "Add a planet first"

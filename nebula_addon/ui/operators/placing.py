@@ -12,8 +12,8 @@ from ...core.errors import NebulaError
 from ...core.transforms import moved_cloud, turned
 from ...scene.bake_record import is_baked
 from ...scene.properties import settings
-from ...workflows import routes, spots
-from ...workflows.footing import frame_of
+from ...workflows.handling import routes, spots
+from ...workflows.handling.footing import frame_of
 from ..overlay import pens
 from ..overlay.sketch import Sketch
 from .pointing import Pointing, in_world

@@ -18,8 +18,8 @@ from ...core.pointing import ground_seen
 from ...core.transforms import invert, moved, turned
 from ...scene.characters import actor_of, find_holder
 from ...scene.properties import is_driven, is_source
-from ...workflows.footing import Footing, frame_of
-from ...workflows.spots import Spot, footings_for
+from ...workflows.handling.footing import Footing, frame_of
+from ...workflows.handling.spots import Spot, footings_for
 from ..overlay import paint, pens
 from ..overlay.sketch import Sketch
 from .base import Reporting

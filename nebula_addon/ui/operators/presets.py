@@ -10,7 +10,7 @@ from ...core.gravity import SURFACE_GRAVITY
 from ...scene import checks
 from ...scene.characters import actor_of
 from ...scene.properties import settings
-from ...workflows.copying import copy_settings, enabled_groups
+from ...workflows.setup.copying import copy_settings, enabled_groups
 from .base import Reporting
 
 _ALIGN_PRESETS = {

@@ -15,7 +15,8 @@ from ...scene.characters import find_holder
 from ...scene.properties import is_source
 from ...scene.reading import Reading
 from ...scene.selection import select_only
-from ...workflows import live, placing
+from ...workflows.preview import live
+from ...workflows.setup import placing
 from .base import Reporting
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bpy.types import Context
 
 from ...scene.properties import is_source, scene_settings, uses_nebula
-from ...workflows import sky
+from ...workflows.environment import sky
 from .base import Reporting
 
 

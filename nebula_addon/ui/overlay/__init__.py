@@ -15,7 +15,7 @@ import bpy
 from bpy.types import Context, Scene, SpaceView3D, ViewLayer
 
 from ...scene.properties import scene_settings, uses_nebula
-from ...workflows import live
+from ...workflows.preview import live
 from . import paint
 from .picture import Picture
 from .sketch import Label

@@ -8,7 +8,7 @@ from ...core.arrays import TINY, Floats, Vectors, cross, length, perpendicular, 
 from ...core.gravity import Source, field_at
 from ...core.shapes import Shape, Solid, Sphere
 from ...core.transforms import moved_cloud, origin
-from ...workflows.surroundings import Pulls
+from ...workflows.overlay.surroundings import Pulls
 from . import pens
 from .actors import ARROW_PIXELS
 from .sketch import Sketch

@@ -6,7 +6,7 @@ from functools import partial
 from bpy.types import Scene
 
 from ...scene.properties import scene_settings
-from ...workflows.survey import Survey, frames_in_view
+from ...workflows.overlay.survey import Survey, frames_in_view
 from .actors import sketch_actors
 from .fields import FieldSketcher
 from .sketch import Sketch, View

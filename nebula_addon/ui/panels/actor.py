@@ -4,7 +4,7 @@ from bpy.types import Context, Object
 
 from ...scene import links
 from ...scene.properties import is_driven, settings
-from ...workflows.status import State
+from ...workflows.checking.status import State
 from .base import CLOSED, Page
 from .form import Form
 from .start import next_step

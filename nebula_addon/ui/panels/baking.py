@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ...scene.properties import scene_settings
-from ...workflows.status import State
+from ...workflows.checking.status import State
 from ..operators.baking import describe, progress
 from ..watch import roster_of
 from .actor import ICONS

@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from ...scene.crowds import crowd_of
 from ...scene.properties import settings
-from ...workflows.crowd_fit import misfit
+from ...workflows.crowds.fit import misfit
 from .actor import Actor
 from .base import Page
 from .form import Form

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import ID, Context, Object, UILayout
 
 from ...scene.properties.sway import NebulaSway
-from ...workflows.problems import Problem
+from ...workflows.checking.problems import Problem
 from ..watch import roster_of
 from .notes import note_for
 

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Context, UILayout, UIList
 
 from ...scene.properties import scene_settings
-from ...workflows.status import State
+from ...workflows.checking.status import State
 from .base import Page
 from .form import Form
 

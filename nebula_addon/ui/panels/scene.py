@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 from bpy.types import Context
 
 from ...scene.properties import scene_settings
-from ...workflows import sky_preview
-from ...workflows.problems import Problem, scene_problem
+from ...workflows.checking.problems import Problem, scene_problem
+from ...workflows.environment import sky_preview
 from ..watch import roster_of
 from .base import CLOSED, Page
 from .form import Form

@@ -1,6 +1,6 @@
 """The top of the sidebar: what to do next, and the buttons that do it."""
 
-from ...workflows.status import State
+from ...workflows.checking.status import State
 from .base import Page
 from .form import Form
 

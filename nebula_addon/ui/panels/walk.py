@@ -8,7 +8,7 @@ from ...core.frame import nearest_axis
 from ...core.model import Motion
 from ...scene.properties import settings
 from ...workflows.findings import findings_of
-from ...workflows.motions import motions_of
+from ...workflows.preview.motions import motions_of
 from .actor import Actor, walker_above
 from .base import Section
 from .form import Form

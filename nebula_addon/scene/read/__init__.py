@@ -1,0 +1,1 @@
+"""Readers: each turns one kind of setting into what `core` needs."""

@@ -1,0 +1,169 @@
+"""Read worlds as ground, and a ship or a prop as the hull that comes to rest on them."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+from mathutils.bvhtree import BVHTree
+
+from ...core import rotations
+from ...core.arrays import Indices, Matrices, Vectors, length
+from ...core.bodies import Body
+from ...core.frame import UP, Axes, frames_of
+from ...core.gravity import Source
+from ...core.transforms import affine, decompose, invert, moved_cloud, without_scale
+from ...core.walk.ground import Ground, Joined, OffCenter
+from .. import meshes
+from ..bake_record import Authored
+from ..dependencies import hull_pieces
+from ..homes import site_planet
+from ..patches import about_center, center_of, holes_of, is_patch, rest_of_planet
+from ..properties import is_source, settings
+from ..reading import Reading
+from ..sampling import Sampler
+from ..stage import staged
+from ..terrain import Terrain, read_shape
+from .field import read_field_shape
+
+_HULL_CELLS = 24
+
+
+def read_ground(
+    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+) -> tuple[Ground, float] | None:
+    """With how far it reaches from the planet's centre. None where the planet has no faces."""
+    found = _own_ground(reading, planet, pieces, sampler, start_index)
+    if found and holes_of(planet):
+        return _with_rest(reading, planet, found, sampler.world(planet)[start_index])
+    return found
+
+
+def _own_ground(
+    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+) -> tuple[Ground, float] | None:
+    scene, start, world = reading.scene, reading.start_frame, sampler.world(planet)
+    if planet not in pieces:
+        return None
+    shape = reading.memory.recall(
+        ("terrain", *(piece.name_full for piece in pieces)),
+        (start, reading.fingerprints.of(dict.fromkeys(pieces, True))),
+        lambda: read_shape(scene, pieces, start, reading.solved),
+    )
+    if not len(shape.triangles):
+        return None
+    scale = decompose(world).scale
+    is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
+    is_rescaled |= sampler.authored(planet).is_animated("scale")
+    terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
+    center = center_of(planet)
+    surface = OffCenter(terrain, -center) if center.any() else terrain
+    ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
+    field = read_field_shape(reading, planet, world[start_index])
+    extent = float(length(shape.vertices - center).max()) if center.any() else shape.extent
+    return replace(ground, shape=field) if field else ground, extent
+
+
+def _with_rest(
+    reading: Reading, planet: Object, own: tuple[Ground, float], world: Matrices
+) -> tuple[Ground, float]:
+    """A globe and its patches are one ground, joined as they stand at time zero."""
+    (ground, extent), others = own, rest_of_planet(planet, reading.sources)
+    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
+    frame, surfaces = without_scale(about_center(planet, world)), []
+    for other in others:
+        if found := _own_ground(reading, other, [other], sampler, 0):
+            its_frame = without_scale(about_center(other, sampler.world(other)[0]))
+            surfaces.append((found[0].surface, invert(its_frame) @ frame))
+            extent = max(extent, found[1])
+    return replace(ground, surface=Joined(ground.surface, tuple(surfaces))), extent
+
+
+def read_body(
+    reading: Reading,
+    obj: Object,
+    props: list[Object],
+    sampler: Sampler,
+    source: Source | None,
+    start_index: int,
+    from_space: bool = False,
+) -> Body:
+    """From time zero on."""
+    body = read_whole_body(reading, obj, props, sampler, source, start_index, from_space)
+    return body.during(slice(start_index, None))
+
+
+def read_whole_body(
+    reading: Reading,
+    obj: Object,
+    props: list[Object],
+    sampler: Sampler,
+    source: Source | None,
+    start_index: int,
+    from_space: bool = False,
+) -> Body:
+    pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
+    bare = None, source.radius if source and not source.shape and not source.invert else 0.0
+    world = without_scale(about_center(obj, sampler.world(obj)))
+    found = read_ground(reading, obj, pieces, sampler, start_index)
+    if found and is_patch(obj):
+        found = _with_rest(reading, obj, found, sampler.world(obj)[start_index])
+    ground, extent = found or bare
+    # At a site the patch stands still, and is the ground there while the globe turns under it.
+    is_sliding = obj == site_planet(reading.scene) and np.ptp(world, axis=0).any()
+    if is_sliding and holes_of(obj) and not from_space:
+        ground, extent = None, 0.0
+    orbit = settings(obj).orbit
+    orbits = orbit.center.name_full if orbit.enabled and orbit.center else None
+    return Body(obj.name_full, world, source, ground, extent, orbits)
+
+
+def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:
+    """Its underside and its top in character space, with its children. An empty is one point."""
+    flight = settings(obj).flight
+    landings = [leg.frame_end for leg in flight.legs if flight.enabled and leg.kind == "LAND"]
+    # By its last touchdown its gear is down, and an exhaust flame may be hidden.
+    frame = max(landings, default=reading.start_frame)
+    pieces = [
+        piece
+        for piece in hull_pieces(reading, obj)
+        if piece == obj or not Authored(piece).values("hide_render", np.array([frame], float)).any()
+    ]
+    upright = rotations.to_matrix(frames_of(world[None], axes)[0]).T @ world[:3, :3]
+    inputs = frame, reading.fingerprints.of(dict.fromkeys(pieces, True))
+    return reading.memory.recall(
+        ("hull", obj.name_full),
+        (*inputs, upright.round(6).tobytes()),
+        lambda: _outline(*_geometry(reading, obj, pieces, affine(upright, np.zeros(3)), frame)),
+    )
+
+
+def _geometry(
+    reading: Reading, obj: Object, pieces: list[Object], to_character: Matrices, frame: int
+) -> tuple[Vectors, Indices]:
+    points: list[Vectors] = [np.zeros((0, 3))]
+    faces = [np.zeros((0, 3), np.intp)]
+    with staged(reading.scene, dict.fromkeys([obj, *pieces], True), {}) as stage:
+        stage.go_to(frame)
+        to_own = invert(np.array(stage.evaluated(stage.doubles[obj]).matrix_world))
+        for piece, world in stage.with_instances(pieces):
+            with meshes.evaluated_mesh(piece) as mesh:
+                faces.append(meshes.triangles(mesh) + sum(map(len, points)))
+                placing = to_character @ to_own @ np.array(world)
+                points.append(moved_cloud(placing, meshes.vertices(mesh)))
+    return np.concatenate(points), np.concatenate(faces)
+
+
+def _outline(points: Vectors, triangles: Indices) -> Vectors:
+    """The lowest vertex in each cell of a grid, and points on the faces between them."""
+    if not len(points):
+        return np.zeros((1, 3))
+    low, size = points.min(axis=0), np.maximum(np.ptp(points, axis=0), 1e-9)
+    rising = points[np.argsort(points @ UP)]
+    cells = np.round((rising - low)[:, :2] / size[:2] * _HULL_CELLS)
+    lowest = rising[np.unique(cells, axis=0, return_index=True)[1]]
+    # A hilltop can meet a flat belly far from any vertex.
+    tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
+    grid = np.linspace(0, 1, _HULL_CELLS + 1)
+    under = low + size * np.array([(x, y, -1) for x in grid for y in grid])
+    hits = [tree.ray_cast(start, UP.tolist())[0] for start in under.tolist()]
+    return np.array([*lowest, rising[-1], *(hit[:] for hit in hits if hit is not None)])

@@ -1,0 +1,72 @@
+"""Read a follow camera's settings, and the motion of its target."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Vectors
+from ...core.camera import Follow, Subject
+from ...core.errors import setting_error
+from ...core.frame import AXES, Axes, frames_of
+from ...core.model import Timeline
+from ...core.transforms import origin
+from .. import checks, links
+from ..properties import settings
+from ..reading import Reading
+from ..sampling import Sampler
+from .shot import read_axes
+
+_KEYABLE = ("distance", "height", "aim_height", "ahead", "yaw", "pitch")
+_OVERRIDE = "nebula.align.override_active"
+
+
+def check_camera(reading: Reading, obj: Object) -> None:
+    own = settings(obj)
+    for rival in ("align", "orbit", "walk", "flight", "jump"):
+        if getattr(own, rival).enabled:
+            problem = "cannot be on while it follows a target; turn one off"
+            raise setting_error(obj.name, f"{rival}.enabled", problem)
+    checks.check_present(reading, obj, "camera.target", own.camera.target)
+    if obj in links.upstream({own.camera.target: False}):
+        problem = f'"{own.camera.target.name}" moves with the camera itself; choose another'
+        raise setting_error(obj.name, "camera.target", problem)
+    checks.check_axes(own.camera.target)
+
+
+def viewing_axes(obj: Object) -> Axes:
+    """Cameras and lights point along their own -Z, whatever their settings say."""
+    return Axes(AXES["Y"], AXES["NEG_Z"]) if obj.type in {"CAMERA", "LIGHT"} else read_axes(obj)
+
+
+def read_follow(reading: Reading, obj: Object, timeline: Timeline) -> Follow:
+    camera, paths = settings(obj).camera, [f"nebula.camera.{name}" for name in _KEYABLE]
+    sampler = Sampler(reading.scene, timeline.frames, reading.solved, (), [(obj, p) for p in paths])
+    distance, height, aim_height, ahead, yaw, pitch = (sampler.values(obj, p)[:, 0] for p in paths)
+    return Follow(
+        camera.view,
+        np.maximum(distance, 0),
+        height,
+        aim_height,
+        np.maximum(ahead, 0),
+        yaw,
+        pitch,
+        camera.orbit_speed,
+        camera.half_life,
+        camera.clearance,
+    )
+
+
+def read_subject(reading: Reading, target: Object, timeline: Timeline) -> tuple[Vectors, Subject]:
+    """With its path. A walker's is the ground under it, which does not bob."""
+    frames, own = timeline.frames, settings(target)
+    sampler = Sampler(reading.scene, frames, reading.solved, [target], [(target, _OVERRIDE)])
+    ignores_gravity = (sampler.values(target, _OVERRIDE)[:, 0] > 1 - 1e-6) & own.align.enabled
+    if motion := reading.solved.get(target.name_full):
+        rows = (frames - motion.timeline.first).astype(np.intp)
+        path, frame = motion.position_world[rows], motion.frame[rows]
+    else:
+        path, frame = (
+            origin(sampler.world(target)),
+            frames_of(sampler.world(target), read_axes(target)),
+        )
+    walks, lap_frames = own.walk.enabled, motion.lap_frames if motion else None
+    return path, Subject(frame, ignores_gravity & (not walks), walks, lap_frames)

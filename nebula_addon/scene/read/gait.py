@@ -1,0 +1,180 @@
+"""Analyse a walker's clips, with what the user has corrected."""
+
+from collections.abc import Hashable, MutableMapping
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ...core.arrays import Matrices, Vectors, unit
+from ...core.errors import setting_error
+from ...core.frame import AXES, UP, nearest_axis
+from ...core.transforms import Transforms, invert, turned
+from ...core.walk.analysis import Brief, analyse
+from ...core.walk.gait import Gait
+from ...core.walk.rig import shoes_of
+from ...core.walk.skeleton import Clip
+from ...core.walk.walker import size_and_shape
+from .. import curves, links, paths
+from ..bake_record import Authored
+from ..characters import Character
+from ..properties import settings
+from ..puppet import StagedPuppet, puppet_of
+from ..reading import Reading
+from ..snapshots import Snapshots
+
+_CLIPS = ("action", "run_action", "idle_action")
+_Gaits = MutableMapping[Hashable, Gait]
+
+
+def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
+    """Copies of a character, such as a crowd's, share one analysis."""
+    character = reading.character(holder)
+    shape, ups = proportions(holder, own_world), up_hints(holder, own_world)
+    inputs = _inputs(reading, character), tuple(shape), tuple(tuple(up.round(4)) for up in ups)
+
+    def read() -> Gait:
+        # An analysis is kept for as long as some walker uses it.
+        shared: _Gaits = reading.memory.recall("gaits", None, WeakValueDictionary)
+        kind = inputs, _bone_constraints(reading, character)
+        if (found := shared.get(kind)) is None:
+            shared[kind] = found = _analysed(reading, character, shape, ups)
+        return found
+
+    gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
+    gait = replace(gait, skeleton=replace(gait.skeleton, names=_names(character, gait)))
+    # Bones that the user keys are the user's. An action that keys legs is just another clip.
+    own = keyed_bones(holder, gait)
+    if own and not own & gait.bearing_nodes:
+        return replace(gait, keyed=tuple(node for node in gait.keyed if node not in own))
+    return gait
+
+
+def proportions(holder: Object, own_world: Matrices) -> Vectors:
+    """The holder's scale, divided by its size."""
+    size, shape = size_and_shape(own_world)
+    if size < 1e-9:
+        raise setting_error(
+            holder.name, "scale", "is zero on the first frame; a walker needs a size"
+        )
+    return shape.round(4)
+
+
+def _analysed(reading: Reading, character: Character, shape: Vectors, ups: list[Vectors]) -> Gait:
+    with puppet_of(character, reading.scene) as puppet:
+        gait = analyse(puppet, brief_for(character.holder, puppet, shape, ups, reading.fps))
+        if not (gait.legs and puppet.likeness):
+            return gait
+        still = Transforms(*(values[0] for values in puppet.play(None, np.zeros(1))))
+        return replace(gait, shoes=shoes_of(puppet.likeness, gait.foot_of, still))
+
+
+def _names(character: Character, gait: Gait) -> tuple[str, ...]:
+    if gait.skeleton.is_armature:
+        return (character.holder.name, *gait.skeleton.names[1:])
+    return tuple(obj.name_full for obj in (character.holder, *character.parts))
+
+
+def keyed_bones(holder: Object, gait: Gait) -> set[int]:
+    """The nodes that the walker's own action poses."""
+    targets = (paths.split_bone(path) for path, _ in Authored(holder).curves)
+    names = {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
+    return {node for node, name in enumerate(gait.skeleton.names) if node and name in names}
+
+
+def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
+    """Until `up_axis` is set, a character may also be standing as it was imported."""
+    own = settings(holder)
+    hints = [AXES[own.up_axis]]
+    if not own.is_property_set("up_axis"):
+        standing = unit(turned(invert(own_world), UP))
+        for hint in (AXES[nearest_axis(standing)], standing):
+            hints += [hint] if all(hint @ other < 0.999 for other in hints) else []
+    return hints
+
+
+def brief_for(
+    holder: Object, puppet: StagedPuppet, shape: Vectors, ups: list[Vectors], fps: float
+) -> Brief:
+    own, skeleton = settings(holder), puppet.skeleton
+    walk = own.walk
+    clip, run, idle = (clip_of(holder, puppet, name, getattr(walk, name)) for name in _CLIPS)
+    feet = [foot.name for foot in walk.feet if foot.name]
+    if missing := [name for name in feet if name not in skeleton.names[1:]]:
+        problem = f'lists "{missing[0]}", which is no part of the character; correct it'
+        raise setting_error(holder.name, "walk.feet", problem)
+    if len(feet) == 1:
+        raise setting_error(holder.name, "walk.feet", "lists one foot; list them all, or none")
+    cycle = None if walk.detect_cycle else (walk.cycle_start, walk.cycle_end)
+    if clip and cycle and not clip.first - 1 <= cycle[0] < cycle[1] <= clip.last + 1:
+        problem = f"and cycle_end must lie within the clip's frames {clip.first:g} to {clip.last:g}"
+        raise setting_error(holder.name, "walk.cycle_start", problem)
+    return Brief(
+        clip,
+        shape,
+        ups,
+        AXES[own.forward_axis],
+        fps,
+        also_animated=np.array(puppet.layered),
+        run=run,
+        idle=idle,
+        trust_forward=not walk.detect_facing,
+        feet=[skeleton.names.index(name, 1) for name in feet],
+        cycle=cycle,
+    )
+
+
+def clip_of(
+    holder: Object, puppet: StagedPuppet, setting: str, action: Action | None
+) -> Clip | None:
+    clip = puppet.clip(action)
+    if action and clip is None:
+        problem = f'"{action.name}" animates no part of this character; choose another clip'
+        raise setting_error(holder.name, f"walk.{setting}", problem)
+    return clip
+
+
+def _inputs(reading: Reading, character: Character) -> Hashable:
+    """All that the analysis reads. The holder's place, size and route are no part of it."""
+    prints, holder, own = reading.fingerprints, character.holder, settings(character.holder)
+    walk, family = own.walk, (holder, *character.members)
+    clips = [getattr(walk, name) for name in _CLIPS]
+    pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
+    body = prints.shape(holder), *((prints.motion(obj), prints.shape(obj)) for obj in pieces)
+    return (
+        _anonymous(body, character),
+        tuple(obj.data and obj.data.name_full for obj in family),
+        # The parts of a clip for several objects are found by those objects' names.
+        holder.type != "ARMATURE" and holder.name_full,
+        any(reading.once(_moves_holder, clip) for clip in clips if clip) and holder.scale[:],
+        tuple(map(prints.block, clips)),
+        prints.layers(holder),
+        tuple(foot.name for foot in walk.feet),
+        (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),
+        reading.fps,
+    )
+
+
+def _bone_constraints(reading: Reading, character: Character) -> Hashable:
+    """In full. That is too slow for every frame, but copies may differ in any of it."""
+    pose, still = character.holder.pose, Snapshots(reading.fingerprints.block)
+    constraints = [c for bone in (pose.bones if pose else ()) for c in links.own_constraints(bone)]
+    return _anonymous(tuple((c.type, still.struct(c)) for c in constraints), character)
+
+
+def _anonymous(fingerprint: Hashable, character: Character) -> Hashable:
+    """With each of the character's objects known by its place in it, and not by its name."""
+    family = character.holder, *character.members
+    places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
+
+    def renamed(part: Hashable) -> Hashable:
+        return tuple(map(renamed, part)) if isinstance(part, tuple) else places.get(part, part)
+
+    return renamed(fingerprint)
+
+
+def _moves_holder(_reading: Reading, clip: Action) -> bool:
+    """If so, its travel is measured against the holder's own scale."""
+    slots = curves.slots_of(clip)
+    return any(path == "location" for slot in slots for path, _ in curves.curves_of(clip, slot))

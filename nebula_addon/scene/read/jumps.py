@@ -1,0 +1,67 @@
+"""Read when and how an object jumps, and all that it could land on."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Vectors
+from ...core.errors import setting_error
+from ...core.frame import FORWARD, RIGHT, UP
+from ...core.gravity import Source
+from ...core.jump.arc import Jumps, Takeoff
+from ...core.model import Timeline
+from ..dependencies import ground_pieces, pulling_sources
+from ..properties import scene_settings, settings
+from ..reading import Reading
+from ..sampling import Sampler
+from .bodies import read_body
+
+TURN_SPEED = "nebula.align.speed"
+_FASTEST = 1e12
+
+
+def read_jumps(
+    reading: Reading,
+    obj: Object,
+    hull: Vectors,
+    sources: Mapping[Object, Source],
+    sampler: Sampler,
+    timeline: Timeline,
+) -> Jumps:
+    walk, start, worlds = settings(obj).walk, timeline.start_index, pulling_sources(reading, obj)
+    if not worlds:
+        raise setting_error(obj.name, "jump.enabled", "is on, but nothing pulls; add a planet")
+    props: dict[Object, list[Object]] = {world: [] for world in worlds}
+    if walk.enabled and walk.planet:
+        if walk.loop:
+            raise setting_error(obj.name, "walk.loop", "cannot be on while it jumps; turn one off")
+        # First, so that it keeps its route where two worlds share their ground.
+        props = {walk.planet: []} | props | {walk.planet: ground_pieces(reading, obj)[1:]}
+    bodies = tuple(
+        read_body(reading, w, own, sampler, sources[w] if w in worlds else None, start)
+        for w, own in props.items()
+    )
+    return Jumps(
+        obj.name,
+        _takeoffs(obj, timeline.start),
+        bodies,
+        hull,
+        np.maximum(sampler.values(obj, TURN_SPEED)[start:, 0], 0),
+        scene_settings(reading.scene).combine,
+        timeline.fps,
+    )
+
+
+def _takeoffs(obj: Object, start_frame: int) -> tuple[Takeoff, ...]:
+    found = []
+    for index, takeoff in enumerate(settings(obj).jump.takeoffs):
+        path, velocity = f"jump.takeoffs[{index}]", np.array(takeoff.velocity)
+        if takeoff.frame < start_frame:
+            problem = f"is before the scene's start_frame {start_frame}; move it later"
+            raise setting_error(obj.name, f"{path}.frame", problem)
+        if not (np.abs(velocity) < _FASTEST).all():
+            raise setting_error(obj.name, f"{path}.velocity", "is not a number; correct it")
+        in_character = velocity @ np.array([RIGHT, FORWARD, UP])
+        found.append(Takeoff(index, takeoff.frame - start_frame, in_character))
+    return tuple(sorted(found, key=lambda takeoff: takeoff.step))

@@ -1,0 +1,185 @@
+"""Read a Shot from the scene."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.alignment import Alignment
+from ...core.arrays import Floats, Matrices, Vectors, length
+from ...core.errors import setting_error
+from ...core.frame import AXES, Axes
+from ...core.gravity import Source
+from ...core.model import Actor, Shot, Timeline
+from ...core.transforms import origin, turned, without_scale
+from .. import checks, links, meshes
+from ..dependencies import flight_sites, meets_worlds
+from ..patches import about_center, center_of
+from ..properties import is_driven, is_source, scene_settings, settings
+from ..reading import Reading
+from ..sampling import Sampler, Setting
+from ..stage import staged
+from .bodies import read_hull
+from .field import read_field_shape
+from .flight import read_flight
+from .jumps import TURN_SPEED, read_jumps
+from .orbit import attractor_of, read_orbit
+from .walk import Planets, read_walk
+
+_STRENGTH = "nebula.gravity.surface_gravity"
+_ALIGN = tuple(f"nebula.align.{name}" for name in ("speed", "override_active", "override_up"))
+
+
+def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Shot:
+    for actor in actors:
+        checks.check_actor(reading, actor)
+    aligned = list(filter(_aligns, actors))
+    sources = reading.sources if aligned or any(map(meets_worlds, actors)) else []
+    centers = [
+        c for obj in actors if settings(obj).orbit.enabled and (c := settings(obj).orbit.center)
+    ]
+    planets = [
+        p for obj in actors if settings(obj).walk.enabled and (p := settings(obj).walk.planet)
+    ]
+    sampler = Sampler(
+        reading.scene,
+        timeline.frames,
+        reading.solved,
+        [*actors, *sources, *centers, *planets, *(s for obj in actors for s in flight_sites(obj))],
+        [
+            *source_settings([*sources, *filter(None, map(attractor_of, actors))]),
+            *((obj, path) for obj in aligned for path in _ALIGN),
+            *((obj, TURN_SPEED) for obj in actors if settings(obj).jump.enabled),
+        ],
+    )
+    fields = {obj: read_source(reading, obj, sampler, timeline.start_index) for obj in sources}
+    grounds = Planets(reading, sampler, timeline.start_index)
+    return Shot(
+        timeline,
+        tuple(_actor(reading, obj, fields, grounds, sampler, timeline) for obj in actors),
+        tuple(fields.values()),
+        {
+            center.name_full: origin(about_center(center, sampler.world(center)))
+            for center in centers
+        },
+        scene_settings(reading.scene).combine,
+    )
+
+
+def read_sources(reading: Reading, timeline: Timeline) -> list[Source]:
+    """If none of them moves or changes, one frame stands for all."""
+    if all(_is_still(reading, source) for source in reading.sources):
+        return reading.once(_still_sources)
+    return _sources_over(reading, timeline.frames, timeline.start_index)
+
+
+def _is_still(reading: Reading, obj: Object) -> bool:
+    authored = reading.authored(obj)
+    return authored.is_only_keyed and not (authored.curves or obj.parent or is_driven(obj))
+
+
+def _still_sources(reading: Reading) -> list[Source]:
+    return _sources_over(reading, np.array([float(reading.start_frame)]), 0)
+
+
+def _sources_over(reading: Reading, frames: Floats, start_index: int) -> list[Source]:
+    sources = reading.sources
+    sampler = Sampler(reading.scene, frames, reading.solved, sources, source_settings(sources))
+    return [read_source(reading, obj, sampler, start_index) for obj in sources]
+
+
+def source_settings(sources: list[Object]) -> list[Setting]:
+    return [(source, _STRENGTH) for source in sources]
+
+
+def read_axes(obj: Object) -> Axes:
+    return Axes(AXES[settings(obj).up_axis], AXES[settings(obj).forward_axis])
+
+
+def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: int) -> Source:
+    checks.check_source(obj)
+    gravity, world = settings(obj).gravity, sampler.world(obj)
+    return Source(
+        obj.name_full,
+        without_scale(about_center(obj, world)),
+        sampler.values(obj, _STRENGTH)[:, 0],
+        gravity.radius or mean_radius(reading, obj, world[start_index]),
+        gravity.falloff,
+        gravity.range,
+        gravity.priority,
+        gravity.invert,
+        read_field_shape(reading, obj, world[start_index]),
+    )
+
+
+def mean_radius(reading: Reading, obj: Object, world: Matrices) -> float:
+    inputs = reading.start_frame, reading.fingerprints.shape(obj)
+    points = reading.memory.recall(
+        ("vertices", obj.name_full), inputs, lambda: _vertices(reading, obj)
+    )
+    points = points - center_of(obj)
+    return (float(length(turned(world, points)).mean()) if len(points) else 0.0) or 1.0
+
+
+def _vertices(reading: Reading, obj: Object) -> Vectors:
+    if obj.type not in meshes.HAS_SURFACE:
+        return np.zeros((0, 3))
+    if obj.type == "MESH" and not links.is_modified(obj):
+        return meshes.vertices(meshes.mesh_of(obj))
+    with staged(reading.scene, {obj: True}, {}) as stage:
+        stage.go_to(reading.start_frame)
+        with meshes.evaluated_mesh(stage.evaluated(stage.doubles[obj])) as mesh:
+            return meshes.vertices(mesh)
+
+
+def _aligns(obj: Object) -> bool:
+    own = settings(obj)
+    return own.align.enabled and not own.walk.enabled and not own.flight.enabled
+
+
+def _actor(
+    reading: Reading,
+    obj: Object,
+    fields: dict[Object, Source],
+    grounds: Planets,
+    sampler: Sampler,
+    timeline: Timeline,
+) -> Actor:
+    own, world = settings(obj), sampler.world(obj)
+    aligns = _aligns(obj)
+    ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
+    start, center = timeline.start_index, attractor_of(obj)
+    attractor = read_source(reading, center, sampler, start) if center else None
+    is_rigid = meets_worlds(obj) and not own.walk.enabled
+    hull = read_hull(reading, obj, world[start], read_axes(obj)) if is_rigid else np.zeros((1, 3))
+    voyage = reading, obj, hull, fields, sampler, timeline
+    return Actor(
+        obj.name_full,
+        world,
+        sampler.mount(obj),
+        read_axes(obj),
+        alignment=_alignment(obj, sampler, timeline) if aligns else None,
+        orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
+        walk=read_walk(reading, obj, sampler, timeline, grounds) if own.walk.enabled else None,
+        flight=read_flight(*voyage) if own.flight.enabled else None,
+        jumps=read_jumps(*voyage) if own.jump.enabled else None,
+        ground_world=sampler.world(ground) if ground in reading.objects and ground else None,
+        carried_sources=frozenset(source.name_full for source in reading.sources_carried_by(obj)),
+    )
+
+
+def _alignment(obj: Object, sampler: Sampler, timeline: Timeline) -> Alignment:
+    align = settings(obj).align
+    speed, override, up = (sampler.values(obj, path) for path in _ALIGN)
+    active = override[:, 0] > 1 - 1e-6  # as Blender reads a keyed switch
+    if align.override_mode == "UP" and active.any() and not up[active].any():
+        frame = timeline.first + int(np.argmax(active))
+        raise setting_error(
+            obj.name, "align.override_up", f"is zero at frame {frame}; give it a direction"
+        )
+    return Alignment(
+        np.maximum(speed[:, 0], 0),
+        active,
+        up,
+        align.override_mode,
+        align.start_aligned,
+        align.heading,
+    )

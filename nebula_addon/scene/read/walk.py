@@ -1,0 +1,162 @@
+"""Read a walker: its ground, its route and its pace."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats, Matrices, Vectors
+from ...core.errors import NebulaError, setting_error
+from ...core.model import Timeline
+from ...core.transforms import invert, moved, moved_cloud, origin, without_scale
+from ...core.walk.ground import Ground
+from ...core.walk.pace import lookahead_frames
+from ...core.walk.route import Route
+from ...core.walk.walker import Walk
+from .. import curves, meshes
+from ..dependencies import ground_pieces
+from ..patches import about_center
+from ..properties import settings
+from ..reading import Reading
+from ..sampling import Sampler
+from ..stage import staged
+from .bodies import read_ground
+from .gait import read_gait
+
+_SPEED, _TURN_RATE = "nebula.walk.speed", "nebula.walk.turn_rate"
+_POINTS_A_KEY = 32
+_BENDS_CURVES = {"HOOK", "SHRINKWRAP", "LATTICE", "ARMATURE", "CURVE", "SIMPLE_DEFORM", "CAST"}
+
+
+class Planet(NamedTuple):
+    world: Matrices  # without its scale
+    ground: Ground
+
+
+class Planets:
+    """What walkers walk on over some frames, read once for all who share it."""
+
+    def __init__(self, reading: Reading, sampler: Sampler, start_index: int) -> None:
+        self._reading, self._sampler, self._start = reading, sampler, start_index
+        self._found: dict[tuple[Object, ...], Planet] = {}
+
+    def under(self, walker: Object) -> Planet:
+        planet, pieces = settings(walker).walk.planet, ground_pieces(self._reading, walker)
+        assert planet is not None
+        if (key := (planet, *pieces)) not in self._found:
+            found = read_ground(self._reading, planet, pieces, self._sampler, self._start)
+            if not found:
+                raise no_faces(walker, planet)
+            world = about_center(planet, self._sampler.world(planet))
+            self._found[key] = Planet(without_scale(world), found[0])
+        return self._found[key]
+
+
+def no_faces(walker: Object, planet: Object) -> NebulaError:
+    problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
+    return setting_error(walker.name, "walk.planet", problem)
+
+
+def read_walk(
+    reading: Reading,
+    obj: Object,
+    sampler: Sampler,
+    timeline: Timeline,
+    planets: Planets | None = None,
+) -> Walk:
+    walk, start = settings(obj).walk, timeline.start_index
+    assert walk.planet is not None
+    gait = read_gait(reading, obj, sampler.world(obj)[start])
+    planet = (planets or Planets(reading, sampler, start)).under(obj)
+    authored = sampler.authored(obj)
+    # Read on to the last key, so that no frame depends on where the range ends.
+    ends = [
+        c.range()[1] for (path, _), c in authored.curves.items() if path in (_SPEED, _TURN_RATE)
+    ]
+    last = math.ceil(max(timeline.last, *ends, timeline.start)) + lookahead_frames(
+        gait, timeline.fps
+    )
+    frames = np.arange(timeline.start, last + 1.0)
+    rates = Sampler(reading.scene, frames, reading.solved, (), [(obj, _SPEED), (obj, _TURN_RATE)])
+    has_speed = authored.is_animated(_SPEED) or walk.speed > 0
+    speed = np.maximum(rates.values(obj, _SPEED)[:, 0], 0) if has_speed else None
+    if walk.loop and authored.is_animated(_SPEED):
+        raise setting_error(
+            obj.name, "walk.loop", "needs a steady speed; remove the keys on walk.speed"
+        )
+    to_planet = invert(planet.world[start])
+    return Walk(
+        walk.planet.name_full,
+        planet.world,
+        planet.ground,
+        gait,
+        _route(reading, obj, sampler, to_planet, start, keeps_time=not has_speed),
+        rates.values(obj, _TURN_RATE)[:, 0],
+        speed,
+        walk.plant_feet,
+        walk.lean,
+        walk.phase,
+    )
+
+
+def _route(
+    reading: Reading,
+    obj: Object,
+    sampler: Sampler,
+    to_planet: Matrices,
+    start: int,
+    keeps_time: bool,
+) -> Route:
+    """Routes are fixed to the planet as they lie at time zero."""
+    walk, now = settings(obj).walk, np.array([float(reading.start_frame)])
+    route = Route(walk.route, loop=walk.loop)
+    if walk.route == "TARGET" and walk.target:
+        world = Sampler(reading.scene, now, reading.solved, [walk.target]).world(walk.target)
+        route = Route("TARGET", moved(to_planet, origin(world)))
+    elif walk.route == "CURVE" and walk.curve:
+        points, closed = _curve_points(reading, obj, walk.curve)
+        route = Route("CURVE", moved_cloud(to_planet, points), closed, loop=walk.loop)
+    elif walk.route == "KEYS":
+        mount = sampler.mount(obj)
+        parent = np.broadcast_to(mount.parent_world, sampler.world(obj).shape)[start]
+        points, marks, key_frames = _keyed_points(obj, sampler)
+        points = moved_cloud(to_planet @ parent, points + mount.deltas.location[start])
+        timing = (marks, key_frames - reading.start_frame) if keeps_time else (None, None)
+        route = Route("KEYS", points, False, *timing)
+    if walk.loop and not (route.closed or walk.route == "AROUND"):
+        raise setting_error(obj.name, "walk.loop", "needs the Around route or a cyclic curve")
+    return route
+
+
+def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vectors, bool]:
+    """The first spline as Blender evaluates it, without any bevel."""
+    points: Vectors = np.zeros((0, 3))
+    if curve.type == "CURVE" and curve.data.splines:
+        with staged(reading.scene, {curve: True}, reading.solved) as stage:
+            double = stage.doubles[curve]
+            double.data = data = stage.owning(meshes.center_line(curve.data))
+            for spline in data.splines[1:]:
+                data.splines.remove(spline)
+            for modifier in [m for m in double.modifiers if m.type not in _BENDS_CURVES]:
+                double.modifiers.remove(modifier)
+            stage.go_to(reading.start_frame)
+            evaluated = stage.evaluated(double)
+            with meshes.evaluated_mesh(evaluated) as mesh:
+                points = moved_cloud(np.array(evaluated.matrix_world), meshes.vertices(mesh))
+    if len(points) < 2 or not np.isfinite(points).all():
+        problem = f'"{curve.name}" has no spline to follow; choose a curve with two points or more'
+        raise setting_error(walker.name, "walk.curve", problem)
+    return points, curve.data.splines[0].use_cyclic_u
+
+
+def _keyed_points(obj: Object, sampler: Sampler) -> tuple[Vectors, Floats, Floats]:
+    """The path of the location keys, which of its points are keys, and their frames."""
+    authored = sampler.authored(obj)
+    located = [curve for (path, _), curve in authored.curves.items() if path == "location"]
+    key_frames = np.unique([f for curve in located for f in curves.key_values(curve, "co")[::2]])
+    if not len(key_frames):
+        raise setting_error(obj.name, "walk.route", "is Keys, but the object has no location keys")
+    marks = np.arange(len(key_frames)) * float(_POINTS_A_KEY)
+    frames = np.interp(np.arange(marks[-1] + 1), marks, key_frames)
+    return authored.values("location", frames), marks, key_frames.astype(float)

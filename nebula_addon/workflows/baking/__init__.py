@@ -1,0 +1,1 @@
+"""Bake and Clear, thinning, and the quality report."""

@@ -1,0 +1,220 @@
+"""Bake and Clear.
+
+Actors are solved and keyed a chunk at a time, into actions that nothing plays until the last is
+done. So memory stays bounded, and a bake that fails or is cancelled changes nothing. Blender is
+left to evaluate the result when it next needs to, as that would cost as much as the scene is heavy.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.arrays import Floats
+from ...core.errors import NebulaError
+from ...core.model import Notice, Result
+from ...core.quality import Quality
+from ...scene import checks, links
+from ...scene.bake_record import is_baked
+from ...scene.characters import actor_of
+from ...scene.curves import Keyed
+from ...scene.properties import is_driven, settings
+from ...scene.reading import Reading
+from ...scene.unbake import unbake_all
+from ...scene.versions import adopt, check_readable
+from ...write import proxies
+from ...write.bake import Drafts, Order, attach, drafting
+from ..checking import status
+from ..checking.advice import advice_for, source_advice
+from ..crowds.fit import crowd_notices
+from ..environment import renewal
+from ..preview import live
+from ..real_size import origin, travel
+from ..solve import check_span, solve
+from .keying import plan_keys
+from .quality import measure
+from .thinning import Thinner
+
+# A chunk holds about this many frames of plain actors: a fraction of a second's work.
+_CHUNK_FRAMES = 64_000
+_WALKER_WEIGHT = 25  # in plain actors
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a bake or a clear did."""
+
+    objects: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
+    keys: int = 0
+    quality: Mapping[str, Quality] = field(default_factory=dict)  # by actor
+
+
+class Progress(NamedTuple):
+    """How many actors a bake has keyed, and the next one's name."""
+
+    done: int
+    total: int
+    name: str
+    underway: float = 0.0  # how many actors' worth of the next chunk is done
+
+
+def bake(
+    scene: Scene, objects: Iterable[Object] | None, frame_start: int | None, frame_end: int | None
+) -> Report:
+    steps = baking(scene, objects, frame_start, frame_end)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as finished:
+        return finished.value
+
+
+def baking(
+    scene: Scene,
+    objects: Iterable[Object] | None = None,
+    frame_start: int | None = None,
+    frame_end: int | None = None,
+) -> Generator[Progress, None, Report]:
+    """A bake in steps, which can be closed after any. The scene must not be edited meanwhile."""
+    frames, reading = _frames(scene, frame_start, frame_end), Reading(scene)
+    first, last = int(frames[0]), int(frames[-1])
+    travel.check(scene)
+    # An origin that travels carries everything, so all is baked together.
+    objects = None if travel.is_on(scene) else objects
+    actors = reading.actors if objects is None else _chosen_actors(reading, objects)
+    stale = _baked(reading, None if objects is None else actors)
+    for obj in (*actors, *stale):
+        checks.check_editable(obj)
+    check_readable(scene)
+    notices = source_advice(reading) + crowd_notices(reading, last)
+    quality: dict[str, Quality] = {}
+    carriers: Result = {}
+    thinner = Thinner(reading, frames)
+    with drafting() as drafts:
+        for chunk in _chunks(actors, last - min(first, reading.start_frame) + 1):
+            yield (step := Progress(len(quality), len(actors), chunk[0].name))
+            with live.paused():
+                result = solve(reading, chunk, first, last, known=carriers)
+            yield step._replace(underway=0.4 * len(chunk))
+            with live.paused():
+                notices += _draft(drafts, thinner, reading, chunk, result, frames)
+            yield step._replace(underway=0.6 * len(chunk))
+            with live.paused():
+                quality |= measure(reading, chunk, result, frames)
+            # An Esc that was pressed during the last chunk must still be heard.
+            yield step._replace(underway=len(chunk))
+            # What this chunk depended on, the next probably will.
+            own = {actor.name_full for actor in chunk}
+            carriers = {name: motion for name, motion in result.items() if name not in own}
+            del result
+        with live.paused():
+            for obj, motion in travel.bystanders(reading, first, last).items():
+                notices += _draft(drafts, thinner, reading, [obj], {obj.name_full: motion}, frames)
+            notices += unbake_all(stale)
+            proxies.hide(*drafts.by_object)
+            for obj, draft in drafts.by_object.items():
+                attach(obj, draft)
+            if actors:
+                adopt(scene)
+    renewed = renewal.refresh(scene, first, last)
+    key_count = sum(draft.key_count for draft in drafts.by_object.values())
+    names = tuple(actor.name for actor in actors)
+    report = Report(names, (*map(str, notices), *renewed), key_count, quality)
+    status.note_bake(scene, actors, report, first, last)
+    return report
+
+
+def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Floats:
+    first = scene.frame_start if frame_start is None else frame_start
+    last = scene.frame_end if frame_end is None else frame_end
+    if last < first:
+        raise NebulaError(
+            f'"{scene.name}": frame_end {last} is before frame_start {first}; swap them'
+        )
+    check_span(scene, first, last)
+    return np.arange(first, last + 1.0)
+
+
+def _chunks(actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
+    chunk, weight = [], 0
+    for actor in actors:
+        chunk.append(actor)
+        weight += frame_count * (_WALKER_WEIGHT if settings(actor).walk.enabled else 1)
+        if weight >= _CHUNK_FRAMES:
+            yield chunk
+            chunk, weight = [], 0
+    if chunk:
+        yield chunk
+
+
+def _draft(
+    drafts: Drafts,
+    thinner: Thinner,
+    reading: Reading,
+    actors: list[Object],
+    result: Result,
+    frames: Floats,
+) -> list[Notice]:
+    """Each motion in `result` becomes what its keys play, so that is what is measured."""
+    motions, orders = [result[actor.name_full] for actor in actors], []
+    for actor, motion in zip(actors, motions, strict=True):
+        plan = plan_keys(reading, actor, motion, frames)
+        keyed: Mapping[Object, Mapping[str, Keyed]]
+        keyed = planned = {obj: keys.values for obj, keys in plan.items()}
+        if thinner.thins(actor):
+            keyed, result[actor.name_full] = thinner.thin(result, actor, planned)
+        for obj, keys in plan.items():
+            checks.check_editable(obj)
+            orders.append(Order(obj, reading.authored(obj), keyed[obj], keys.absorbs_constraints))
+    drafts.add(frames, orders)
+    notices, first, last = [], frames[0], frames[-1]
+    for actor, motion in zip(actors, motions, strict=True):
+        notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
+        notices += advice_for(reading, actor, motion)
+    return notices
+
+
+def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
+    with live.paused():
+        reading = Reading(scene)
+        chosen = None if objects is None else [actor_of(reading.scene, obj) for obj in objects]
+        baked = _baked(reading, chosen)
+        for obj in baked:
+            check_readable(obj)
+            checks.check_editable(obj)
+        notices = unbake_all(baked)
+        origin.settle_cleared(scene, baked)
+        status.note_clear(scene, [obj.name for obj in baked])
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
+
+
+def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
+    actors = list(dict.fromkeys(actor_of(reading.scene, obj) for obj in objects))
+    for obj in actors:
+        if obj not in reading.objects:
+            raise NebulaError(
+                f'"{obj.name}" is not in the scene "{reading.scene.name}"; link it there'
+            )
+    # A planet among the selected objects has nothing to bake, and is no mistake.
+    if actors and not any(map(is_driven, actors)):
+        raise NebulaError(
+            f'"{actors[0].name}" has nothing to bake; enable its align, orbit, walk, flight or jump'
+        )
+    return list(filter(is_driven, actors))
+
+
+def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
+    """Those of the chosen objects that are baked, with the parts of their characters."""
+    baked = reading.users(is_baked)
+    if chosen is None:
+        return baked
+    wanted = set(chosen)
+    return [
+        obj
+        for obj in baked
+        if obj in wanted or (not is_driven(obj) and wanted.intersection(links.ancestors(obj)))
+    ]

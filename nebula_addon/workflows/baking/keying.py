@@ -1,0 +1,82 @@
+"""Which properties a bake keys, and with what. Those that Nebula does not change get no keys."""
+
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats
+from ...core.model import Motion
+from ...scene import paths
+from ...scene.bake_record import Authored
+from ...scene.read.swarm import is_free, only_aligns
+from ...scene.reading import Reading
+from ...scene.sampling import Sampler
+from ...write.bake import absorbed_paths
+from ..real_size import travel
+
+_AT_REST = 1e-6
+
+
+class PlannedKeys(NamedTuple):
+    values: dict[str, Floats]
+    absorbs_constraints: bool
+
+
+def plan_keys(
+    reading: Reading, actor: Object, motion: Motion, frames: Floats
+) -> dict[Object, PlannedKeys]:
+    """For the actor and the parts of its character, on a run of whole frames."""
+    if reading.once(_travels):
+        motion = travel.carried(reading, actor, motion)
+    first = int(frames[0]) - motion.timeline.first
+    rows, kept = slice(first, first + len(frames)), kept_paths(reading, actor)
+    solved = paths.values_by_path(motion.channels, motion.bones) | dict(motion.properties)
+    own = {path: values[rows] for path, values in solved.items() if path not in kept}
+    plan = {actor: PlannedKeys(_needed(reading, actor, own, frames), True)}
+    for part in reading.character(actor).parts if motion.parts else ():
+        if channels := motion.parts.get(part.name_full):
+            own = {path: values[rows] for path, values in channels.by_path().items()}
+            plan[part] = PlannedKeys(_needed(reading, part, own, frames), False)
+    return plan
+
+
+def kept_paths(reading: Reading, actor: Object) -> tuple[str, ...]:
+    """The transforms that play from the actor's own curves, baked or not."""
+    free = is_free(reading, actor)
+    if not (free or reading.authored(actor).is_only_keyed):
+        return ()
+    is_carried = reading.once(_travels) and travel.is_carried(reading.scene, actor)
+    only_turns = (free or only_aligns(actor)) and not is_carried
+    return ("location", "scale") if only_turns else ("scale",)
+
+
+def _travels(reading: Reading) -> bool:
+    return travel.is_on(reading.scene)
+
+
+def _needed(
+    reading: Reading, obj: Object, solved: dict[str, Floats], frames: Floats
+) -> dict[str, Floats]:
+    authored = reading.authored(obj)
+    values = {p: rows for p, rows in solved.items() if not _is_unchanged(authored, p, rows, frames)}
+    if not (absorbed := absorbed_paths(authored, set(values))):
+        return values
+    # Muted NLA tracks must not take the rest of their animation with them.
+    others = [path for path in sorted(absorbed - set(values)) if paths.read(obj, path) is not None]
+    sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
+    return values | {path: sampler.values(obj, path) for path in others}
+
+
+def _is_unchanged(authored: Authored, path: str, rows: Floats, frames: Floats) -> bool:
+    if not authored.is_plain(path):
+        return False
+    if path == "scale":
+        return np.allclose(rows, authored.values(path, frames), 1e-5, 0)
+    bone, name = paths.split_bone(path)
+    if bone is None or path in authored.paths:
+        return False
+    # Only at rest, which is where other actions and the exporters leave a bone without keys.
+    rest = paths.REST[name]
+    samples = rows[0], authored.still(path), rows
+    return all(np.abs(values - rest).max() <= _AT_REST for values in samples)

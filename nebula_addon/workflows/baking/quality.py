@@ -1,0 +1,141 @@
+"""Measure solved motions: what will be keyed, not what was aimed for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...core import quality
+from ...core.alignment import against
+from ...core.arrays import Floats, Indices, Vectors
+from ...core.frame import FORWARD, RIGHT, UP, up_of
+from ...core.gravity import field_at
+from ...core.model import Motion, Result
+from ...core.quality import Measure, Quality, Tread
+from ...core.rotations import rotate
+from ...core.transforms import invert, moved, turned
+from ...core.walk.layout import columns_of
+from ...core.walk.walker import size_and_shape
+from ...scene.dependencies import pulling_sources
+from ...scene.feet import read_feet
+from ...scene.properties import scene_settings, settings
+from ...scene.read.shot import read_source, source_settings
+from ...scene.read.walk import Planet, Planets
+from ...scene.reading import Reading
+from ...scene.sampling import Sampler
+
+# The ways that the ground may face, in character space.
+_SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
+_MOST_SAMPLES = 200  # frames that are looked at to choose a foot's underside
+
+
+def measure(
+    reading: Reading, actors: list[Object], result: Result, frames: Floats
+) -> dict[str, Quality]:
+    if not actors:
+        return {}
+    reading, first = replace(reading, solved=result), int(frames[0])
+    motions = [result[actor.name_full] for actor in actors]
+    local = _side_by_side(motions, frames, lambda motion: motion.frame)
+    turns = quality.fastest_turns(local, first, reading.fps)
+    lags: Sequence[Measure | None] = [None] * len(motions)
+    if any(motion.felt or motion.gait for motion in motions):
+        gravity = _side_by_side(motions, frames, _gravity_obeyed)
+        for index, (actor, motion) in enumerate(zip(actors, motions, strict=True)):
+            if motion.grounded is not None and not motion.grounded.all():
+                gravity[:, index] = _gravity_in_the_air(reading, actor, motion, frames)
+        lags = quality.lags(local, against(gravity), first, reading.fps)
+    found = [
+        Quality(turn, lag if m.felt or m.gait else None)
+        for m, turn, lag in zip(motions, turns, lags, strict=True)
+    ]
+    walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
+    planets = _planets(reading, list(walkers), frames)
+    for walker, index in walkers.items():
+        slide, sink = _footing(reading, walker, planets.under(walker), frames)
+        # A jumper may spend the whole range in the air, or on another planet.
+        is_away = settings(walker).jump.enabled and slide.value == quality.CARRIED
+        found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
+    return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
+
+
+def _rows(motion: Motion, frames: Floats) -> Indices:
+    return (frames - motion.timeline.first).astype(np.intp)
+
+
+def _side_by_side(
+    motions: list[Motion], frames: Floats, read: Callable[[Motion], Floats]
+) -> Floats:
+    """Shaped (frames, actors, components)."""
+    first, count = int(frames[0]), len(frames)
+    columns = [read(motion)[first - motion.timeline.first :][:count].T for motion in motions]
+    return np.array(columns).transpose(2, 0, 1)
+
+
+def _gravity_obeyed(motion: Motion) -> Vectors:
+    if (felt := motion.felt) is None:
+        return np.zeros_like(motion.position_world)
+    return (
+        felt.gravity_world
+        if felt.overridden is None
+        else felt.gravity_world * ~felt.overridden[:, None]
+    )
+
+
+def _gravity_in_the_air(
+    reading: Reading, walker: Object, motion: Motion, frames: Floats
+) -> Vectors:
+    """On the ground a walker is always upright, but for a lean, which is no lag."""
+    assert motion.grounded is not None
+    sources, rows = pulling_sources(reading, walker), _rows(motion, frames)
+    moments = np.append(reading.start_frame, frames)
+    sampler = Sampler(reading.scene, moments, reading.solved, sources, source_settings(sources))
+    pulls = [read_source(reading, obj, sampler, 0).during(slice(1, None)) for obj in sources]
+    feels, combine = np.ones((len(pulls), 1), bool), scene_settings(reading.scene).combine
+    field = field_at(motion.position_world[rows, None], pulls, feels, combine)
+    return field.gravity_world[:, 0] * ~motion.grounded[rows, None]
+
+
+def _has_feet(motion: Motion) -> bool:
+    return bool(motion.gait and motion.gait.legs)
+
+
+def _planets(reading: Reading, walkers: list[Object], frames: Floats) -> Planets:
+    """At time zero, and then on these frames."""
+    planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
+    frames = np.append(reading.start_frame, frames)
+    return Planets(reading, Sampler(reading.scene, frames, reading.solved, planets), 0)
+
+
+def _footing(
+    reading: Reading, walker: Object, planet: Planet, frames: Floats
+) -> tuple[Measure, Measure]:
+    """Slide and sink."""
+    motion = reading.solved[walker.name_full]
+    assert motion.gait is not None
+    timeline, rows, first = motion.timeline, _rows(motion, frames), int(frames[0])
+    height = motion.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
+    to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
+    body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
+
+    feet, has_skin = read_feet(reading, walker, motion, frames)
+    feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
+    points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
+    if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
+        points = points - shift
+    clearance = np.minimum(ground.height_over(points.swapaxes(0, 1), up, height / 3).T / height, 1)
+    if not has_skin:
+        # Joints have no sole, so each is taken to touch at its usual planted height.
+        clearance -= np.percentile(clearance, 10, axis=0)
+    ends = np.cumsum([foot.shape[1] for foot in feet])[:-1]
+    columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
+    treads = [Tread(*foot) for foot in zip(*columns, strict=True)]
+    return quality.slide(treads, body / height, up, first, reading.fps), quality.sink(treads, first)
+
+
+def _underside(foot: Vectors, frame: Floats) -> Vectors:
+    """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
+    some = slice(None, None, len(foot) // _MOST_SAMPLES + 1)
+    heights = rotate(frame[some, None], _SLOPES) @ np.ascontiguousarray(foot[some].swapaxes(1, 2))
+    return columns_of(foot, np.unique(heights.argmin(axis=2)))

@@ -1,0 +1,138 @@
+"""Warnings about set-ups that work, but probably not as the user means them to."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import dot, length, unit
+from ...core.conics import Elements
+from ...core.model import Motion, Notice
+from ...core.walk.gait import Gait
+from ...scene import curves, links, meshes, paths
+from ...scene.bake_record import Authored
+from ...scene.characters import clip_curves, stray_skins
+from ...scene.dependencies import flight_sites, ground_pieces, pulling_sources
+from ...scene.patches import is_patch
+from ...scene.properties import is_driven, is_source, settings
+from ...scene.read.gait import keyed_bones
+from ...scene.read.swarm import is_free
+from ...scene.reading import Reading
+from ..real_size.jitter import jitter_advice
+from ..setup.placing import nearest_source
+
+_MOST_UNEVEN = 1.4
+
+
+def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
+    if is_free(reading, actor) and reading.sources and not actor.rigid_body:
+        return [Notice(actor.name, text) for text in jitter_advice(reading, actor, motion)]
+    own, texts = settings(actor), []
+    needs_gravity = own.align.enabled and own.align.override_mode == "FREE"
+    if motion.gait:
+        texts += [*_body_advice(reading, actor, motion), *_clip_advice(reading, actor, motion.gait)]
+        texts += _ground_advice(reading, actor)
+    elif needs_gravity and not pulling_sources(reading, actor):
+        texts.append("there is no gravity source to align to; enable gravity on a planet")
+    texts += _orbit_advice(actor, motion) if own.orbit.enabled else []
+    texts += _pad_advice(reading, actor)
+    texts += jitter_advice(reading, actor, motion)
+    if actor.parent and _is_sheared(motion):
+        texts.append(
+            f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
+        )
+    followed = [own.camera.target] if own.camera.enabled else []
+    for obj in links.upstream(dict.fromkeys([actor, *followed], False)):
+        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
+            texts.append(f'the rigid body motion of "{obj.name}" is not read; bake it to keyframes')
+    return [Notice(actor.name, text) for text in texts]
+
+
+def _is_sheared(motion: Motion) -> bool:
+    axes = unit(np.moveaxis(motion.world[:, :3, :3], -1, 0))
+    return bool(np.abs(dot(axes, np.roll(axes, 1, axis=0))).max() > np.sin(np.radians(1)))
+
+
+def _orbit_advice(actor: Object, motion: Motion) -> list[str]:
+    orbit = settings(actor).orbit
+    if orbit.kind == "KEPLER":
+        ignored = [name for name in Elements._fields if getattr(orbit, name)]
+        if ignored and orbit.start_from != "ELEMENTS":
+            return [f"orbit.{ignored[0]} has no effect until orbit.start_from is Elements"]
+        return []
+    moves = np.ptp(motion.position_world, axis=0).max() > 1e-6
+    if moves or not orbit.rotation_count or motion.timeline.times[-1] <= orbit.delay:
+        return []
+    return ["it starts on orbit.axis, so it has no circle to follow; move it, or change the axis"]
+
+
+def _pad_advice(reading: Reading, ship: Object) -> list[str]:
+    texts = []
+    for pad in flight_sites(ship):
+        if pad.type in meshes.HAS_SURFACE and not any(map(is_source, [pad, *links.ancestors(pad)])):
+            body = nearest_source(reading, pad)
+            if is_driven(body) or any(map(Authored(body).is_animated, paths.TRANSFORM_PATHS)):
+                texts.append(f'the pad "{pad.name}" does not move with "{body.name}"; parent it')
+    return texts
+
+
+def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
+    texts = [
+        f'the mesh "{mesh.name}" is not parented to it, and stays behind; parent it'
+        for mesh in stray_skins(walker, reading.scene)
+    ]
+    sizes = np.linalg.norm(motion.world[:, :3, :3], axis=1)
+    first = sizes[motion.timeline.start_index]
+    if np.abs(sizes / first - 1).max() > 0.02:
+        texts.append(
+            "its scale changes, and its feet are planted only at the size that it starts with"
+        )
+    elif first.max() > _MOST_UNEVEN * first.min():
+        texts.append("its scale is so uneven that its feet may slip; apply the scale")
+    if walker.type == "ARMATURE" and walker.data.pose_position == "REST":
+        texts.append(
+            "its armature is in Rest Position, so its legs do not move; choose Pose Position"
+        )
+    return texts
+
+
+def source_advice(reading: Reading) -> list[Notice]:
+    notices = []
+    for source in reading.sources:
+        if (
+            source.type == "MESH"
+            and settings(source).gravity.shape == "SPHERE"
+            and not is_patch(source)
+        ):
+            points = meshes.vertices(meshes.mesh_of(source))
+            if (
+                len(points)
+                and length(points.min(0) + points.max(0)) > length(np.ptp(points, 0)) / 2
+            ):
+                text = "it pulls toward its origin, which is far from its middle; move the origin"
+                notices.append(Notice(source.name, text))
+    return notices
+
+
+def _ground_advice(reading: Reading, walker: Object) -> list[str]:
+    return [
+        f'it walks on "{piece.name}" as the viewport shows it, but the modifier "{modifier.name}" '
+        "renders differently; make the two agree"
+        for piece in ground_pieces(reading, walker)
+        for modifier in piece.modifiers
+        if modifier.show_viewport != modifier.show_render
+    ]
+
+
+def _clip_advice(reading: Reading, walker: Object, gait: Gait) -> list[str]:
+    texts = []
+    if needed := keyed_bones(walker, gait) & gait.bearing_nodes:
+        name = gait.skeleton.names[min(needed)]
+        texts.append(
+            f'its own action keys "{name}", which the walk needs, so its bone keys are ignored'
+        )
+    action = settings(walker).walk.action
+    for own in clip_curves(reading.character(walker), action).values() if action else ():
+        for (path, _), curve in own.items():
+            is_transform = paths.split_bone(path)[1] in paths.TRANSFORM_PATHS
+            if not is_transform and len(set(curves.key_values(curve, "co")[1::2])) > 1:
+                return [*texts, f"only transforms of the clip are played, so {path} is held"]
+    return texts

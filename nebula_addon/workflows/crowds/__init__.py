@@ -1,0 +1,1 @@
+"""Crowds, fleets and rings."""

@@ -1,0 +1,37 @@
+"""What is drawn by lot for every kind of crowd, and what planning one gives."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Floats, Indices
+from ...scene.properties import settings
+
+
+class Draw(NamedTuple):
+    """One entry a member."""
+
+    model: Indices
+    size: Floats
+    random: np.random.Generator  # for all else
+
+
+class Plan(NamedTuple):
+    """Nothing can fail from here on."""
+
+    dress: Callable[[Object, int], None]  # gives the copy with this index its place and motion
+    warnings: list[str]
+    radii: tuple[float, ...] = ()  # between which a fleet or a ring stays
+
+
+def draw_for(crowd: Object, models: int) -> Draw:
+    own = settings(crowd).crowd
+    random = np.random.default_rng(own.seed)
+    size = own.size * varied(random, own.count, own.size_variation)
+    return Draw(np.arange(own.count) % models, size, random)
+
+
+def varied(random: np.random.Generator, count: int, share: float) -> Floats:
+    return random.uniform(1 - share, 1 + share, count)

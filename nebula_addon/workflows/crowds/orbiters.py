@@ -1,0 +1,128 @@
+"""Plan a fleet or a ring, and give each copy an ordinary circular orbit."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...core import rotations
+from ...core.arrays import Floats, Matrices, length, unit
+from ...core.crowd import orbits
+from ...core.crowd.orbits import Band, Circles
+from ...core.errors import setting_error
+from ...core.frame import frame_from, frames_of
+from ...core.transforms import affine, origin, turned, without_scale
+from ...scene.properties import is_source, settings
+from ...scene.read.crowd import read_geometry, scenery_of, worlds_at_start
+from ...scene.read.shot import read_axes, read_source, source_settings
+from ...scene.reading import Reading
+from ...scene.sampling import Sampler
+from ...write import copies
+from ...write.copies import Pattern
+from .draw import Draw, Plan, varied
+from .fit import radii_taken
+
+# Where the radii are left at zero: over the planet's highest point, and then over the inner one.
+_INNER, _OUTER = 1.3, 1.6
+_TUMBLE_VARIATION = 0.6
+_MARGIN = 1.02
+
+
+def plan_orbiters(reading: Reading, crowd: Object, patterns: list[Pattern], draw: Draw) -> Plan:
+    own, random = settings(crowd).crowd, draw.random
+    tops = [pattern.top for pattern in patterns]
+    planet_world, crowd_world, *worlds = worlds_at_start(reading, [own.planet, crowd, *tops])
+    reaches = np.array(
+        [_reach(reading, p.objects, w) for p, w in zip(patterns, worlds, strict=True)]
+    )
+    for pattern, world in zip(patterns, worlds, strict=True):
+        _make_ready(pattern, world, crowd)
+    room = _MARGIN * draw.size * reaches[draw.model] + (own.kind == "FLEET") * own.spacing / 2
+    band = _band(reading, crowd, planet_world, room)
+    circles = _circles(crowd, band, room, random)
+    start, axis = turned(without_scale(crowd_world), np.array(circles))
+    periods = np.full(own.count, own.period or _period(reading, crowd, band.middle))
+    frames = frame_from(unit(start), np.cross(axis, start))
+    tumbles: Floats = np.zeros(own.count)
+    if own.kind == "RING":
+        periods *= (length(start) / band.middle) ** 1.5
+        frames = unit(random.normal(size=(own.count, 4)))
+        tumbles = own.tumble * varied(random, own.count, _TUMBLE_VARIATION)
+    stands = np.array(
+        [frames_of(w[None], read_axes(t))[0] for t, w in zip(tops, worlds, strict=True)]
+    )
+    turns = rotations.multiply(frames, rotations.inverse(stands[draw.model]))
+
+    def dress(member: Object, index: int) -> None:
+        location = origin(planet_world) + start[index]
+        copies.place(member, location, turns[index], draw.size[index], in_delta=False)
+        orbit = settings(member).orbit
+        orbit.axis, orbit.duration, orbit.day_length = axis[index], periods[index], tumbles[index]
+
+    return Plan(dress, [], (band.inner, band.outer))
+
+
+def _make_ready(pattern: Pattern, world: Matrices, crowd: Object) -> None:
+    own, top = settings(crowd).crowd, pattern.top
+    pattern.detach(world, keeps_scale=False)
+    settings(top).property_unset("orbit")
+    orbit = settings(top).orbit
+    orbit.center, orbit.repeat_count, orbit.enabled = own.planet, -1, True
+    # A piece spins about an axis of its own while its orbit turns that axis, and so it tumbles.
+    orbit.attitude = "LOCKED" if own.kind == "RING" else "FREE"
+    orbit.orient_to_path = own.kind == "FLEET"
+
+
+def _reach(reading: Reading, objects: list[Object], world: Matrices) -> float:
+    """From the origin to the furthest vertex."""
+    about = affine(np.eye(3), origin(world))
+    points = read_geometry(reading, objects, about, instances=True).vertices
+    return float(length(points).max(initial=0))
+
+
+def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats) -> Band:
+    own = settings(crowd).crowd
+    planet, widest = own.planet, 2 * float(room.max())
+    summit = _reach(reading, [planet], planet_world) or settings(planet).gravity.radius or 1.0
+    if 0 < own.inner_radius < summit:
+        problem = f'is inside "{planet.name}"; make it over {summit:.4g}, or 0'
+        raise setting_error(crowd.name, "crowd.inner_radius", problem)
+    highest = max(summit, _reach(reading, scenery_of(reading, planet), planet_world))
+    inner = own.inner_radius or max(_INNER * summit, highest)
+    if own.outer_radius and not own.inner_radius:
+        inner = min(inner, max((summit + own.outer_radius - widest) / 2, summit))
+    if 0 < own.outer_radius < inner + widest:
+        problem = f"leaves no room for the largest copy; make it over {inner + widest:.4g}, or 0"
+        raise setting_error(crowd.name, "crowd.outer_radius", problem)
+
+    def band_from(inner: float) -> Band:
+        roomy = orbits.roomy_radius(inner, room) if own.kind == "FLEET" else inner + 2 * widest
+        return Band(inner, own.outer_radius or max(_OUTER * inner, roomy), own.inclination)
+
+    band = band_from(inner)
+    for low, high in [] if own.inner_radius or own.outer_radius else radii_taken(reading, crowd):
+        band = band_from(high) if low < band.outer and band.inner < high else band
+    return band
+
+
+def _circles(crowd: Object, band: Band, room: Floats, random: np.random.Generator) -> Circles:
+    if settings(crowd).crowd.kind == "RING":
+        return orbits.ring(band, room, random)
+    circles = orbits.fleet(band, room, random)
+    if len(circles.start) < len(room):
+        problem = (
+            f"is {len(room):,}, but the orbits have room for only about {len(circles.start):,}; "
+            "lower it, crowd.size or crowd.spacing, or raise crowd.outer_radius"
+        )
+        raise setting_error(crowd.name, "crowd.count", problem)
+    return circles
+
+
+def _period(reading: Reading, crowd: Object, radius: float) -> float:
+    planet, mu = settings(crowd).crowd.planet, 0.0
+    if is_source(planet):
+        now = np.array([reading.start_frame], float)
+        sampler = Sampler(reading.scene, now, reading.solved, [planet], source_settings([planet]))
+        mu = read_source(reading, planet, sampler, 0).mu(0)
+    if not mu:
+        problem = f'is 0, and "{planet.name}" has no gravity to set it; give the seconds for a lap'
+        raise setting_error(crowd.name, "crowd.period", problem)
+    return float(2 * np.pi * np.sqrt(radius**3 / mu))

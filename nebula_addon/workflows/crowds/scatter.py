@@ -1,0 +1,238 @@
+"""Add, scatter and remove a crowd. It is planned whole first, so a failure changes nothing."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import bpy
+from bpy.types import Collection, Object, Scene
+from mathutils import Matrix
+
+from ...core.errors import NebulaError, setting_error
+from ...core.transforms import origin, without_scale
+from ...core.walk.walker import size_and_shape
+from ...scene import checks, crowds, links, meshes
+from ...scene.characters import find_holder, stray_skins
+from ...scene.properties import is_driven, is_source, settings
+from ...scene.properties.crowd import NebulaCrowd
+from ...scene.read.crowd import worlds_at_start
+from ...scene.reading import Reading
+from ...scene.versions import check_readable
+from ...write import copies
+from ...write.copies import Pattern
+from ..preview import live
+from ..preview.motions import motions_of
+from ..solve import solve
+from .cast import rehearse
+from .draw import Draw, Plan, draw_for
+from .fit import keep_record
+from .orbiters import plan_orbiters
+from .walkers import plan_walkers
+
+_NAMES = {"WALKERS": "Crowd", "FLEET": "Fleet", "RING": "Debris Ring"}
+_RING_SETTINGS = {"inclination": math.radians(2), "size_variation": 0.6}
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What was scattered."""
+
+    object: Object  # the empty that holds the settings
+    members: tuple[Object, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def add_crowd(
+    scene: Scene,
+    kind: str,
+    set_up: Callable[[NebulaCrowd], None],
+    *,
+    name: str | None = None,
+    last: int | None = None,
+) -> Crowd:
+    """`set_up` gives it its models, its planet and any other settings."""
+    with live.paused():
+        crowd = bpy.data.objects.new(name or _NAMES[kind], None)
+        try:
+            scene.collection.objects.link(crowd)
+            own = settings(crowd).crowd
+            own.enabled, own.kind = True, kind
+            for setting, value in _RING_SETTINGS.items() if kind == "RING" else ():
+                setattr(own, setting, value)
+            set_up(own)
+            _put_in_place(Reading(scene), crowd)
+            return scatter(scene, crowd, last)
+        except BaseException:
+            bpy.data.objects.remove(crowd)
+            raise
+
+
+def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
+    """Replace its copies, with routes that reach frame `last` and the end of the scene."""
+    last = scene.frame_end if last is None else max(last, scene.frame_end)
+    with live.paused():
+        models = _checked_models(Reading(scene), crowd)
+        old, draw = crowds.copies_of(crowd), draw_for(crowd, len(models))
+        with _patterns_of(scene, crowd, models) as patterns:
+            plan = _plan(scene, crowd, models, patterns, draw, last)
+            copies.remove(old)
+            members = _make_members(scene, crowd, patterns, draw, plan)
+        keep_record(Reading(scene), crowd, last, plan.radii)
+    live.wake()
+    return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in plan.warnings))
+
+
+def remove(crowd: Object) -> None:
+    checks.check_editable(crowd)
+    with live.paused():
+        home = crowds.collection_of(crowd)
+        copies.remove(crowds.copies_of(crowd))
+        bpy.data.objects.remove(crowd)
+        if home and (home.objects or home.children):
+            del home[crowds.OWNER]
+        elif home:
+            bpy.data.collections.remove(home)
+
+
+def _put_in_place(reading: Reading, crowd: Object) -> None:
+    """A crowd is round its target or its first model, and orbits are round the equator."""
+    own = settings(crowd).crowd
+    _checked_models(reading, crowd)
+    middle = own.planet if own.kind != "WALKERS" else own.target or crowds.models_of(crowd)[0]
+    (world,) = worlds_at_start(reading, [middle])
+    if own.kind == "WALKERS":
+        crowd.location = origin(world).tolist()
+    else:
+        crowd.matrix_basis = Matrix(without_scale(world).tolist())
+
+
+def _checked_models(reading: Reading, crowd: Object) -> list[Object]:
+    """The top object of each."""
+    own, given = settings(crowd).crowd, crowds.models_of(crowd)
+    check_readable(crowd)
+    checks.check_editable(crowd)
+    for name in (p.identifier for p in own.bl_rna.properties if p.type == "FLOAT"):
+        # Blender clamps an infinity to the largest float32.
+        if not abs(getattr(own, name)) < 1e38:
+            raise setting_error(crowd.name, f"crowd.{name}", "is not a number; correct it")
+    checks.check_present(reading, crowd, "crowd.planet", own.planet)
+    if not given:
+        raise setting_error(crowd.name, "crowd.models", "is empty; choose something to copy")
+    used = [("planet", own.planet), *(("models", model) for model in given)]
+    used += [("target", own.target)] if own.target and own.kind == "WALKERS" else []
+    for setting, obj in used:
+        checks.check_present(reading, crowd, f"crowd.{setting}", obj)
+        if crowds.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
+            problem = f'"{obj.name}" is part of this crowd; choose another object'
+            raise setting_error(crowd.name, f"crowd.{setting}", problem)
+    if own.kind == "WALKERS":
+        _check_ground(crowd)
+        given = [find_holder(model, reading.scene, own.planet) for model in given]
+    tops = [obj for obj in given if not set(links.ancestors(obj)).intersection(given)]
+    for model, world in zip(tops, worlds_at_start(reading, tops), strict=True):
+        _check_model(crowd, model, size_and_shape(world)[0])
+    return tops
+
+
+def _check_ground(crowd: Object) -> None:
+    own = settings(crowd).crowd
+    if own.planet.type not in meshes.HAS_SURFACE:
+        problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
+        raise setting_error(crowd.name, "crowd.planet", problem)
+    if own.target == own.planet:
+        raise setting_error(crowd.name, "crowd.target", "is the planet; choose an object on it")
+    if own.ground and crowd.name in own.ground.all_objects:
+        raise setting_error(crowd.name, "crowd.ground", "holds the crowd itself; choose another")
+
+
+def _check_model(crowd: Object, model: Object, size: float) -> None:
+    planet = settings(crowd).crowd.planet
+    check_readable(model)
+    if model in (planet, *links.ancestors(planet)):
+        problem = f'"{model.name}" is the planet, or carries it; choose another object'
+        raise setting_error(crowd.name, "crowd.models", problem)
+    if model.mode == "EDIT":
+        raise NebulaError(f'"{model.name}" is in Edit Mode and cannot be copied; leave Edit Mode')
+    if size < 1e-9:
+        raise setting_error(model.name, "scale", "is zero on the first frame; a model needs a size")
+    if model.animation_data and model.animation_data.use_tweak_mode:
+        checks.check_editable(model)
+
+
+@contextmanager
+def _patterns_of(scene: Scene, crowd: Object, models: list[Object]) -> Iterator[list[Pattern]]:
+    planet = settings(crowd).crowd.planet
+    patterns: list[Pattern] = []
+    was_source = is_source(planet)
+    try:
+        for model in models:
+            tops = [model, *stray_skins(model, scene)]
+            family = [obj for top in tops for obj in (top, *links.descendants(top, scene.objects))]
+            patterns.append(copies.make_pattern(list(dict.fromkeys(family)), scene.collection))
+        if not was_source:
+            checks.check_editable(planet)
+            settings(planet).gravity.enabled = True
+        yield patterns
+    except BaseException as error:
+        if is_source(planet) and not was_source:
+            settings(planet).gravity.enabled = False
+        if isinstance(error, NebulaError):
+            raise NebulaError(_about_models(str(error), patterns, models)) from error
+        raise
+    finally:
+        copies.remove(obj for pattern in patterns for obj in pattern.objects)
+
+
+def _about_models(message: str, patterns: list[Pattern], models: list[Object]) -> str:
+    """The user has never seen the patterns."""
+    for pattern, model in zip(patterns, models, strict=False):
+        message = message.replace(f'"{pattern.top.name}"', f'"{model.name}"')
+    return message
+
+
+def _plan(
+    scene: Scene,
+    crowd: Object,
+    models: list[Object],
+    patterns: list[Pattern],
+    draw: Draw,
+    last: int,
+) -> Plan:
+    if settings(crowd).crowd.kind != "WALKERS":
+        return plan_orbiters(_reading_for(scene, crowd), crowd, patterns, draw)
+    players = [rehearse(scene, pattern, crowd) for pattern in patterns]
+    return plan_walkers(_reading_for(scene, crowd), crowd, players, models, draw, last)
+
+
+def _reading_for(scene: Scene, crowd: Object) -> Reading:
+    """With the planet and the target where Nebula puts them at time zero."""
+    own, reading = settings(crowd).crowd, motions_of(scene).look_at(scene)
+    needed = links.upstream({obj: False for obj in (own.planet, own.target) if obj})
+    moving = [obj for obj in needed if is_driven(obj) and obj in reading.objects]
+    return replace(reading, solved=solve(reading, moving, reading.start_frame, reading.start_frame))
+
+
+def _make_members(
+    scene: Scene, crowd: Object, patterns: list[Pattern], draw: Draw, plan: Plan
+) -> tuple[Object, ...]:
+    home = crowds.collection_of(crowd) or _new_home(scene, crowd)
+    if not crowd.users_collection:  # it was deleted, but its collection has kept it alive
+        home.objects.link(crowd)
+    for obj in (obj for pattern in patterns for obj in pattern.objects):
+        obj.name = ".Nebula Pattern"  # out of the way of the members' names
+    members = []
+    for index, model in enumerate(draw.model.tolist()):
+        members.append(patterns[model].copy(index + 1, home))
+        plan.dress(members[-1], index)
+    return tuple(members)
+
+
+def _new_home(scene: Scene, crowd: Object) -> Collection:
+    home = bpy.data.collections.new(crowd.name)
+    home[crowds.OWNER] = crowd
+    scene.collection.children.link(home)
+    for other in crowd.users_collection:
+        other.objects.unlink(crowd)
+    home.objects.link(crowd)
+    return home

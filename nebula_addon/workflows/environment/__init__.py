@@ -1,0 +1,1 @@
+"""The sky and Blender's own physics."""

@@ -1,0 +1,183 @@
+"""Give Blender's own solvers the local down: by keyed scene gravity, or by force fields."""
+
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+from numpy.typing import ArrayLike
+
+from ...core.arrays import Floats, Vectors, length
+from ...core.errors import NebulaError, setting_error
+from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_at
+from ...core.transforms import invert, moved, origin
+from ...scene import curves
+from ...scene.characters import actor_of
+from ...scene.dependencies import pulling_sources
+from ...scene.properties import is_source, scene_settings, settings, uses_nebula
+from ...scene.reading import Reading
+from ...scene.solvers import Solver, has_baked_cache, solvers_of, weights_of
+from ...scene.versions import adopt, check_readable
+from ...write import force_fields, scene_gravity
+from ...write.settings_keys import first_difference
+from ..preview import live
+from ..preview.motions import motions_of
+from .shown import read_shown
+
+# The field pulls toward a point, which is fair for these and nonsense for the other shapes.
+_ROUND = {"SPHERE", "MESH", "BOX"}
+
+
+class _Fields(NamedTuple):
+    planet: Object
+    centre_local: Vectors
+    source: Source
+    frames: Floats
+    solvers: list[Solver]
+
+
+def key_scene_gravity(
+    scene: Scene, first: int, last: int, chosen: Object | None = None
+) -> list[str]:
+    """For `physics.actor`, or else for the chosen object. Returns warnings."""
+    check_readable(scene)
+    scene_gravity.check_keyable(scene)
+    own = scene_settings(scene).physics
+    with live.paused():
+        actor = own.actor or (chosen and actor_of(scene, chosen))
+        gravity = _gravity_on(motions_of(scene).look_at(scene), actor, first, last)
+        own.actor = actor
+        scene_gravity.write_gravity(scene, np.arange(first, last + 1.0), gravity)
+        adopt(scene)
+    return _after_change(scene)
+
+
+def restore_scene_gravity(scene: Scene) -> list[str]:
+    scene_gravity.restore_gravity(scene)
+    return _after_change(scene)
+
+
+def gravity_outdated(reading: Reading, first: int, last: int) -> str | None:
+    gravity = _gravity_on(reading, scene_settings(reading.scene).physics.actor, first, last)
+    values = scene_gravity.gravity_values(gravity)
+    frame = first_difference(reading.scene, np.arange(first, last + 1.0), values)
+    return None if frame is None else f"it differs from its actor's from frame {frame}"
+
+
+def _gravity_on(reading: Reading, actor: Object | None, first: int, last: int) -> Vectors:
+    scene = reading.scene
+    actor, sources = _present(reading, "actor", actor), []
+    if uses_nebula(actor) and (own := settings(actor)).walk.enabled and not own.jump.enabled:
+        sources = [planet for planet in [own.walk.planet] if planet and is_source(planet)]
+    sources = sources or pulling_sources(reading, actor)
+    worlds, pulls = read_shown(reading, [actor], sources, first, last, as_if_baked=True)
+    feels, combine = np.ones((len(pulls), 1), bool), scene_settings(scene).combine
+    gravity = field_at(origin(worlds[actor])[:, None], pulls, feels, combine, 0).gravity_world[:, 0]
+    if length(gravity).max() < WEIGHTLESS:
+        problem = f'"{actor.name}" feels no gravity; choose an object that a source pulls on'
+        raise setting_error(scene.name, "physics.actor", problem)
+    return gravity
+
+
+def add_force_fields(
+    scene: Scene, first: int, last: int, chosen: Object | None = None
+) -> list[str]:
+    """Toward `physics.planet`, or else the chosen source, or else the ruler. Returns warnings."""
+    check_readable(scene)
+    if not scene.is_editable:
+        raise NebulaError(f'"{scene.name}" is linked from another file; add the fields there')
+    with live.paused():
+        plan = _plan_fields(motions_of(scene).look_at(scene), chosen, first, last)
+        scene_settings(scene).physics.planet = plan.planet
+        force_fields.write_fields(scene, *plan)
+        adopt(scene)
+    warnings = [remark for solver in plan.solvers for remark in solver.remarks]
+    if settings(plan.planet).gravity.shape != "SPHERE":
+        warnings.append(
+            f'"{plan.planet.name}": the fields pull toward its origin, as a sphere does'
+        )
+    return warnings + _after_change(scene)
+
+
+def remove_force_fields(scene: Scene) -> list[str]:
+    force_fields.remove_fields(scene)
+    return _after_change(scene)
+
+
+def fields_outdated(reading: Reading, first: int, last: int) -> str | None:
+    scene, plan = reading.scene, _plan_fields(reading, None, first, last)
+    entries = {
+        entry.particles: entry
+        for entry in scene_settings(scene).physics.fields
+        if entry.field and entry.effectors and (entry.particles or entry.is_for_rigid_bodies)
+    }
+    for solver in plan.solvers:
+        entry, weights = entries.get(solver.particles), weights_of(scene, solver.particles)
+        if entry is None or weights.collection != entry.effectors:
+            return f'"{solver.name}" has no field'
+        felt = set(entry.effectors.objects) - {entry.field}
+        if not entry.kept_effectors and felt != force_fields.users_effectors(scene):
+            return "your own force fields have changed"
+        if not _is_as_planned(scene, entry.field, solver, plan):
+            return f'the field for "{solver.name}" no longer has the pull of "{plan.planet.name}"'
+    return None
+
+
+def _is_as_planned(scene: Scene, field: Object, solver: Solver, plan: _Fields) -> bool:
+    curve = curves.active_curves(field).get((force_fields.STRENGTH, 0))
+    strength = curves.evaluate(curve, plan.frames) if curve else field.field.strength
+    pairs: list[tuple[ArrayLike, ArrayLike]] = [
+        (getattr(field.field, n), v) for n, v in force_fields.field_settings(plan.source).items()
+    ]
+    pairs += [(strength, force_fields.strength_for(scene, solver, plan.source))]
+    targets = [getattr(constraint, "target", None) for constraint in field.constraints]
+    return plan.planet in targets and all(np.allclose(*pair, 1e-4) for pair in pairs)
+
+
+def _plan_fields(reading: Reading, chosen: Object | None, first: int, last: int) -> _Fields:
+    scene, solvers = reading.scene, solvers_of(reading.scene)
+    if not solvers:
+        raise NebulaError(
+            f'"{scene.name}" has nothing for a force field to pull; '
+            "add an active rigid body or an emitter of particles first"
+        )
+    for solver in solvers:
+        weights = weights_of(scene, solver.particles)
+        if solver.particles and not solver.particles.is_editable:
+            raise NebulaError(f'"{solver.name}" is linked from another file; make it local')
+        if not weights.all * weights.force:
+            problem = "shut out force fields; raise All and Force above zero"
+            raise setting_error(solver.name, "its Field Weights", problem)
+    planet = scene_settings(scene).physics.planet or (chosen if chosen in reading.sources else None)
+    planet = _present(reading, "planet", planet or _ruler(reading, solvers, first))
+    if not is_source(planet) or settings(planet).gravity.shape not in _ROUND:
+        problem = f'"{planet.name}" is not a round gravity source; choose one, or key scene gravity'
+        raise setting_error(scene.name, "physics.planet", problem)
+    worlds, (source,) = read_shown(reading, [planet], [planet], first, last, as_if_baked=True)
+    centre_local = moved(invert(worlds[planet][0]), origin(source.world[0]))
+    return _Fields(planet, centre_local, source, np.arange(first, last + 1.0), solvers)
+
+
+def _ruler(reading: Reading, solvers: list[Solver], frame: int) -> Object | None:
+    """The source that rules most of the simulated objects."""
+    objects = [obj for solver in solvers for obj in solver.objects]
+    worlds, pulls = read_shown(reading, objects, reading.sources, frame, frame)
+    points = np.stack([origin(worlds[obj]) for obj in objects], axis=1)
+    rulers = field_at(points, pulls, np.ones((len(pulls), len(objects)), bool)).ruler[0]
+    votes = np.bincount(rulers[rulers != NO_SOURCE], minlength=len(pulls))
+    return reading.sources[int(np.argmax(votes))] if pulls else None
+
+
+def _present(reading: Reading, setting: str, obj: Object | None) -> Object:
+    if obj is None or obj not in reading.objects:
+        problem = "is empty" if obj is None else f'"{obj.name}" is not in the scene'
+        raise setting_error(reading.scene.name, f"physics.{setting}", f"{problem}; choose another")
+    return obj
+
+
+def _after_change(scene: Scene) -> list[str]:
+    # An edit makes Blender drop what it has simulated so far, which writing keys does not.
+    scene.gravity = scene.gravity[:]
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    if has_baked_cache(scene):
+        return [f'"{scene.name}": baked physics caches still hold the old gravity; bake them again']
+    return []

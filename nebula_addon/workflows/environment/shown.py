@@ -1,0 +1,97 @@
+"""Objects as the scene shows them, whether they are baked, previewed or neither."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.arrays import Matrices
+from ...core.errors import NebulaError
+from ...core.gravity import Source
+from ...core.model import Result, Timeline
+from ...core.origin import into_scene
+from ...scene import links
+from ...scene.bake_record import is_baked, playing_bake
+from ...scene.dependencies import inputs_of
+from ...scene.homes import is_in_space
+from ...scene.played import with_played
+from ...scene.properties import scene_settings
+from ...scene.read.shot import read_source, source_settings
+from ...scene.reading import Reading
+from ...scene.sampling import Sampler
+from ..preview.motions import motions_of
+from ..real_size import travel
+from ..solve import check_span
+
+
+class Shown(NamedTuple):
+    worlds: dict[Object, Matrices]
+    sources: list[Source]
+
+
+def read_shown(
+    reading: Reading,
+    objects: list[Object],
+    sources: list[Object],
+    first: int,
+    last: int,
+    *,
+    as_if_baked: bool = False,
+) -> Shown:
+    """With `as_if_baked` an unbaked actor moves even with the preview off, or raises why not."""
+    check_span(reading.scene, first, last)
+    start, needs = reading.start_frame, links.upstream(dict.fromkeys([*objects, *sources], False))
+    outcomes = motions_of(reading.scene).at(
+        reading, _previewed(reading, needs, as_if_baked), first, last
+    )
+    for outcome in outcomes.values() if as_if_baked else ():
+        if isinstance(outcome, NebulaError):
+            raise NebulaError(str(outcome))
+    known: Result = {a.name_full: m for a, m in outcomes.items() if not isinstance(m, NebulaError)}
+    timeline = Timeline(min(first, start), max(last, start), start, reading.fps)
+    baked = {obj: with_pose for obj, with_pose in needs.items() if playing_bake(obj)}
+    # Time zero comes first, as a source's size and shape are those that it has then.
+    sampler = Sampler(
+        reading.scene,
+        np.r_[start, np.arange(first, last + 1.0)],
+        with_played(reading, baked, timeline, known),
+        [*objects, *sources],
+        source_settings(sources),
+    )
+    frames, pulls = np.arange(first, last + 1.0), []
+    is_live = as_if_baked or scene_settings(reading.scene).live
+
+    def carried(obj: Object, world: Matrices) -> Matrices:
+        """With an origin that travels. A bake has that in its keys."""
+        top = next(
+            (o for o in (obj, *links.ancestors(obj)) if travel.is_carried(reading.scene, o)), None
+        )
+        if top is None or is_baked(top) or not is_live:
+            return world
+        return into_scene(
+            travel.scene_frames(reading, frames, is_in_space(reading.scene, top)), world
+        )
+
+    for obj in sources:
+        source = read_source(reading, obj, sampler, 0).during(slice(1, None))
+        pulls.append(replace(source, world=carried(obj, source.world)))
+    return Shown({obj: carried(obj, sampler.world(obj)[1:]) for obj in objects}, pulls)
+
+
+def shown_inputs(reading: Reading, objects: list[Object], sources: list[Object]) -> Hashable:
+    """Changes whenever what `read_shown` gives might."""
+    needs = dict.fromkeys(objects, False) | dict.fromkeys(sources, True)
+    own = scene_settings(reading.scene).origin
+    needs = dict.fromkeys(filter(None, (own.target, own.placed_on)), False) | needs
+    known: dict[Object, Hashable] = {}
+    return (
+        (reading.start_frame, reading.fps, own.mode, reading.fingerprints.of(needs)),
+        *(inputs_of(reading, actor, known) for actor in _previewed(reading, links.upstream(needs))),
+    )
+
+
+def _previewed(reading: Reading, among: links.Needs, always: bool = False) -> list[Object]:
+    is_live = always or scene_settings(reading.scene).live
+    return [obj for obj in reading.actors if is_live and obj in among and not is_baked(obj)]

@@ -1,0 +1,1 @@
+"""Drawing, placing and dragging with the mouse."""

@@ -1,0 +1,1 @@
+"""What the overlay shows, read from the motions."""

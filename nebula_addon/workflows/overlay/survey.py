@@ -1,0 +1,143 @@
+"""Gather what the overlay shows, from the motions that the preview and the bake use.
+
+Reading a scene makes scratch data, which is not allowed while Blender draws. So it is done
+beforehand, and leaves arrays that hold nothing of Blender's.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bpy.types import Object, Scene, ViewLayer
+
+from ...core.course import Course, course_of
+from ...core.errors import NebulaError
+from ...core.model import Motion, Timeline
+from ...scene import links
+from ...scene.bake_record import is_baked
+from ...scene.dependencies import flight_sites
+from ...scene.homes import is_in_space
+from ...scene.properties import is_source, scene_settings, settings
+from ...scene.reading import Reading
+from ..handling.grips import selected_in
+from ..preview import live
+from ..preview.motions import motions_of
+from .surroundings import Pulls, bearings_of, followed_by, pulls_over
+
+# Frames surveyed beyond those in view, so that playing and scrubbing seldom need another look.
+_SLACK = 24
+
+
+@dataclass
+class Survey:
+    """Of one scene. It is brought up to date a few actors at a time, so the window never waits."""
+
+    shown: list[str] = field(default_factory=list)  # the active object first, then the selected
+    courses: dict[str, Course] = field(default_factory=dict)
+    pulls: Pulls | None = None
+    timeline: Timeline | None = None
+    waiting: list[str] = field(default_factory=list)
+    _inputs: dict[str, tuple[Motion, Pulls]] = field(default_factory=dict)
+
+    def reaches(self, scene: Scene) -> bool:
+        first, last = frames_in_view(scene)
+        return bool(self.timeline and self.timeline.first <= first and last <= self.timeline.last)
+
+    def begin(self, scene: Scene, view_layer: ViewLayer) -> None:
+        """After anything has changed. What was found before stays until it is replaced."""
+        with live.paused():
+            reading = motions_of(scene).look_at(scene)
+            kept = self.timeline if self.reaches(scene) else None
+            if not kept or (kept.start, kept.fps) != (reading.start_frame, reading.fps):
+                self.timeline = _timeline(reading)
+            self.shown = [obj.name_full for obj in _shown(reading, view_layer)]
+            is_needed = self.shown or _shows_sources(reading)
+            self.pulls = pulls_over(reading, self.timeline) if is_needed else None
+        self.courses = {name: self.courses[name] for name in self.shown if name in self.courses}
+        self._inputs = {name: self._inputs[name] for name in self.courses}
+        ends = {name: course.timeline.last for name, course in self.courses.items()}
+        rest = sorted(self.shown[1:], key=lambda name: ends.get(name, -math.inf))
+        self.waiting = self.shown[:1] + rest
+
+    def advance(self, scene: Scene, count: int) -> None:
+        """Look at so many of the actors that are waiting."""
+        names, self.waiting = set(self.waiting[:count]), self.waiting[count:]
+        if not names:
+            return
+        with live.paused():
+            reading, span = motions_of(scene).look_at(scene), self.timeline
+            actors = [obj for obj in reading.actors if obj.name_full in names]
+            outcomes = motions_of(scene).at(reading, actors, span.first, span.last)
+            for actor, outcome in outcomes.items():
+                self._note(reading, actor, outcome)
+
+    def _note(self, reading: Reading, actor: Object, outcome: Motion | NebulaError) -> None:
+        name, inputs = actor.name_full, self._inputs.get(actor.name_full)
+        # A motion is replaced when its inputs change, but a source need not be among those.
+        if inputs and inputs[0] is outcome and inputs[1] is self.pulls:
+            return
+        self.courses.pop(name, None)
+        self._inputs.pop(name, None)
+        if isinstance(outcome, Motion) and self.pulls:
+            bearings = bearings_of(reading, actor, self.pulls)
+            course = course_of(outcome, self.pulls.timeline, bearings)
+            if origins := self.pulls.origins:
+                course = course.seen_from(origins[is_in_space(reading.scene, actor)])
+            self.courses[name] = course
+            self._inputs[name] = outcome, self.pulls
+
+
+def frames_in_view(scene: Scene) -> tuple[float, float]:
+    """From the current frame to the end of the path ahead."""
+    now, render = scene.frame_current_final, scene.render
+    ahead = scene_settings(scene).overlay.seconds * render.fps / render.fps_base
+    end = scene.frame_preview_end if scene.use_preview_range else scene.frame_end
+    return now, max(now, min(now + ahead, end))
+
+
+def _timeline(reading: Reading) -> Timeline:
+    (now, last), start = frames_in_view(reading.scene), reading.start_frame
+    first = max(math.floor(now) - _SLACK, min(math.floor(now), start))
+    return Timeline(first, math.ceil(last) + _SLACK, start, reading.fps)
+
+
+def _shows_sources(reading: Reading) -> bool:
+    show = scene_settings(reading.scene).overlay
+    has_range = any(settings(source).gravity.range for source in reading.sources)
+    return show.show_field or (show.show_ranges and has_range)
+
+
+def _shown(reading: Reading, view_layer: ViewLayer) -> list[Object]:
+    own, selected = scene_settings(reading.scene), selected_in(view_layer)
+    # Clicking a character selects its mesh, which hangs below the object that Nebula drives.
+    chosen = selected | {above for obj in selected for above in _carriers(obj)}
+    moving = [obj for obj in reading.actors if own.live or is_baked(obj)]
+    found = [obj for obj in moving if obj in chosen or not chosen.isdisjoint(_guides(obj))]
+    active = view_layer.objects.active
+    leading = {active, *_carriers(active)} if active else set()
+    found.sort(key=lambda obj: obj not in leading)
+    if own.overlay.actors == "ALL":
+        found += [obj for obj in moving if _is_visible(reading, obj, view_layer)]
+    return list(dict.fromkeys(found))
+
+
+def _carriers(obj: Object) -> Iterable[Object]:
+    """Its ancestors, short of the planet that they stand on."""
+    for ancestor in links.ancestors(obj):
+        if is_source(ancestor):
+            return
+        yield ancestor
+
+
+def _guides(actor: Object) -> list[Object | None]:
+    """The objects whose selection also shows this actor."""
+    walk = settings(actor).walk
+    route = {"CURVE": walk.curve, "TARGET": walk.target}.get(walk.route) if walk.enabled else None
+    return [route, followed_by(actor), *flight_sites(actor)]
+
+
+def _is_visible(reading: Reading, obj: Object, view_layer: ViewLayer) -> bool:
+    """A rig is often hidden while its body is not."""
+    return obj.visible_get(view_layer=view_layer) or any(
+        member.visible_get(view_layer=view_layer) for member in reading.character(obj).members
+    )

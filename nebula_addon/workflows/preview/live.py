@@ -1,0 +1,244 @@
+"""The live preview: handlers that keep each actor's proxy on the current frame."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.arrays import Floats
+from ...core.errors import NebulaError
+from ...core.model import Motion
+from ...core.signals import sample
+from ...scene import checks, paths
+from ...scene.bake_record import is_baked
+from ...scene.properties import is_driven, scene_settings
+from ...scene.reading import Reading
+from ...scene.stage import is_stage
+from ...scene.versions import adopt
+from ...write import proxies
+from ..baking.keying import kept_paths
+from ..handling.footing import kept_on_ground
+from ..real_size import travel
+from .motions import forget_all, motions_of
+from .playback import Playback, all_objects
+from .unkeyed import with_unkeyed_edit
+
+_log = logging.getLogger("nebula")
+_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
+
+
+@dataclass
+class _State:
+    paused: bool = False
+    # Every object in the file when it was last found that none of them uses Nebula.
+    idle_for: bytes | None = None
+    last_objects: bytes | None = None
+    playback: Playback | None = None
+    reported: set[str] = field(default_factory=set)
+
+
+_state = _State()
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Reading and baking change frames and data, which would call the handlers again."""
+    before, _state.paused = _state.paused, True
+    try:
+        yield
+    finally:
+        _state.paused = before
+
+
+def is_paused() -> bool:
+    return _state.paused
+
+
+def unbroken_run() -> object | None:
+    """The same for as long as frames follow one another with no edit between them."""
+    return _state.playback
+
+
+def wake(*_arguments: Any) -> None:
+    """Look again at whether anything uses Nebula."""
+    _state.idle_for = _state.playback = None
+
+
+def refresh(scene: Scene, *, after_edit: bool = False) -> None:
+    if is_stage(scene):
+        return
+    # Even while paused: Blender is about to forget what was edited.
+    playback, _state.playback = _state.playback, None
+    if _state.paused or (objects := all_objects()) == _state.idle_for:
+        return
+    if playback and not after_edit and playback.advance(scene, objects):
+        _state.playback = playback
+        return
+    with paused():
+        if objects != _state.last_objects:
+            proxies.remove_strays()
+        _state.last_objects = objects
+        if travel.is_set_up(scene) or any(
+            is_driven(obj) or proxies.is_previewed(obj) for obj in bpy.data.objects
+        ):
+            _preview(scene, after_edit)
+        else:
+            _state.idle_for = objects
+
+
+def _preview(scene: Scene, after_edit: bool) -> None:
+    motions, frame = motions_of(scene), scene.frame_current_final
+    reading = motions.look_at(scene)
+    if reading.actors:
+        adopt(scene)
+    actors = [obj for obj in reading.actors if not is_baked(obj) and scene_settings(scene).live]
+    outcomes = motions.at(reading, actors, math.floor(frame), math.ceil(frame))
+    poses, problems = _gather(reading, outcomes, frame, after_edit)
+    problems |= travel.carry_poses(reading, poses, frame, after_edit)
+    proxies.hide(*filter(proxies.is_previewed, reading.objects - poses.keys()))
+    for obj, pose in poses.items():
+        proxies.show(obj, pose)
+    if not travel.is_on(scene):
+        _state.playback = _playback(reading, outcomes, poses)
+    for problem in problems - _state.reported:
+        _log.warning("Nebula has no preview: %s", problem)
+    _state.reported = problems
+
+
+def _playback(
+    reading: Reading,
+    outcomes: Mapping[Object, Motion | NebulaError],
+    poses: Mapping[Object, proxies.Pose],
+) -> Playback | None:
+    shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
+    for actor, motion in list(shown.items()):
+        for part in reading.character(actor).parts if motion.parts else ():
+            if part.name_full in motion.parts:
+                # No motion has a part's deltas, or says which of two that move it is shown.
+                if part in shown or any(map(reading.authored(part).is_animated, paths.DELTA_PATHS)):
+                    return None
+                shown[part] = motion
+    return Playback(reading.scene, shown)
+
+
+def _gather(
+    reading: Reading,
+    outcomes: Mapping[Object, Motion | NebulaError],
+    frame: float,
+    after_edit: bool,
+) -> tuple[dict[Object, proxies.Pose], set[str]]:
+    """The poses that can be shown, and why the others cannot."""
+    poses: dict[Object, proxies.Pose] = {}
+    problems = set()
+    for actor, outcome in outcomes.items():
+        try:
+            if isinstance(outcome, NebulaError):
+                problems.add(str(outcome))
+                continue
+            own = _poses(reading, actor, outcome, frame)
+            for obj in own:
+                checks.check_editable(obj, while_tweaking=True)
+        except NebulaError as error:
+            problems.add(str(error))
+            continue
+        poses |= own
+        if after_edit:
+            edited = with_unkeyed_edit(actor, own[actor], frame)
+            poses[actor] = kept_on_ground(reading, actor, outcome, own[actor], edited)
+    return poses, problems
+
+
+def _poses(
+    reading: Reading, actor: Object, motion: Motion, frame: float
+) -> dict[Object, proxies.Pose]:
+    position = frame - motion.timeline.first
+
+    def now(values: dict[str, Floats]) -> dict[str, Floats]:
+        if position == int(position):
+            return {path: rows[min(int(position), len(rows) - 1)] for path, rows in values.items()}
+        return {path: sample(rows, np.array([position]))[0] for path, rows in values.items()}
+
+    bones = {name: now(channels.by_path()) for name, channels in motion.bones.items()}
+    own = now({**motion.channels.by_path(), **motion.deltas})
+    for path in () if position == int(position) else kept_paths(reading, actor):
+        own[path] = reading.authored(actor).values(path, np.array([frame]))[0]
+    poses = {actor: proxies.Pose(own, bones, replaces_constraints=True)}
+    for part in reading.character(actor).parts if motion.parts else ():
+        if channels := motion.parts.get(part.name_full):
+            deltas = {path: np.array(getattr(part, path)) for path in paths.DELTA_PATHS}
+            poses[part] = proxies.Pose(
+                now(channels.by_path()) | deltas, {}, replaces_constraints=False
+            )
+    return poses
+
+
+@_persistent
+def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
+    refresh(scene)
+
+
+@_persistent
+def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
+    refresh(scene, after_edit=True)
+
+
+@_persistent
+def _on_save(*_arguments: object) -> None:
+    """The preview is not saved, so a file opens clean without the add-on."""
+    wake()
+    with paused():
+        proxies.hide_all()
+
+
+@_persistent
+def _on_file_ready(*_arguments: object) -> None:
+    wake()
+    windows = [window for manager in bpy.data.window_managers for window in manager.windows]
+    for scene in {bpy.context.scene, *(window.scene for window in windows)} - {None}:
+        refresh(scene)
+
+
+@_persistent
+def _on_undo(*_arguments: object) -> None:
+    proxies.tag_all()
+    _on_file_ready()
+
+
+@_persistent
+def _on_load(*_arguments: object) -> None:
+    forget_all()
+
+
+_HANDLERS = (
+    ("frame_change_pre", _on_frame_change),
+    ("depsgraph_update_post", _on_edit),
+    ("save_pre", _on_save),
+    ("save_post", _on_file_ready),
+    ("save_post_fail", _on_file_ready),
+    ("load_pre", _on_load),
+    ("load_post", _on_file_ready),
+    ("undo_post", _on_undo),
+    ("redo_post", _on_undo),
+)
+
+
+def start() -> None:
+    wake()
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+
+
+def stop() -> None:
+    for event, handler in _HANDLERS:
+        if handler in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.remove(handler)
+    forget_all()
+    # Blender hides its data while it enables and disables add-ons at start-up.
+    if hasattr(bpy.data, "objects"):
+        proxies.hide_all()

@@ -1,0 +1,95 @@
+"""The preview's short cut while an animation plays.
+
+From one frame to the next it takes Blender's word that nothing was edited, and only copies rows of
+the known motions to the proxies. Anything else, such as a jump, compares all the inputs again.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.arrays import Floats
+from ...core.model import Motion
+from ...write import proxies
+from ..solve import last_covered
+
+_LONGEST_STEP = 4  # frames; playback drops some to keep time
+
+Rows = Mapping[str, Floats]  # by data path
+
+
+@dataclass(frozen=True)
+class _Track:
+    proxy: int  # its place in `bpy.data.objects`: a reference would not outlive an undo
+    first: int
+    own: Rows
+    bones: Mapping[str, Rows]
+
+
+class Playback:
+    """The motions that have just been shown, with the proxies that showed them."""
+
+    def __init__(self, scene: Scene, shown: Mapping[Object, Motion]) -> None:
+        """The parts of a character are listed with its motion."""
+        self._scene, self._frame = scene.session_uid, scene.frame_current_final
+        self._objects = all_objects()
+        places = {uid: i for i, uid in enumerate(np.frombuffer(self._objects, np.int32).tolist())}
+        self._tracks = [
+            _track(places[proxies.proxy_of(obj).session_uid], obj.name_full, motion)
+            for obj, motion in shown.items()
+        ]
+        self._first = max((m.timeline.first_posed for m in shown.values()), default=-np.inf)
+        self._last = min(map(last_covered, shown.values()), default=np.inf)
+
+    def advance(self, scene: Scene, objects_now: bytes) -> bool:
+        """Show the current frame, if it can be shown this way."""
+        frame = scene.frame_current_final
+        is_next = frame.is_integer() and 0 < abs(frame - self._frame) <= _LONGEST_STEP
+        is_same = scene.session_uid == self._scene and objects_now == self._objects
+        if not (is_next and is_same and self._first <= frame <= self._last) or _is_edited(scene):
+            return False
+        self._frame, objects = frame, bpy.data.objects[:] if self._tracks else []
+        for track in self._tracks:
+            proxy, row = objects[track.proxy], int(frame) - track.first
+            _write(proxy, track.own, row)
+            bones: Any = proxy.pose.bones if track.bones else {}
+            for name, rows in track.bones.items():
+                _write(bones[name], rows, row)
+        return True
+
+
+def all_objects() -> bytes:
+    """Changes whenever one is added to the file or removed, or takes another place by its name."""
+    uids = np.empty(len(bpy.data.objects), np.int32)
+    bpy.data.objects.foreach_get("session_uid", uids)
+    return uids.tobytes()
+
+
+def _track(proxy: int, name: str, motion: Motion) -> _Track:
+    if part := motion.parts.get(name):
+        return _Track(proxy, motion.timeline.first, part.by_path(), {})
+    deltas = {path: rows for path, rows in motion.deltas.items() if len(rows) > 1}
+    bones = {bone: channels.by_path() for bone, channels in motion.bones.items()}
+    return _Track(proxy, motion.timeline.first, motion.channels.by_path() | deltas, bones)
+
+
+def _write(proxy: Any, values: Rows, row: int) -> None:
+    for path, rows in values.items():
+        setattr(proxy, path, rows[row].tolist())
+
+
+def _is_edited(scene: Scene) -> bool:
+    """Since one of its layers was last evaluated. An edit before that called the handlers."""
+    graphs = [graph for layer in scene.view_layers if (graph := layer.depsgraph)]
+    return all(any(map(graph.id_type_updated, _kinds_of_data())) for graph in graphs)
+
+
+@cache
+def _kinds_of_data() -> Iterable[Any]:
+    graph: Any = bpy.types.Depsgraph.bl_rna
+    return graph.functions["id_type_updated"].parameters["id_type"].enum_items.keys()

@@ -1,0 +1,1 @@
+"""The floating origin, and planets of real size."""

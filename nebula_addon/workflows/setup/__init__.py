@@ -1,0 +1,1 @@
+"""Setting things up, and what follows at once from an edit."""

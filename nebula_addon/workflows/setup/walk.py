@@ -1,0 +1,170 @@
+"""Set a character walking: choose its clip, and find which way it stands."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+from mathutils import Matrix
+
+from ...core.arrays import Matrices, Vectors, unit
+from ...core.frame import AXES, FORWARD, nearest_axis
+from ...core.transforms import invert, origin, turned
+from ...core.walk.analysis import analyse
+from ...core.walk.gait import Gait
+from ...scene import checks, curves, meshes, paths
+from ...scene.bake_record import is_baked
+from ...scene.characters import clip_curves, clips_of, find_holder, stray_skins
+from ...scene.properties import is_source, settings
+from ...scene.puppet import puppet_of
+from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
+from ...scene.read.walk import no_faces
+from ...scene.reading import Reading
+from ...scene.sampling import Sampler
+from ..baking import bake
+from ..preview import live
+from ..preview.motions import motions_of
+
+_MANY_LEGS_LEAN = 0.9
+_MOST_CLIPS_TRIED = 40
+
+
+def walk_on_planet(
+    scene: Scene, character: Object, planet: Object, action: Action | None
+) -> Object:
+    holder = find_holder(character, scene, planet)
+    with live.paused():
+        reading = motions_of(scene).look_at(scene)
+        _check(reading, holder, planet)
+        worlds = _at_start(reading, [holder, planet])
+        action, gait = _best_clip(reading, holder, action, *worlds)
+    if is_baked(holder):
+        bake.clear(scene, [holder])
+    with live.paused():
+        if not is_source(planet):
+            settings(planet).gravity.enabled = True
+        for mesh in stray_skins(holder, scene):
+            _adopt_skin(holder, mesh, *_at_start(reading, [holder, mesh]))
+        own = settings(holder)
+        up, forward = nearest_axis(gait.axes.up), nearest_axis(gait.axes.forward)
+        # A character that stands askew in its own space is found afresh from how it stands.
+        if up[-1] != forward[-1] and (AXES[up] @ gait.axes.up > 0.999 or not gait.roots):
+            own.up_axis, own.forward_axis = up, forward
+        own.walk.planet, own.walk.action, own.orbit.enabled = planet, action, False
+        own.flight.enabled = False
+        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.legs] or [0.0])
+        if (
+            len(gait.legs) > 2
+            and wheelbase > 0.4 * gait.leg_length
+            and not own.walk.is_property_set("lean")
+        ):
+            own.walk.lean = _MANY_LEGS_LEAN
+        if action:
+            release_clip(reading, holder, action, any_clip=not own.walk.enabled)
+        own.walk.enabled = True
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return holder
+
+
+def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool = False) -> None:
+    """Stop the holder playing a clip, or keying one of its settings would write into that clip."""
+    data, character = holder.animation_data, reading.character(holder)
+    own = clip_curves(character, clip).get(holder, {})
+    playing = curves.active_curves(holder)
+    is_clip = set(own.values()) & set(playing.values())
+    poses_bones = any(path.startswith("pose.") for path, _ in playing)
+    if is_clip or (any_clip and poses_bones):
+        old, slot = data.action, curves.slot_of(data)
+        old.use_fake_user |= old.is_editable and old != clip
+        action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
+        writer = curves.CurveWriter(action, slot)
+        for (path, index), curve in playing.items():
+            bone, name = paths.split_bone(path)
+            if path.startswith("nebula."):
+                writer.copy(curve)
+            elif bone and name in paths.REST:
+                paths.write(holder, path, paths.REST[name])
+            elif name in paths.REST:
+                # Back to its first frame, keeping any move that the user has not keyed.
+                now = curve.evaluate(reading.scene.frame_current_final)
+                getattr(holder, name)[index] += curve.evaluate(reading.start_frame) - now
+        curves.assign(holder, action, slot)
+    # Switches such as IK/FK must stand as the clip has them.
+    for (path, index), curve in own.items():
+        values = paths.read(holder, path)
+        if (
+            values is not None
+            and paths.split_bone(path)[1] not in paths.REST
+            and not path.startswith("nebula.")
+        ):
+            values[index] = curve.evaluate(curve.range()[0])
+            paths.write(holder, path, values)
+
+
+def _check(reading: Reading, holder: Object, planet: Object) -> None:
+    checks.check_editable(holder)
+    if not is_source(planet):
+        checks.check_editable(planet)
+    checks.check_can_walk(reading, holder, planet)
+    if planet.type not in meshes.HAS_SURFACE:
+        raise no_faces(holder, planet)
+
+
+def _at_start(reading: Reading, objects: list[Object]) -> list[Matrices]:
+    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), {}, objects)
+    return [sampler.world(obj)[0] for obj in objects]
+
+
+def _best_clip(
+    reading: Reading, holder: Object, chosen: Action | None, world: Matrices, planet_world: Matrices
+) -> tuple[Action | None, Gait]:
+    """The clip that walks, with a name that says so if there is one."""
+    character = reading.character(holder)
+    chosen = chosen or settings(holder).walk.action
+    clips = [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
+    shape = proportions(holder, world)
+    ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
+    found: list[tuple[Action | None, Gait]] = []
+    with puppet_of(character, reading.scene) as puppet:
+        brief = replace(brief_for(holder, puppet, shape, ups, reading.fps), run=None, idle=None)
+        for action in clips[:_MOST_CLIPS_TRIED] or [None]:
+            gait = analyse(puppet, replace(brief, walk=clip_of(holder, puppet, "action", action)))
+            # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
+            if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
+                return action, gait
+            found.append((action, gait))
+    return max(found, key=lambda option: _walk_likeness(option[1]))
+
+
+def _likeliest_first(holder: Object, clips: list[Action]) -> list[Action]:
+    data = holder.animation_data
+    own = {data.action, *(s.action for s in curves.strips_of(data.nla_tracks))} if data else set()
+    return sorted(
+        clips, key=lambda a: ("walk" not in a.name.lower(), a not in own, len(a.name), a.name)
+    )
+
+
+def _walk_likeness(gait: Gait) -> float:
+    """From 0 to 1. In a walk each foot is down half the time or more, and takes a real step."""
+    if not gait.legs:
+        return 0.0
+    down = float(np.mean(gait.walk.poses.contact > 0, axis=0).min())
+    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.leg_length), 1.0)
+
+
+def _with_planet_up(
+    holder: Object, ups: list[Vectors], world: Matrices, planet_world: Matrices
+) -> list[Vectors]:
+    """The user may already have stood the character on the planet's side."""
+    outward = unit(turned(invert(world), origin(world) - origin(planet_world)))
+    axis = AXES[nearest_axis(outward)]
+    is_new = axis @ outward > 0.9 and all(axis @ up < 0.999 for up in ups)
+    return [*ups, axis] if is_new and not settings(holder).is_property_set("up_axis") else ups
+
+
+def _adopt_skin(holder: Object, mesh: Object, holder_world: Matrices, mesh_world: Matrices) -> None:
+    basis = np.array(mesh.matrix_basis)
+    mesh.parent, mesh.parent_type = holder, "OBJECT"
+    mesh.matrix_parent_inverse = Matrix(
+        (invert(holder_world) @ mesh_world @ invert(basis)).tolist()
+    )

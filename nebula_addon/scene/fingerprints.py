@@ -9,7 +9,7 @@ from collections.abc import Container, Hashable
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Action, Collection, Key, NlaStrip, NodeTree, Object, Texture
+from bpy.types import ID, Action, Collection, Key, Mesh, NlaStrip, NodeTree, Object, Texture
 
 from . import curves, links, meshes, paths
 from .bake_record import is_baked, playing_bake, record_of
@@ -28,6 +28,7 @@ _BONE_SWITCHES = (
 )
 _PARENTING = ("parent_type", "parent_bone", "parent_vertices", "matrix_parent_inverse")
 _BLENDING = ("use_nla", "action_blend_type", "action_influence", "action_extrapolation")
+_WEIGHED_VERTICES = 500
 _CHANGES_WITH_TIME = ("frame_current", "frame_float", "matrix")
 
 
@@ -90,7 +91,10 @@ class Fingerprints:
                 found.append(still.custom(holder, name) if is_item else still.struct(holder))
         data: Any = obj.data
         if obj.type == "MESH" and data.vertices:
-            found += [len(data.polygons), zlib.crc32(meshes.vertices(data).tobytes())]
+            found.append(self._once(_mesh, data))
+            found += (
+                [self._once(_weights, data), *obj.vertex_groups.keys()] if obj.vertex_groups else []
+            )
         elif obj.type == "ARMATURE":
             found.append(self._pose(obj))
         elif obj.type in {"CURVE", "SURFACE", "LATTICE"}:
@@ -172,6 +176,18 @@ class Fingerprints:
                 ends = link.from_socket, link.to_socket
                 found += [*((end.node.name, end.identifier) for end in ends), link.is_muted]
         return tuple(found)
+
+
+def _mesh(mesh: Mesh) -> Hashable:
+    arrays = meshes.vertices(mesh), meshes.corner_vertices(mesh)
+    return len(mesh.polygons), *(zlib.crc32(values.tobytes()) for values in arrays)
+
+
+def _weights(mesh: Mesh) -> Hashable:
+    """Blender gives weights only one at a time, so an even sample stands for them all."""
+    vertices = mesh.vertices
+    sample = range(0, len(vertices), len(vertices) // _WEIGHED_VERTICES + 1)
+    return tuple((each.group, each.weight) for i in sample for each in vertices[i].groups)
 
 
 def _has_settings(obj: Object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 from bpy.types import Mesh, Object
+from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Vectors
 from . import splines
@@ -57,11 +58,17 @@ def triangles(mesh: Mesh | None) -> Indices:
     # Blender copies these two in bulk, but works out each triangle's `vertices` singly.
     corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("loops", corners.ravel())
+    return corner_vertices(mesh).astype(np.intp).take(corners)
+
+
+def corner_vertices(mesh: Mesh) -> NDArray[np.int32]:
     vertex_of = np.empty(len(mesh.loops), np.int32)
-    if len(vertex_of):
+    if mesh.is_editmode:
+        mesh.loops.foreach_get("vertex_index", vertex_of)
+    elif len(vertex_of):
         layer: Any = mesh.attributes[".corner_vert"]
         layer.data.foreach_get("value", vertex_of)
-    return vertex_of.astype(np.intp).take(corners)
+    return vertex_of
 
 
 def edges(mesh: Mesh | None) -> Indices:

@@ -126,3 +126,24 @@ def test_a_bones_switches_are_inputs(flag):
     assert states() == {"Mannequin": "Baked"}
     setattr(walker.data.bones["toe.R"], flag, False)
     assert states() == {"Mannequin": "Out of Date"}
+
+
+def flip_the_ground(walker):
+    walker.nebula.walk.planet.data.flip_normals()
+
+
+def repaint_a_foot(walker):
+    skin = walker.children[0]
+    toes = [vertex.index for vertex in skin.data.vertices if vertex.co.z < 0.05]
+    skin.vertex_groups["shin.L"].add(toes, 0.5, "REPLACE")
+    skin.data.update()
+
+
+@pytest.mark.parametrize("edit", [flip_the_ground, repaint_a_foot])
+def test_a_mesh_edit_that_moves_no_vertex_is_a_change_of_input(edit):
+    walker, _ = add_character("mannequin")
+    on_rough_planet(walker, seconds=1)
+    api.bake()
+    assert states() == {"Mannequin": "Baked"}
+    edit(walker)
+    assert states() == {"Mannequin": "Out of Date"}

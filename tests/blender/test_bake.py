@@ -381,7 +381,11 @@ def test_bake_that_is_cancelled_or_fails_late_changes_nothing(fleet, scene, bake
 
 
 def test_baked_keys_play_though_the_users_group_is_muted(ship):
-    curves.active_curves(ship)["location", 0].group.mute = True
+    ship.keyframe_insert("scale", frame=1, group="Object Transforms")
+    own = curves.active_curves(ship)
+    for curve in own.values():  # Blender 4.2 puts keys in no group unless told
+        curve.group = own["scale", 0].group
+    own["location", 0].group.mute = True
     ship.location = (12, 0, 0)
     api.bake()
     assert degrees_between(ups(worlds(ship, [9])), (1, 0, 0)) < 0.01

@@ -22,10 +22,6 @@ from .curves import Slot
 from .properties import settings
 
 
-def unbake(obj: Object) -> list[Notice]:
-    return unbake_all([obj])
-
-
 def unbake_all(objects: Iterable[Object]) -> list[Notice]:
     notices: list[Notice] = []
     released: set[Action] = set()

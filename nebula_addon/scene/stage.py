@@ -50,6 +50,12 @@ class Stage:
         )
         needs = links.upstream(needs)
         self.doubles = {obj: self._double(obj, with_shape) for obj, with_shape in needs.items()}
+        # Now and then a driver on one component races the keys, and puts back the last frame's
+        # values of the others. On a second pass, those are this frame's.
+        has_drivers = any(
+            d.animation_data and d.animation_data.drivers for d in self.doubles.values()
+        )
+        self._passes = 2 if has_drivers else 1
         parts = {name: (m, part) for m in solved.values() for name, part in m.parts.items()}
         for obj, double in self.doubles.items():
             for link in list(links.links_of(double, needs[obj])):
@@ -77,7 +83,8 @@ class Stage:
 
     def go_to(self, frame: float) -> None:
         whole = math.floor(frame)
-        self._scene.frame_set(whole, subframe=frame - whole)
+        for _ in range(self._passes):
+            self._scene.frame_set(whole, subframe=frame - whole)
 
     def evaluated(self, double: Object) -> Object:
         return double.evaluated_get(self._scene.view_layers[0].depsgraph)

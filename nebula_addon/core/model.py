@@ -42,6 +42,10 @@ class Timeline:
     def first_posed(self) -> int:
         return self.first if self.posed_from is None else self.posed_from
 
+    def rows(self, frames: Floats) -> Indices:
+        """Where these whole frames are in an array that has one entry a frame."""
+        return (frames - self.first).astype(np.intp)
+
     @property
     def start_index(self) -> int:
         return self.start - self.first

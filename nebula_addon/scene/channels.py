@@ -7,7 +7,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ..core.errors import setting_error
-from . import curves
+from . import links
 
 _DESCRIPTIONS = {
     "ground_speed": "Speed over the ground, in units a second",
@@ -52,7 +52,4 @@ def remove_unread(obj: Object, names: list[str]) -> None:
 
 def _targets(user: ID) -> Iterator[Any]:
     for owner in filter(None, (user, getattr(user, "node_tree", None))):
-        data = curves.animation_of(owner)
-        for driver in data.drivers if data else ():
-            for variable in driver.driver.variables:
-                yield from variable.targets
+        yield from links.driver_targets(owner)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from bpy.types import Constraint, Object, PoseBone
+from bpy.types import ID, Constraint, Object, PoseBone
 
 from . import curves
 from .patches import holes_of
@@ -75,8 +75,8 @@ def links_of(obj: Object, with_shape: bool) -> Iterator[Link]:
             )
 
 
-def driver_targets(obj: Object) -> Iterator[Any]:
-    data = curves.animation_of(obj)
+def driver_targets(owner: ID) -> Iterator[Any]:
+    data = curves.animation_of(owner)
     for driver in data.drivers[:] if data else ():
         for variable in driver.driver.variables:
             yield from variable.targets

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..core import rotations
-from ..core.arrays import Floats, Matrices, Quaternions
+from ..core.arrays import Flags, Floats, Matrices, Quaternions
 from ..core.errors import setting_error
 from ..core.model import Motion
 from ..core.mounting import Mount
@@ -60,6 +60,10 @@ class Sampler:
         rows = self.authored(obj).values(path, self._frames) if rows is None else rows
         self._check_finite(obj, path.removeprefix("nebula."), rows)
         return rows
+
+    def switch(self, obj: Object, path: str) -> Flags:
+        """As Blender reads a keyed one: it is on only once its curve reaches 1."""
+        return self.values(obj, path)[:, 0] > 1 - 1e-6
 
     def world(self, obj: Object) -> Matrices:
         if motion := self._solved.get(obj.name_full):

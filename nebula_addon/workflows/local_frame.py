@@ -14,7 +14,7 @@ from ..core.gravity import NO_SOURCE, field_at
 from ..core.signals import sample
 from ..core.transforms import origin
 from ..scene import checks
-from ..scene.dependencies import pulling_sources
+from ..scene.dependencies import only_walks, pulling_sources
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.read.shot import read_axes, read_source, source_settings
 from ..scene.sampling import Sampler
@@ -40,12 +40,7 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
         reading = motions_of(scene).look_at(scene)
         walk = settings(obj).walk
         sources = pulling_sources(reading, obj)
-        if (
-            walk.enabled
-            and walk.planet
-            and is_source(walk.planet)
-            and not settings(obj).jump.enabled
-        ):
+        if only_walks(obj) and walk.planet and is_source(walk.planet):
             sources = [walk.planet]
         reading = replace(reading, solved=motions_behind(reading, [obj, *sources], frame, frame))
         moments = np.array([reading.start_frame, frame], float)

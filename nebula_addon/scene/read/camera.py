@@ -59,9 +59,9 @@ def read_subject(reading: Reading, target: Object, timeline: Timeline) -> tuple[
     """With its path. A walker's is the ground under it, which does not bob."""
     frames, own = timeline.frames, settings(target)
     sampler = Sampler(reading.scene, frames, reading.solved, [target], [(target, _OVERRIDE)])
-    ignores_gravity = (sampler.values(target, _OVERRIDE)[:, 0] > 1 - 1e-6) & own.align.enabled
+    ignores_gravity = sampler.switch(target, _OVERRIDE) & own.align.enabled
     if motion := reading.solved.get(target.name_full):
-        rows = (frames - motion.timeline.first).astype(np.intp)
+        rows = motion.timeline.rows(frames)
         path, frame = motion.position_world[rows], motion.frame[rows]
     else:
         path, frame = (

@@ -26,12 +26,13 @@ from .walk import Planets, read_walk
 
 _STRENGTH = "nebula.gravity.surface_gravity"
 _ALIGN = tuple(f"nebula.align.{name}" for name in ("speed", "override_active", "override_up"))
+_SPEED, _OVERRIDE, _OVERRIDE_UP = _ALIGN
 
 
 def read_shot(reading: Reading, actors: list[Object], timeline: Timeline) -> Shot:
     for actor in actors:
         checks.check_actor(reading, actor)
-    aligned = list(filter(_aligns, actors))
+    aligned = list(filter(aligns, actors))
     sources = reading.sources if aligned or any(map(meets_worlds, actors)) else []
     centers = [
         c for obj in actors if settings(obj).orbit.enabled and (c := settings(obj).orbit.center)
@@ -94,6 +95,13 @@ def read_axes(obj: Object) -> Axes:
     return Axes(AXES[settings(obj).up_axis], AXES[settings(obj).forward_axis])
 
 
+def read_sources_past_zero(
+    reading: Reading, sources: list[Object], sampler: Sampler
+) -> list[Source]:
+    """Over all the sampler's frames but the first, which is time zero and gives their size."""
+    return [read_source(reading, obj, sampler, 0).during(slice(1, None)) for obj in sources]
+
+
 def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: int) -> Source:
     checks.check_source(obj)
     gravity, world = settings(obj).gravity, sampler.world(obj)
@@ -130,7 +138,7 @@ def _vertices(reading: Reading, obj: Object) -> Vectors:
             return meshes.vertices(mesh)
 
 
-def _aligns(obj: Object) -> bool:
+def aligns(obj: Object) -> bool:
     own = settings(obj)
     return own.align.enabled and not own.walk.enabled and not own.flight.enabled
 
@@ -144,8 +152,8 @@ def _actor(
     timeline: Timeline,
 ) -> Actor:
     own, world = settings(obj), sampler.world(obj)
-    aligns = _aligns(obj)
-    ground = next(filter(is_source, links.ancestors(obj)), None) if aligns else None
+    is_aligned = aligns(obj)
+    ground = next(filter(is_source, links.ancestors(obj)), None) if is_aligned else None
     start, center = timeline.start_index, attractor_of(obj)
     attractor = read_source(reading, center, sampler, start) if center else None
     is_rigid = meets_worlds(obj) and not own.walk.enabled
@@ -156,7 +164,7 @@ def _actor(
         world,
         sampler.mount(obj),
         read_axes(obj),
-        alignment=_alignment(obj, sampler, timeline) if aligns else None,
+        alignment=_alignment(obj, sampler, timeline) if is_aligned else None,
         orbit=read_orbit(obj, attractor, start) if own.orbit.enabled else None,
         walk=read_walk(reading, obj, sampler, timeline, grounds) if own.walk.enabled else None,
         flight=read_flight(*voyage) if own.flight.enabled else None,
@@ -168,8 +176,8 @@ def _actor(
 
 def _alignment(obj: Object, sampler: Sampler, timeline: Timeline) -> Alignment:
     align = settings(obj).align
-    speed, override, up = (sampler.values(obj, path) for path in _ALIGN)
-    active = override[:, 0] > 1 - 1e-6  # as Blender reads a keyed switch
+    speed, up = sampler.values(obj, _SPEED), sampler.values(obj, _OVERRIDE_UP)
+    active = sampler.switch(obj, _OVERRIDE)
     if align.override_mode == "UP" and active.any() and not up[active].any():
         frame = timeline.first + int(np.argmax(active))
         raise setting_error(

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core import quality
 from ...core.alignment import against
-from ...core.arrays import Floats, Indices, Vectors
+from ...core.arrays import Floats, Vectors
 from ...core.frame import FORWARD, RIGHT, UP, up_of
 from ...core.gravity import field_at
 from ...core.model import Motion, Result
@@ -20,7 +20,7 @@ from ...core.walk.walker import size_and_shape
 from ...scene.dependencies import pulling_sources
 from ...scene.feet import read_feet
 from ...scene.properties import scene_settings, settings
-from ...scene.read.shot import read_source, source_settings
+from ...scene.read.shot import read_sources_past_zero, source_settings
 from ...scene.read.walk import Planet, Planets
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
@@ -60,10 +60,6 @@ def measure(
     return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
 
 
-def _rows(motion: Motion, frames: Floats) -> Indices:
-    return (frames - motion.timeline.first).astype(np.intp)
-
-
 def _side_by_side(
     motions: list[Motion], frames: Floats, read: Callable[[Motion], Floats]
 ) -> Floats:
@@ -88,10 +84,10 @@ def _gravity_in_the_air(
 ) -> Vectors:
     """On the ground a walker is always upright, but for a lean, which is no lag."""
     assert motion.grounded is not None
-    sources, rows = pulling_sources(reading, walker), _rows(motion, frames)
+    sources, rows = pulling_sources(reading, walker), motion.timeline.rows(frames)
     moments = np.append(reading.start_frame, frames)
     sampler = Sampler(reading.scene, moments, reading.solved, sources, source_settings(sources))
-    pulls = [read_source(reading, obj, sampler, 0).during(slice(1, None)) for obj in sources]
+    pulls = read_sources_past_zero(reading, sources, sampler)
     feels, combine = np.ones((len(pulls), 1), bool), scene_settings(reading.scene).combine
     field = field_at(motion.position_world[rows, None], pulls, feels, combine)
     return field.gravity_world[:, 0] * ~motion.grounded[rows, None]
@@ -114,7 +110,7 @@ def _footing(
     """Slide and sink."""
     motion = reading.solved[walker.name_full]
     assert motion.gait is not None
-    timeline, rows, first = motion.timeline, _rows(motion, frames), int(frames[0])
+    timeline, rows, first = motion.timeline, motion.timeline.rows(frames), int(frames[0])
     height = motion.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
     to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
     body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))

@@ -42,7 +42,7 @@ class Rehearsal:
         self._reading, self._family, self._frames = reading, family, frames
         self._actor, self._tolerance = family[0], tolerance
         self._motion = travel.carried(reading, self._actor, reading.solved[self._actor.name_full])
-        self._rows = (frames - self._motion.timeline.first).astype(np.intp)
+        self._rows = self._motion.timeline.rows(frames)
         self._nodes = outlines.nodes_of(family)
         self.channels: list[tuple[Object, str]] = []
         self.tracks: list[Track] = []

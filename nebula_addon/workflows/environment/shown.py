@@ -18,7 +18,7 @@ from ...scene.dependencies import inputs_of
 from ...scene.homes import is_in_space
 from ...scene.played import with_played
 from ...scene.properties import scene_settings
-from ...scene.read.shot import read_source, source_settings
+from ...scene.read.shot import read_sources_past_zero, source_settings
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ..preview.motions import motions_of
@@ -74,8 +74,7 @@ def read_shown(
             travel.scene_frames(reading, frames, is_in_space(reading.scene, top)), world
         )
 
-    for obj in sources:
-        source = read_source(reading, obj, sampler, 0).during(slice(1, None))
+    for obj, source in zip(sources, read_sources_past_zero(reading, sources, sampler), strict=True):
         pulls.append(replace(source, world=carried(obj, source.world)))
     return Shown({obj: carried(obj, sampler.world(obj)[1:]) for obj in objects}, pulls)
 

@@ -18,7 +18,7 @@ from ...scene.dependencies import inputs_of, meets_worlds, pulling_sources
 from ...scene.homes import is_in_space, site_planet
 from ...scene.patches import center_of
 from ...scene.properties import is_source, scene_settings, settings
-from ...scene.read.shot import read_source, source_settings
+from ...scene.read.shot import aligns, read_sources_past_zero, source_settings
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ..handling.footing import frame_of
@@ -68,7 +68,7 @@ def pulls_over(reading: Reading, timeline: Timeline) -> Pulls | None:
 def _read_pulls(reading: Reading, timeline: Timeline) -> Pulls:
     objects, frames = reading.sources, np.append(timeline.start, timeline.frames)
     sampler = Sampler(reading.scene, frames, reading.solved, objects, source_settings(objects))
-    sources = shown = [read_source(reading, o, sampler, 0).during(slice(1, None)) for o in objects]
+    sources = shown = read_sources_past_zero(reading, objects, sampler)
     kinds = (False, True) if travel.is_on(reading.scene) else ()
     if origins := tuple(travel.scene_frames(reading, timeline.frames, kind) for kind in kinds):
         own = [origins[is_in_space(reading.scene, obj)] for obj in objects]
@@ -98,12 +98,12 @@ def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
     pulling = {source.name_full for source in pulling_sources(reading, actor)}
     if own.walk.enabled and home and home.name_full in pulling:
         pulling = {home.name_full}
-    aligns = own.align.enabled and not own.walk.enabled and not own.flight.enabled
+    is_aligned = aligns(actor)
     stands = own.walk.enabled or own.jump.enabled
     others = [obj for obj in (home, own.walk.enabled and own.walk.planet) if obj]
     others = [obj for obj in others if obj.name_full not in spaces] + ([subject] if subject else [])
     solved = motions_behind(reading, others, timeline.first, timeline.last) if others else {}
-    overrides = [(actor, path) for path in _OVERRIDE if aligns]
+    overrides = [(actor, path) for path in _OVERRIDE if is_aligned]
     sampler = Sampler(reading.scene, timeline.frames, solved, others, overrides)
     return Bearings(
         [source for source in pulls.sources if source.name in pulling],
@@ -112,7 +112,9 @@ def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
         home.name_full if home else None,
         voyages=meets_worlds(actor),
         turns_with_home=not own.orbit.enabled and not own.flight.enabled,
-        override_up=_override_up(actor, sampler) if aligns else np.full(3, np.nan if stands else 0),
+        override_up=_override_up(actor, sampler)
+        if is_aligned
+        else np.full(3, np.nan if stands else 0),
         subject_world=_place_of(subject, solved, sampler, timeline) if subject else None,
     )
 
@@ -129,13 +131,14 @@ def _home(obj: Object) -> Object | None:
 
 
 def _override_up(actor: Object, sampler: Sampler) -> Vectors:
-    active, up = (sampler.values(actor, path) for path in _OVERRIDE)
-    return np.where(active > 1 - 1e-6, up * (settings(actor).align.override_mode == "UP"), np.nan)
+    switch, direction = _OVERRIDE
+    active, up = sampler.switch(actor, switch), sampler.values(actor, direction)
+    return np.where(active[:, None], up * (settings(actor).align.override_mode == "UP"), np.nan)
 
 
 def _place_of(
     obj: Object, solved: dict[str, Motion], sampler: Sampler, timeline: Timeline
 ) -> Vectors:
     if motion := solved.get(obj.name_full):
-        return motion.position_world[timeline.frames.astype(int) - motion.timeline.first]
+        return motion.position_world[motion.timeline.rows(timeline.frames)]
     return origin(sampler.world(obj))

@@ -8,14 +8,14 @@ from bpy.props import PointerProperty
 
 from . import cli
 from .scene import properties
-from .scene.properties.declare import edit_listeners
+from .scene.handlers import listening
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels, watch
 from .workflows.environment import sky_preview
 from .workflows.handling import dragging
 from .workflows.preview import live
-from .workflows.real_size import origin
+from .workflows.real_size import origin, patches
 from .workflows.setup import edits
 
 # Each step of `register` leaves its own undoing here.
@@ -26,12 +26,7 @@ def register() -> None:
     if _undo:
         return
     with ExitStack() as undo:
-        for kind in (
-            *properties.CLASSES,
-            *operators.CLASSES,
-            *panels.CLASSES,
-            *menus.CLASSES,
-        ):
+        for kind in (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *menus.CLASSES):
             bpy.utils.register_class(kind)
             undo.callback(bpy.utils.unregister_class, kind)
         for owner, group in (
@@ -44,9 +39,6 @@ def register() -> None:
             )
             setattr(owner, "nebula", pointer)  # noqa: B010
             undo.callback(delattr, owner, "nebula")
-        for listener in (edits.on_edit, origin.on_edit):
-            edit_listeners.append(listener)
-            undo.callback(edit_listeners.remove, listener)
         for menu, entry in menus.ENTRIES:
             menu.append(entry)
             undo.callback(menu.remove, entry)
@@ -54,14 +46,14 @@ def register() -> None:
         undo.callback(bpy.utils.unregister_cli_command, command)
         live.start()
         undo.callback(live.stop)
-        sky_preview.start()
-        undo.callback(sky_preview.stop)
-        dragging.start()
-        undo.callback(dragging.stop)
-        watch.start()
-        undo.callback(watch.stop)
-        overlay.start()
-        undo.callback(overlay.stop)
+        undo.enter_context(listening(setting_edit=edits.on_edit))
+        undo.enter_context(listening(setting_edit=origin.on_edit))
+        undo.enter_context(listening(depsgraph_update_pre=patches.on_edit))
+        undo.enter_context(sky_preview.running())
+        undo.enter_context(watch.running())
+        if not bpy.app.background:
+            undo.enter_context(dragging.running())
+            undo.enter_context(overlay.running())
         _undo.append(undo.pop_all())
 
 

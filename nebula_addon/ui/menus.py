@@ -6,15 +6,6 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 
-def _props(layout: UILayout) -> None:
-    layout.operator("nebula.add_real_planet", text="Real-Size Planet", icon="WORLD_DATA")
-    layout.operator("nebula.add_mannequin", text="Mannequin", icon="OUTLINER_OB_ARMATURE")
-    layout.operator("nebula.add_ship", text="Ship", icon="CONE")
-    layout.operator("nebula.add_camera", text="Follow Camera", icon="CAMERA_DATA")
-    layout.separator()
-    _crowds(layout)
-
-
 def _crowds(layout: UILayout) -> None:
     layout.operator("nebula.add_crowd", text="Crowd", icon="COMMUNITY").kind = "WALKERS"
     layout.operator("nebula.add_crowd", text="Fleet", icon="PARTICLES").kind = "FLEET"
@@ -25,7 +16,13 @@ class NEBULA_MT_add(Menu):
     bl_label = "Nebula"
 
     def draw(self, context: Context) -> None:
-        _props(self.layout)
+        layout = self.layout
+        layout.operator("nebula.add_real_planet", text="Real-Size Planet", icon="WORLD_DATA")
+        layout.operator("nebula.add_mannequin", text="Mannequin", icon="OUTLINER_OB_ARMATURE")
+        layout.operator("nebula.add_ship", text="Ship", icon="CONE")
+        layout.operator("nebula.add_camera", text="Follow Camera", icon="CAMERA_DATA")
+        layout.separator()
+        _crowds(layout)
 
 
 class NEBULA_MT_more(Menu):

@@ -1,24 +1,24 @@
 """Keeps the panels' roster of each scene current, from a timer, once edits come to rest."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 from bpy.types import Scene, Window
 
-from ..scene.properties.declare import edit_listeners
+from ..scene.handlers import listening
 from ..scene.stage import is_stage
 from ..workflows.checking.roster import Roster
 from ..workflows.checking.status import stamp_bakes
-from .operators.baking import progress
+from .bake_job import BakeJob
 from .render_lock import keep_locked
+from .windows import redraw_panels
 
 _REST_SECONDS = 0.1
 _WORK_SECONDS = 0.025  # at a stretch, so that the window stays responsive
 _log = logging.getLogger("nebula")
-_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 
 
 @dataclass
@@ -40,7 +40,7 @@ def roster_of(scene: Scene) -> Roster:
 
 def _tick() -> float:
     # A render reads and writes the scene from another thread.
-    if not _watches or progress() or bpy.app.is_job_running("RENDER"):
+    if not _watches or BakeJob.running or bpy.app.is_job_running("RENDER"):
         return _REST_SECONDS
     is_busy = [_attend(window) for window in bpy.context.window_manager.windows]
     return 0.0 if any(is_busy) else _REST_SECONDS
@@ -65,38 +65,27 @@ def _attend(window: Window) -> bool:
         watch.has_failed = True
         _log.exception("Nebula could not bring its list of actors up to date")
     if before != watch.roster.shown():
-        _redraw(window)
+        redraw_panels(window)
     return not watch.roster.is_done
 
 
-def _redraw(window: Window) -> None:
-    for area in window.screen.areas:
-        for region in area.regions:
-            if (area.type, region.type) in {("VIEW_3D", "UI"), ("PROPERTIES", "WINDOW")}:
-                region.tag_redraw()
-
-
-@_persistent
 def _on_change(*_arguments: object) -> None:
     """This may run on the render's thread, so it only takes note."""
     for watch in _watches.values():
         watch.has_changed = True
 
 
-@_persistent
 def _on_frame(scene: Scene, _depsgraph: object = None) -> None:
     if not is_stage(scene):
         _on_change()
 
 
-@_persistent
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
     if not is_stage(scene):
         keep_locked(scene)
         _on_change()
 
 
-@_persistent
 def _on_load(*_arguments: object) -> None:
     _watches.clear()
     if not bpy.app.background:
@@ -105,29 +94,19 @@ def _on_load(*_arguments: object) -> None:
             keep_locked(scene)
 
 
-def _hooks() -> tuple[tuple[list[Any], Any], ...]:
-    handlers = bpy.app.handlers
-    return (
-        (edit_listeners, _on_change),
-        (handlers.depsgraph_update_post, _on_edit),
-        # A change of frame takes pending edits with it, such as those of a bake.
-        (handlers.frame_change_post, _on_frame),
-        (handlers.undo_post, _on_change),
-        (handlers.redo_post, _on_change),
-        (handlers.load_post, _on_load),
-    )
-
-
-def start() -> None:
-    for listeners, listener in _hooks():
-        listeners.append(listener)
+@contextmanager
+def running() -> Iterator[None]:
     bpy.app.timers.register(_tick, persistent=True)
-
-
-def stop() -> None:
-    for listeners, listener in _hooks():
-        if listener in listeners:
-            listeners.remove(listener)
+    with listening(
+        setting_edit=_on_change,
+        depsgraph_update_post=_on_edit,
+        # A change of frame takes pending edits with it, such as those of a bake.
+        frame_change_post=_on_frame,
+        undo_post=_on_change,
+        redo_post=_on_change,
+        load_post=_on_load,
+    ):
+        yield
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
     _watches.clear()

@@ -152,3 +152,17 @@ def test_walking_a_baked_character_again_says_that_its_bake_is_gone():
         warnings = NEBULA_OT_walk_on_planet.run(NEBULA_OT_walk_on_planet, bpy.context)
         assert ("its bake was cleared" in "".join(warnings)) == is_baked
         api.bake(frame_end=2)
+
+
+@pytest.mark.parametrize("name", ["leg_add", "takeoff_add", "foot_add", "add_orbit"])
+def test_a_linked_object_is_refused_and_nothing_is_changed(scene, tmp_path, name):
+    library = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(library, {own := add_object("Ship", (20, 0, 0))})
+    with bpy.data.libraries.load(library, link=True) as (_, wanted):
+        wanted.objects = ["Ship"]
+    scene.collection.objects.link(linked := wanted.objects[0])
+    add_source()
+    select(linked, own)
+    with pytest.raises(RuntimeError, match="linked from another file"):
+        getattr(bpy.ops.nebula, name)()
+    assert not own.nebula.orbit.enabled

@@ -176,9 +176,10 @@ def test_feet_come_down_in_their_footprints(walker, settle):
             assert 0.2 < np.linalg.norm(np.ptp(outline, axis=0)) < 0.45
 
 
-def test_the_control_frame_lies_level_at_the_cameras_target(walker):
+@pytest.mark.parametrize("part", ["Mannequin", "Mannequin Body"])
+def test_the_control_frame_lies_level_at_the_cameras_target(walker, part):
     camera = add_object("Camera", data=bpy.data.cameras.new("Camera"))
-    configure(camera.nebula.camera, enabled=True, target=walker, yaw=1.0)
+    configure(camera.nebula.camera, enabled=True, target=bpy.data.objects[part], yaw=1.0)
     walker.select_set(True)
     sketch = sketch_at(30, actors="SELECTED")
     ring, own = sketch.segments()[pens.CONTROL][:32, 0], api.local_frame(camera, 30)

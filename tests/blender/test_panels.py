@@ -15,6 +15,7 @@ from support.scenes import (
     configure,
     fly_circle,
 )
+from support.worlds import add_world
 
 SETTINGS = [
     (kind.__name__, name)
@@ -260,3 +261,14 @@ def test_a_click_in_the_list_selects_that_actor(scene):
     for obj in (ship, moon):
         scene.nebula.report.object_index = scene.objects.find(obj.name)
         assert bpy.context.selected_objects == [obj] == [bpy.context.active_object]
+
+
+def test_flight_is_switched_on_with_a_first_leg_and_off_with_the_last():
+    add_world()
+    ship = add_object("Ship", (0, 0, 10))
+    assert "<enabled>" not in draw(ship, "NEBULA_PT_sidebar_flight").lines
+    bpy.ops.nebula.leg_add()
+    assert "Ship Live" in draw(ship).text
+    bpy.ops.nebula.leg_remove(index=0)
+    assert not ship.nebula.flight.enabled
+    assert "Problem" not in draw(ship).text

@@ -89,6 +89,33 @@ def test_removing_a_patch_leaves_the_globe_as_it_was(scene):
     assert list(bpy.data.meshes) == [globe.data]
 
 
+@pytest.mark.parametrize("has_walker", [False, True])
+def test_deleting_a_patch_closes_its_hole_and_its_walkers_go_on(scene, has_walker):
+    globe = add_globe(200, subdivisions=5)
+    go_to(globe, 0, 0)
+    patch = add_patch(reach=5)
+    walker = add_walker(patch)[0] if has_walker else None
+    assert len(open_edges(globe))
+    with bpy.context.temp_override(selected_objects=[patch]):
+        bpy.ops.object.delete()
+    assert len(evaluated(globe).data.polygons) == len(globe.data.polygons)
+    assert not globe.modifiers
+    if walker:
+        assert walker.nebula.walk.planet == globe
+        assert np.ptp(places(worlds(walker)), axis=0).max() > 1
+
+
+def test_a_patch_that_is_only_put_away_keeps_its_hole(scene):
+    globe = add_globe(200, subdivisions=5)
+    go_to(globe, 0, 0)
+    patch = add_patch(reach=5)
+    bpy.data.collections.new("Spare").objects.link(patch)
+    scene.collection.objects.unlink(patch)
+    bpy.context.view_layer.update()
+    scene.collection.objects.link(patch)
+    assert_joined(globe, patch)
+
+
 def test_gravity_on_a_patch_points_at_the_true_centre(scene):
     add_moon(latitude="0.67408", longitude="23.47297")
     for scene.nebula.combine in ("STRONGEST", "SUM"):

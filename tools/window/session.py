@@ -40,7 +40,7 @@ def shows(wanted: str) -> Steps:
 
 
 def is_baking() -> bool:
-    return module("ui.operators.baking").progress() is not None
+    return module("ui.bake_job").BakeJob.running is not None
 
 
 def joints(frame: int | None = None) -> Any:

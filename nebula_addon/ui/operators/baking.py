@@ -1,81 +1,25 @@
 """Bake and Clear. From the window a bake runs in steps, and Esc cancels it."""
 
-from collections.abc import Generator, Iterable
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty
-from bpy.types import Context, Event, Object, Timer, Window
+from bpy.types import Context, Event, Object
 
 from ... import api
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven
-from ...workflows.baking.bake import Progress, baking
+from ...workflows.baking.bake import baking
 from ...workflows.environment import renewal
 from ...workflows.real_size import travel
+from ..bake_job import BakeJob
 from .base import Reporting
 
 # While a bake holds references to objects, only what moves the view may reach Blender.
 _NAVIGATION = ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "MIDDLEMOUSE", "TRACKPAD", "NDOF_MOTION")
 _WHEEL = ("WHEELUPMOUSE", "WHEELDOWNMOUSE", "WHEELINMOUSE", "WHEELOUTMOUSE")
-
-
-class _Job:
-    """A bake under way in a window."""
-
-    running: ClassVar["_Job | None"] = None
-
-    def __init__(self, steps: Generator[Progress, None, api.Report], window: Window) -> None:
-        self.steps, self.progress = steps, next(steps)
-        self._window = window
-        self._timer: Timer = bpy.context.window_manager.event_timer_add(0.02, window=window)
-        self._stepped_at = 0.0
-        for handlers in _interruptions():
-            handlers.append(_interrupt)
-        _Job.running = self
-        self.show()
-
-    def is_due(self) -> bool:
-        """Other timers send the same event, and the window is drawn only once for them all."""
-        before, self._stepped_at = self._stepped_at, self._timer.time_duration
-        return self._stepped_at != before
-
-    def show(self) -> None:
-        text = f"Baking {describe(self.progress)}. Esc cancels" if _Job.running else None
-        self._window.workspace.status_text_set(text)
-        for area in self._window.screen.areas:
-            for region in area.regions:
-                if region.type == "UI" or area.type == "PROPERTIES":
-                    region.tag_redraw()
-
-    def end(self) -> None:
-        if _Job.running is self:
-            _Job.running = None
-            self.steps.close()
-            bpy.context.window_manager.event_timer_remove(self._timer)
-            for handlers in _interruptions():
-                handlers.remove(_interrupt)
-            self.show()
-
-
-def _interruptions() -> tuple[list[Any], ...]:
-    """What another window can still do, after which the bake's references would be invalid."""
-    handlers = bpy.app.handlers
-    return handlers.undo_pre, handlers.redo_pre, handlers.load_pre, handlers.save_pre
-
-
-def _interrupt(*_arguments: object) -> None:
-    if _Job.running:
-        _Job.running.end()
-
-
-def progress() -> Progress | None:
-    """Of the bake that is under way, if any."""
-    return _Job.running.progress if _Job.running else None
-
-
-def describe(step: Progress) -> str:
-    return f"{step.name}: {(step.done + step.underway) / step.total:.0%}"
+_UNDER_WAY = "A bake is under way; wait for it, or press Esc"
 
 
 class _OnActors(Reporting):
@@ -102,8 +46,8 @@ class NEBULA_OT_bake(_OnActors):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        if _Job.running:
-            return "A bake is under way; wait for it, or press Esc"
+        if BakeJob.running:
+            return _UNDER_WAY
         scene = context.scene
         has_work = travel.is_on(scene) or renewal.has_any(scene)
         has_work = has_work or any(is_driven(obj) or is_baked(obj) for obj in scene.objects)
@@ -118,14 +62,14 @@ class NEBULA_OT_bake(_OnActors):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         try:
-            self._job = _Job(baking(context.scene, self.objects(context)), context.window)
+            self._job = BakeJob(baking(context.scene, self.objects(context)), context.window)
         except api.NebulaError as error:
             return self.refuse(error)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        if event.type == "ESC" or _Job.running is not self._job:
+        if event.type == "ESC" or BakeJob.running is not self._job:
             self._job.end()
             self.report({"INFO"}, "Bake cancelled; nothing was changed")
             return {"CANCELLED"}
@@ -164,7 +108,7 @@ class NEBULA_OT_clear_bake(_OnActors):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return "A bake is under way; wait for it, or press Esc" if _Job.running else None
+        return _UNDER_WAY if BakeJob.running else None
 
     def run(self, context: Context) -> Iterable[str]:
         report = api.clear(context.scene, self.objects(context))

@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Context, Operator
 
 from ... import api
+from ...scene.properties import is_source
 
 
 class Reporting(Operator):
@@ -17,6 +18,7 @@ class Reporting(Operator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
+        """Why it cannot run now, if so."""
         return None
 
     @classmethod
@@ -36,3 +38,12 @@ class Reporting(Operator):
     def refuse(self, error: api.NebulaError) -> set[Any]:
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
+
+
+def mode_obstacle(context: Context) -> str | None:
+    return None if context.mode == "OBJECT" else "Switch to Object Mode"
+
+
+def planet_obstacle(context: Context) -> str | None:
+    has_source = any(map(is_source, context.scene.objects))
+    return None if has_source else "Add a planet first, or enable Gravity Source on a mesh"

@@ -7,8 +7,9 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ...scene.properties.camera import VIEWS
+from ...scene.selection import select_only
 from ...workflows.setup.camera import add_camera
-from .base import Reporting
+from .base import Reporting, mode_obstacle
 
 
 class NEBULA_OT_add_camera(Reporting):
@@ -27,14 +28,11 @@ class NEBULA_OT_add_camera(Reporting):
         target = context.active_object
         if target is None or target.type == "CAMERA":
             return "Select the character or the ship to follow"
-        return None if context.mode == "OBJECT" else "Switch to Object Mode"
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         camera = add_camera(context.scene, context.active_object, self.view)
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        camera.select_set(True)
-        context.view_layer.objects.active = camera
+        select_only(camera, context.view_layer)
         if any(marker.camera for marker in context.scene.timeline_markers):
             return [f'"{camera.name}": markers choose the scene\'s camera; bind it to one of them']
         return ()

@@ -7,24 +7,20 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from ... import api
-from ...scene import meshes
+from ...scene import checks, meshes
 from ...scene.crowds import crowd_of, is_crowd
 from ...scene.properties import is_source, settings
 from ...scene.properties.crowd import KINDS, MOST_MEMBERS
 from ...scene.reading import Reading
+from ...scene.selection import select_only
 from ...workflows.preview import live
 from ...workflows.setup import placing
-from .base import Reporting
+from .base import Reporting, mode_obstacle, planet_obstacle
 
 
 def _shown(context: Context, crowd: api.Crowd) -> Iterable[str]:
     """Select the crowd, so that its settings are at hand. Returns its warnings."""
-    context.view_layer.update()
-    if crowd.object.visible_get():
-        for obj in context.selected_objects:
-            obj.select_set(False)
-        crowd.object.select_set(True)
-        context.view_layer.objects.active = crowd.object
+    select_only(crowd.object, context.view_layer)
     return crowd.warnings
 
 
@@ -60,10 +56,8 @@ class NEBULA_OT_add_crowd(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        if context.mode != "OBJECT":
-            return "Switch to Object Mode"
-        if not any(map(is_source, context.scene.objects)):
-            return "Add a planet first, or enable Gravity Source on a mesh"
+        if reason := mode_obstacle(context) or planet_obstacle(context):
+            return reason
         return None if cls.chosen(context) else "Select the characters, ships or rocks to copy"
 
     def invoke(self, context: Context, _event: Event) -> set[Any]:
@@ -87,10 +81,8 @@ class NEBULA_OT_add_crowd(Reporting):
 class _OnCrowd(Reporting):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        if context.mode != "OBJECT":
-            return "Switch to Object Mode"
         has_crowd = context.object and crowd_of(context.object)
-        return None if has_crowd else "Select a crowd, or one of its members"
+        return mode_obstacle(context) if has_crowd else "Select a crowd, or one of its members"
 
 
 class NEBULA_OT_scatter_crowd(_OnCrowd):
@@ -121,7 +113,8 @@ class NEBULA_OT_add_crowd_model(_OnCrowd):
     bl_label = "Add Model"
 
     def run(self, context: Context) -> Iterable[str]:
-        settings(crowd_of(context.object)).crowd.models.add()
+        checks.check_editable(crowd := crowd_of(context.object))
+        settings(crowd).crowd.models.add()
         return ()
 
 

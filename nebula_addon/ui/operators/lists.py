@@ -7,7 +7,9 @@ from bpy.props import IntProperty
 from bpy.types import Context
 
 from ... import api
+from ...scene import checks
 from ...scene.properties import settings
+from ...scene.properties.owners import NebulaObject
 from ...scene.versions import start_frame
 from .base import Reporting
 
@@ -22,6 +24,15 @@ class _Editing(Reporting):
     def obstacle(cls, context: Context) -> str | None:
         return None if context.object else "Select an object"
 
+    def run(self, context: Context) -> Iterable[str]:
+        checks.check_editable(context.object, while_tweaking=True)
+        self.edit(context, settings(context.object))
+        context.object.update_tag()  # Blender does not count a change to a list as an edit
+        return ()
+
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        raise NotImplementedError
+
 
 class _Removing(_Editing):
     if TYPE_CHECKING:
@@ -31,13 +42,13 @@ class _Removing(_Editing):
 
 
 class NEBULA_OT_leg_add(_Editing):
-    """Add the leg that comes next"""
+    """Fly this ship, and add the leg that comes next"""
 
     bl_idname = "nebula.leg_add"
     bl_label = "Add Leg"
 
-    def run(self, context: Context) -> Iterable[str]:
-        flight = settings(context.object).flight
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        flight = own.flight
         kind, start = "LAUNCH", start_frame(context.scene)
         if flight.legs:
             kind, start = _NEXT_LEG[flight.legs[-1].kind], flight.legs[-1].frame_end
@@ -45,7 +56,6 @@ class NEBULA_OT_leg_add(_Editing):
         leg.kind, leg.frame_start = kind, start
         leg.frame_end = start + _LEG_SECONDS * context.scene.render.fps
         flight.enabled = True
-        return ()
 
 
 class NEBULA_OT_leg_remove(_Removing):
@@ -54,10 +64,9 @@ class NEBULA_OT_leg_remove(_Removing):
     bl_idname = "nebula.leg_remove"
     bl_label = "Remove Leg"
 
-    def run(self, context: Context) -> Iterable[str]:
-        settings(context.object).flight.legs.remove(self.index)
-        context.object.update_tag()
-        return ()
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        own.flight.legs.remove(self.index)
+        own.flight.enabled &= bool(own.flight.legs)
 
 
 class NEBULA_OT_takeoff_add(_Editing):
@@ -66,11 +75,10 @@ class NEBULA_OT_takeoff_add(_Editing):
     bl_idname = "nebula.takeoff_add"
     bl_label = "Add Take-off"
 
-    def run(self, context: Context) -> Iterable[str]:
-        jump = settings(context.object).jump
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        jump = own.jump
         jump.takeoffs.add().frame = max(context.scene.frame_current, start_frame(context.scene))
         jump.enabled = True
-        return ()
 
 
 class NEBULA_OT_takeoff_remove(_Removing):
@@ -79,10 +87,8 @@ class NEBULA_OT_takeoff_remove(_Removing):
     bl_idname = "nebula.takeoff_remove"
     bl_label = "Remove Take-off"
 
-    def run(self, context: Context) -> Iterable[str]:
-        settings(context.object).jump.takeoffs.remove(self.index)
-        context.object.update_tag()
-        return ()
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        own.jump.takeoffs.remove(self.index)
 
 
 class NEBULA_OT_foot_add(_Editing):
@@ -91,11 +97,10 @@ class NEBULA_OT_foot_add(_Editing):
     bl_idname = "nebula.foot_add"
     bl_label = "Add Foot"
 
-    def run(self, context: Context) -> Iterable[str]:
-        feet = settings(context.object).walk.feet
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        feet = own.walk.feet
         for name in (() if feet else api.inspect_walk(context.object).feet) or ("",):
             feet.add().name = name
-        return ()
 
 
 class NEBULA_OT_foot_remove(_Removing):
@@ -104,10 +109,8 @@ class NEBULA_OT_foot_remove(_Removing):
     bl_idname = "nebula.foot_remove"
     bl_label = "Remove Foot"
 
-    def run(self, context: Context) -> Iterable[str]:
-        settings(context.object).walk.feet.remove(self.index)
-        context.object.update_tag()
-        return ()
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        own.walk.feet.remove(self.index)
 
 
 CLASSES = (

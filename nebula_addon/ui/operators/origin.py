@@ -14,17 +14,14 @@ from ...scene.homes import site_planet
 from ...scene.patches import is_patch
 from ...scene.properties import is_source, scene_settings
 from ...scene.reading import Reading
+from ...scene.selection import select_too
 from ...workflows.preview import live
 from ...workflows.real_size import origin, patches
 from ...workflows.setup import placing
-from .base import Reporting
+from .base import Reporting, mode_obstacle
 
 _REACH = 20.0
 _HORIZON = 20_000.0
-
-
-def _mode_obstacle(context: Context) -> str | None:
-    return None if context.mode == "OBJECT" else "Switch to Object Mode"
 
 
 def _globes(context: Context) -> list[Object]:
@@ -34,9 +31,7 @@ def _globes(context: Context) -> list[Object]:
 
 def _show_patch(context: Context, obj: Object) -> None:
     """The selection stays, so that Walk on Planet can come next."""
-    context.view_layer.update()
-    obj.select_set(True)
-    context.view_layer.objects.active = obj
+    select_too(obj, context.view_layer)
     if isinstance(view := context.space_data, SpaceView3D):
         view.clip_end = max(view.clip_end, _HORIZON)
 
@@ -74,7 +69,7 @@ class NEBULA_OT_add_real_planet(Reporting):
     def obstacle(cls, context: Context) -> str | None:
         if site_planet(context.scene):
             return "The scene already stands on a planet; turn the floating origin off first"
-        return _mode_obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         scene, world = context.scene, WORLDS[self.body]
@@ -97,7 +92,7 @@ class NEBULA_OT_site_at_object(Reporting):
     def obstacle(cls, context: Context) -> str | None:
         if not context.object:
             return "Select the object that the site is to be under"
-        return _mode_obstacle(context) if _globes(context) else "Add a planet first"
+        return mode_obstacle(context) if _globes(context) else "Add a planet first"
 
     def run(self, context: Context) -> Iterable[str]:
         with live.paused():
@@ -114,7 +109,7 @@ class NEBULA_OT_follow_object(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return _mode_obstacle(context) if context.object else "Select the object to follow"
+        return mode_obstacle(context) if context.object else "Select the object to follow"
 
     def run(self, context: Context) -> Iterable[str]:
         scene = context.scene
@@ -133,7 +128,7 @@ class NEBULA_OT_update_origin(Reporting):
     def obstacle(cls, context: Context) -> str | None:
         if scene_settings(context.scene).origin.mode == "OFF":
             return "Turn the floating origin on first"
-        return _mode_obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         origin.settle(context.scene)
@@ -173,7 +168,7 @@ class NEBULA_OT_add_patch(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return _mode_obstacle(context) if site_planet(context.scene) else "Choose a site first"
+        return mode_obstacle(context) if site_planet(context.scene) else "Choose a site first"
 
     def run(self, context: Context) -> Iterable[str]:
         landscape = Landscape(self.roughness, self.craters, self.seed)
@@ -190,7 +185,7 @@ class NEBULA_OT_remove_patch(Reporting):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         is_chosen = context.object and is_patch(context.object)
-        return _mode_obstacle(context) if is_chosen else "Select a ground patch"
+        return mode_obstacle(context) if is_chosen else "Select a ground patch"
 
     def run(self, context: Context) -> Iterable[str]:
         patches.remove_patch(context.scene, context.object)

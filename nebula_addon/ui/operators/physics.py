@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 from bpy.types import Context
 
-from ...scene.properties import is_source, scene_settings, uses_nebula
+from ...scene.properties import scene_settings, uses_nebula
 from ...workflows.environment import physics
-from .base import Reporting
-
-_NO_PLANET = "Add a planet first"
+from .base import Reporting, planet_obstacle
 
 
 class NEBULA_OT_key_scene_gravity(Reporting):
@@ -20,8 +18,8 @@ class NEBULA_OT_key_scene_gravity(Reporting):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         scene = context.scene
-        if not any(map(is_source, scene.objects)):
-            return _NO_PLANET
+        if reason := planet_obstacle(context):
+            return reason
         has_actor = context.object or (uses_nebula(scene) and scene_settings(scene).physics.actor)
         return None if has_actor else "Choose the actor whose down it should follow"
 
@@ -54,7 +52,7 @@ class NEBULA_OT_add_force_fields(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if any(map(is_source, context.scene.objects)) else _NO_PLANET
+        return planet_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         scene = context.scene

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import bpy
 import numpy as np
-from bpy.types import Context, Event, Object, Region, SpaceView3D
+from bpy.types import Context, Event, Object, SpaceView3D
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
 from ...core.arrays import Floats, Vectors, cross, length, perpendicular
@@ -22,25 +22,21 @@ from ...workflows.handling.footing import Footing, frame_of
 from ...workflows.handling.spots import Spot, footings_for
 from ..overlay import paint, pens
 from ..overlay.sketch import Sketch
-from .base import Reporting
+from ..windows import redraw_views, views_of
+from .base import Reporting, mode_obstacle, planet_obstacle
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "NDOF_MOTION", "NUMPAD_", "TIMER")
 _CURSOR_PIXELS = 14.0
 _DRAG_PIXELS = 10.0
 
 
-def subject_of(context: Context) -> Object | None:
+def _subject_of(context: Context) -> Object | None:
     """The character or ship that is meant. Add Planet leaves the planet active beside it."""
     for obj in (context.object, *context.selected_objects):
         if obj and not is_source(obj):
             actor = actor_of(context.scene, obj)
             return actor if is_driven(actor) else find_holder(obj, context.scene)
     return None
-
-
-def _views(context: Context) -> list[Region]:
-    areas = [area for area in context.window.screen.areas if area.type == "VIEW_3D"]
-    return [region for area in areas for region in area.regions if region.type == "WINDOW"]
 
 
 class Pointing(Reporting):
@@ -74,17 +70,15 @@ class Pointing(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        if context.mode != "OBJECT":
-            return "Switch to Object Mode"
-        if not (subject := subject_of(context)):
+        if reason := mode_obstacle(context):
+            return reason
+        if not (subject := _subject_of(context)):
             return "Select a character or a ship"
         if not subject.is_editable:
             return "It is linked from another file; make it local, or override it"
-        if not any(map(is_source, context.scene.objects)):
-            return "Add a planet first, or enable Gravity Source on a mesh"
-        if reason := cls.subject_obstacle(context, subject):
+        if reason := planet_obstacle(context) or cls.subject_obstacle(context, subject):
             return reason
-        return None if context.window and _views(context) else "Open a 3D view to point in"
+        return None if context.window and views_of(context.window) else "Open a 3D view to point in"
 
     def run(self, context: Context) -> Iterable[str]:
         if not self.stroke:
@@ -92,12 +86,11 @@ class Pointing(Reporting):
         return self.finish(context)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
-        self.subject = subject_of(context)
+        self.subject = _subject_of(context)
         try:
             self.footings = footings_for(context.scene, self.subject)
         except NebulaError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.refuse(error)
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_VIEW")
         context.window.cursor_modal_set("CROSSHAIR")
         context.workspace.status_text_set(f"{self.hint}    Esc or right click: cancel")
@@ -135,8 +128,7 @@ class Pointing(Reporting):
         if context.window:
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
-            for region in _views(context):
-                region.tag_redraw()
+            redraw_views(context.window)
 
     def _follow(self, context: Context, event: Event) -> None:
         self.is_pressed |= event.type == "LEFTMOUSE" and event.value == "PRESS"
@@ -148,8 +140,7 @@ class Pointing(Reporting):
             self._first_pixel: Floats = self._first_pixel if self.stroke else pixel
             self.has_dragged |= bool(length(pixel - self._first_pixel) > _DRAG_PIXELS)
             self.stroke += (self.under_mouse,)
-        for region in _views(context):
-            region.tag_redraw()
+        redraw_views(context.window)
 
     def _draw(self) -> None:
         with suppress(ReferenceError):  # the next event ends the tool
@@ -179,7 +170,7 @@ def _navigates(event: Event) -> bool:
 
 
 def _spot_under(context: Context, event: Event, footings: list[Footing]) -> Spot | None:
-    for region in _views(context):
+    for region in views_of(context.window):
         pixel = event.mouse_x - region.x, event.mouse_y - region.y
         if not (0 <= pixel[0] < region.width and 0 <= pixel[1] < region.height):
             continue

@@ -9,30 +9,25 @@ from bpy.types import Context, Object
 from ... import api
 from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
-from ...scene import meshes
+from ...scene import checks, meshes
 from ...scene.bake_record import is_baked
 from ...scene.characters import find_holder
 from ...scene.properties import is_source
 from ...scene.reading import Reading
-from ...scene.selection import select_only
+from ...scene.selection import select_only, select_too
 from ...workflows.preview import live
 from ...workflows.setup import placing
-from .base import Reporting
+from .base import Reporting, mode_obstacle, planet_obstacle
 
 
 def _selection_obstacle(context: Context, chosen: list[Object]) -> str | None:
-    if not any(map(is_source, context.scene.objects)):
-        return "Add a planet first, or enable Gravity Source on a mesh"
-    return None if chosen else "Select an object other than the planet"
-
-
-def _mode_obstacle(context: Context) -> str | None:
-    return None if context.mode == "OBJECT" else "Switch to Object Mode"
+    return planet_obstacle(context) or (
+        None if chosen else "Select an object other than the planet"
+    )
 
 
 def _introduce(context: Context, obj: Object) -> None:
     obj.location = context.scene.cursor.location
-    context.view_layer.update()
     select_only(obj, context.view_layer)
 
 
@@ -66,15 +61,12 @@ class NEBULA_OT_add_planet(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return _mode_obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         layer = context.view_layer
         planet = placing.add_planet(context.scene, layer, self.radius, self.relief, self.seed)
-        layer.update()
-        # The selection stays, so that Walk on Planet can come next.
-        planet.select_set(True)
-        layer.objects.active = planet
+        select_too(planet, layer)  # so that Walk on Planet can come next
         return ()
 
 
@@ -86,7 +78,7 @@ class NEBULA_OT_add_mannequin(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return _mode_obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         _introduce(context, add_mannequin(context.scene))
@@ -101,7 +93,7 @@ class NEBULA_OT_add_ship(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return _mode_obstacle(context)
+        return mode_obstacle(context)
 
     def run(self, context: Context) -> Iterable[str]:
         _introduce(context, add_ship(context.scene))
@@ -160,9 +152,7 @@ def _hand_over(context: Context, walker: Object, planet: Object) -> None:
     """A drag of the walker must not take its ground along."""
     if planet in context.selected_objects:
         planet.select_set(False)
-    if walker.visible_get():
-        walker.select_set(True)
-    context.view_layer.objects.active = walker
+    select_too(walker, context.view_layer)
 
 
 def _walk_warnings(walker: Object) -> list[str]:
@@ -190,6 +180,8 @@ class NEBULA_OT_add_orbit(Reporting):
         centers = [source for source in reading.sources if source not in orbiters]
         with live.paused():
             pairs = [(obj, placing.nearest_source(reading, obj, centers)) for obj in orbiters]
+        for obj in orbiters:  # all first, as a cancelled operator cannot be undone
+            checks.check_editable(obj)
         for obj, center in pairs:
             placing.add_orbit(obj, center)
         context.view_layer.objects.active = orbiters[-1]

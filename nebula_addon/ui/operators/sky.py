@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from bpy.types import Context
 
-from ...scene.properties import is_source, scene_settings, uses_nebula
+from ...scene.properties import scene_settings, uses_nebula
 from ...workflows.environment import sky
-from .base import Reporting
+from .base import Reporting, planet_obstacle
 
 
 class NEBULA_OT_add_sky(Reporting):
@@ -18,11 +18,8 @@ class NEBULA_OT_add_sky(Reporting):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         scene = context.scene
-        if not any(map(is_source, scene.objects)):
-            return "Add a planet first"
-        if not (scene.camera or any(marker.camera for marker in scene.timeline_markers)):
-            return "Add a camera first"
-        return None
+        has_camera = scene.camera or any(marker.camera for marker in scene.timeline_markers)
+        return planet_obstacle(context) or (None if has_camera else "Add a camera first")
 
     def run(self, context: Context) -> Iterable[str]:
         sky.add_sky(context.scene)

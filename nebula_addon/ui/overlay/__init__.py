@@ -6,21 +6,22 @@ a view finds that it has run out. With no view drawing, neither happens.
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 import bpy
 from bpy.types import Context, Scene, SpaceView3D, ViewLayer
 
+from ...scene.handlers import listening
 from ...scene.properties import scene_settings, uses_nebula
 from ...workflows.preview import live
+from ..windows import redraw_views
 from . import paint
 from .picture import Picture
 from .sketch import Label
 
-_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 _SLICE_SECONDS = 0.02
 _RETRY_SECONDS = 0.25
 
@@ -31,7 +32,6 @@ class _State:
     outdated: set[int] = field(default_factory=set)
     drawn: set[int] = field(default_factory=set)  # since its last edit
     labels: list[Label] = field(default_factory=list)  # of the view that is being drawn
-    undo: ExitStack = field(default_factory=ExitStack)
 
 
 _state = _State()
@@ -88,9 +88,7 @@ def _catch_up() -> float | None:
     for window in bpy.context.window_manager.windows:
         if window.scene.session_uid in _state.pictures and _is_on(window.scene):
             _survey(window.scene, window.view_layer)
-            for area in window.screen.areas:
-                if area.type == "VIEW_3D":
-                    area.tag_redraw()
+            redraw_views(window)
     return None
 
 
@@ -105,7 +103,6 @@ def _survey(scene: Scene, view_layer: ViewLayer) -> None:
         survey.advance(scene, count := 2 * count)
 
 
-@_persistent
 def _on_edit(scene: Scene, depsgraph: Any) -> None:
     if (key := scene.session_uid) not in _state.pictures:
         return
@@ -115,38 +112,28 @@ def _on_edit(scene: Scene, depsgraph: Any) -> None:
         _survey(scene, depsgraph.view_layer)
 
 
-@_persistent
 def _on_undo(*_arguments: object) -> None:
     _state.outdated.update(_state.pictures)
 
 
-@_persistent
 def _on_load(*_arguments: object) -> None:
     _state.pictures.clear()
 
 
-def start() -> None:
-    if bpy.app.background:
-        return
-    undo, handlers = _state.undo, bpy.app.handlers
+@contextmanager
+def running() -> Iterator[None]:
     stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")
-    for draw, stage in stages:
-        handle = SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage)
-        undo.callback(SpaceView3D.draw_handler_remove, handle, "WINDOW")
-    events: tuple[Any, ...] = (
-        (handlers.depsgraph_update_post, _on_edit),
-        (handlers.undo_post, _on_undo),
-        (handlers.redo_post, _on_undo),
-        (handlers.load_pre, _on_load),
-    )
-    for listeners, listener in events:
-        # Ahead of the preview, which then finds its few frames already solved.
-        listeners.insert(0, listener)
-        undo.callback(listeners.remove, listener)
-
-
-def stop() -> None:
-    _state.undo.close()
+    handles = [SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage) for draw, stage in stages]
+    with listening(
+        first=True,  # ahead of the preview, which then finds its few frames already solved
+        depsgraph_update_post=_on_edit,
+        undo_post=_on_undo,
+        redo_post=_on_undo,
+        load_pre=_on_load,
+    ):
+        yield
+    for handle in handles:
+        SpaceView3D.draw_handler_remove(handle, "WINDOW")
     _state.pictures.clear()
     if _timer_runs():
         bpy.app.timers.unregister(_catch_up)

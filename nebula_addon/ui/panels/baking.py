@@ -6,7 +6,7 @@ from bpy.types import Context, Object, UILayout, UIList
 
 from ...scene.properties import scene_settings
 from ...workflows.checking.status import State
-from ..operators.baking import describe, progress
+from ..bake_job import BakeJob
 from ..watch import roster_of
 from .actor import ICONS
 from .base import CLOSED, Page
@@ -58,8 +58,8 @@ class Bake(Page):
 
     def fill(self, form: Form) -> None:
         layout, scene, roster = form.layout, form.context.scene, form.roster
-        if step := progress():
-            layout.progress(factor=(step.done + step.underway) / step.total, text=describe(step))
+        if job := BakeJob.running:
+            layout.progress(factor=job.share_done, text=job.label)
             layout.label(text="Press Esc to cancel")
             return
         row = layout.row(align=True)

@@ -2,7 +2,6 @@
 
 from bpy.types import Context, Panel, PoseBone
 
-from ...scene.properties import is_driven
 from ...scene.properties.sway import sway_settings
 from .base import CLOSED, Page
 from .form import Form
@@ -31,8 +30,6 @@ class Sway(Page):
         form.layout.active = sway.enabled
         form.fields(sway, "stiffness", "damping", align=True)
         form.fields(sway, "radius", "loop_frames")
-        if sway.enabled and not is_driven(form.obj):
-            form.problem("Nebula does not move this armature; enable its Walk, Align or Orbit")
 
 
 class NEBULA_PT_sway(Sway, Panel):

@@ -68,10 +68,7 @@ class Form:
         self._show(self._of_group(*names))
 
     def flag(self, *names: str) -> None:
-        """An icon for the header of a panel, which may be closed."""
-        if problems := self._of_group(*names):
-            self.layout.alert = any(problem.is_error for problem in problems)
-            self.layout.label(text="", icon="ERROR")
+        flag_problems(self.layout, self._of_group(*names))
 
     def message(self, text: str, icon: Any = "NONE", alert: bool = False) -> None:
         scale = self.context.preferences.system.ui_scale or 1  # zero until a window opens
@@ -97,3 +94,10 @@ class Form:
         for problem in problems:
             self._unshown.remove(problem)
             self.problem(problem.text, problem.is_error)
+
+
+def flag_problems(header: UILayout, problems: list[Problem]) -> None:
+    """An icon for the header of a panel, which may be closed."""
+    if problems:
+        header.alert = any(problem.is_error for problem in problems)
+        header.label(text="", icon="ERROR")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Context, Object
 
 from ...core.conics import Elements
 from ...scene.properties import settings
@@ -78,6 +78,13 @@ class Flight(Section):
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
         return not _does_any(obj, "walk", "orbit", "jump", "camera")
+
+    def draw_header(self, context: Context) -> None:
+        flight = settings(context.object).flight
+        if flight.enabled or flight.legs:
+            super().draw_header(context)
+        else:  # A flight with no legs is an error, so the switch adds the first.
+            self.layout.operator("nebula.leg_add", text="", icon="CHECKBOX_DEHLT", emboss=False)
 
     def fill_group(self, form: Form, group: Any) -> None:
         for index, leg in enumerate(group.legs):

@@ -9,7 +9,7 @@ from ...workflows.checking.problems import Problem, scene_problem
 from ...workflows.environment import sky_preview
 from ..watch import roster_of
 from .base import CLOSED, Page
-from .form import Form
+from .form import Form, flag_problems
 
 
 class Scene(Page):
@@ -29,9 +29,7 @@ class _Part(Page):
         raise NotImplementedError
 
     def draw_header_preset(self, context: Context) -> None:
-        if problems := self.problems(context):
-            self.layout.alert = any(problem.is_error for problem in problems)
-            self.layout.label(text="", icon="ERROR")
+        flag_problems(self.layout, self.problems(context))
 
     def fill(self, form: Form) -> None:
         form.about_scene(self.problems(form.context))

@@ -6,7 +6,8 @@ range follows before the file is saved, and whenever the preview is turned off.
 
 import logging
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import bpy
@@ -14,8 +15,8 @@ from bpy.types import ID, Scene
 
 from ...assets.sky import LOOK
 from ...core.errors import NebulaError
+from ...scene.handlers import listening
 from ...scene.properties import scene_settings
-from ...scene.properties.declare import edit_listeners
 from ...scene.read.sky import shows_sky
 from ..preview import live
 from ..preview.motions import motions_of
@@ -23,7 +24,6 @@ from . import sky
 
 _FRAMES_AHEAD = 48
 _log = logging.getLogger("nebula")
-_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 
 
 @dataclass
@@ -66,7 +66,6 @@ def _complete(scene: Scene) -> None:
         _follow(scene, range(scene.frame_start, scene.frame_end + 1))
 
 
-@_persistent
 def _on_change(scene: Scene, _depsgraph: object = None) -> None:
     if live.is_paused() or not (shows_sky(scene) and scene_settings(scene).live):
         return
@@ -81,13 +80,11 @@ def _on_change(scene: Scene, _depsgraph: object = None) -> None:
     keyed.run = run
 
 
-@_persistent
 def _on_save(*_arguments: object) -> None:
     for scene in bpy.data.scenes:
         _complete(scene)
 
 
-@_persistent
 def _forget(*_arguments: object) -> None:
     """Undo and loading bring back other keys."""
     _by_scene.clear()
@@ -105,27 +102,18 @@ def _on_setting(owner: ID, path: str) -> None:
         _on_change(owner)
 
 
-_HANDLERS = (
-    ("frame_change_pre", _on_change),
-    ("depsgraph_update_post", _on_change),
-    ("save_pre", _on_save),
-    ("load_pre", _forget),
-    ("undo_post", _forget),
-    ("redo_post", _forget),
-)
-
-
-def start() -> None:
-    edit_listeners.append(_on_setting)
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def stop() -> None:
-    edit_listeners.remove(_on_setting)
-    for event, handler in _HANDLERS:
-        if handler in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.remove(handler)
+@contextmanager
+def running() -> Iterator[None]:
+    with listening(
+        setting_edit=_on_setting,
+        frame_change_pre=_on_change,
+        depsgraph_update_post=_on_change,
+        save_pre=_on_save,
+        load_pre=_forget,
+        undo_post=_forget,
+        redo_post=_forget,
+    ):
+        yield
     # Blender hides its data while it enables and disables add-ons at start-up.
     for scene in getattr(bpy.data, "scenes", ()):
         if scene.session_uid in _by_scene:

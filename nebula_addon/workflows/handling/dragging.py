@@ -1,7 +1,8 @@
 """The handlers that notice a live walker being moved or rotated in the window."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +12,14 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Matrices
 from ...core.errors import NebulaError
+from ...scene.handlers import listening
+from ...scene.selection import selected_in
 from ..preview import live
 from ..preview.motions import motions_of
 from . import grips
 from .carrying import Placement, placement_of, put
 from .drag import Drag, begin_drags
 
-_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 _MOVE = "TRANSFORM_OT_translate"
 _TRANSFORMS = {
     _MOVE,
@@ -62,7 +64,7 @@ def _views() -> list[Matrices]:
 def _moved_objects() -> dict[Object, Placement]:
     """Until the scene is evaluated, its evaluated copies still hold where each one was."""
     layer = bpy.context.view_layer
-    before = {o: placement_of(o.evaluated_get(layer.depsgraph)) for o in grips.selected_in(layer)}
+    before = {o: placement_of(o.evaluated_get(layer.depsgraph)) for o in selected_in(layer)}
     return {obj: was for obj, was in before.items() if was != placement_of(obj)}
 
 
@@ -76,7 +78,6 @@ def _begin(scene: Scene) -> list[Drag] | None:
             return []
 
 
-@_persistent
 def _before_evaluation(scene: Scene, _depsgraph: object = None) -> None:
     if live.is_paused() or scene != bpy.context.scene or bpy.app.is_job_running("RENDER"):
         return
@@ -132,7 +133,6 @@ def _finish() -> None:
             _state.late.append((drag.handle.obj.name, stored, answer))
 
 
-@_persistent
 def _after_undo(*_arguments: object) -> None:
     _state.drags, objects = None, bpy.data.objects
     _state.gripped = {obj.name for obj in objects if grips.has_grip(obj)}
@@ -142,27 +142,18 @@ def _after_undo(*_arguments: object) -> None:
                 put(objects[other], placement)
 
 
-@_persistent
-def _on_load(*_arguments: object) -> None:
+def _forget(*_arguments: object) -> None:
     _state.drags, _state.gripped, _state.late = None, set(), []
 
 
-_HANDLERS: tuple[tuple[str, Any], ...] = (
-    ("depsgraph_update_pre", _before_evaluation),
-    ("undo_post", _after_undo),
-    ("redo_post", _after_undo),
-    ("load_pre", _on_load),
-)
-
-
-def start() -> None:
-    if not bpy.app.background:
-        for event, handler in _HANDLERS:
-            getattr(bpy.app.handlers, event).insert(0, handler)
-
-
-def stop() -> None:
-    for event, handler in _HANDLERS:
-        if handler in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.remove(handler)
-    _on_load()
+@contextmanager
+def running() -> Iterator[None]:
+    with listening(
+        first=True,
+        depsgraph_update_pre=_before_evaluation,
+        undo_post=_after_undo,
+        redo_post=_after_undo,
+        load_pre=_forget,
+    ):
+        yield
+    _forget()

@@ -12,6 +12,7 @@ from bpy.types import Object, ViewLayer
 from ...scene import links
 from ...scene.links import PREVIEW_CONSTRAINT
 from ...scene.properties import settings
+from ...scene.selection import selected_in
 from ...write import proxies
 
 _GRIP = f"{PREVIEW_CONSTRAINT} Grip"
@@ -20,11 +21,6 @@ _MOST_SELECTED = 64
 
 def has_grip(obj: Object) -> bool:
     return _GRIP in obj.constraints
-
-
-def selected_in(view_layer: ViewLayer) -> set[Object]:
-    """Until the layer is next updated, it lists an object that a script has removed as None."""
-    return set(filter(None, view_layer.objects.selected))
 
 
 def wanted_grips(view_layer: ViewLayer) -> set[Object]:

@@ -14,7 +14,7 @@ from ...core.model import Motion, Timeline
 from ...core.origin import into_scene
 from ...core.transforms import decompose, origin
 from ...scene import links, meshes
-from ...scene.dependencies import inputs_of, meets_worlds, pulling_sources
+from ...scene.dependencies import followed_by, inputs_of, meets_worlds, pulling_sources
 from ...scene.homes import is_in_space, site_planet
 from ...scene.patches import center_of
 from ...scene.properties import is_source, scene_settings, settings
@@ -38,11 +38,6 @@ class Pulls:
     bounds: tuple[Vectors, ...]  # two corners for each, in its own frame
     combine: str
     origins: tuple[Matrices, ...]  # for what is on the ground and in space; none if it stays put
-
-
-def followed_by(actor: Object) -> Object | None:
-    camera = settings(actor).camera
-    return camera.target if camera.enabled else None
 
 
 def pulls_over(reading: Reading, timeline: Timeline) -> Pulls | None:
@@ -92,7 +87,7 @@ def _bounds(obj: Object, scale: Vectors) -> Vectors:
 
 
 def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
-    own, timeline, subject = settings(actor), pulls.timeline, followed_by(actor)
+    own, timeline, subject = settings(actor), pulls.timeline, followed_by(reading, actor)
     spaces = {source.name: source.world for source in pulls.sources}
     home = _home(subject or actor)
     pulling = {source.name_full for source in pulling_sources(reading, actor)}

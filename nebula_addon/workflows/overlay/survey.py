@@ -15,14 +15,14 @@ from ...core.errors import NebulaError
 from ...core.model import Motion, Timeline
 from ...scene import links
 from ...scene.bake_record import is_baked
-from ...scene.dependencies import flight_sites
+from ...scene.dependencies import flight_sites, followed_by
 from ...scene.homes import is_in_space
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reading import Reading
-from ..handling.grips import selected_in
+from ...scene.selection import selected_in
 from ..preview import live
 from ..preview.motions import motions_of
-from .surroundings import Pulls, bearings_of, followed_by, pulls_over
+from .surroundings import Pulls, bearings_of, pulls_over
 
 # Frames surveyed beyond those in view, so that playing and scrubbing seldom need another look.
 _SLACK = 24
@@ -112,7 +112,7 @@ def _shown(reading: Reading, view_layer: ViewLayer) -> list[Object]:
     # Clicking a character selects its mesh, which hangs below the object that Nebula drives.
     chosen = selected | {above for obj in selected for above in _carriers(obj)}
     moving = [obj for obj in reading.actors if own.live or is_baked(obj)]
-    found = [obj for obj in moving if obj in chosen or not chosen.isdisjoint(_guides(obj))]
+    found = [obj for obj in moving if obj in chosen or not chosen.isdisjoint(_guides(reading, obj))]
     active = view_layer.objects.active
     leading = {active, *_carriers(active)} if active else set()
     found.sort(key=lambda obj: obj not in leading)
@@ -129,11 +129,11 @@ def _carriers(obj: Object) -> Iterable[Object]:
         yield ancestor
 
 
-def _guides(actor: Object) -> list[Object | None]:
+def _guides(reading: Reading, actor: Object) -> list[Object | None]:
     """The objects whose selection also shows this actor."""
     walk = settings(actor).walk
     route = {"CURVE": walk.curve, "TARGET": walk.target}.get(walk.route) if walk.enabled else None
-    return [route, followed_by(actor), *flight_sites(actor)]
+    return [route, followed_by(reading, actor), *flight_sites(actor)]
 
 
 def _is_visible(reading: Reading, obj: Object, view_layer: ViewLayer) -> bool:

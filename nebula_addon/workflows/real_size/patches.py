@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object, Scene
+from bpy.types import Mesh, NodeTree, Object, Scene
 from mathutils import Matrix
 
 from ...assets.globe import World, add_globe
@@ -17,6 +17,7 @@ from ...scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.read.globe import read_globe
 from ...scene.sampling import Sampler
+from ...scene.stage import is_stage
 from ...scene.versions import start_frame
 from ...write.patch import cut_hole, fill_hole, match_shading, patch_mesh
 from ..preview import live
@@ -92,15 +93,29 @@ def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Gro
 def remove_patch(scene: Scene, patch: Object) -> None:
     """Its walkers go on over the globe."""
     checks.check_editable(patch)
-    globe = globe_of(patch, scene.objects)
-    for walk in (settings(obj).walk for obj in scene.objects if is_driven(obj)):
-        if walk.planet == patch:
-            walk.planet = globe
+    _hand_walkers(scene, patch, globe_of(patch, scene.objects))
     mesh = mesh_of(patch)
     bpy.data.objects.remove(patch)
     if not mesh.users:
         bpy.data.meshes.remove(mesh)
     _fill_empty_holes(scene)
+
+
+def on_edit(scene: Scene, _depsgraph: object = None) -> None:
+    """A patch that is deleted like any other object must not leave its hole behind."""
+    if live.is_paused() or is_stage(scene) or not _own_holes():
+        return
+    # One that is walked on is not gone yet, but is in no collection.
+    for patch in [obj for obj in bpy.data.objects if is_patch(obj) and not obj.users_collection]:
+        if globe := globe_of(patch, scene.objects):
+            _hand_walkers(scene, patch, globe)
+    _fill_empty_holes(scene)
+
+
+def _hand_walkers(scene: Scene, patch: Object, globe: Object | None) -> None:
+    for walk in (settings(obj).walk for obj in scene.objects if is_driven(obj) and obj.is_editable):
+        if walk.planet == patch:
+            walk.planet = globe
 
 
 def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:
@@ -143,11 +158,17 @@ def _in_place_of(scene: Scene, old: Object | None, mesh: Mesh, name: str) -> Obj
     return old
 
 
+def _own_holes() -> set[NodeTree]:
+    """Not those that are linked, whose patches may have stayed in their file."""
+    return {tree for tree in bpy.data.node_groups if tree.get(HOLE) and tree.is_editable}
+
+
 def _fill_empty_holes(scene: Scene) -> None:
-    filled = {obj[PATCH].get(HOLE) for obj in bpy.data.objects if is_patch(obj) and obj.users_scene}
-    for obj in scene.objects:
+    patches = [obj for obj in bpy.data.objects if is_patch(obj) and obj.users_collection]
+    empty = _own_holes() - {patch[PATCH].get(HOLE) for patch in patches}
+    for obj in scene.objects if empty else ():
         for modifier in holes_of(obj) if obj.is_editable else ():
-            if modifier.node_group not in filled:
+            if modifier.node_group in empty:
                 fill_hole(obj, modifier)
 
 

@@ -12,7 +12,7 @@ sys.path.insert(0, str(HERE.parent))
 
 import nebula_addon  # noqa: E402
 from nebula_addon.assets.stage import light_scene  # noqa: E402
-from nebula_addon.cli import files  # noqa: E402
+from nebula_addon.cli.work import files  # noqa: E402
 
 if __name__ == "__main__":
     if bpy.app.version[:2] != (4, 2):

@@ -52,7 +52,7 @@ def run(arguments: list[str]) -> int:
 
 def _demo(options: Namespace, console: Console) -> int:
     start_blender()
-    from . import demo
+    from .work import demo
 
     return demo.run(options, console)
 

@@ -5,8 +5,8 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from nebula_addon import api
-from nebula_addon.assets.body import SUIT
 from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.assets.mannequin.body import SUIT
 from nebula_addon.assets.materials import Paint, new_material, srgb
 from nebula_addon.assets.mesh_builder import MeshBuilder
 from nebula_addon.assets.planet import add_planet, scatter_scenery

@@ -7,8 +7,8 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.crowd_keys import READERS
-from nebula_addon.cli.shot_file import read_shots
+from nebula_addon.cli.shots.crowds import READERS
+from nebula_addon.cli.shots.read import read_shots
 from nebula_addon.scene.bake_record import is_baked
 from nebula_addon.scene.crowds import members_of
 from nebula_addon.scene.properties.crowd import NebulaCrowd

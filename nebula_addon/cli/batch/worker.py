@@ -26,7 +26,7 @@ import importlib.util, sys
 spec = importlib.util.spec_from_file_location("nebula_addon", {path!r})
 sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(package)
-importlib.import_module("nebula_addon.cli.serve").serve()
+importlib.import_module("nebula_addon.cli.work.serve").serve()
 """
 
 

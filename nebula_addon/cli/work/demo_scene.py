@@ -4,15 +4,15 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from .. import api
-from ..assets.mannequin import add_mannequin
-from ..assets.planet import add_planet, scatter_scenery
-from ..assets.ship import add_ship
-from ..assets.stage import light_scene
-from ..core.arrays import Flags, Vectors, length, unit
-from ..scene import meshes
-from ..scene.properties import settings
-from ..workflows.setup.camera import add_camera
+from ... import api
+from ...assets.mannequin import add_mannequin
+from ...assets.planet import add_planet, scatter_scenery
+from ...assets.ship import add_ship
+from ...assets.stage import light_scene
+from ...core.arrays import Flags, Vectors, length, unit
+from ...scene import meshes
+from ...scene.properties import settings
+from ...workflows.setup.camera import add_camera
 
 POSTER_FRAME = 118
 _RADIUS, _LAST_FRAME = 5.0, 168

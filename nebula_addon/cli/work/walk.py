@@ -8,29 +8,30 @@ import numpy as np
 from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 
-from .. import api
-from ..assets.globe import WORLDS
-from ..assets.planet import add_planet
-from ..assets.stage import light_scene
-from ..core.arrays import length
-from ..core.errors import setting_error
-from ..core.landscape import Landscape
-from ..core.walk.gait import Gait
-from ..core.walk.walker import size_and_shape
-from ..scene import links, meshes
-from ..scene.characters import character_of, clips_of, find_holder
-from ..scene.homes import site_planet
-from ..scene.properties import settings
-from ..scene.read.gait import read_gait
-from ..scene.sampling import Sampler
-from ..workflows.preview.motions import motions_of
-from ..workflows.real_size import origin, patches, travel
-from ..workflows.setup.camera import add_camera
-from ..workflows.setup.placing import suitable_radius, summit
-from . import files, limits
-from .jobs import Job
+from ... import api
+from ...assets.globe import WORLDS
+from ...assets.planet import add_planet
+from ...assets.stage import light_scene
+from ...core.arrays import length
+from ...core.errors import setting_error
+from ...core.landscape import Landscape
+from ...core.walk.gait import Gait
+from ...core.walk.walker import size_and_shape
+from ...scene import links, meshes
+from ...scene.characters import character_of, clips_of, find_holder
+from ...scene.homes import site_planet
+from ...scene.properties import settings
+from ...scene.read.gait import read_gait
+from ...scene.sampling import Sampler
+from ...workflows.preview.motions import motions_of
+from ...workflows.real_size import origin, patches, travel
+from ...workflows.setup.camera import add_camera
+from ...workflows.setup.placing import suitable_radius, summit
+from .. import limits
+from ..jobs import Job
+from ..values import BadValueError
+from . import files
 from .overrides import find_clip
-from .values import BadValueError
 
 # In body heights. On a larger planet float32 is too coarse to keep a foot still, so the walk is
 # on a patch at the origin.

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from bpy.types import Object, Scene
 
-from ..core.locomotion import CHANNELS
-from ..scene import curves
-from ..scene.channels import channel_path
-from ..scene.properties import settings
+from ...core.locomotion import CHANNELS
+from ...scene import curves
+from ...scene.channels import channel_path
+from ...scene.properties import settings
 
 _HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, which is the JSON
 

@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from .. import api
-from ..assets.preview import render_movie, render_still
-from ..workflows.preview import live
+from ... import api
+from ...assets.render import render_movie, render_still
+from ...workflows.preview import live
+from ..console import DONE, Console
+from ..drafts import drafts_of, publish, standing_for
 from . import files
-from .console import DONE, Console
 from .demo_scene import POSTER_FRAME, build_demo
-from .drafts import drafts_of, publish, standing_for
 
 
 def run(options: Namespace, console: Console) -> int:

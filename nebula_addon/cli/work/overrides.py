@@ -7,16 +7,16 @@ from typing import Any
 import bpy
 from bpy.types import ID, Collection, Object, Scene
 
-from .. import api
-from ..core.errors import NebulaError, setting_error
-from ..scene import checks, curves
-from ..scene.bake_record import Authored
-from ..scene.characters import actor_of, character_of, clip_name, clips_of
-from ..scene.properties import scene_settings, settings
-from ..scene.versions import check_readable
-from . import values
-from .jobs import Job
-from .values import BadValueError
+from ... import api
+from ...core.errors import NebulaError, setting_error
+from ...scene import checks, curves
+from ...scene.bake_record import Authored
+from ...scene.characters import actor_of, character_of, clip_name, clips_of
+from ...scene.properties import scene_settings, settings
+from ...scene.versions import check_readable
+from .. import values
+from ..jobs import Job
+from ..values import BadValueError
 
 
 def apply_overrides(scene: Scene, job: Job) -> list[str]:

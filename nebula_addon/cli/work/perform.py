@@ -6,21 +6,22 @@ from pathlib import Path
 
 from bpy.types import Object, Scene
 
-from .. import api
-from ..assets.preview import render_movie
-from ..core.quality import Quality
-from ..scene.crowds import with_members
-from ..scene.properties import is_driven, settings
-from ..scene.reading import Reading
-from ..workflows.checking.review import review
-from ..workflows.preview import live
-from . import files, limits, references, walk
+from ... import api
+from ...assets.render import render_movie
+from ...core.quality import Quality
+from ...scene.crowds import with_members
+from ...scene.properties import is_driven, settings
+from ...scene.reading import Reading
+from ...workflows.checking.review import review
+from ...workflows.preview import live
+from .. import limits
+from ..drafts import standing_for
+from ..jobs import FIGURES, Job, Outcome
+from ..plan import identity, overwrite_refusal
+from . import files, references, walk
 from .crowds import scatter_crowds
-from .drafts import standing_for
 from .exports import export
-from .jobs import FIGURES, Job, Outcome
 from .overrides import apply_overrides, find_object
-from .plan import identity, overwrite_refusal
 
 
 def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:

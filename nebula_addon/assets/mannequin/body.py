@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .materials import Paint, srgb
-from .mesh_builder import MeshBuilder, Weights
-from .shapes import Rings, blob, mirrored, rounded, tube
+from ..materials import Paint, srgb
+from ..mesh_builder import MeshBuilder, Weights
+from ..shapes import Rings, blob, mirrored, rounded, tube
 from .skeleton import ANKLE, BALL, ELBOW, HEEL, HIP, KNEE, TOE_TIP, WRIST
 
 SUIT = Paint("Suit", srgb(0xDFE4EE), glow=0.22)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from ..core.errors import NebulaError
-from . import limits, values
-from .crowd_keys import BadCrowdKeyError, checked_crowds, read_crowds, read_name
-from .jobs import Job
-from .shot_text import ShotText
-from .values import BadValueError
+from ...core.errors import NebulaError
+from .. import limits, values
+from ..jobs import Job
+from ..values import BadValueError
+from .crowds import BadCrowdKeyError, checked_crowds, read_crowds, read_name
+from .text import ShotText
 
 _VERSION = 1
 _ONLY_FOR = {

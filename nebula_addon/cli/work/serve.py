@@ -9,10 +9,10 @@ import traceback
 from pathlib import Path
 from typing import NoReturn
 
-from ..core.errors import NebulaError
-from . import FAULT, start_blender
-from .batch.worker import MARK, READY
-from .jobs import Job, failure
+from ...core.errors import NebulaError
+from .. import FAULT, start_blender
+from ..batch.worker import MARK, READY
+from ..jobs import Job, failure
 
 _SET_PARENT_DEATH_SIGNAL = 1
 

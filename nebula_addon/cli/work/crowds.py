@@ -5,14 +5,14 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ..scene import meshes
-from ..scene.crowd_settings import set_checked
-from ..scene.crowds import is_crowd
-from ..scene.properties.crowd import NebulaCrowd
-from ..scene.reading import Reading
-from ..workflows.crowds import scatter
-from ..workflows.setup import placing
-from .jobs import Job
+from ...scene import meshes
+from ...scene.crowd_settings import set_checked
+from ...scene.crowds import is_crowd
+from ...scene.properties.crowd import NebulaCrowd
+from ...scene.reading import Reading
+from ...workflows.crowds import scatter
+from ...workflows.setup import placing
+from ..jobs import Job
 from .overrides import find_collection, find_object
 
 

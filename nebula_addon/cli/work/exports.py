@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ..core.errors import NebulaError
-from .drafts import write_file
+from ...core.errors import NebulaError
+from ..drafts import write_file
 from .files import operator, reason
 from .glb_channels import add_channels
 

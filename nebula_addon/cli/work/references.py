@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import bpy
 from bpy.types import ID
 
-from ..scene import curves
+from ...scene import curves
 
 _MOST_NAMED = 5
 

@@ -6,8 +6,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import NebulaError
-from . import limits
+from ...core.errors import NebulaError
+from .. import limits
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -12,8 +12,8 @@ from typing import Any, cast
 import bpy
 from bpy.types import Object, Scene
 
-from ..core.errors import NebulaError
-from . import limits
+from ...core.errors import NebulaError
+from .. import limits
 
 _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".glb": ("import_scene.gltf", {}),

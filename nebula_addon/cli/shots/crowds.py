@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from . import values
-from .values import BadValueError
+from .. import values
+from ..values import BadValueError
 
 _KINDS = ("WALKERS", "FLEET", "RING")
 _ORBITS = {"inner_radius", "outer_radius", "inclination", "period"}

@@ -1,0 +1,1 @@
+"""Shot files. Nothing here imports `bpy`."""

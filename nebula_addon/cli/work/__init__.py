@@ -1,0 +1,1 @@
+"""All of the command line that runs inside Blender."""

@@ -37,9 +37,8 @@ def run(arguments: list[str]) -> int:
         return int(leaving.code or 0)
     with Console(options.verbose) as console:
         try:
-            return (
-                _demo(options, console) if options.command == "demo" else _batch(options, console)
-            )
+            command = _demo if options.command == "demo" else _batch
+            return command(options, console)
         except NebulaError as error:
             console.error(str(error))
         except KeyboardInterrupt:

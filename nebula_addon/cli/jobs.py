@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from .values import EXPORTS
 
 Status = Literal["done", "skipped", "failed", "cancelled"]
-FIGURES = {"slide": "%", "sink": "%", "turn": "rad/s", "lag": "s"}
+FIGURES = {"slide": "%", "sink": "%", "turn": "rad/s", "lag": "s"}  # with their units
+Figures = dict[str, dict[str, float]]  # of one actor: the value and the worst frame of each
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Outcome:
     outputs: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    quality: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    quality: dict[str, Figures] = field(default_factory=dict)  # by actor
     summary: str = ""
     read: list[str] = field(default_factory=list)  # the files that its inputs refer to
 

@@ -1,4 +1,4 @@
-"""Lengths, numbers and frame ranges as people write them, in a flag or in a shot file."""
+"""Numbers, lengths, frame ranges and names as people write them, in a flag or a shot file."""
 
 import math
 import re
@@ -6,13 +6,15 @@ from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from ..core.errors import NebulaError
+
 EXPORTS = ("glb", "fbx", "usd", "abc")
 _METRES = {"": 1.0, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
 _LAST_FRAME = 1_048_574  # Blender's own limit
 _MOST_LISTED = 12
 
 
-class BadValueError(ArgumentTypeError):
+class BadValueError(NebulaError, ArgumentTypeError):
     """Whoever catches it says where the value was."""
 
 
@@ -69,28 +71,45 @@ def frame_range(value: object) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def name(value: object) -> str:
+    if type(value) not in {str, int} or not str(value).strip():
+        raise BadValueError(f'"{value}" is no name; write one in quotes')
+    return str(value)
+
+
+def names(value: object, cure: str) -> list[str]:
+    if value == []:
+        raise BadValueError(f"the list is empty; {cure}")
+    return [name(entry) for entry in listed(value)]
+
+
+def listed(value: object) -> list[object]:
+    """One value will do for a list."""
+    return value if isinstance(value, list) else [value]
+
+
 def export_format(value: object) -> str:
     return one_of(str(value).strip().removeprefix("."), EXPORTS)
 
 
-def one_of(value: object, names: Iterable[str]) -> str:
-    """The name that is meant, whatever its letter case."""
-    known = {plain(name): name for name in names}
+def one_of(value: object, choices: Iterable[str]) -> str:
+    """The choice that is meant, whatever its letter case."""
+    known = {plain(choice): choice for choice in choices}
     if plain(str(value)) not in known:
         raise BadValueError(f'"{value}" is unknown; {hint(str(value), known.values())}')
     return known[plain(str(value))]
 
 
-def plain(name: str) -> str:
-    return re.sub(r"[-\s]", "_", name.strip().casefold())
+def plain(text: str) -> str:
+    return re.sub(r"[-\s]", "_", text.strip().casefold())
 
 
-def hint(wrong: str, names: Iterable[str]) -> str:
-    known = {plain(name): name for name in names}
+def hint(wrong: str, choices: Iterable[str]) -> str:
+    known = {plain(choice): choice for choice in choices}
     if near := get_close_matches(plain(wrong), known, 1):
         return f'did you mean "{known[near[0]]}"?'
-    listed = ", ".join(list(known.values())[:_MOST_LISTED]) + ", ..." * (len(known) > _MOST_LISTED)
-    return f"use one of {listed}" if known else "there is none to choose from"
+    some = ", ".join(list(known.values())[:_MOST_LISTED]) + ", ..." * (len(known) > _MOST_LISTED)
+    return f"use one of {some}" if known else "there is none to choose from"
 
 
 def _text(value: object) -> str:

@@ -10,7 +10,7 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.cli.shots.read import read_shots
 from nebula_addon.scene import curves
 from support.command_line import ROOT, all_keys, files_in, load, read_report, save, write_shots
-from support.scenes import add_ball, add_orbiter, add_source, key
+from support.scenes import add_ball, add_object, add_orbiter, add_source, key
 
 CLEAN = """\
 [defaults]
@@ -133,6 +133,8 @@ def test_a_shot_sets_any_kind_of_property_or_says_why_not(nebula, scene):
         "set.Planet.baked.record = 'x'": "no setting",
         "set.Mannequin.walk.action = 'Stroll'": "Walk",
         "set.Planet.001.gravity.radius = 1": 'write set."Planet.001"',
+        "set.Planet.jump.takeoffs = [40]": "keys frame, velocity",
+        "set.Planet.jump.takeoffs = [{frme = 4}]": 'did you mean "jump.takeoffs[0].frame"',
         "objects = 'Nobody'": "Nobody",
     }
     write_shots(
@@ -171,6 +173,37 @@ def test_a_shot_sets_any_kind_of_property_or_says_why_not(nebula, scene):
     assert (own.gravity.radius, own.gravity.falloff, own.forward_axis) == (500, "INVERSE", "NEG_X")
     assert (walk.planet.name, walk.action.name) == ("Ground", "Run")
     assert [foot.name for foot in walk.feet] == ["foot.L", "foot.R"]
+
+
+def test_a_shot_sets_the_legs_of_a_flight_and_the_takeoffs_of_a_jump(nebula):
+    add_ball(subdivisions=2).nebula.gravity.enabled = True
+    add_object("Ship", (0, 0, 11)), add_object("Crate", (11, 0, 0)), add_object("Pad", (0, 10, 0))
+    save("in.blend")
+    write_shots(
+        a="""file = "in.blend"
+        set.Crate.jump = {enabled = true, takeoffs = [{frame = 4, velocity = [0, 1, 6]}]}
+        set.Ship.flight.enabled = true
+        [[shot.set.Ship.flight.legs]]
+        frame-end = 40
+        altitude = "8m"
+        [[shot.set.Ship.flight.legs]]
+        kind = "land"
+        frame-start = 50
+        site = "Pad"
+        """
+    )
+    assert nebula("run", "shots.toml", "-o", "out")[::2] == (0, "")
+    objects = load("out/a.blend").objects
+    (takeoff,) = objects["Crate"].nebula.jump.takeoffs
+    assert (takeoff.frame, takeoff.velocity[:]) == (4, (0, 1, 6))
+    launch, land = objects["Ship"].nebula.flight.legs
+    assert (launch.kind, launch.frame_end, launch.altitude) == ("LAUNCH", 40, 8)
+    assert (land.kind, land.frame_start, land.site) == ("LAND", 50, objects["Pad"])
+
+
+def test_a_preview_is_named_as_its_shot_is():
+    (shot,) = shots_of('[[shot]]\nname = "a.blend"\nfile = "in.blend"\npreview = true')
+    assert [path.name for path in shot.outputs] == ["a.blend", "a.mp4"]
 
 
 @pytest.mark.slow

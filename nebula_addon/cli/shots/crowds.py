@@ -1,42 +1,28 @@
-"""Read a shot's `crowd`: a count, a table, or several tables. It does not need Blender."""
+"""Read a shot's `crowd`: a count, a table, or several tables."""
 
 import math
 import re
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
+from ...core.crowd.kinds import NUMBERS, POINTERS
 from .. import values
 from ..values import BadValueError
+from .tables import BadKeyError, Readers, Table, read_table
 
-_KINDS = ("WALKERS", "FLEET", "RING")
-_ORBITS = {"inner_radius", "outer_radius", "inclination", "period"}
-_GOING = {"spread", "target", "target_distance", "speed", "speed_variation", "max_slope"}
-_ONLY_FOR = {
-    "WALKERS": {*_GOING, "ground", "obstacles", "spacing"},
-    "FLEET": {*_ORBITS, "spacing"},
-    "RING": {*_ORBITS, "tumble"},
-}
-
-Table = dict[str, Any]
-
-
-class BadCrowdKeyError(BadValueError):
-    def __init__(self, key: str, problem: str) -> None:
-        super().__init__(f"{key}: {problem}")
-        self.key = key
+_ONLY_FOR = {kind: {*NUMBERS[kind], *POINTERS[kind]} for kind in NUMBERS}
 
 
 def read_crowds(value: object) -> dict[int, Table] | None:
     """By their place in the shot, which is how they merge with the defaults. False is none."""
     if value is False:
         return None
-    return dict(enumerate(map(_read_one, value if isinstance(value, list) else [value])))
+    return dict(enumerate(map(_read_one, values.listed(value))))
 
 
 def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list[Table]:
     """Once the defaults are in."""
     for table in (crowds or {}).values():
-        kind = table.get("kind", _KINDS[0])
+        kind = table.get("kind", "WALKERS")
         if "count" not in table:
             raise BadValueError("it has no count; add count = 50")
         if "models" not in table and not has_character:
@@ -46,37 +32,12 @@ def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list
         others = set().union(*_ONLY_FOR.values()) - _ONLY_FOR[kind]
         if stray := sorted(others & table.keys()):
             problem = f'kind = "{kind.lower()}" has no use for it; remove it, or change the kind'
-            raise BadCrowdKeyError(stray[0], problem)
+            raise BadKeyError(stray[0], problem)
     return list((crowds or {}).values())
 
 
 def _read_one(value: object) -> Table:
-    if not isinstance(value, dict):
-        return {"count": values.count(value)}
-    found = {}
-    for key, entry in value.items():
-        name = values.plain(key)
-        try:
-            if name not in READERS:
-                raise BadValueError(f"unknown key; {values.hint(key, READERS)}")
-            if name in found:
-                raise BadValueError("it is given twice; remove one")
-            found[name] = READERS[name](entry)
-        except BadValueError as error:
-            raise BadCrowdKeyError(key, str(error)) from error
-    return found
-
-
-def read_name(value: object) -> str:
-    if type(value) not in {str, int} or not str(value).strip():
-        raise BadValueError(f'"{value}" is no name; write one in quotes')
-    return str(value)
-
-
-def _names(value: object) -> list[str]:
-    if value == []:
-        raise BadValueError("the list is empty; name something to copy")
-    return [read_name(entry) for entry in (value if isinstance(value, list) else [value])]
+    return read_table(value, READERS) if isinstance(value, dict) else {"count": values.count(value)}
 
 
 def _seed(value: object) -> int:
@@ -104,13 +65,13 @@ def _angle(value: object) -> float:
     return angle if match[2] in {"rad", "radians"} else math.radians(angle)
 
 
-READERS: dict[str, Callable[[Any], Any]] = {
-    "kind": lambda value: values.one_of(value, _KINDS),
-    "models": _names,
+READERS: Readers = {
+    "kind": partial(values.one_of, choices=_ONLY_FOR),
+    "models": partial(values.names, cure="name something to copy"),
     "count": values.count,
     "seed": _seed,
     "size": values.positive,
-    **dict.fromkeys(("planet", "target", "ground", "obstacles"), read_name),
+    **dict.fromkeys(("planet", "target", "ground", "obstacles"), values.name),
     **dict.fromkeys(("size_variation", "speed_variation"), _share),
     **dict.fromkeys(("spacing", "spread", "target_distance"), _distance),
     **dict.fromkeys(("inner_radius", "outer_radius"), _distance),

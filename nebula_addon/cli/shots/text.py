@@ -24,6 +24,9 @@ _PASTED_SPACES = re.compile(r"^[ \t\xa0]*(?:[\w.-]+[ \t\xa0]*=[ \t\xa0]*)?", re.
 _SHOT = re.compile(r"""\s*\[\[\s*["']?shot["']?\s*\]\]""", re.I)
 _DEFAULTS = re.compile(r"""\s*\[\s*["']?defaults\b""", re.I)
 
+# The shot of this index, "defaults", or None for the top of the file.
+Section = int | str | None
+
 
 class ShotText:
     def __init__(self, path: Path) -> None:
@@ -37,16 +40,16 @@ class ShotText:
         except (ValueError, RecursionError) as error:
             raise self._syntax_error(str(error)) from error
 
-    def place(self, table: int | str | None, key: str | None = None) -> str:
-        """The file and line of a key: in the shot of this index, in "defaults", or at the top."""
+    def place(self, section: Section, *keys: str) -> str:
+        """The file and line of the last of these nested keys that has a line of its own."""
         start, end = 0, len(self._lines)
-        if isinstance(table, int):
-            if table >= len(self._shots):
-                return f"{self._path}, shot {table + 1}"
-            start, end = [*self._shots[table : table + 2], end][:2]
-        elif table:
+        if isinstance(section, int):
+            if section >= len(self._shots):
+                return f"{self._path}, shot {section + 1}"
+            start, end = [*self._shots[section : section + 2], end][:2]
+        elif section:
             start = next((r for r, line in enumerate(self._lines) if _DEFAULTS.match(line)), 0)
-        if key is not None:
+        for key in keys:
             pattern = re.compile(rf"""[\s\["']*(\w+\.)?{re.escape(key)}["']?\s*[=.\]]""", re.I)
             start = next((r for r in range(start, end) if pattern.match(self._lines[r])), start)
         return f"{self._path}, line {start + 1}"

@@ -13,24 +13,17 @@ from ...scene.reading import Reading
 from ...workflows.crowds import scatter
 from ...workflows.setup import placing
 from ..jobs import Job
-from .overrides import find_collection, find_object
+from .lookup import find_collection, find_object
 
 
 def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[scatter.Crowd]:
     """Those of the file whose settings the job has set, and then the job's own."""
     changed = [obj for name in job.set if is_crowd(obj := find_object(scene, name))]
-    return [
-        *(scatter.scatter(scene, crowd, last) for crowd in changed),
-        *(
-            scatter.add_crowd(
-                scene,
-                table.get("kind", "WALKERS"),
-                partial(_set_up, scene, table, walker),
-                last=last,
-            )
-            for table in job.crowd
-        ),
-    ]
+    crowds = [scatter.scatter(scene, crowd, last) for crowd in changed]
+    for table in job.crowd:
+        set_up = partial(_set_up, scene, table, walker)
+        crowds.append(scatter.add_crowd(scene, table.get("kind", "WALKERS"), set_up, last))
+    return crowds
 
 
 def _set_up(scene: Scene, table: dict[str, Any], walker: Object | None, own: NebulaCrowd) -> None:

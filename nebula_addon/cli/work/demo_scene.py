@@ -27,10 +27,9 @@ def build_demo(scene: Scene) -> None:
     pad = _add_lander(scene, planet)
 
     def keep_clear(points: Vectors) -> Flags:
-        in_front_of_camera = (points[:, 0] > -3.6) & (points[:, 0] < 1.1)
-        return (in_front_of_camera & (points[:, 2] - points[:, 1] > -1)) | (
-            length(points - pad) < 2.1
-        )
+        x, y, z = points.T
+        blocks_the_view = (x > -3.6) & (x < 1.1) & (z - y > -1)
+        return blocks_the_view | (length(points - pad) < 2.1)
 
     scatter_scenery(scene, planet, keep_clear=keep_clear)
     light_scene(scene, sun_direction=(-0.6, -0.6, 0.55))

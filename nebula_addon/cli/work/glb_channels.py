@@ -10,6 +10,7 @@ from ...core.locomotion import CHANNELS
 from ...scene import curves
 from ...scene.channels import channel_path
 from ...scene.properties import settings
+from ...scene.reading import Reading
 
 _HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, which is the JSON
 
@@ -38,6 +39,6 @@ def _table(scene: Scene, obj: Object) -> dict[str, list[float]] | None:
     if not found:
         return None
     frames = range(scene.frame_start, scene.frame_end + 1)
-    fps = scene.render.fps / scene.render.fps_base
+    fps = Reading(scene).fps
     table = {"time": [round(frame / fps, 6) for frame in frames]}
     return table | {name: [round(c.evaluate(f), 5) for f in frames] for name, c in found.items()}

@@ -1,22 +1,22 @@
 """Give Nebula's properties the values that a shot file asks for."""
 
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ... import api
 from ...core.errors import NebulaError, setting_error
 from ...scene import checks, curves
 from ...scene.bake_record import Authored
-from ...scene.characters import actor_of, character_of, clip_name, clips_of
+from ...scene.characters import actor_of
 from ...scene.properties import scene_settings, settings
 from ...scene.versions import check_readable
 from .. import values
 from ..jobs import Job
 from ..values import BadValueError
+from .lookup import find_clip, find_collection, find_object
 
 
 def apply_overrides(scene: Scene, job: Job) -> list[str]:
@@ -27,10 +27,9 @@ def apply_overrides(scene: Scene, job: Job) -> list[str]:
         obj = find_object(scene, name)
         if all(path.startswith("walk.") for path in changes):
             obj = actor_of(scene, obj)
-        for number in (path.partition(".")[0] for path in changes if path[:1].isdigit()):
-            raise NebulaError(
-                f'"{name}.{number}" has a dot; write set."{name}.{number}", in quotes'
-            )
+        if numbered := [path for path in changes if path[:1].isdigit()]:
+            meant = f"{name}.{numbered[0].partition('.')[0]}"
+            raise NebulaError(f'"{meant}" has a dot; write set."{meant}", in quotes')
         check_readable(obj)
         checks.check_editable(obj)
         for path, value in changes.items():
@@ -68,37 +67,6 @@ def _mute_animation(scene: Scene, obj: Object, setting: str) -> None:
         raise setting_error(obj.name, setting, "is keyed in an NLA strip, so it cannot be set")
 
 
-def find_object(scene: Scene, name: str) -> Object:
-    try:
-        return _named(scene.objects, name, f'an object of the scene "{scene.name}"')
-    except BadValueError as error:
-        raise NebulaError(str(error)) from error
-
-
-def find_collection(name: str) -> Collection:
-    try:
-        return _named(bpy.data.collections, name, "a collection")
-    except BadValueError as error:
-        raise NebulaError(str(error)) from error
-
-
-def find_clip(scene: Scene, holder: Object, name: str) -> Any:
-    character = character_of(holder, scene)
-    clips = {clip_name(character, a): a for a in clips_of(character, bpy.data.actions)}
-    lowered = {other.lower(): action for other, action in clips.items()}
-    if action := clips.get(name) or bpy.data.actions.get(name) or lowered.get(name.lower()):
-        return action
-    raise BadValueError(f'has no clip "{name}"; it has: {", ".join(clips) or "none"}')
-
-
-def _named(blocks: Iterable[ID], name: str, what: str) -> Any:
-    by_name = {block.name: block for block in sorted(blocks, key=lambda b: not b.library)}
-    for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
-        if spelling in by_name:
-            return by_name[spelling]
-    raise BadValueError(f'"{name}" is not {what}; {values.hint(name, by_name)}')
-
-
 def _settable(group: Any, prefix: str = "") -> dict[str, tuple[Any, Any]]:
     """Each public property by its path, with the group that holds it."""
     found: dict[str, tuple[Any, Any]] = {}
@@ -111,8 +79,9 @@ def _settable(group: Any, prefix: str = "") -> dict[str, tuple[Any, Any]]:
     return found
 
 
-def _set(scene: Scene, root: Any, path: str, value: object) -> None:
-    known, owner = _settable(root), root.id_data
+def _set(scene: Scene, root: Any, path: str, value: object, prefix: str = "") -> None:
+    """`prefix` is the path of a `root` that is an entry of a list."""
+    known, owner, path = _settable(root, prefix), root.id_data, prefix + path
     if path not in known:
         raise setting_error(owner.name, path, f"is no setting; {values.hint(path, known)}")
     group, prop = known[path]
@@ -120,11 +89,8 @@ def _set(scene: Scene, root: Any, path: str, value: object) -> None:
         if prop.type == "COLLECTION":
             entries = getattr(group, prop.identifier)
             entries.clear()
-            for name in value if isinstance(value, list) else [value]:
-                if hasattr(entry := entries.add(), "object"):
-                    entry.object = _named(scene.objects, str(name), "an object of the scene")
-                else:
-                    entry.name = str(name)
+            for index, each in enumerate(values.listed(value)):
+                _fill(scene, entries.add(), each, f"{path}[{index}].")
         elif prop.type == "POINTER":
             setattr(group, prop.identifier, _block(scene, owner, prop, str(value)))
         elif size := getattr(prop, "array_length", 0):
@@ -137,14 +103,27 @@ def _set(scene: Scene, root: Any, path: str, value: object) -> None:
         raise NebulaError(f'"{owner.name}": {path}: {error}') from error
 
 
+def _fill(scene: Scene, entry: Any, value: object, prefix: str) -> None:
+    """A foot or a model is given by its name, and a leg or a take-off as a table."""
+    if not (fields := _settable(entry)):
+        entry.name = values.name(value)
+    elif "object" in fields:
+        entry.object = find_object(scene, values.name(value))
+    elif isinstance(value, dict):
+        for key, field in value.items():
+            _set(scene, entry, values.plain(key), field, prefix)
+    else:
+        raise BadValueError(f'"{value}" is no table; write one with the keys {", ".join(fields)}')
+
+
 def _block(scene: Scene, owner: Object, prop: Any, name: str) -> ID | None:
     if not name:
         return None
     if prop.fixed_type.identifier == "Action":
         return find_clip(scene, owner, name)
     if prop.fixed_type.identifier == "Collection":
-        return _named(bpy.data.collections, name, "a collection")
-    return _named(scene.objects, name, "an object of the scene")
+        return find_collection(name)
+    return find_object(scene, name)
 
 
 def _scalar(prop: Any, value: object) -> object:

@@ -1,27 +1,26 @@
 """Do one job in this Blender."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 
 from bpy.types import Object, Scene
 
 from ... import api
 from ...assets.render import render_movie
-from ...core.quality import Quality
+from ...core.errors import NebulaError
 from ...scene.crowds import with_members
 from ...scene.properties import is_driven, settings
 from ...scene.reading import Reading
-from ...workflows.checking.review import review
 from ...workflows.preview import live
 from .. import limits
 from ..drafts import standing_for
-from ..jobs import FIGURES, Job, Outcome
+from ..jobs import Job, Outcome
 from ..plan import identity, overwrite_refusal
 from . import files, references, walk
+from .check import NO_ACTORS, check, figures_of
 from .crowds import scatter_crowds
 from .exports import export
-from .overrides import apply_overrides, find_object
+from .lookup import find_object
+from .overrides import apply_overrides
 
 
 def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
@@ -29,10 +28,10 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
         if job.kind == "walk":
             scene, walker = walk.set_up(job)
         else:
-            scene = files.open_blend(Path(job.source), job.allow_scripts)
+            scene, walker = files.open_blend(Path(job.source), job.allow_scripts), None
         warnings = apply_overrides(scene, job)
         first, last = job.frames or (scene.frame_start, scene.frame_end)
-        crowds = scatter_crowds(scene, job, walker if job.kind == "walk" else None, last)
+        crowds = scatter_crowds(scene, job, walker, last)
         warnings += [warning for crowd in crowds for warning in crowd.warnings]
         objects = None
         if job.objects:
@@ -40,22 +39,20 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
             objects = with_members([*named, *(crowd.object for crowd in crowds)])
         _check_size(scene, objects, first, last)
         if job.kind == "check":
-            return _check(scene, job, first, last)
+            return check(scene, job, first, last)
         read = references.files_read(job.inputs)
         _refuse_to_overwrite(job, read)
         report = api.bake(scene, objects, frame_start=first, frame_end=last)
         summary = f"baked {len(report.objects)} object(s), {report.keys:,} keys"
-        quality = dict(report.quality)
-        if job.kind == "walk":
+        quality = figures_of(report.quality)
+        if walker:
             summary = walk.finish(scene, walker)
-            quality.pop(scene.camera.name, None)  # it came with the stage, as the light did
+            quality.pop(scene.camera.name, None)  # the user did not ask for it
         warnings += [*report.warnings, *references.warnings()]
         if not report.objects:
-            warnings.append("nothing in it is moved by Nebula")
+            warnings.append(NO_ACTORS)
         _write(scene, job, drafts, first, last)
-    return Outcome(
-        warnings=warnings, quality=_figures(quality), summary=summary, read=[*map(str, read)]
-    )
+    return Outcome(warnings=warnings, quality=quality, summary=summary, read=[*map(str, read)])
 
 
 def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: int) -> None:
@@ -67,7 +64,7 @@ def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: in
         if is_driven(actor) and settings(actor).walk.enabled:
             movers += len(actor.pose.bones if actor.pose else reading.character(actor).parts)
     if frames * movers > limits.POSES:
-        raise api.NebulaError(
+        raise NebulaError(
             f"{frames:,} frames of {movers:,} actors and bones are over the limit of "
             f"{limits.POSES:,} poses; use fewer frames or objects"
         )
@@ -78,7 +75,7 @@ def _refuse_to_overwrite(job: Job, read: list[Path]) -> None:
     inputs = set() if job.overwrite_input else set(map(identity, read))
     for output in job.outputs:
         if identity(output) in inputs:
-            raise api.NebulaError(overwrite_refusal(output))
+            raise NebulaError(overwrite_refusal(output))
 
 
 def _write(scene: Scene, job: Job, drafts: dict[Path, Path], first: int, last: int) -> None:
@@ -92,35 +89,3 @@ def _write(scene: Scene, job: Job, drafts: dict[Path, Path], first: int, last: i
                 render_movie(scene, draft)
             else:
                 export(scene, draft)
-
-
-def _check(scene: Scene, job: Job, first: int, last: int) -> Outcome:
-    found = review(scene, first, last)
-    errors, quality = found.errors, _figures(found.quality)
-    errors += [f'"{name}": its bake is out of date: {why}' for name, why in found.outdated.items()]
-    for actor, figures in quality.items():
-        for name, most in job.thresholds.items():
-            if name in figures and figures[name]["value"] > most:
-                value, frame = figures[name]["value"], figures[name]["frame"]
-                errors.append(
-                    f'"{actor}": {name} is {value:g} {FIGURES[name]}, over --max-{name} {most:g}; '
-                    f"it is worst at frame {frame}"
-                )
-    warnings = [*found.warnings, *(f'"{name}": it is not baked' for name in found.unbaked)]
-    if not (errors or quality):
-        warnings.append("nothing in it is moved by Nebula")
-    warnings += references.warnings()
-    return Outcome(
-        "failed" if errors else "done", errors=errors, warnings=warnings, quality=quality
-    )
-
-
-def _figures(quality: Mapping[str, Quality]) -> dict[str, dict[str, dict[str, float]]]:
-    return {
-        actor: {
-            name: {"value": round(figure["value"], 4), "frame": figure["frame"]}
-            for name in FIGURES
-            if (figure := asdict(own)[name])
-        }
-        for actor, own in quality.items()
-    }

@@ -1,11 +1,10 @@
 """Build the scene of a walk from a character's file and a planet's."""
 
 from pathlib import Path
-from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object, Scene
+from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ... import api
@@ -13,7 +12,7 @@ from ...assets.globe import WORLDS
 from ...assets.planet import add_planet
 from ...assets.stage import light_scene
 from ...core.arrays import length
-from ...core.errors import setting_error
+from ...core.errors import NebulaError, setting_error
 from ...core.landscape import Landscape
 from ...core.walk.gait import Gait
 from ...core.walk.walker import size_and_shape
@@ -22,6 +21,7 @@ from ...scene.characters import character_of, clips_of, find_holder
 from ...scene.homes import site_planet
 from ...scene.properties import settings
 from ...scene.read.gait import read_gait
+from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ...workflows.preview.motions import motions_of
 from ...workflows.real_size import origin, patches, travel
@@ -31,7 +31,7 @@ from .. import limits
 from ..jobs import Job
 from ..values import BadValueError
 from . import files
-from .overrides import find_clip
+from .lookup import find_clip
 
 # In body heights. On a larger planet float32 is too coarse to keep a foot still, so the walk is
 # on a patch at the origin.
@@ -45,17 +45,17 @@ _TOP = "90", "-90"  # the site whose axes are the planet's own
 def set_up(job: Job) -> tuple[Scene, Object]:
     """Returns the scene and the walker."""
     scene, character = _load_character(Path(job.source), job.allow_scripts)
-    scene.frame_start, frames = 1, job.seconds * scene.render.fps / scene.render.fps_base
+    frames = job.seconds * Reading(scene).fps
     if frames > limits.WALK_FRAMES:
-        raise api.NebulaError(
+        raise NebulaError(
             f"{job.seconds:g} seconds are over the limit of {limits.WALK_FRAMES:,} frames; "
             "shorten the walk"
         )
-    scene.frame_end = max(round(frames), 1)
+    scene.frame_start, scene.frame_end = 1, max(round(frames), 1)
     try:
         action = None if job.action is None else find_clip(scene, character, job.action)
     except BadValueError as error:
-        raise api.NebulaError(f'"{job.source}" {error}') from error
+        raise NebulaError(f'"{job.source}" {error}') from error
     if site_planet(scene) or travel.is_on(scene):
         origin.change(scene, mode="OFF")
     planet = _load_planet(scene, Path(job.planet)) if job.planet else add_planet(scene)
@@ -88,14 +88,10 @@ def _load_character(path: Path, allow_scripts: bool) -> tuple[Scene, Object]:
     else:
         scene = files.new_scene()
         files.import_objects(path)
-    bodies = [
-        obj for obj in scene.objects if obj.type in {"ARMATURE", "MESH"} and obj.visible_get()
-    ]
-    bodies = [obj for obj in scene.objects if obj.type == "ARMATURE"] or bodies
+    rigs = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    bodies = rigs or [obj for obj in scene.objects if obj.type == "MESH" and obj.visible_get()]
     if not bodies:
-        raise api.NebulaError(
-            f'"{path}" has no armature and no mesh; choose a file with a character'
-        )
+        raise NebulaError(f'"{path}" has no armature and no mesh; choose a file with a character')
 
     def importance(holder: Object) -> tuple[bool, int, int]:
         character = character_of(holder, scene)
@@ -117,13 +113,13 @@ def _load_planet(scene: Scene, path: Path) -> Object:
         pieces += [bpy.data.objects.new("Planet", mesh)] if mesh.polygons else []
     bpy.data.batch_remove(imported)
     if not pieces:
-        raise api.NebulaError(f'"{path}" has no faces to walk on; choose a file with a mesh')
+        raise NebulaError(f'"{path}" has no faces to walk on; choose a file with a mesh')
     for piece in pieces:
         scene.collection.objects.link(piece)
     if len(pieces) > 1:
         with bpy.context.temp_override(active_object=pieces[0], selected_editable_objects=pieces):
             bpy.ops.object.join()
-    points = meshes.vertices(cast(Mesh, pieces[0].data))
+    points = meshes.vertices(meshes.mesh_of(pieces[0]))
     pieces[0].data.transform(Matrix.Translation(-(points.min(axis=0) + points.max(axis=0)) / 2))
     return pieces[0]
 
@@ -141,10 +137,10 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
     top, (gait, own_height) = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)
     height: float = job.height or own_height
     top.scale *= height / own_height
-    own_radius = float(length(meshes.vertices(cast(Mesh, planet.data))).mean())
+    own_radius = float(length(meshes.vertices(meshes.mesh_of(planet))).mean())
     radius = job.radius or (own_radius if job.planet else suitable_radius(height))
     if not height / 2 <= radius <= _LARGEST * height:
-        raise api.NebulaError(
+        raise NebulaError(
             f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:g}) must be between '
             f"{height / 2:.3g} and {_LARGEST * height:.3g}; change --radius or --height"
         )
@@ -157,9 +153,11 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
     settings(walker).walk.planet = _real_ground(scene, planet, radius, reach, bool(job.planet))
 
 
-def _real_ground(scene: Scene, planet: Object, radius: float, reach: float, is_own: bool) -> Object:
+def _real_ground(
+    scene: Scene, planet: Object, radius: float, reach: float, is_imported: bool
+) -> Object:
     """The planet gives way to a globe, and to a patch at its top that takes its name."""
-    if is_own:
+    if is_imported:
         _name(planet, "Globe")
         settings(planet).gravity.radius = radius
         origin.put_under(scene, planet, *_TOP)

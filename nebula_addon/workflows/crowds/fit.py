@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.arrays import Matrices
+from ...core.crowd.kinds import NUMBERS
 from ...core.model import Notice
 from ...core.rotation_modes import from_channels, rotation_path
 from ...core.transforms import Transforms, origin
@@ -27,16 +28,9 @@ from ...scene.read.crowd import (
 from ...scene.reading import Reading
 
 _SHARED = ("kind", "count", "seed", "size", "size_variation")
-_ORBITS = (*_SHARED, "inner_radius", "outer_radius", "inclination", "period")
-_GOING = ("spread", "target_distance", "speed", "speed_variation", "max_slope")
-_USED = {
-    "WALKERS": (*_SHARED, "spacing", *_GOING),
-    "FLEET": (*_ORBITS, "spacing"),
-    "RING": (*_ORBITS, "tumble"),
-}
 _CURE = "; scatter the crowd again"
 
-# What would be wrong, and the value whose change would make it so.
+# What would be wrong, and the value whose change would make it so. The texts are saved as keys.
 Facts = dict[str, Any]
 
 
@@ -91,7 +85,8 @@ def _same(then: Any, now: Any) -> bool:
 
 def _plain_facts(reading: Reading, crowd: Object) -> Facts:
     own, start = settings(crowd).crowd, reading.start_frame
-    facts = {f"crowd.{name} has changed": getattr(own, name) for name in _USED[own.kind]}
+    names = *_SHARED, *NUMBERS[own.kind]
+    facts = {f"crowd.{name} has changed": getattr(own, name) for name in names}
     facts["crowd.models has changed"] = "\n".join(obj.name for obj in models_of(crowd))
     planet, itself = _own_world(own.planet, start), _own_world(crowd, start)
     if own.kind != "WALKERS":

@@ -44,16 +44,11 @@ class Crowd:
 
 
 def add_crowd(
-    scene: Scene,
-    kind: str,
-    set_up: Callable[[NebulaCrowd], None],
-    *,
-    name: str | None = None,
-    last: int | None = None,
+    scene: Scene, kind: str, set_up: Callable[[NebulaCrowd], None], last: int | None = None
 ) -> Crowd:
     """`set_up` gives it its models, its planet and any other settings."""
     with live.paused():
-        crowd = bpy.data.objects.new(name or _NAMES[kind], None)
+        crowd = bpy.data.objects.new(_NAMES[kind], None)
         try:
             scene.collection.objects.link(crowd)
             own = settings(crowd).crowd

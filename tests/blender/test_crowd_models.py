@@ -140,6 +140,13 @@ def test_mixed_models_come_in_equal_shares_with_their_parts_and_share_their_data
     ).length < 0.01
 
 
+def test_a_model_that_is_listed_twice_gets_a_double_share_and_one_warning(hero, planet):
+    crate = add_box("Crate", (3, 0, 0), (1, 1, 1))
+    crowd = api.add_crowd([crate, hero, crate], planet, 6)
+    assert [member.data for member in crowd.members] == [crate.data, hero.data, crate.data] * 2
+    assert len(crowd.warnings) == 1
+
+
 @pytest.mark.parametrize("state", ["untouched", "previewed", "baked"])
 def test_scattering_baking_and_removing_leaves_the_file_as_it_was(scene, hero, planet, state):
     if state != "untouched":
@@ -256,6 +263,7 @@ def test_too_many_for_the_ground_is_an_error_that_keeps_the_crowd_as_it_was(hero
         (lambda: {"target": "Flag"}, "bpy.types.Object"),
         (lambda: {"target": bpy.data.objects["Planet"]}, "is the planet"),
         (lambda: {"target": bpy.data.objects.new("Lost", None)}, "not in the scene"),
+        (lambda: {"target": add_object("Flag"), "target_distance": 99}, "crowd.target_distance"),
         (lambda: {"models": []}, "crowd.models is empty"),
         (lambda: {"models": bpy.data.objects["Planet"]}, "is the planet"),
         (lambda: {"planet": add_source("Point")}, "no faces"),

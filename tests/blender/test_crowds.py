@@ -172,9 +172,8 @@ def test_on_a_real_size_planet_a_crowd_keeps_to_the_fine_ground(scene, hero):
     members = api.add_crowd(hero, patch, 3).members
     report = api.bake()
     assert not report.warnings
-    assert np.linalg.norm(places(tracks_of(members, patch)), axis=-1).max() < 1.1 * fine_reach(
-        patch
-    )
+    furthest = np.linalg.norm(places(tracks_of(members, patch)), axis=-1).max()
+    assert furthest < 1.1 * fine_reach(patch)
     assert max(report.quality[member.name].slide.value for member in members) < 2
 
 

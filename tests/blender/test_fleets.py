@@ -1,10 +1,12 @@
 """Fleets and debris rings."""
 
+import bpy
 import numpy as np
 import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.ship import add_ship
+from nebula_addon.scene.patches import is_patch
 from support.crowds import all_data, least_distance, tracks_of
 from support.scenes import (
     add_box,
@@ -74,6 +76,15 @@ def test_a_fleet_and_a_ring_keep_out_of_each_others_way(rock):
         for crowd in (api.scatter_crowd(ring.object), fleet)
     )
     assert inner.max() < outer.min()
+
+
+def test_a_ring_given_the_ground_of_a_real_size_planet_goes_round_its_equator(scene, rock):
+    bpy.ops.nebula.add_real_planet(body="MOON", latitude="40")
+    (ground,), globe = filter(is_patch, scene.objects), scene.objects["Globe"]
+    members = api.add_crowd(rock, ground, 20, kind="RING").members
+    track = places(tracks_of(members, globe, [1, 48]))
+    assert np.linalg.norm(track, axis=-1).min() > 1.29 * 1_737_400
+    assert np.abs(unit(track)[..., 2]).max() < np.sin(np.radians(2.01))
 
 
 @pytest.mark.parametrize("kind", ["FLEET", "RING"])

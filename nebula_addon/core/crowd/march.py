@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
-from ..errors import setting_error
+from ..errors import NebulaError, setting_error
 from .aims import Aim, Gathering, Wandering, rim_of
 from .land import Bodies, Land, random_headings
 from .neighbours import pairs_within
@@ -19,8 +19,8 @@ _TOUCHING = 0.6  # of the room that two walkers need
 
 
 @dataclass(frozen=True)
-class Crowd:
-    """In the planet's frame."""
+class Muster:
+    """A crowd before it has been placed, and its ground. All is in the planet's frame."""
 
     name: str
     land: Land
@@ -40,7 +40,7 @@ class March(NamedTuple):
     jostled: int  # how many a bystander walks into
 
 
-def march(crowd: Crowd, random: np.random.Generator) -> March:
+def march(crowd: Muster, random: np.random.Generator) -> March:
     land, walkers = crowd.land, crowd.walkers
     region = region_of(crowd.corners, crowd.center, crowd.spread)
     signposts = None if crowd.target is None else _signposts(crowd, crowd.target, random)
@@ -65,7 +65,7 @@ def _jostled(places: Vectors, room: Floats, others: Bystanders) -> int:
     return int(jostled.sum())
 
 
-def _signposts(crowd: Crowd, target: Vectors, random: np.random.Generator) -> Signposts:
+def _signposts(crowd: Muster, target: Vectors, random: np.random.Generator) -> Signposts:
     # With room for a detour.
     radius = 1.5 * (crowd.spread + crowd.keep_back + float(length(target - crowd.center)) / 2)
     region = region_of(crowd.corners, (crowd.center + target) / 2, radius)
@@ -75,7 +75,7 @@ def _signposts(crowd: Crowd, target: Vectors, random: np.random.Generator) -> Si
 
 
 def _start(
-    crowd: Crowd, region: Region, signposts: Signposts | None, random: np.random.Generator
+    crowd: Muster, region: Region, signposts: Signposts | None, random: np.random.Generator
 ) -> Vectors:
     land, walkers, others = crowd.land, crowd.walkers, crowd.bystanders
 
@@ -101,13 +101,18 @@ def _start(
         )
         if placed.all():
             return start
-    cures = "lower it, crowd.size or crowd.spacing, or raise crowd.max_slope"
-    cures += " or crowd.spread" * bool(np.isfinite(crowd.spread))
+    raise _no_room(crowd, placed)
+
+
+def _no_room(crowd: Muster, placed: Flags) -> NebulaError:
+    lower = "crowd.size" if crowd.target is None else "crowd.target_distance, crowd.size"
+    higher = "crowd.max_slope or crowd.spread" if np.isfinite(crowd.spread) else "crowd.max_slope"
+    cures = f"lower it, {lower} or crowd.spacing, or raise {higher}"
     room = f"room for only about {placed.sum():,}"
     if not placed.any():
         room, cures = "no room for any", f"see that the planet's gravity.shape suits it, or {cures}"
-    problem = f"is {len(start):,}, but the ground has {room}; {cures}"
-    raise setting_error(crowd.name, "crowd.count", problem)
+    problem = f"is {len(placed):,}, but the ground has {room}; {cures}"
+    return setting_error(crowd.name, "crowd.count", problem)
 
 
 def _with_a_way_ahead(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Vectors, length
+from ..arrays import Flags, Floats, Indices, Vectors, length
 
 _AROUND = np.array(list(product((-1, 0, 1), repeat=3)))
 _CELLS = 2**20  # along each axis, before the grid wraps round
@@ -18,7 +18,7 @@ class Pairs(NamedTuple):
     other: Indices
     distance: Floats
 
-    def where(self, chosen: np.ndarray) -> "Pairs":
+    def where(self, chosen: Indices | Flags) -> "Pairs":
         return Pairs(self.own[chosen], self.other[chosen], self.distance[chosen])
 
     def nearest(self, count: int) -> "Pairs":

@@ -44,9 +44,9 @@ def ring(band: Band, radii: Floats, random: np.random.Generator) -> Circles:
     distance = np.sqrt(random.uniform((band.inner + radii) ** 2, (band.outer - radii) ** 2))
     tilt = band.inclination * np.sqrt(random.random(count))
     node, phase = random.uniform(0, 2 * np.pi, (2, count))
-    axis = _round(np.broadcast_to(UP, (count, 3)), node) * np.sin(tilt)[:, None]
+    axis = _across(np.broadcast_to(UP, (count, 3)), node) * np.sin(tilt)[:, None]
     axis += UP * np.cos(tilt)[:, None]
-    return Circles(_round(axis, phase) * distance[:, None], axis)
+    return Circles(_across(axis, phase) * distance[:, None], axis)
 
 
 def fleet(band: Band, room: Floats, random: np.random.Generator) -> Circles:
@@ -58,7 +58,7 @@ def fleet(band: Band, room: Floats, random: np.random.Generator) -> Circles:
             tried = ring(band, np.full(_TRIES_AT_ONCE, own), random)
             needed = own + room[:ship]
             row, near = np.nonzero(np.abs(length(tried.start)[:, None] - distances[:ship]) < needed)
-            gap = _least(tried.start[row] - start[near], tried.quarter[row] - quarter[near])
+            gap = _least_length(tried.start[row] - start[near], tried.quarter[row] - quarter[near])
             if len(fits := np.setdiff1d(np.arange(_TRIES_AT_ONCE), row[gap < needed[near]])):
                 break
         else:
@@ -68,13 +68,13 @@ def fleet(band: Band, room: Floats, random: np.random.Generator) -> Circles:
     return Circles(start, axis)
 
 
-def _round(axis: Vectors, angle: Floats) -> Vectors:
+def _across(axis: Vectors, angle: Floats) -> Vectors:
     """Unit vectors across each axis."""
     first = perpendicular(axis)
     return unit(first * np.cos(angle)[:, None] + cross(axis, first) * np.sin(angle)[:, None])
 
 
-def _least(a: Vectors, b: Vectors) -> Floats:
+def _least_length(a: Vectors, b: Vectors) -> Floats:
     """The shortest that `a cos t + b sin t` ever is: the minor axis of an ellipse."""
     mean, swing = (dot(a, a) + dot(b, b)) / 2, np.hypot((dot(a, a) - dot(b, b)) / 2, dot(a, b))
     return np.sqrt(np.maximum(mean - swing, 0))

@@ -86,7 +86,8 @@ def find_sites(
         own, other = _crowded(tried, room[who], tried, room[who])
         wins = ~np.isin(np.arange(len(who)), own[own > other])
         places[who[wins]], placed[who[wins]] = tried[wins], True
-        fruitless *= not wins.any()
+        if wins.any():
+            fruitless = 0
     return places[:count], placed[:count]
 
 
@@ -94,7 +95,6 @@ def _crowded(
     points: Vectors, room: Floats, others: Vectors, other_room: Floats
 ) -> tuple[Indices, Indices]:
     reach = _ELBOW_ROOM * (room.max(initial=1e-9) + other_room.max(initial=0))
-    pairs = pairs_within(points, others, float(reach))
-    return pairs.where(pairs.distance < _ELBOW_ROOM * (room[pairs.own] + other_room[pairs.other]))[
-        :2
-    ]
+    own, other, distance = pairs_within(points, others, float(reach))
+    too_near = distance < _ELBOW_ROOM * (room[own] + other_room[other])
+    return own[too_near], other[too_near]

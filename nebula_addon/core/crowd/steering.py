@@ -26,8 +26,7 @@ _COMFORT = 1.3  # of the room that two walkers need
 # What a move costs.
 _SLOWING, _SWERVING, _DEAD_END, _STANDING = 1.2, 0.5, 2.5, 6.0
 _MEETING, _BUMPING, _CROSSING = 9.0, 12.0, 20.0
-# Both of two who meet head on keep right.
-_KEEPING_RIGHT = 0.1
+_KEEPING_RIGHT = 0.1  # so that two who meet head on pass each other
 
 
 @dataclass(frozen=True)
@@ -120,10 +119,10 @@ def _meetings(
 def _crossings(
     others: Bystanders, step: int, position: Vectors, room: Floats, options: Vectors, sight: float
 ) -> Floats:
-    """Likewise for bystanders, beside standing still. They never give way, but theirs is known."""
+    """Likewise for bystanders, whose ways are known, less what standing still would cost."""
     future = sample(others.places, step + _MOMENTS)
     reach = sight + float(others.room.max(initial=0))
-    own, other, _ = pairs_within(position, future[_MOMENTS == 2][0], reach)
+    own, other, _ = pairs_within(position, future[len(future) // 2], reach)
     needed = (room[own] + others.room[other])[:, None, None]
     cost = np.zeros((len(own), *options.shape[1:3]))
     for moment, places in zip(_MOMENTS, future, strict=True):
@@ -147,7 +146,7 @@ def _totals(own: Indices, costs: Floats, count: int) -> Floats:
 def _best_moves(
     land: Land, walkers: Walkers, position: Vectors, ways: Vectors, lengths: Floats, costs: Floats
 ) -> Vectors:
-    """Standing costs nothing. Rays are slow, so only a way that might be the best is felt."""
+    """Costs are relative to standing. Rays are slow, so only a way that may be best is felt."""
     rung = RUNG * walkers.bodies.radius
     rungs = int(np.ceil((walkers.step / rung).max())) + _RUNGS_PAST_A_STEP
     points = np.zeros((*ways.shape[:2], rungs + 1, 3))

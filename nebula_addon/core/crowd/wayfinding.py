@@ -63,8 +63,8 @@ def signposts_to(
     for _ in range(_KNOTS_AHEAD):
         ahead = onward[ahead]
     aims = np.where((onward[ahead] == ahead)[:, None], target, knots[ahead])
-    unbroken = ~broken | (spacing > _COARSEST_TRUSTED * radius)
-    kept = good | (spacing > _COARSEST_TRUSTED * radius)
+    is_coarse = spacing > _COARSEST_TRUSTED * radius
+    unbroken, kept = ~broken | is_coarse, good | is_coarse
     return Signposts(target, knots[kept], aims[kept], unbroken[kept], _LINK * spacing)
 
 

@@ -29,7 +29,7 @@ _MARGIN = 1.1  # a walker rounds its corners, and so strays a little from its ke
 
 @dataclass(frozen=True)
 class Figure:
-    """At size one."""
+    """A walker's measurements, at size one."""
 
     radius: float
     height: float
@@ -54,10 +54,12 @@ class Player:
 
 
 def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
+    """Set a pattern walking by location keys, which each of its copies is then given."""
     own, top = settings(crowd).crowd, pattern.top
     playing = top.animation_data.action if top.animation_data else None
     was_kept = bool(playing and playing.use_fake_user)
     walk_on_planet(scene, top, own.planet, None)
+    # The clip is the model's, which must not be changed.
     if playing and playing.use_fake_user != was_kept:
         playing.use_fake_user = was_kept
     if top.animation_data and top.animation_data.action not in {None, playing}:

@@ -26,11 +26,12 @@ class Plan(NamedTuple):
     radii: tuple[float, ...] = ()  # between which a fleet or a ring stays
 
 
-def draw_for(crowd: Object, models: int) -> Draw:
+def draw_for(crowd: Object, shares: list[int]) -> Draw:
+    """`shares` has the index of a model for each time that it is listed."""
     own = settings(crowd).crowd
     random = np.random.default_rng(own.seed)
     size = own.size * varied(random, own.count, own.size_variation)
-    return Draw(np.arange(own.count) % models, size, random)
+    return Draw(np.resize(shares, own.count), size, random)
 
 
 def varied(random: np.random.Generator, count: int, share: float) -> Floats:

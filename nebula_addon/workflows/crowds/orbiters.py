@@ -10,6 +10,7 @@ from ...core.crowd.orbits import Band, Circles
 from ...core.errors import setting_error
 from ...core.frame import frame_from, frames_of
 from ...core.transforms import affine, origin, turned, without_scale
+from ...scene.patches import about_center, rest_of_planet
 from ...scene.properties import is_source, settings
 from ...scene.read.crowd import read_geometry, scenery_of, worlds_at_start
 from ...scene.read.shot import read_axes, read_source, source_settings
@@ -20,7 +21,7 @@ from ...write.copies import Pattern
 from .draw import Draw, Plan, varied
 from .fit import radii_taken
 
-# Where the radii are left at zero: over the planet's highest point, and then over the inner one.
+# For radii that are left at zero: times the planet's highest point, and times the inner radius.
 _INNER, _OUTER = 1.3, 1.6
 _TUMBLE_VARIATION = 0.6
 _MARGIN = 1.02
@@ -30,6 +31,7 @@ def plan_orbiters(reading: Reading, crowd: Object, patterns: list[Pattern], draw
     own, random = settings(crowd).crowd, draw.random
     tops = [pattern.top for pattern in patterns]
     planet_world, crowd_world, *worlds = worlds_at_start(reading, [own.planet, crowd, *tops])
+    planet_world = about_center(own.planet, planet_world)
     reaches = np.array(
         [_reach(reading, p.objects, w) for p, w in zip(patterns, worlds, strict=True)]
     )
@@ -81,7 +83,8 @@ def _reach(reading: Reading, objects: list[Object], world: Matrices) -> float:
 def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats) -> Band:
     own = settings(crowd).crowd
     planet, widest = own.planet, 2 * float(room.max())
-    summit = _reach(reading, [planet], planet_world) or settings(planet).gravity.radius or 1.0
+    surface = [planet, *rest_of_planet(planet, reading.objects)]
+    summit = _reach(reading, surface, planet_world) or settings(planet).gravity.radius or 1.0
     if 0 < own.inner_radius < summit:
         problem = f'is inside "{planet.name}"; make it over {summit:.4g}, or 0'
         raise setting_error(crowd.name, "crowd.inner_radius", problem)
@@ -98,8 +101,10 @@ def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats)
         return Band(inner, own.outer_radius or max(_OUTER * inner, roomy), own.inclination)
 
     band = band_from(inner)
-    for low, high in [] if own.inner_radius or own.outer_radius else radii_taken(reading, crowd):
-        band = band_from(high) if low < band.outer and band.inner < high else band
+    if not (own.inner_radius or own.outer_radius):
+        for low, high in radii_taken(reading, crowd):
+            if low < band.outer and band.inner < high:
+                band = band_from(high)
     return band
 
 

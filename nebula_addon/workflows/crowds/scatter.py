@@ -9,16 +9,15 @@ import bpy
 from bpy.types import Collection, Object, Scene
 from mathutils import Matrix
 
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import NebulaError
 from ...core.transforms import origin, without_scale
-from ...core.walk.walker import size_and_shape
-from ...scene import checks, crowds, links, meshes
-from ...scene.characters import find_holder, stray_skins
+from ...scene import checks, crowds, links
+from ...scene.characters import stray_skins
+from ...scene.patches import globe_of, is_patch
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.read.crowd import worlds_at_start
 from ...scene.reading import Reading
-from ...scene.versions import check_readable
 from ...write import copies
 from ...write.copies import Pattern
 from ..preview import live
@@ -27,11 +26,12 @@ from ..solve import solve
 from .cast import rehearse
 from .draw import Draw, Plan, draw_for
 from .fit import keep_record
+from .models import checked_models
 from .orbiters import plan_orbiters
 from .walkers import plan_walkers
 
 _NAMES = {"WALKERS": "Crowd", "FLEET": "Fleet", "RING": "Debris Ring"}
-_RING_SETTINGS = {"inclination": math.radians(2), "size_variation": 0.6}
+_RING_INCLINATION, _RING_SIZE_VARIATION = math.radians(2), 0.6
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ def add_crowd(
             scene.collection.objects.link(crowd)
             own = settings(crowd).crowd
             own.enabled, own.kind = True, kind
-            for setting, value in _RING_SETTINGS.items() if kind == "RING" else ():
-                setattr(own, setting, value)
+            if kind == "RING":
+                own.inclination, own.size_variation = _RING_INCLINATION, _RING_SIZE_VARIATION
             set_up(own)
             _put_in_place(Reading(scene), crowd)
             return scatter(scene, crowd, last)
@@ -67,10 +67,11 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
     """Replace its copies, with routes that reach frame `last` and the end of the scene."""
     last = scene.frame_end if last is None else max(last, scene.frame_end)
     with live.paused():
-        models = _checked_models(Reading(scene), crowd)
-        old, draw = crowds.copies_of(crowd), draw_for(crowd, len(models))
+        listed = checked_models(Reading(scene), crowd)
+        models = list(dict.fromkeys(listed))
+        old, draw = crowds.copies_of(crowd), draw_for(crowd, [*map(models.index, listed)])
         with _patterns_of(scene, crowd, models) as patterns:
-            plan = _plan(scene, crowd, models, patterns, draw, last)
+            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last)
             copies.remove(old)
             members = _make_members(scene, crowd, patterns, draw, plan)
         keep_record(Reading(scene), crowd, last, plan.radii)
@@ -93,66 +94,14 @@ def remove(crowd: Object) -> None:
 def _put_in_place(reading: Reading, crowd: Object) -> None:
     """A crowd is round its target or its first model, and orbits are round the equator."""
     own = settings(crowd).crowd
-    _checked_models(reading, crowd)
-    middle = own.planet if own.kind != "WALKERS" else own.target or crowds.models_of(crowd)[0]
-    (world,) = worlds_at_start(reading, [middle])
+    checked_models(reading, crowd)
     if own.kind == "WALKERS":
+        (world,) = worlds_at_start(reading, [own.target or crowds.models_of(crowd)[0]])
         crowd.location = origin(world).tolist()
     else:
+        globe = globe_of(own.planet, reading.objects) if is_patch(own.planet) else None
+        (world,) = worlds_at_start(reading, [globe or own.planet])
         crowd.matrix_basis = Matrix(without_scale(world).tolist())
-
-
-def _checked_models(reading: Reading, crowd: Object) -> list[Object]:
-    """The top object of each."""
-    own, given = settings(crowd).crowd, crowds.models_of(crowd)
-    check_readable(crowd)
-    checks.check_editable(crowd)
-    for name in (p.identifier for p in own.bl_rna.properties if p.type == "FLOAT"):
-        # Blender clamps an infinity to the largest float32.
-        if not abs(getattr(own, name)) < 1e38:
-            raise setting_error(crowd.name, f"crowd.{name}", "is not a number; correct it")
-    checks.check_present(reading, crowd, "crowd.planet", own.planet)
-    if not given:
-        raise setting_error(crowd.name, "crowd.models", "is empty; choose something to copy")
-    used = [("planet", own.planet), *(("models", model) for model in given)]
-    used += [("target", own.target)] if own.target and own.kind == "WALKERS" else []
-    for setting, obj in used:
-        checks.check_present(reading, crowd, f"crowd.{setting}", obj)
-        if crowds.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
-            problem = f'"{obj.name}" is part of this crowd; choose another object'
-            raise setting_error(crowd.name, f"crowd.{setting}", problem)
-    if own.kind == "WALKERS":
-        _check_ground(crowd)
-        given = [find_holder(model, reading.scene, own.planet) for model in given]
-    tops = [obj for obj in given if not set(links.ancestors(obj)).intersection(given)]
-    for model, world in zip(tops, worlds_at_start(reading, tops), strict=True):
-        _check_model(crowd, model, size_and_shape(world)[0])
-    return tops
-
-
-def _check_ground(crowd: Object) -> None:
-    own = settings(crowd).crowd
-    if own.planet.type not in meshes.HAS_SURFACE:
-        problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
-        raise setting_error(crowd.name, "crowd.planet", problem)
-    if own.target == own.planet:
-        raise setting_error(crowd.name, "crowd.target", "is the planet; choose an object on it")
-    if own.ground and crowd.name in own.ground.all_objects:
-        raise setting_error(crowd.name, "crowd.ground", "holds the crowd itself; choose another")
-
-
-def _check_model(crowd: Object, model: Object, size: float) -> None:
-    planet = settings(crowd).crowd.planet
-    check_readable(model)
-    if model in (planet, *links.ancestors(planet)):
-        problem = f'"{model.name}" is the planet, or carries it; choose another object'
-        raise setting_error(crowd.name, "crowd.models", problem)
-    if model.mode == "EDIT":
-        raise NebulaError(f'"{model.name}" is in Edit Mode and cannot be copied; leave Edit Mode')
-    if size < 1e-9:
-        raise setting_error(model.name, "scale", "is zero on the first frame; a model needs a size")
-    if model.animation_data and model.animation_data.use_tweak_mode:
-        checks.check_editable(model)
 
 
 @contextmanager
@@ -187,17 +136,12 @@ def _about_models(message: str, patterns: list[Pattern], models: list[Object]) -
 
 
 def _plan(
-    scene: Scene,
-    crowd: Object,
-    models: list[Object],
-    patterns: list[Pattern],
-    draw: Draw,
-    last: int,
+    scene: Scene, crowd: Object, patterns: dict[Object, Pattern], draw: Draw, last: int
 ) -> Plan:
     if settings(crowd).crowd.kind != "WALKERS":
-        return plan_orbiters(_reading_for(scene, crowd), crowd, patterns, draw)
-    players = [rehearse(scene, pattern, crowd) for pattern in patterns]
-    return plan_walkers(_reading_for(scene, crowd), crowd, players, models, draw, last)
+        return plan_orbiters(_reading_for(scene, crowd), crowd, list(patterns.values()), draw)
+    players = {model: rehearse(scene, pattern, crowd) for model, pattern in patterns.items()}
+    return plan_walkers(_reading_for(scene, crowd), crowd, players, draw, last)
 
 
 def _reading_for(scene: Scene, crowd: Object) -> Reading:

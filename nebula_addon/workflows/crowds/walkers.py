@@ -1,7 +1,6 @@
 """Plan a crowd of walkers, and give each copy its route as location keys."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -9,17 +8,15 @@ from bpy.types import Object
 from ...core import rotations
 from ...core.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
 from ...core.crowd.land import Bodies, Land
-from ...core.crowd.march import Crowd, march
+from ...core.crowd.march import Muster, march
 from ...core.crowd.steering import LONGEST_STEP, Bystanders, Walkers
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import setting_error
 from ...core.frame import UP, frame_from, frames_of
-from ...core.transforms import invert, moved, moved_cloud, origin, turned
+from ...core.transforms import invert, moved_cloud, origin, turned
 from ...core.walk.ground import Ground
 from ...core.walk.trail import ground_under
-from ...core.walk.walker import size_and_shape
-from ...scene.crowds import COPY, copies_of
 from ...scene.patches import fine_reach
-from ...scene.properties import is_driven, settings
+from ...scene.properties import settings
 from ...scene.read.bodies import read_ground
 from ...scene.read.crowd import (
     PropTree,
@@ -33,8 +30,8 @@ from ...scene.read.crowd import (
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ...write import copies
-from ..solve import solve
-from .cast import Figure, Player, figure_of
+from .bystanders import bystanders_of
+from .cast import Player
 from .draw import Draw, Plan, varied
 
 # Routes go on past the range, or its last frames would show everyone coming to a halt.
@@ -44,14 +41,9 @@ _MOST_KEYS = 5_000_000
 
 
 def plan_walkers(
-    reading: Reading,
-    crowd: Object,
-    players: list[Player],
-    models: list[Object],
-    draw: Draw,
-    last: int,
+    reading: Reading, crowd: Object, player_of: dict[Object, Player], draw: Draw, last: int
 ) -> Plan:
-    own, random = settings(crowd).crowd, draw.random
+    own, random, players = settings(crowd).crowd, draw.random, list(player_of.values())
     cast = [players[index] for index in draw.model]
     sizes = draw.size * [player.size for player in cast]
     bodies = Bodies(
@@ -63,7 +55,7 @@ def plan_walkers(
     ]
     warnings = [
         f'the feet of "{model.name}" are not planted: {player.figure.problem}'
-        for player, model in zip(players, models, strict=True)
+        for model, player in player_of.items()
         if player.figure.problem
     ]
     speed = varied(random, own.count, own.speed_variation) * usual / reading.fps
@@ -72,9 +64,10 @@ def plan_walkers(
     walkers = Walkers(bodies, bodies.radius + own.spacing / 2, speed * (frames[1] - frames[0]))
 
     planet_world = planet_frame(own.planet, worlds_at_start(reading, [own.planet])[0])
-    others = _bystanders(reading, crowd, dict(zip(models, players, strict=True)), frames, warnings)
-    setting = _read_crowd(reading, crowd, planet_world, walkers, others)
-    places, heading, cut_off, jostled = march(setting, random)
+    others, unknown = bystanders_of(reading, crowd, player_of, frames)
+    muster = _read_muster(reading, crowd, planet_world, walkers, others)
+    places, heading, cut_off, jostled = march(muster, random)
+    warnings += unknown
     if cut_off:
         warnings.append(
             f"{cut_off} of them have no way to the target; move it, or raise crowd.max_slope"
@@ -83,7 +76,7 @@ def plan_walkers(
         warnings.append(
             f"{jostled} of them cannot get out of another walker's way; try another crowd.seed"
         )
-    up = setting.land.ground.up_at(places[0])
+    up = muster.land.ground.up_at(places[0])
     facing = frame_from(turned(planet_world, up), turned(planet_world, heading))
     routes = moved_cloud(planet_world, places)
 
@@ -109,9 +102,9 @@ def _key_frames(reading: Reading, crowd: Object, frames_a_radius: float, last: i
     return reading.start_frame + apart * np.arange(steps + 1.0)
 
 
-def _read_crowd(
+def _read_muster(
     reading: Reading, crowd: Object, planet_world: Matrices, walkers: Walkers, others: Bystanders
-) -> Crowd:
+) -> Muster:
     own, pieces = settings(crowd).crowd, ground_of(crowd)
     now = np.array([reading.start_frame], float)
     found = read_ground(
@@ -143,7 +136,7 @@ def _read_crowd(
             own.target_distance or 2 * float(walkers.room.mean()),
             _footprint(ground, shape.vertices, target, float(walkers.bodies.height.max())),
         )
-    return Crowd(
+    return Muster(
         crowd.name,
         Land(ground, own.max_slope, PropTree.of(props)),
         vertices[triangles],
@@ -161,58 +154,3 @@ def _footprint(ground: Ground, points: Vectors, spot: Vectors, height: float) ->
     up = ground.up_at(spot)
     low = (points - spot)[(points - spot) @ up < height]
     return float(length(tangent_part(low, up)).max(initial=0))
-
-
-def _bystanders(
-    reading: Reading,
-    crowd: Object,
-    models: dict[Object, Player],
-    frames: Floats,
-    warnings: list[str],
-) -> Bystanders:
-    """The planet's other walkers, and the models that stand on it."""
-    own = settings(crowd).crowd
-    apart = copies_of(crowd) | {player.pattern.top for player in models.values()}
-    walkers = [
-        obj
-        for obj in reading.actors
-        if settings(obj).walk.enabled and settings(obj).walk.planet == own.planet
-    ]
-    standing = [
-        model
-        for model in models
-        if not is_driven(model) and model.visible_get(view_layer=reading.scene.view_layers[0])
-    ]
-    figures: dict[object, Figure] = {
-        (settings(player.pattern.top).walk.action, model.data): player.figure
-        for model, player in models.items()
-    }
-    places: list[Vectors] = [np.zeros((len(frames), 0, 3))]
-    room = []
-    for obj in [*(each for each in walkers if each not in apart), *standing]:
-        (world,) = worlds_at_start(reading, [obj])
-        try:
-            if obj in models:
-                figure = models[obj].figure
-            elif not (figure := figures.get(kind := (settings(obj).walk.action, obj.data))):
-                figure = figures[kind] = figure_of(reading, obj, world)
-            places.append(_places(reading, obj, own.planet, frames)[:, None])
-        except NebulaError as error:
-            warnings.append(f"it does not steer round {error}")
-        else:
-            room.append(figure.radius * size_and_shape(world)[0] + own.spacing / 2)
-    return Bystanders(np.concatenate(places, axis=1), np.array(room))
-
-
-def _places(reading: Reading, obj: Object, planet: Object, frames: Floats) -> Vectors:
-    """Where it is on these frames, in the planet's frame."""
-    first, last = int(frames[0]), int(frames[-1])
-    if is_driven(obj) and not (settings(obj).walk.route == "KEYS" and obj.get(COPY)):
-        solved = solve(replace(reading, solved={}), [obj], first, last)
-        motion, sampler = solved[obj.name_full], Sampler(reading.scene, frames, solved, [planet])
-        place_world = motion.position_world[frames.astype(np.intp) - motion.timeline.first]
-        return moved(invert(planet_frame(planet, sampler.world(planet))), place_world)
-    # The keys of another crowd's member are its route, which spares solving it.
-    planet_world = planet_frame(planet, worlds_at_start(reading, [planet])[0])
-    own = Sampler(reading.scene, frames, {}, [obj]).world(obj)
-    return moved(invert(planet_world), origin(own))

@@ -1,0 +1,65 @@
+"""Find a crowd's models, and refuse settings that it cannot be scattered with."""
+
+from bpy.types import Object
+
+from ...core.errors import NebulaError, setting_error
+from ...core.walk.walker import size_and_shape
+from ...scene import checks, crowds, links, meshes
+from ...scene.characters import find_holder
+from ...scene.properties import settings
+from ...scene.read.crowd import worlds_at_start
+from ...scene.reading import Reading
+from ...scene.versions import check_readable
+
+
+def checked_models(reading: Reading, crowd: Object) -> list[Object]:
+    """The top object of each, as often as it is listed."""
+    own, given = settings(crowd).crowd, crowds.models_of(crowd)
+    check_readable(crowd)
+    checks.check_editable(crowd)
+    for name in (p.identifier for p in own.bl_rna.properties if p.type == "FLOAT"):
+        # Blender clamps an infinity to the largest float32.
+        if not abs(getattr(own, name)) < 1e38:
+            raise setting_error(crowd.name, f"crowd.{name}", "is not a number; correct it")
+    checks.check_present(reading, crowd, "crowd.planet", own.planet)
+    if not given:
+        raise setting_error(crowd.name, "crowd.models", "is empty; choose something to copy")
+    used = [("planet", own.planet), *(("models", model) for model in given)]
+    used += [("target", own.target)] if own.target and own.kind == "WALKERS" else []
+    for setting, obj in used:
+        checks.check_present(reading, crowd, f"crowd.{setting}", obj)
+        if crowds.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
+            problem = f'"{obj.name}" is part of this crowd; choose another object'
+            raise setting_error(crowd.name, f"crowd.{setting}", problem)
+    if own.kind == "WALKERS":
+        _check_ground(crowd)
+        given = [find_holder(model, reading.scene, own.planet) for model in given]
+    tops = [obj for obj in given if not set(links.ancestors(obj)).intersection(given)]
+    for model, world in zip(tops, worlds_at_start(reading, tops), strict=True):
+        _check_model(crowd, model, size_and_shape(world)[0])
+    return tops
+
+
+def _check_ground(crowd: Object) -> None:
+    own = settings(crowd).crowd
+    if own.planet.type not in meshes.HAS_SURFACE:
+        problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
+        raise setting_error(crowd.name, "crowd.planet", problem)
+    if own.target == own.planet:
+        raise setting_error(crowd.name, "crowd.target", "is the planet; choose an object on it")
+    if own.ground and crowd.name in own.ground.all_objects:
+        raise setting_error(crowd.name, "crowd.ground", "holds the crowd itself; choose another")
+
+
+def _check_model(crowd: Object, model: Object, size: float) -> None:
+    planet = settings(crowd).crowd.planet
+    check_readable(model)
+    if model in (planet, *links.ancestors(planet)):
+        problem = f'"{model.name}" is the planet, or carries it; choose another object'
+        raise setting_error(crowd.name, "crowd.models", problem)
+    if model.mode == "EDIT":
+        raise NebulaError(f'"{model.name}" is in Edit Mode and cannot be copied; leave Edit Mode')
+    if size < 1e-9:
+        raise setting_error(model.name, "scale", "is zero on the first frame; a model needs a size")
+    if model.animation_data and model.animation_data.use_tweak_mode:
+        checks.check_editable(model)

@@ -6,9 +6,6 @@ import numpy as np
 from ..core.errors import NebulaError
 from .materials import Paint, srgb
 from .mesh_builder import MeshBuilder
-from .scenery import scatter_scenery
-
-__all__ = ["add_planet", "scatter_scenery"]
 
 CELLS_PER_SIDE = 44
 # Much higher, and even a single planet-wide hill would be steeper than COMMON_SLOPE.

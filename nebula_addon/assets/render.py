@@ -63,8 +63,6 @@ MOVIE: Settings = {
 
 def render_movie(scene: bpy.types.Scene, path: Path) -> None:
     """Render the scene's frame range to an H.264 .mp4 of 640 by 360."""
-    if path.suffix.lower() != ".mp4":
-        raise NebulaError(f'"{path}": a preview movie is an MP4; end its name with .mp4')
     ffmpeg: Any = bpy.app.ffmpeg
     if not ffmpeg.supported:
         raise NebulaError(f'"{path}": this Blender has no FFmpeg; use a build from blender.org')
@@ -76,11 +74,8 @@ def render_movie(scene: bpy.types.Scene, path: Path) -> None:
 
 def render_still(scene: bpy.types.Scene, path: Path, frame: int) -> None:
     """Render one frame to a PNG or JPEG of 1280 by 720."""
-    file_format = STILL_FORMATS.get(path.suffix.lower())
-    if file_format is None:
-        raise NebulaError(f'"{path}": a still is a PNG or a JPEG; end its name with .png or .jpg')
     with ExitStack() as undo:
-        _set_up(undo, scene, path, file_format, STILL)
+        _set_up(undo, scene, path, STILL_FORMATS[path.suffix.lower()], STILL)
         scene.frame_set(frame)
         _render(scene, path, write_still=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import bpy
 import numpy as np
 
-from ..core.errors import NebulaError
+from ..scene import meshes
 from .materials import Paint, srgb
 from .mesh_builder import MeshBuilder
 from .shapes import Rings, blob, lathe, stand
@@ -31,20 +31,16 @@ def scatter_scenery(
     planet: bpy.types.Object,
     *,
     keep_clear: Callable[[np.ndarray], np.ndarray],
-    seed: int = 0,
 ) -> bpy.types.Object:
     """Add one mesh of props, parented to `planet`.
 
     `keep_clear` takes planet-space points (N, 3) and returns True where nothing may stand.
     A prop is up to 1.8 tall and reaches up to 0.7 to the side of its point.
     """
-    if planet.type != "MESH" or not planet.data.vertices:
-        raise NebulaError(f'"{planet.name}" has no ground for scenery; choose a mesh with faces')
-    ground_planet = np.empty((len(planet.data.vertices), 3), dtype=np.float32)
-    planet.data.vertices.foreach_get("co", ground_planet.ravel())
+    ground_planet = meshes.vertices(meshes.mesh_of(planet))
     size = min(1.0, float(np.linalg.norm(ground_planet, axis=1).mean()) / FULL_SIZE_RADIUS)
 
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     candidates = random.permutation(ground_planet)[:CANDIDATE_COUNT].astype(float)
     allowed = candidates[~np.asarray(keep_clear(candidates), dtype=bool)]
 
@@ -60,10 +56,10 @@ def scatter_scenery(
 
 
 def scatter_stones(
-    scene: bpy.types.Scene, patch: bpy.types.Object, spots: np.ndarray, paint: Paint, seed: int = 0
+    scene: bpy.types.Scene, patch: bpy.types.Object, spots: np.ndarray, paint: Paint
 ) -> bpy.types.Object:
     """Add one mesh of stones at these points of a patch, parented to it. Far ones are larger."""
-    random, builder = np.random.default_rng(seed), MeshBuilder()
+    random, builder = np.random.default_rng(0), MeshBuilder()
     for spot in spots:
         size = random.uniform(0.3, 1.0) ** 3 * (0.6 + np.linalg.norm(spot) / 40)
         for rings, _ in _rocks(random):
@@ -114,7 +110,5 @@ def _crystals(random: np.random.Generator) -> Parts:
     yield shard, CRYSTAL
     for bearing in np.arange(3) * 2.1 + random.uniform(0, 2):
         lean = np.array([np.cos(bearing), np.sin(bearing), 0.0])
-        yield (
-            stand(shard * random.uniform(0.45, 0.7), 0.1 * lean, np.add(lean, (0, 0, 1.7))),
-            CRYSTAL,
-        )
+        small = shard * random.uniform(0.45, 0.7)
+        yield stand(small, 0.1 * lean, np.add(lean, (0, 0, 1.7))), CRYSTAL

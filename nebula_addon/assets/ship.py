@@ -23,7 +23,7 @@ def add_ship(
     scene: bpy.types.Scene, *, name: str = "Ship", color: Color = DEFAULT_COLOR
 ) -> bpy.types.Object:
     """Add a ship 2.2 long whose nose, wings and fin are in the linear RGB `color`."""
-    livery = Paint(f"{name} Livery", (color[0], color[1], color[2]), gloss=0.4, glow=0.2)
+    livery = Paint(f"{name} Livery", color, gloss=0.4, glow=0.2)
     builder = MeshBuilder()
     for rings, paint in _centerline(livery):
         builder.add(rings, paint)

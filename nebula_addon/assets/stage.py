@@ -7,7 +7,6 @@ import numpy as np
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
-from ..core.errors import NebulaError
 from .materials import Color, node_tree_of, srgb
 from .nodes import Shader
 
@@ -20,9 +19,6 @@ AMBIENT = 0.18
 def light_scene(scene: bpy.types.Scene, *, sun_direction: Vector | ArrayLike) -> None:
     """Give the scene a new world, a sun toward `sun_direction`, and moonlight from opposite."""
     toward_sun = Vector(np.asarray(sun_direction).tolist())
-    if not toward_sun.length > 0:
-        raise NebulaError(f'"{scene.name}": the sun direction has no length; try (1, -1, 1)')
-
     # A surface faces only one of two opposite suns, so Cycles never has to choose at random.
     add_sun(scene, "Sun", toward_sun, SUNLIGHT, strength=2.8)
     add_sun(scene, "Moonlight", -toward_sun, (0.4, 0.56, 1.0), strength=1.7)

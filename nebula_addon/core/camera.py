@@ -73,6 +73,13 @@ class View(NamedTuple):
     looking: Quaternions
 
 
+class _Pursuit(NamedTuple):
+    level: Quaternions  # carried along with the target, with no turn about its up
+    facing: Quaternions
+    trail: Vectors  # how far the camera lags behind the target, in `level`
+    seams: Floats
+
+
 def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
     start, fps = around.start, around.fps
     lag_frames = settings.half_life * fps
@@ -83,7 +90,6 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
     else:
         bearing = heading + _lag(heading, lag_frames, start) * (1 - seams)
     facing = rotations.multiply(level, rotations.from_axis_angle(UP, bearing + settings.yaw))
-    up, forward = up_of(facing), forward_of(facing)
 
     # The path unrolled onto a flat map, on which lagging cuts no corner through the planet.
     velocity = rotations.rotate(rotations.inverse(level), around.velocity(around.path_world))
@@ -91,24 +97,35 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> View:
     first_trail = rotations.rotate(rotations.from_axis_angle(UP, heading), trail[start])
     trail += (first_trail - trail) * seams[:, None]
     if settings.view == "FIRST_PERSON":
-        height = settings.height + _within(trail[:, 2:], np.abs(settings.height) / 10)[:, 0]
-        eye = around.path_world + up * height[:, None] + forward * settings.ahead[:, None]
-        return _view(eye, facing, settings.pitch)
+        return _first_person(settings, around.path_world, facing, trail)
+    return _third_person(settings, subject, around, _Pursuit(level, facing, trail, seams))
 
+
+def _first_person(settings: Follow, path: Vectors, facing: Quaternions, trail: Vectors) -> View:
+    height = settings.height + _softly_limited(trail[:, 2:], np.abs(settings.height) / 10)[:, 0]
+    eye = path + up_of(facing) * height[:, None] + forward_of(facing) * settings.ahead[:, None]
+    return _view(eye, facing, settings.pitch)
+
+
+def _third_person(
+    settings: Follow, subject: Subject, around: Surroundings, pursuit: _Pursuit
+) -> View:
+    level, facing, trail, seams = pursuit
+    up, forward = up_of(facing), forward_of(facing)
     # However fast the target is, it stays in the picture, and is never passed over.
     boom = np.maximum(np.hypot(settings.distance, settings.height - settings.aim_height), TINY)
     most_slack = np.maximum(settings.distance**2 / boom / 2, TINY)
-    slack = rotations.rotate(level, _within(tangent_part(trail, UP), most_slack))
+    slack = rotations.rotate(level, _softly_limited(tangent_part(trail, UP), most_slack))
     crowding = np.maximum(dot(slack, forward), 0) ** 2 / most_slack / 2
     # A target that turns over has its middle below its feet.
     droop = settings.aim_height * (1 - dot(up_of(subject.frame), up))
     base = around.path_world - up * droop[:, None]
     eye = base + slack - forward * (settings.distance + crowding)[:, None]
-    eye += up * (settings.height[:, None] + _within(trail[:, 2:], boom / 5))
-    aim = base + up * (settings.aim_height[:, None] + _within(trail[:, 2:], boom / 20))
+    eye += up * (settings.height[:, None] + _softly_limited(trail[:, 2:], boom / 5))
+    aim = base + up * (settings.aim_height[:, None] + _softly_limited(trail[:, 2:], boom / 20))
     for body in around.bodies if settings.clearance else ():
         anchor = aim + up * settings.clearance
-        way, depth = _buried(body, around, anchor, eye, settings, subject.walks)
+        way, depth = _rise_needed(body, around, anchor, eye, settings, subject.walks)
         eye += way * _lift(depth, seams, around)[:, None]
     sight = aim - eye
     control = frame_from(up, tangent_part(sight, up) + forward * (1e-6 * boom + TINY)[:, None])
@@ -187,11 +204,11 @@ def _seams(lap_frames: int | None, around: Surroundings) -> Floats:
     return 1 - smoothstep(from_seam / min(_SEAM_SECONDS * around.fps, lap_frames / 2))
 
 
-def _within(offset: Vectors, most: Floats) -> Vectors:
+def _softly_limited(offset: Vectors, most: Floats) -> Vectors:
     return unit(offset) * (most * np.tanh(length(offset) / np.maximum(most, TINY)))[:, None]
 
 
-def _buried(
+def _rise_needed(
     body: Body, around: Surroundings, anchor: Vectors, eye: Vectors, settings: Follow, walks: bool
 ) -> tuple[Vectors, Floats]:
     """Which way and how far the eye must rise, for it and its line of sight to clear this body."""

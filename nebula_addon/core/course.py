@@ -19,6 +19,10 @@ from .transforms import affine, invert, moved, moved_cloud, origin, turned
 POSITION, UP, FORWARD, RIGHT, TARGET_UP, VELOCITY, GRAVITY, RULER_CENTER, SUBJECT = range(9)
 _PLACES = [POSITION, RULER_CENTER, SUBJECT]
 _WORLD = ""
+_AROUND = rotations.rotate(
+    rotations.from_axis_angle(np.array([0.0, 0.0, 1.0]), np.arange(16) * np.pi / 8), np.eye(3)[0]
+)
+_PRINT_RIM = 0.015  # leg lengths
 
 
 class Prints(NamedTuple):
@@ -68,10 +72,8 @@ class Course:
 
     def path(self, frame: float, last: float) -> Vectors:
         """From here to the frame `last`, laid on its world as that now stands."""
-        name, rows = (
-            self.path_spaces[self.row(frame)],
-            slice(self.row(frame) + 1, self.row(last) + 1),
-        )
+        name = self.path_spaces[self.row(frame)]
+        rows = slice(self.row(frame) + 1, self.row(last) + 1)
         ahead = moved(invert(self.spaces[name][rows]), self.states[rows, POSITION])
         return np.vstack([self.state(frame)[POSITION], moved_cloud(self.space(name, frame), ahead)])
 
@@ -154,11 +156,6 @@ def _prints(motion: Motion, row: int) -> tuple[Prints, ...]:
     )
 
 
-_AROUND = rotations.rotate(
-    rotations.from_axis_angle(np.array([0.0, 0.0, 1.0]), np.arange(16) * np.pi / 8), np.eye(3)[0]
-)
-
-
 def _rounded(sole: Vectors, leg_length: float) -> Vectors:
     """The sole's convex outline with a narrow rim, so that even a tip leaves a print."""
-    return sole[np.argmax(_AROUND @ sole.T, axis=1)] * [1, 1, 0] + 0.015 * leg_length * _AROUND
+    return sole[np.argmax(_AROUND @ sole.T, axis=1)] * [1, 1, 0] + _PRINT_RIM * leg_length * _AROUND

@@ -30,9 +30,8 @@ class Conic(NamedTuple):
 def conic_of(name: str, kepler: Kepler, offset: Vectors, axis: Vectors, clockwise: bool) -> Conic:
     """`offset` is from the centre to the object's own place, and `axis` has length one."""
     mu, sense = kepler.mu or 1.0, -1 if clockwise else 1
-    if not length(offset) and not (
-        kepler.elements and (kepler.elements.periapsis or kepler.period)
-    ):
+    has_own_size = kepler.elements and (kepler.elements.periapsis or kepler.period)
+    if not (length(offset) or has_own_size):
         raise setting_error(name, "orbit.center", "is just where the object starts; move it away")
     if kepler.elements:
         start = conics.from_elements(_sized(name, kepler, kepler.elements, offset), mu)

@@ -15,6 +15,7 @@ from .arrays import (
     dot,
     length,
     smoothstep,
+    tangent_part,
     unit,
     unit_or,
 )
@@ -146,6 +147,6 @@ def _facing(tangent: Vectors, own_frame: Quaternions, times: Floats) -> Quaterni
     first = own_frame[np.searchsorted(times, 0.0)]
     up = up_of(first)
     pitched = -forward_of(first) * np.sign(dot(up, tangent))
-    start = frame_facing(tangent, unit_or(up - dot(up, tangent) * tangent, pitched, 1e-3))
+    start = frame_facing(tangent, unit_or(tangent_part(up, tangent), pitched, 1e-3))
     onto_path = rotations.multiply(start, rotations.inverse(first))
     return frame_facing(tangent, up_of(rotations.multiply(onto_path, own_frame)))

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Vector
 
 from nebula_addon.assets.materials import Paint, new_material
 
@@ -22,8 +23,6 @@ def key_setting(obj: Object, group: str, setting: str, values: dict[int, float])
 def add_fixed_camera(scene: Scene, eye: tuple[float, ...], aim: tuple[float, ...]) -> Object:
     camera = scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
     scene.collection.objects.link(camera)
-    camera.location, camera.data.lens = aim, 40
-    looking = camera.location.copy()
-    camera.location = eye
-    camera.rotation_euler = (looking - camera.location).to_track_quat("-Z", "Y").to_euler()
+    camera.location, camera.data.lens = eye, 40
+    camera.rotation_euler = (Vector(aim) - Vector(eye)).to_track_quat("-Z", "Y").to_euler()
     return camera

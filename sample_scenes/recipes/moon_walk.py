@@ -25,9 +25,8 @@ _SEAS_AND_CLOUDS = (0x1C4796, 0x1F55AB, 0x2A68BD, 0x3E8A5A, 0xE9EEF5, 0xFFFFFF)
 def build(scene: Scene) -> None:
     scene.frame_end = 240
     # Near the Moon's eastern limb, the Earth hangs low in the west.
-    patches.add_real_planet(
-        scene, WORLDS["MOON"], "8 N", "80 E", SURFACE_GRAVITY["MOON"]
-    ).name = "Moon"
+    moon = patches.add_real_planet(scene, WORLDS["MOON"], "8 N", "80 E", SURFACE_GRAVITY["MOON"])
+    moon.name = "Moon"
     ground = patches.add_patch(scene, 16, Landscape(1.3, craters=True, seed=3))
     origin.change(scene, mode="OFF")
     earth = add_globe(scene, WORLDS["EARTH"]._replace(colors=_SEAS_AND_CLOUDS))

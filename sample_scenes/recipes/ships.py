@@ -14,11 +14,8 @@ def build(scene: Scene) -> None:
     planet, moon = add_planet(scene, radius=4), add_planet(scene, radius=1.2, seed=3, name="Moon")
     planet.nebula.gravity.enabled = True
     moon.location.x = 13
-    moon.nebula.gravity.enabled, moon.nebula.gravity.range, moon.nebula.gravity.priority = (
-        True,
-        4,
-        1,
-    )
+    pull = moon.nebula.gravity
+    pull.enabled, pull.range, pull.priority = True, 4, 1
     scout = add_ship(scene, name="Scout", color=(0.08, 0.35, 0.9))
     scout.location.x, scout.nebula.align.enabled = 15.5, True
     for obj, center, seconds in ((moon, planet, 16), (scout, moon, 4)):

@@ -165,10 +165,8 @@ def test_a_shot_sets_any_kind_of_property_or_says_why_not(nebula, scene):
     assert all_keys("out/orbit.blend") == all_keys("out/hand.blend")
     assert load("out/all.blend").nebula.combine == "SUM"
     bpy.context.scene.frame_set(2)
-    assert [bpy.data.objects[n].nebula.gravity.surface_gravity for n in ("Planet", "Twin")] == [
-        5,
-        2,
-    ]
+    pulls = [bpy.data.objects[name].nebula.gravity.surface_gravity for name in ("Planet", "Twin")]
+    assert pulls == [5, 2]
     own, walk = bpy.data.objects["Planet"].nebula, bpy.data.objects["Mannequin"].nebula.walk
     assert (own.gravity.radius, own.gravity.falloff, own.forward_axis) == (500, "INVERSE", "NEG_X")
     assert (walk.planet.name, walk.action.name) == ("Ground", "Run")
@@ -213,10 +211,8 @@ def test_the_manuals_shot_file_runs_and_passes_check(nebula):
     call = nebula("run", shots, "-o", "out", "--report", "report.json")
     assert call.status == 0, call
     report = read_report()
-    assert [Path(path).name for path in report["stroll"]["outputs"]] == [
-        "stroll.blend",
-        "stroll.glb",
-    ]
+    written = [Path(path).name for path in report["stroll"]["outputs"]]
+    assert written == ["stroll.blend", "stroll.glb"]
     lags = [
         report[name]["quality"]["Shuttle"]["lag"]["value"] for name in ("ships", "heavy-shuttle")
     ]

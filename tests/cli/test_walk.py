@@ -132,10 +132,8 @@ def test_a_wrong_call_ends_with_status_2(nebula, arguments, cause):
 def test_a_walk_at_real_size_is_on_a_patch_with_its_feet_planted(nebula, name, radius, more):
     more = [data_file(word) if word.endswith(".obj") else word for word in more]
     size = "--radius", f"{radius / 1000}km", "--seconds", 3
-    assert nebula("walk", data_file(f"rigs/{name}"), *size, *more, "-o", "walk.blend")[::2] == (
-        0,
-        "",
-    )
+    call = nebula("walk", data_file(f"rigs/{name}"), *size, *more, "-o", "walk.blend")
+    assert (call.status, call.err) == (0, "")
     walker, patch = open_walk()
     globe = bpy.data.objects["Globe"]
     assert np.array(patch.matrix_world) == pytest.approx(np.eye(4))

@@ -26,7 +26,7 @@ class Bone(NamedTuple):
     tail: Vector
 
 
-def on_side(point_left: Vector, side: str) -> Vector:
+def _on_side(point_left: Vector, side: str) -> Vector:
     return Vector((point_left.x * SIDES[side], point_left.y, point_left.z))
 
 
@@ -45,7 +45,7 @@ def _all_bones() -> dict[str, Bone]:
             ("hips", ("thigh", "shin", "foot", "toe"), leg),
         ):
             names = [f"{part}.{side}" for part in parts]
-            bones |= _chain(parent, names, [on_side(joint, side) for joint in joints])
+            bones |= _chain(parent, names, [_on_side(joint, side) for joint in joints])
     return bones
 
 

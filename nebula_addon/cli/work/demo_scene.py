@@ -6,7 +6,8 @@ from bpy.types import Object, Scene
 
 from ... import api
 from ...assets.mannequin import add_mannequin
-from ...assets.planet import add_planet, scatter_scenery
+from ...assets.planet import add_planet
+from ...assets.scenery import scatter_scenery
 from ...assets.ship import add_ship
 from ...assets.stage import light_scene
 from ...core.arrays import Flags, Vectors, length, unit

@@ -99,9 +99,10 @@ def _joining(orbit: Parking, frame: int) -> tuple[Pose, Vectors]:
 
 def _land(flight: Flight, leg: Leg, orbit: Parking) -> tuple[Pose, _Landed]:
     body = orbit.body
-    gliding = glide(*_joining(orbit, leg.start), _site_planet(leg, body), leg.end - leg.start)
+    joined, frames = _joining(orbit, leg.start), leg.end - leg.start
+    gliding = glide(*joined, _site_planet(leg, body), frames)
     rest = _rest(flight, leg, body, Pose(gliding.position[-1], gliding.frame[-1]))
-    gliding = glide(*_joining(orbit, leg.start), rest.position, leg.end - leg.start)
+    gliding = glide(*joined, rest.position, frames)
     return body.to_world(lowered(gliding, rest), slice(leg.start, leg.end + 1)), _Landed(body, rest)
 
 

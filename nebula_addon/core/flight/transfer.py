@@ -91,18 +91,18 @@ def transfer(flight: Flight, leg: Leg, origin: Parking, target: Body) -> Transfe
     tried = []
     for arc in islice(arcs, _MOST_TRIED):
         flown = _fly(voyage, arc)
-        span = slice(arc.departure, arc.arrival + 1)
-        gaps = [
-            length(flown.poses.position - b.center[span]) for b in (origin.body, target, central)
-        ]
-        intrusion = sum(
-            max(min(flight.safe_distance(body), 0.99 * min(gap[0], gap[-1])) - gap.min(), 0)
-            for body, gap in zip((origin.body, target, central), gaps, strict=True)
-        )
+        intrusion = sum(_intrusion(flight, flown, body) for body in (origin.body, target, central))
         if not intrusion:
             return flown
         tried.append((intrusion, flown))
     return min(tried, key=lambda option: option[0])[1]
+
+
+def _intrusion(flight: Flight, flown: Transfer, body: Body) -> float:
+    """How much too near it comes. It may always be as near as the orbits at its ends are."""
+    path = flown.poses.position
+    gap = length(path - body.center[flown.departure :][: len(path)])
+    return max(min(flight.safe_distance(body), 0.99 * min(gap[0], gap[-1])) - gap.min(), 0)
 
 
 def _hohmann_arcs(voyage: _Voyage) -> Iterator[_Arc]:

@@ -12,6 +12,7 @@ from ..bodies import Body, Pose, clearance, upright
 from ..errors import setting_error
 from ..frame import UP, forward_of, frame_from, up_of
 from ..gravity import NO_SOURCE, WEIGHTLESS, field_at
+from ..walk.ground import Ground
 from ..walk.trail import ground_under
 
 # After this it lands no more, so that no frame depends on where the timeline ends.
@@ -53,6 +54,7 @@ class Jumps:
 
 class Landing(NamedTuple):
     body: Body
+    ground: Ground
     step: int
     spot_planet: Pose  # upright, on the ground
 
@@ -79,15 +81,14 @@ def leap(jumps: Jumps, takeoff: Takeoff, so_far: Pose) -> Arc:
     limit = alignment.max_turn(jumps.turn_speed[takeoff.step :][:count], False, jumps.fps)
     if touched is None:
         return Arc(np.array(middles), _turning(so_far.frame[takeoff.step], up, limit), None)
-    (body, spot), step = touched, takeoff.step + count - 1
-    assert body.ground is not None
+    (body, ground, spot), step = touched, takeoff.step + count - 1
     # It sees the ground coming, and starts to turn early if gravity would leave that too late.
-    last_up = rotations.rotate(body.turn[step], body.ground.up_at(spot))
+    last_up = rotations.rotate(body.turn[step], ground.up_at(spot))
     turn_left = np.cumsum(limit[::-1])[::-1]
     is_late = np.logical_or.accumulate(angle_between(up, last_up) > _UNHURRIED * turn_left)
     frames = _turning(so_far.frame[takeoff.step], np.where(is_late[:, None], last_up, up), limit)
     facing = body.to_planet(Pose(middles[-1], frames[-1]), step).frame
-    landing = Landing(body, step, upright(body.ground, Pose(spot, facing)))
+    landing = Landing(body, ground, step, upright(ground, Pose(spot, facing)))
     return Arc(np.array(middles), frames, landing)
 
 
@@ -95,7 +96,7 @@ def flown(jumps: Jumps, arc: Arc, rest_world: Pose | None) -> Pose:
     """The poses along an arc that ends exactly as `rest_world` stands."""
     if arc.landing is None or rest_world is None:
         return Pose(arc.middle - rotations.rotate(arc.frame, jumps.middle), arc.frame)
-    (body, step, _), count = arc.landing, len(arc.middle)
+    (body, ground, step, _), count = arc.landing, len(arc.middle)
     left = rotations.to_vector(
         rotations.multiply(rest_world.frame, rotations.inverse(arc.frame[-1]))
     )
@@ -106,11 +107,10 @@ def flown(jumps: Jumps, arc: Arc, rest_world: Pose | None) -> Pose:
     frame = rotations.multiply(righting, arc.frame)
     position = arc.middle - rotations.rotate(frame, jumps.middle)
     position[-1] = rest_world.position
-    assert body.ground is not None
     # On a slope a corner meets the ground before the middle does.
     for early in range(1, min(_CHECKED_FRAMES, count - 1)):
         pose = body.to_planet(Pose(position[-1 - early], frame[-1 - early]), step - early)
-        sunk = max(-clearance(body.ground, pose, jumps.hull), 0)
+        sunk = max(-clearance(ground, pose, jumps.hull), 0)
         position[-1 - early] += up_of(rest_world.frame) * sunk
     return Pose(position, frame)
 
@@ -144,8 +144,8 @@ def _pull(jumps: Jumps, place: Vectors, step: int) -> tuple[Vectors, Vectors]:
     return gravity[0, 0], np.diff(centers, 2, axis=0)[0]
 
 
-def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Vectors] | None:
-    """The body that it comes down on or runs into during this step, and the spot."""
+def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Ground, Vectors] | None:
+    """The body that it comes down on or runs into during this step, its ground and the spot."""
     standing = float(np.ptp(jumps.hull @ UP)) / 2
     for body in jumps.bodies:
         moved = Pose(np.array(middles), rotations.IDENTITY)
@@ -162,7 +162,7 @@ def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Vecto
         elif now > standing or now > before:
             continue
         if (spot := ground_under(ground, point)) is not None:
-            return body, spot
+            return body, ground, spot
     return None
 
 

@@ -60,16 +60,15 @@ def walk_and_jump(
 
 def _after_landing(settings: Walk, landing: Landing, stays: bool, leg: float) -> Walk:
     """A route lies on its own planet. On any other the walker goes straight on, or steers."""
-    body, step, spot = landing
-    assert body.ground is not None
+    body, ground, step, spot = landing
     route = settings.route if settings.route.points is None else Route()
     if stays:
-        route = resumed(settings.route, body.ground, spot.position, step, leg)
+        route = resumed(settings.route, ground, spot.position, step, leg)
     return replace(
         settings,
         planet=body.name,
         planet_world=body.world[step:],
-        ground=replace(body.ground, epoch=step),
+        ground=replace(ground, epoch=step),
         route=route,
         turn_rate=settings.turn_rate[step:],
         speed=None if settings.speed is None else settings.speed[step:],
@@ -163,5 +162,13 @@ class _Whole:
         }
         bones, parts = (channels, {}) if self._first.bones else ({}, channels)
         world = rigid(self._body.frame, self._body.position) @ holder.matrices()
-        footing = tuple(self._footfalls), self._grounded
-        return Walked(world, *self._body, bones, parts, self._notices, None, *footing)
+        return Walked(
+            world,
+            *self._body,
+            bones,
+            parts,
+            self._notices,
+            lap_frames=None,
+            footfalls=tuple(self._footfalls),
+            grounded=self._grounded,
+        )

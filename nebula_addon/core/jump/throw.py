@@ -14,9 +14,8 @@ def throw(jumps: Jumps, own_world: Pose, start_index: int) -> tuple[Pose, Takeof
         arc, rest = leap(jumps, takeoff, poses), None
         free_from = takeoff.step + len(arc.middle)
         if arc.landing:
-            body, step, spot = arc.landing
-            assert body.ground is not None
-            riding = body.to_world(settled(body.ground, spot, jumps.hull), slice(step, None))
+            body, ground, step, spot = arc.landing
+            riding = body.to_world(settled(ground, spot, jumps.hull), slice(step, None))
             poses.position[step:], poses.frame[step:] = riding
             rest = Pose(riding.position[0], riding.frame[0])
         else:

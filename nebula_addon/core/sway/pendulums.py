@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Vectors, cross, dot, length, tangent_part, unit, unit_or
+from ..arrays import TINY, Floats, Vectors, angle_between, dot, length, tangent_part, unit, unit_or
 from ..signals import sample
 
 _STEPS_A_SECOND = 120
@@ -103,7 +103,7 @@ def tilted_up(direction: Vectors, up: Vectors, least_rise: Floats, spare: Vector
 
 def _force(bones: Pendulums, direction: Vectors, pose: Vectors, pull: Vectors) -> Vectors:
     """The spring grows with the angle, so a bone too weak to stand up bows, and never flops."""
-    angle = np.arctan2(length(cross(direction, pose)), dot(direction, pose))
+    angle = angle_between(direction, pose)
     toward_pose = unit(tangent_part(pose, direction)) * (bones.spring * angle)[:, None]
     return toward_pose + tangent_part(pull, direction)
 

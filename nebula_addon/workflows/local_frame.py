@@ -15,8 +15,9 @@ from ..core.signals import sample
 from ..core.transforms import origin
 from ..scene import checks
 from ..scene.dependencies import only_walks, pulling_sources
-from ..scene.properties import is_source, scene_settings, settings
+from ..scene.properties import is_driven, is_source, scene_settings, settings
 from ..scene.read.shot import read_axes, read_source, source_settings
+from ..scene.reading import Reading
 from ..scene.sampling import Sampler
 from .preview import live
 from .preview.motions import motions_of
@@ -34,14 +35,17 @@ class LocalFrame:
     source: Object | None
 
 
+def sources_felt(reading: Reading, obj: Object) -> list[Object]:
+    """A walker keeps to its planet, whatever else pulls."""
+    planet = settings(obj).walk.planet if is_driven(obj) and only_walks(obj) else None
+    return [planet] if planet and is_source(planet) else pulling_sources(reading, obj)
+
+
 def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
     checks.check_axes(obj)
     with live.paused():
         reading = motions_of(scene).look_at(scene)
-        walk = settings(obj).walk
-        sources = pulling_sources(reading, obj)
-        if only_walks(obj) and walk.planet and is_source(walk.planet):
-            sources = [walk.planet]
+        sources = sources_felt(reading, obj)
         reading = replace(reading, solved=motions_behind(reading, [obj, *sources], frame, frame))
         moments = np.array([reading.start_frame, frame], float)
         sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))

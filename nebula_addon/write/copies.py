@@ -15,13 +15,13 @@ from ..core.transforms import origin
 from ..scene import curves, links, meshes, paths
 from ..scene.bake_record import BAKE_TAG, record_of
 from ..scene.crowds import COPY, MEMBER, PART
-from ..scene.properties import settings, uses_nebula
+from ..scene.properties import MOTIONS, settings, uses_nebula
 from ..scene.stage import hang_like
 from ..scene.unbake import restore
 from . import proxies
 
 _PLACING = (*paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
-_ROLES = ("gravity", "align", "orbit", "walk", "flight", "jump")
+_ROLES = ("gravity", *MOTIONS)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def field_settings(source: Source) -> dict[str, float]:
 def write_fields(
     scene: Scene,
     planet: Object,
-    centre_local: Floats,
+    center_local: Floats,
     source: Source,
     frames: Floats,
     solvers: list[Solver],
@@ -60,7 +60,7 @@ def write_fields(
         entry.particles, entry.is_for_rigid_bodies = solver.particles, solver.particles is None
         entry.kept_effectors, entry.kept_gravity = weights.collection, weights.gravity
         entry.field = field = _new_field(f"Nebula Field {solver.name}", field_settings(source))
-        _pin(field, planet, centre_local)
+        _pin(field, planet, center_local)
         strength = strength_for(scene, solver, source)
         field.field.strength = strength[0]
         if np.ptp(strength):
@@ -141,8 +141,8 @@ def _new_field(name: str, settings: Mapping[str, float]) -> Object:
     return field
 
 
-def _pin(field: Object, planet: Object, centre_local: Floats) -> None:
+def _pin(field: Object, planet: Object, center_local: Floats) -> None:
     """By a constraint, so that the planet gains no child."""
-    field.location = centre_local.tolist()
+    field.location = center_local.tolist()
     constraint: Any = field.constraints.new("COPY_TRANSFORMS")
     constraint.target, constraint.mix_mode = planet, "BEFORE_FULL"

@@ -3,7 +3,9 @@ import pytest
 
 import nebula_addon
 from nebula_addon import api
-from support.scenes import worlds
+from nebula_addon.assets.mannequin import add_mannequin
+from support.scenes import add_aligned, add_ball, add_source, fly_circle, worlds
+from support.worlds import as_source
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +15,29 @@ def scene():
     nebula_addon.register()
     bpy.context.scene.frame_end = 48
     return bpy.context.scene
+
+
+@pytest.fixture
+def planet():
+    """Of radius 4 by its scale, with its top at the origin."""
+    planet = add_ball(location=(0, 0, -4), radius=2, subdivisions=4)
+    planet.scale = (2, 2, 2)
+    return as_source(planet)
+
+
+@pytest.fixture
+def walker(scene, planet):
+    scene.frame_end = 144
+    return api.walk_on_planet(add_mannequin(scene), planet)
+
+
+@pytest.fixture
+def ship():
+    """It flies round a source, over both poles."""
+    add_source()
+    ship = add_aligned(speed=100)
+    fly_circle(ship, tilt=0.2)
+    return ship
 
 
 @pytest.fixture(params=["live", "baked"])

@@ -3,8 +3,6 @@
 import bpy
 import numpy as np
 import pytest
-from bpy_extras.object_utils import world_to_camera_view
-from mathutils import Vector
 
 from nebula_addon import api
 from support.cast import add_character, on_rough_planet
@@ -20,26 +18,19 @@ from support.scenes import (
     fly_circle,
     key,
     places,
-    play,
     snapshot,
     turn_degrees,
     unit,
     worlds,
 )
-from support.scoring import Terrain, body_of, world_points
-from support.worlds import add_world, as_source, seen_from, set_walking
+from support.scoring import Terrain
+from support.worlds import add_camera_on, add_world, as_source, seen_from, set_walking
 
 
 def add_follower(target, **settings):
     camera = add_object("Camera", data=bpy.data.cameras.new("Camera"))
     configure(camera.nebula.camera, enabled=True, target=target, **settings)
     return camera
-
-
-def add_by_operator(target, **options):
-    bpy.context.view_layer.objects.active = target
-    assert bpy.ops.nebula.add_camera(**options) == {"FINISHED"}
-    return bpy.context.scene.camera
 
 
 def sights(views):
@@ -143,7 +134,7 @@ def test_it_does_not_lag_behind_a_planet_that_spins_and_orbits(shown):
 def test_it_does_not_bob_with_the_steps(scene, view):
     scene.frame_end = 96
     hero = set_walking(as_source(add_ball(10, subdivisions=6)), (0, 0, 10))
-    camera = add_by_operator(hero, view=view)
+    camera = add_camera_on(hero, view=view)
     altitude = np.linalg.norm(places(worlds(camera, range(48, 97))), axis=1)
     assert np.ptp(altitude) < 0.004
 
@@ -174,26 +165,8 @@ def test_it_stays_out_of_rough_terrain_at_any_range(scene):
     assert_same(worlds(camera, range(40, 71)), live[39:70])
 
 
-@pytest.mark.parametrize("name", ["mannequin", "Fox.glb", "Kenney.glb"])
-def test_the_operator_frames_the_whole_character(scene, name):
-    hero, _ = add_character(name)
-    on_rough_planet(hero, seconds=3)
-    camera = add_by_operator(body_of(hero)[0])
-    assert camera.nebula.camera.target == hero
-
-    def extent():
-        points = np.vstack([world_points(piece) for piece in body_of(hero)])[::7]
-        seen = np.array([world_to_camera_view(scene, camera, Vector(p)) for p in points])
-        return seen.min(axis=0), seen.max(axis=0)
-
-    low, high = np.swapaxes(play(extent, range(1, 72, 10)), 0, 1)
-    assert low[:, :2].min() > 0.05
-    assert high[:, :2].max() < 0.95
-    assert (high - low)[:, 1].min() > 0.25
-
-
 def test_the_operator_frames_a_plain_object_with_no_planet():
-    camera = add_by_operator(add_box("Crate", (5, 0, 0), (2, 2, 2)))
+    camera = add_camera_on(add_box("Crate", (5, 0, 0), (2, 2, 2)))
     view = worlds(camera, [1])
     assert degrees_between(sights(view), (5, 0, 0) - places(view)) < 0.01
 
@@ -221,21 +194,6 @@ def test_wrong_settings_are_named():
         api.bake()
 
 
-@pytest.mark.parametrize("shape", ["CYLINDER", "SPHERE"])
-def test_it_stays_inside_a_world_that_is_not_much_wider_than_its_distance(shape):
-    if shape == "CYLINDER":
-        bpy.ops.mesh.primitive_cylinder_add(vertices=64, radius=7, depth=5, end_fill_type="NOTHING")
-        world = bpy.context.object
-        world.rotation_euler.y = np.pi / 2
-    else:
-        world = add_ball(7)
-    configure(world.nebula.gravity, enabled=True, shape=shape, invert=True)
-    hero = set_walking(world, (0, 0, -6.9))
-    eyes = places(worlds(add_by_operator(hero)))
-    assert np.linalg.norm(eyes, axis=1).max() < 6.8
-    assert np.linalg.norm(eyes - places(worlds(hero)), axis=1).max() < 8
-
-
 @pytest.mark.parametrize("speed", [1, 7000])
 def test_it_is_already_under_way_with_a_target_that_starts_in_motion(speed):
     target = add_object()
@@ -243,17 +201,6 @@ def test_it_is_already_under_way_with_a_target_that_starts_in_motion(speed):
     offsets = places(worlds(add_follower(target), range(1, 25)) - worlds(target, range(1, 25)))
     assert offsets[0, 1] > 4.2
     assert np.ptp(offsets, axis=0).max() < 0.005
-
-
-@pytest.mark.parametrize("way", [(0, 0, -1), (0, 0, 1), (0, 1, 0), (0, -1, 0), (1, 0, 0)])
-def test_a_fast_target_stays_whole_in_the_picture(scene, way):
-    crate = add_box("Crate", (0, 0, 0), (2, 2, 2))
-    camera = add_by_operator(crate)
-    key(crate, "location", {5: (0, 0, 0), 25: 500 * np.array(way)})
-    seen = play(
-        lambda: [world_to_camera_view(scene, camera, Vector(p)) for p in world_points(crate)]
-    )
-    assert np.abs(seen[..., :2] - 0.5).max() < 0.5
 
 
 @pytest.mark.parametrize("view", ["FOLLOW", "FIRST_PERSON"])
@@ -271,7 +218,7 @@ def test_it_loops_with_a_looping_walk(view):
 
 def test_the_operator_says_when_markers_will_overrule_it(scene, capfd):
     scene.timeline_markers.new("Cut", frame=1).camera = add_follower(add_object())
-    add_by_operator(add_box("Crate", (5, 0, 0), (2, 2, 2)))
+    add_camera_on(add_box("Crate", (5, 0, 0), (2, 2, 2)))
     assert "markers choose the scene's camera" in capfd.readouterr().out
 
 

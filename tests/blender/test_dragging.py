@@ -6,12 +6,11 @@ import pytest
 from mathutils import Matrix
 
 from nebula_addon import api
-from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.workflows.handling import grips
 from nebula_addon.workflows.handling.carrying import placement_of
 from nebula_addon.workflows.handling.drag import begin_drags
 from nebula_addon.workflows.preview.motions import motions_of
-from support.handling import add_scaled_planet, draw, now, spin, wave
+from support.handling import draw, now, spin, wave
 from support.scenes import (
     add_aligned,
     add_box,
@@ -27,17 +26,6 @@ from support.scenes import (
     ups,
     worlds,
 )
-
-
-@pytest.fixture
-def planet():
-    return add_scaled_planet()
-
-
-@pytest.fixture
-def walker(scene, planet):
-    scene.frame_end = 144
-    return api.walk_on_planet(add_mannequin(scene), planet)
 
 
 def begin_drag(handle, **change):

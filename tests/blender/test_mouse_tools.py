@@ -7,8 +7,8 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.workflows.handling import spots
-from support.handling import add_scaled_planet, draw, now, spin, spot_toward, wave
+from nebula_addon.workflows.handling import sites, spots
+from support.handling import draw, now, spin, spot_toward, wave
 from support.scenes import (
     add_box,
     add_curve,
@@ -25,17 +25,6 @@ from support.scenes import (
     ups,
     worlds,
 )
-
-
-@pytest.fixture
-def planet():
-    return add_scaled_planet()
-
-
-@pytest.fixture
-def walker(scene, planet):
-    scene.frame_end = 144
-    return api.walk_on_planet(add_mannequin(scene), planet)
 
 
 def on_planet(obj, planet, frames=None):
@@ -148,11 +137,11 @@ def test_a_ship_lands_where_the_click_was(scene, planet):
     ship.location, ship.nebula.flight.enabled, scene.frame_end = (9, 0, -4), True, 144
     configure(ship.nebula.flight.legs.add(), kind="LAND", frame_start=1, frame_end=120)
     scene.frame_set(50)
-    sites = set()
+    placed = set()
     for side in ((0, 1, 1), (1, -1, 0)):
-        sites.add(spots.place_site(scene, ship, 0, spot_toward(ship, side)))
+        placed.add(sites.place_site(scene, ship, 0, spot_toward(ship, side)))
         assert degrees_between(places(on_planet(ship, planet, [130])), side) < 0.5
-    assert len(sites) == 1
+    assert len(placed) == 1
 
 
 def test_what_cannot_be_placed_says_why(walker, scene):

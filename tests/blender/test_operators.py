@@ -22,6 +22,12 @@ from support.scenes import (
 from support.scoring import Terrain, score
 
 
+def select(active, *others):
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj in (active, *others))
+    bpy.context.view_layer.objects.active = active
+
+
 def test_three_clicks_make_a_planted_walk_and_clear_undoes_the_bake(scene):
     scene.frame_end = 96
     rig, feet = add_character("mannequin")
@@ -89,12 +95,6 @@ def test_registering_twice_adds_no_handler():
     assert any(handler.__module__.startswith("nebula") for handler in before)
     nebula_addon.register()
     assert list(bpy.app.handlers.frame_change_pre) == before
-
-
-def select(active, *others):
-    for obj in bpy.context.scene.objects:
-        obj.select_set(obj in (active, *others))
-    bpy.context.view_layer.objects.active = active
 
 
 def test_a_large_ship_rights_itself_more_slowly_than_a_character():

@@ -26,7 +26,7 @@ from support.scenes import (
     worlds,
 )
 
-_HIGH = np.round((EARTH + 400_000) * direction(30, 40))
+HIGH = np.round((EARTH + 400_000) * direction(30, 40))
 SUBFRAMES = np.arange(1, 12, 0.25)
 
 
@@ -38,7 +38,7 @@ def add_convoy():
     """Two ships in low orbit, ten metres apart, and a camera on the first."""
     planet = add_source(radius=EARTH)
     ship, wingman = (
-        add_orbiter(name, np.add(_HIGH, side), center=planet, duration=5500)
+        add_orbiter(name, np.add(HIGH, side), center=planet, duration=5500)
         for name, side in (("Ship", 0), ("Wingman", (7, -7, 1)))
     )
     ship.nebula.orbit.axis = wingman.nebula.orbit.axis = direction(-60, 40)

@@ -1,23 +1,12 @@
-"""A planet to point at, and the clicks and strokes of a mouse."""
+"""The clicks and strokes of a mouse."""
 
 import bpy
 import numpy as np
 
 from nebula_addon.core.pointing import ground_seen
 from nebula_addon.workflows.handling import routes, spots
-from support.scenes import (
-    add_ball,
-    evaluated,
-    key,
-    unit,
-)
 
-
-def add_scaled_planet():
-    planet = add_ball(location=(0, 0, -4), radius=2, subdivisions=4)
-    planet.scale = (2, 2, 2)
-    planet.nebula.gravity.enabled = True
-    return planet
+from .scenes import evaluated, key, unit
 
 
 def spin(planet):

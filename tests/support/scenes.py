@@ -91,6 +91,16 @@ def key(obj, path, values, interpolation="LINEAR"):
             point.interpolation = interpolation
 
 
+def push_down(obj):
+    data = obj.animation_data
+    track = data.nla_tracks.new()
+    strip = track.strips.new("Strip", int(data.action.frame_range[0]), data.action)
+    if curves.HAS_SLOTS:
+        strip.action_slot = data.action_slot
+    data.action = None
+    return track
+
+
 def fly_circle(obj, radius=12.0, turns=1.0, tilt=0.0):
     """Key a great circle from the top, over both poles, through the scene's range."""
     scene = bpy.context.scene

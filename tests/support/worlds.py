@@ -49,6 +49,13 @@ def add_shaped(shape, bevel=0.0, **settings):
     return as_source(obj, shape=shape, **settings)
 
 
+def add_camera_on(target, **options):
+    """A follow camera, framed by the operator."""
+    bpy.context.view_layer.objects.active = target
+    assert bpy.ops.nebula.add_camera(**options) == {"FINISHED"}
+    return bpy.context.scene.camera
+
+
 def deepest(obj, planet, frame):
     """How far the mesh's lowest vertex is under the ground; negative where it is clear."""
     bpy.context.scene.frame_set(frame)

@@ -20,8 +20,15 @@ _mouse = [0, 0]
 _seen_at: dict[str, Point] = {}
 
 
-def perform(steps: Steps) -> None:
-    """Run the steps from a timer, then quit."""
+def perform(*parts: Callable[[], Steps]) -> None:
+    """Run them from a timer, then quit."""
+
+    def in_turn() -> Steps:
+        for part in parts:
+            say(f"step: {part.__name__.replace('_', ' ')}")
+            yield from part()
+
+    steps = in_turn()
 
     def advance() -> float | None:
         try:
@@ -93,6 +100,11 @@ def press(key: str, **modifiers: Any) -> Steps:
 def click(x: int, y: int) -> Steps:
     yield from move(x, y)
     yield from press("LEFTMOUSE")
+
+
+def undo(redo: bool = False) -> Steps:
+    yield from hover_view()
+    yield from press("Z", ctrl=True, shift=redo)
 
 
 def search(text: str) -> Steps:

@@ -6,7 +6,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.insert(0, str(Path(__file__).parent))
 from driver import (
@@ -23,10 +22,11 @@ from driver import (
     say,
     search,
     settle,
+    undo,
     until,
     window,
 )
-from stagehand import PACKAGE, SCRATCH, ZIP, hero, module, scene
+from stagehand import SCRATCH, hero, install, module, pixel_of, scene
 
 
 def state() -> str | None:
@@ -59,18 +59,7 @@ def contents() -> object:
     return bpy.data.actions.keys(), bpy.data.scenes.keys(), [a and a.name for a in playing]
 
 
-def undo(redo: bool = False) -> Steps:
-    yield from hover_view()
-    yield from press("Z", ctrl=True, shift=redo)
-
-
-def install() -> Steps:
-    with context.temp_override(window=window()):
-        bpy.ops.extensions.package_install_files(
-            filepath=ZIP, repo="user_default", enable_on_install=True
-        )
-    assert PACKAGE in context.preferences.addons
-    yield from settle()
+def open_the_sidebar() -> Steps:
     yield from hover_view()
     yield from press("DEL")  # the cube
     say("quiet from here")
@@ -89,9 +78,7 @@ def three_clicks() -> Steps:
     yield from click_button("add_mannequin", across=0.3)
     yield from click_button("add_planet")
     assert window().view_layer.objects.active.name == "Planet"
-    view = region()
-    chest: Any = location_3d_to_region_2d(view, area().spaces.active.region_3d, (0, 0, 1.3))
-    yield from click(view.x + round(chest.x), view.y + round(chest.y))
+    yield from click(*pixel_of((0, 0, 1.3)))  # its chest
     yield from click_button("walk_on_planet")
     yield from shows("Live")
 
@@ -213,9 +200,10 @@ def cancelled_bake() -> Steps:
     assert contents() == before
 
 
-def session() -> Steps:
-    for step in (
+if __name__ == "__main__":
+    perform(
         install,
+        open_the_sidebar,
         three_clicks,
         playback,
         undo_and_redo_while_it_plays,
@@ -225,10 +213,4 @@ def session() -> Steps:
         out_of_date_and_clear,
         cancelled_bake,
         cancelled_render,
-    ):
-        say(f"step: {step.__name__.replace('_', ' ')}")
-        yield from step()
-
-
-if __name__ == "__main__":
-    perform(session())
+    )

@@ -1,4 +1,4 @@
-"""What viewport.py does and sees in the 3D view: its scene, the mouse, and the screen."""
+"""What the window scripts do and see: the add-on, its scene, the mouse, and the screen."""
 
 import importlib
 import sys
@@ -13,11 +13,12 @@ from driver import (
     Point,
     Steps,
     area,
-    hover_view,
+    context,
     move,
     press,
     region,
     settle,
+    undo,
     window,
 )
 from mathutils import Vector
@@ -25,7 +26,15 @@ from mathutils import Vector
 ZIP, SCRATCH = sys.argv[sys.argv.index("--") + 1 :]
 PACKAGE = "bl_ext.user_default.nebula"
 OPS: Any = bpy.ops
-CONTEXT: Any = bpy.context
+
+
+def install() -> Steps:
+    with context.temp_override(window=window()):
+        bpy.ops.extensions.package_install_files(
+            filepath=ZIP, repo="user_default", enable_on_install=True
+        )
+    assert PACKAGE in context.preferences.addons
+    yield from settle()
 
 
 def module(name: str) -> Any:
@@ -79,7 +88,7 @@ def select(obj: Any) -> Steps:
 def checkpoint() -> Steps:
     """What a script changes is no undo step until it says so."""
     yield from settle()
-    with bpy.context.temp_override(window=window()):
+    with context.temp_override(window=window()):
         bpy.ops.ed.undo_push()
 
 
@@ -94,7 +103,7 @@ def look_at_hero(frame: int, distance: float = 12) -> Steps:
 def start_tool(name: str) -> Steps:
     """From the Properties editor, as its button would."""
     editor = {"area": area("PROPERTIES"), "region": region("WINDOW", "PROPERTIES")}
-    with bpy.context.temp_override(window=window(), **editor):
+    with context.temp_override(window=window(), **editor):
         assert getattr(OPS.nebula, name)("INVOKE_DEFAULT", True) == {"RUNNING_MODAL"}
     yield from settle()
 
@@ -121,10 +130,9 @@ def state() -> Any:
 def is_one_undo_step(before: Any) -> Steps:
     after = state()
     assert after != before
-    yield from hover_view()
-    yield from press("Z", ctrl=True)
+    yield from undo()
     assert state() == before, "one undo did not take it back"
-    yield from press("Z", ctrl=True, shift=True)
+    yield from undo(redo=True)
     assert state() == after, "redo did not bring it back"
     yield from press("ESC")  # Simulated modifiers stay down until another key is pressed.
 
@@ -156,7 +164,7 @@ def picture() -> Generator[float, None, Any]:
 
 def viewport_render() -> Any:
     scene().render.resolution_percentage, scene().render.filepath = 25, f"{SCRATCH}/view.png"
-    with bpy.context.temp_override(window=window(), area=area(), region=region()):
+    with context.temp_override(window=window(), area=area(), region=region()):
         bpy.ops.render.opengl()
     bpy.data.images["Render Result"].save_render(scene().render.filepath)
     image = bpy.data.images.load(scene().render.filepath)

@@ -13,6 +13,7 @@ from driver import (
     Steps,
     area,
     click,
+    context,
     hover_view,
     move,
     perform,
@@ -23,13 +24,12 @@ from driver import (
     window,
 )
 from stagehand import (
-    CONTEXT,
     OPS,
-    ZIP,
     assert_stands,
     button,
     drag,
     hero,
+    install,
     is_one_undo_step,
     look_at_hero,
     middle,
@@ -50,15 +50,10 @@ from stagehand import (
 
 
 def set_up() -> Steps:
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.extensions.package_install_files(
-            filepath=ZIP, repo="user_default", enable_on_install=True
-        )
-    yield from settle()
     say("quiet from here")
     bpy.data.batch_remove(scene().objects[:])
     rig = module("assets.mannequin").add_mannequin(scene())
-    with bpy.context.temp_override(window=window()):
+    with context.temp_override(window=window()):
         OPS.nebula.add_planet()
     module("api").walk_on_planet(rig, planet())
     for frame, turn in ((1, (0, 0, 0)), (250, (1, 0.5, 2))):
@@ -90,7 +85,7 @@ def overlay() -> Steps:
 
 
 def never_renders() -> Steps:
-    CONTEXT.preferences.view.render_display_type = "NONE"
+    context.preferences.view.render_display_type = "NONE"
     renders = []
     for is_on in (False, True):
         scene().nebula.overlay.enabled = is_on
@@ -165,14 +160,14 @@ def gizmo() -> Steps:
     handle = center + way / flat * 70
     yield from move(*handle.astype(int).tolist())
     yield from drag([tuple((handle + way * n).astype(int).tolist()) for n in (0, 0.5, 1, 1.5)])
-    done = CONTEXT.window_manager.operators[-1].properties
+    done = context.window_manager.operators[-1].properties
     assert any(done.constraint_axis), "the mouse missed the gizmo"
     for _ in range(2):
         level = done.value - done.value.project(up)
         assert (world_of(hero()).translation - place - level).length < 0.25 * level.length
         assert_stands()
         done.value *= 2  # as in Adjust Last Operation
-        with bpy.context.temp_override(window=window(), area=area(), region=region()):
+        with context.temp_override(window=window(), area=area(), region=region()):
             OPS.ed.undo_redo("EXEC_DEFAULT", True)
         yield from settle()
     assert_stands()
@@ -261,8 +256,9 @@ def lose_the_planet() -> Steps:
     assert not window().modal_operators
 
 
-def session() -> Steps:
-    for step in (
+if __name__ == "__main__":
+    perform(
+        install,
         set_up,
         overlay,
         never_renders,
@@ -276,10 +272,4 @@ def session() -> Steps:
         edit_route,
         place_site,
         lose_the_planet,
-    ):
-        say(f"step: {step.__name__.replace('_', ' ')}")
-        yield from step()
-
-
-if __name__ == "__main__":
-    perform(session())
+    )

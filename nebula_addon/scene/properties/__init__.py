@@ -4,17 +4,11 @@ Blender does not save a value that is left at its default, and saves an enum by 
 default or a number, once released, never changes.
 """
 
-from .owners import (
-    CLASSES,
-    is_driven,
-    is_source,
-    scene_settings,
-    settings,
-    uses_nebula,
-)
+from .owners import CLASSES, MOTIONS, is_driven, is_source, scene_settings, settings, uses_nebula
 
 __all__ = [
     "CLASSES",
+    "MOTIONS",
     "is_driven",
     "is_source",
     "scene_settings",

@@ -187,6 +187,3 @@ class NebulaCrowd(PropertyGroup):
     tumble: Annotated[
         float, _seconds("Tumble", "The usual seconds for a piece to turn over. Zero does not", 6)
     ]
-
-
-CLASSES = (NebulaModel, NebulaCrowd)

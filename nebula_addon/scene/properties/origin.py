@@ -51,6 +51,3 @@ class NebulaOrigin(PropertyGroup):
     placed_on: Annotated[Object | None, PointerProperty(type=Object, options=HIDDEN)]
     placement: Annotated[str, StringProperty(options=HIDDEN)]
     problem: Annotated[str, StringProperty(options=HIDDEN)]
-
-
-CLASSES = (NebulaOrigin,)

@@ -74,6 +74,3 @@ class NebulaOverlay(PropertyGroup):
             soft_max=4,
         ),
     ]
-
-
-CLASSES = (NebulaOverlay,)

@@ -6,10 +6,9 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, 
 from bpy.types import Action, Object, PropertyGroup, Scene
 
 from ...core.frame import AXES
-from . import crowd, origin, overlay, physics, report, sky, thinning
 from .align import NebulaAlign
 from .camera import NebulaCamera
-from .crowd import NebulaCrowd
+from .crowd import NebulaCrowd, NebulaModel
 from .declare import HIDDEN, choices, properties
 from .flight import NebulaFlight, NebulaLeg
 from .gravity import NebulaGravity
@@ -17,12 +16,15 @@ from .jump import NebulaJump, NebulaTakeoff
 from .orbit import NebulaOrbit
 from .origin import NebulaOrigin
 from .overlay import NebulaOverlay
-from .physics import NebulaPhysics
-from .report import NebulaReport
+from .physics import NebulaField, NebulaPhysics
+from .report import NebulaActorQuality, NebulaMeasure, NebulaReport
 from .sky import NebulaSky
 from .sway import NebulaBone, NebulaSway, sway_roots
 from .thinning import NebulaThinning
 from .walk import NebulaFoot, NebulaWalk
+
+# The groups of `obj.nebula` that move their object.
+MOTIONS = ("align", "orbit", "walk", "flight", "jump", "camera")
 
 _AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
 
@@ -114,14 +116,19 @@ class NebulaScene(PropertyGroup):
     report: Annotated[NebulaReport, _group(NebulaReport)]
 
 
+# Each comes after those that it points to.
 CLASSES = (
-    *crowd.CLASSES,
-    *origin.CLASSES,
-    *overlay.CLASSES,
-    *physics.CLASSES,
-    *report.CLASSES,
-    *sky.CLASSES,
-    *thinning.CLASSES,
+    NebulaModel,
+    NebulaCrowd,
+    NebulaOrigin,
+    NebulaOverlay,
+    NebulaField,
+    NebulaPhysics,
+    NebulaMeasure,
+    NebulaActorQuality,
+    NebulaReport,
+    NebulaSky,
+    NebulaThinning,
     NebulaGravity,
     NebulaAlign,
     NebulaOrbit,

@@ -61,6 +61,3 @@ class NebulaPhysics(PropertyGroup):
     @property
     def has_fields(self) -> bool:
         return bool(self.fields)
-
-
-CLASSES = (NebulaField, NebulaPhysics)

@@ -78,6 +78,3 @@ class NebulaReport(PropertyGroup):
             options=HIDDEN,
         ),
     ]
-
-
-CLASSES = (NebulaMeasure, NebulaActorQuality, NebulaReport)

@@ -66,6 +66,3 @@ class NebulaSky(PropertyGroup):
     @property
     def is_added(self) -> bool:
         return self.world is not None
-
-
-CLASSES = (NebulaSky,)

@@ -47,6 +47,3 @@ class NebulaThinning(PropertyGroup):
             subtype="ANGLE",
         ),
     ]
-
-
-CLASSES = (NebulaThinning,)

@@ -10,7 +10,7 @@ from ...core.frame import AXES, Axes, frames_of
 from ...core.model import Timeline
 from ...core.transforms import origin
 from .. import checks, links
-from ..properties import settings
+from ..properties import MOTIONS, settings
 from ..reading import Reading
 from ..sampling import Sampler
 from .shot import read_axes
@@ -21,8 +21,8 @@ _OVERRIDE = "nebula.align.override_active"
 
 def check_camera(reading: Reading, obj: Object) -> None:
     own = settings(obj)
-    for rival in ("align", "orbit", "walk", "flight", "jump"):
-        if getattr(own, rival).enabled:
+    for rival in MOTIONS:
+        if rival != "camera" and getattr(own, rival).enabled:
             problem = "cannot be on while it follows a target; turn one off"
             raise setting_error(obj.name, f"{rival}.enabled", problem)
     checks.check_present(reading, obj, "camera.target", own.camera.target)
@@ -64,9 +64,7 @@ def read_subject(reading: Reading, target: Object, timeline: Timeline) -> tuple[
         rows = motion.timeline.rows(frames)
         path, frame = motion.position_world[rows], motion.frame[rows]
     else:
-        path, frame = (
-            origin(sampler.world(target)),
-            frames_of(sampler.world(target), read_axes(target)),
-        )
+        world = sampler.world(target)
+        path, frame = origin(world), frames_of(world, read_axes(target))
     walks, lap_frames = own.walk.enabled, motion.lap_frames if motion else None
     return path, Subject(frame, ignores_gravity & (not walks), walks, lap_frames)

@@ -12,7 +12,7 @@ from ...core.errors import NebulaError
 from ...core.transforms import moved_cloud, turned
 from ...scene.bake_record import is_baked
 from ...scene.properties import settings
-from ...workflows.handling import routes, spots
+from ...workflows.handling import routes, sites, spots
 from ...workflows.handling.footing import frame_of
 from ..overlay import pens
 from ..overlay.sketch import Sketch
@@ -113,7 +113,7 @@ class NEBULA_OT_place_site(Pointing):
         if self.leg not in (-1, *legs):
             raise NebulaError(f'"{ship.name}": leg {self.leg} takes no site; choose a Land leg')
         index = legs[-1] if self.leg < 0 else self.leg
-        spots.place_site(context.scene, ship, index, self.stroke[-1])
+        sites.place_site(context.scene, ship, index, self.stroke[-1])
         if is_baked(ship):
             yield f'"{ship.name}" is baked; bake it again to fly there'
 

@@ -52,7 +52,7 @@ def sketch_actors(
         _rulers(sketch, states, reach, [c.rulers[c.row(now)] for c in bodies], units)
     for course in bodies[:MOST_PATHS]:
         if show.show_path:
-            _path(sketch, course, now, last)
+            sketch.strips(pens.PATH, course.path(now, min(last, course.timeline.last)))
         if show.show_footprints:
             _footprints(sketch, course, now, last)
     # Last, so that they lie on top.
@@ -118,10 +118,6 @@ def _rulers(
     for at, index in zip(near[:_MOST_LABELLED], ruled, strict=False):
         pull = units("ACCELERATION", float(length(states[index, row.GRAVITY])))
         sketch.label(pens.SOURCE, at, f"{names[index]}  {pull}")
-
-
-def _path(sketch: Sketch, course: Course, now: float, last: float) -> None:
-    sketch.strips(pens.PATH, course.path(now, min(last, course.timeline.last)))
 
 
 def _footprints(sketch: Sketch, course: Course, now: float, last: float) -> None:

@@ -46,6 +46,11 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
     return [Notice(actor.name, text) for text in texts]
 
 
+def source_advice(reading: Reading) -> list[Notice]:
+    text = "it pulls toward its origin, which is far from its middle; move the origin"
+    return [Notice(source.name, text) for source in reading.sources if _is_off_center(source)]
+
+
 def _is_sheared(motion: Motion) -> bool:
     axes = unit(np.moveaxis(motion.world[:, :3, :3], -1, 0))
     return bool(np.abs(dot(axes, np.roll(axes, 1, axis=0))).max() > np.sin(np.radians(1)))
@@ -94,22 +99,12 @@ def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
     return texts
 
 
-def source_advice(reading: Reading) -> list[Notice]:
-    notices = []
-    for source in reading.sources:
-        if (
-            source.type == "MESH"
-            and settings(source).gravity.shape == "SPHERE"
-            and not is_patch(source)
-        ):
-            points = meshes.vertices(meshes.mesh_of(source))
-            if (
-                len(points)
-                and length(points.min(0) + points.max(0)) > length(np.ptp(points, 0)) / 2
-            ):
-                text = "it pulls toward its origin, which is far from its middle; move the origin"
-                notices.append(Notice(source.name, text))
-    return notices
+def _is_off_center(source: Object) -> bool:
+    if source.type != "MESH" or settings(source).gravity.shape != "SPHERE" or is_patch(source):
+        return False
+    if not len(points := meshes.vertices(meshes.mesh_of(source))):
+        return False
+    return bool(length(points.min(0) + points.max(0)) > length(np.ptp(points, 0)) / 2)
 
 
 def _ground_advice(reading: Reading, walker: Object) -> list[str]:

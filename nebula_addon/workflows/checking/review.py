@@ -64,8 +64,7 @@ def review(scene: Scene, first: int, last: int) -> Review:
             found.warnings += map(str, notices + advice_for(reading, actor, motion))
             if not is_baked(actor):
                 found.unbaked.append(actor.name)
-                continue
-            if reason := _why_outdated(reading, thinner, result, actor, frames):
+            elif reason := _why_outdated(reading, thinner, result, actor, frames):
                 found.outdated[actor.name] = reason
         carried = {} if found.errors else travel.bystanders(reading, first, last)
         for obj, motion in carried.items():
@@ -73,9 +72,8 @@ def review(scene: Scene, first: int, last: int) -> Review:
             if is_baked(obj) and (reason := _difference(obj, motion, wanted, frames)):
                 found.outdated[obj.name] = reason
         for obj in sorted(filter(is_baked, reading.objects), key=lambda obj: obj.name_full):
-            if not (is_driven(obj) or obj in carried) and not any(
-                _is_part(obj, a, result) for a in links.ancestors(obj)
-            ):
+            is_part = any(_is_part(obj, holder, result) for holder in links.ancestors(obj))
+            if not (is_driven(obj) or obj in carried or is_part):
                 found.outdated[obj.name] = "Nebula no longer moves it"
         found.quality = measure(reading, actors, result, frames)
     found.outdated |= renewal.outdated(scene, first, last)

@@ -12,13 +12,13 @@ from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_at
 from ...core.transforms import invert, moved, origin
 from ...scene import curves
 from ...scene.characters import actor_of
-from ...scene.dependencies import pulling_sources
-from ...scene.properties import is_source, scene_settings, settings, uses_nebula
+from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reading import Reading
 from ...scene.solvers import Solver, has_baked_cache, solvers_of, weights_of
 from ...scene.versions import adopt, check_readable
 from ...write import force_fields, scene_gravity
 from ...write.settings_keys import first_difference
+from ..local_frame import sources_felt
 from ..preview import live
 from ..preview.motions import motions_of
 from .shown import read_shown
@@ -29,7 +29,7 @@ _ROUND = {"SPHERE", "MESH", "BOX"}
 
 class _Fields(NamedTuple):
     planet: Object
-    centre_local: Vectors
+    center_local: Vectors
     source: Source
     frames: Floats
     solvers: list[Solver]
@@ -65,10 +65,8 @@ def gravity_outdated(reading: Reading, first: int, last: int) -> str | None:
 
 def _gravity_on(reading: Reading, actor: Object | None, first: int, last: int) -> Vectors:
     scene = reading.scene
-    actor, sources = _present(reading, "actor", actor), []
-    if uses_nebula(actor) and (own := settings(actor)).walk.enabled and not own.jump.enabled:
-        sources = [planet for planet in [own.walk.planet] if planet and is_source(planet)]
-    sources = sources or pulling_sources(reading, actor)
+    actor = _present(reading, "actor", actor)
+    sources = sources_felt(reading, actor)
     worlds, pulls = read_shown(reading, [actor], sources, first, last, as_if_baked=True)
     feels, combine = np.ones((len(pulls), 1), bool), scene_settings(scene).combine
     gravity = field_at(origin(worlds[actor])[:, None], pulls, feels, combine, 0).gravity_world[:, 0]
@@ -153,8 +151,8 @@ def _plan_fields(reading: Reading, chosen: Object | None, first: int, last: int)
         problem = f'"{planet.name}" is not a round gravity source; choose one, or key scene gravity'
         raise setting_error(scene.name, "physics.planet", problem)
     worlds, (source,) = read_shown(reading, [planet], [planet], first, last, as_if_baked=True)
-    centre_local = moved(invert(worlds[planet][0]), origin(source.world[0]))
-    return _Fields(planet, centre_local, source, np.arange(first, last + 1.0), solvers)
+    center_local = moved(invert(worlds[planet][0]), origin(source.world[0]))
+    return _Fields(planet, center_local, source, np.arange(first, last + 1.0), solvers)
 
 
 def _ruler(reading: Reading, solvers: list[Solver], frame: int) -> Object | None:

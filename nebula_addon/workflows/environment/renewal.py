@@ -56,15 +56,14 @@ def _renew_sky(scene: Scene, first: int, last: int) -> list[str]:
     return []
 
 
+_SKY = _Part("Sky", sky.sky_outdated, _renew_sky)
+_GRAVITY = _Part("Scene gravity", physics.gravity_outdated, physics.key_scene_gravity)
+_FIELDS = _Part("Force fields", physics.fields_outdated, physics.add_force_fields)
+
+
 def _parts(scene: Scene) -> list[_Part]:
     if not (uses_nebula(scene) and scene.is_editable):
         return []
     own = scene_settings(scene).physics
-    parts = {
-        _Part("Sky", sky.sky_outdated, _renew_sky): shows_sky(scene),
-        _Part(
-            "Scene gravity", physics.gravity_outdated, physics.key_scene_gravity
-        ): own.has_keyed_gravity,
-        _Part("Force fields", physics.fields_outdated, physics.add_force_fields): own.has_fields,
-    }
-    return [part for part, is_present in parts.items() if is_present]
+    parts = (_SKY, shows_sky(scene)), (_GRAVITY, own.has_keyed_gravity), (_FIELDS, own.has_fields)
+    return [part for part, is_present in parts if is_present]

@@ -52,30 +52,28 @@ def read_shown(
     known: Result = {a.name_full: m for a, m in outcomes.items() if not isinstance(m, NebulaError)}
     timeline = Timeline(min(first, start), max(last, start), start, reading.fps)
     baked = {obj: with_pose for obj, with_pose in needs.items() if playing_bake(obj)}
+    frames = np.arange(first, last + 1.0)
     # Time zero comes first, as a source's size and shape are those that it has then.
     sampler = Sampler(
         reading.scene,
-        np.r_[start, np.arange(first, last + 1.0)],
+        np.r_[start, frames],
         with_played(reading, baked, timeline, known),
         [*objects, *sources],
         source_settings(sources),
     )
-    frames, pulls = np.arange(first, last + 1.0), []
     is_live = as_if_baked or scene_settings(reading.scene).live
 
     def carried(obj: Object, world: Matrices) -> Matrices:
         """With an origin that travels. A bake has that in its keys."""
-        top = next(
-            (o for o in (obj, *links.ancestors(obj)) if travel.is_carried(reading.scene, o)), None
-        )
+        line = (obj, *links.ancestors(obj))
+        top = next((each for each in line if travel.is_carried(reading.scene, each)), None)
         if top is None or is_baked(top) or not is_live:
             return world
-        return into_scene(
-            travel.scene_frames(reading, frames, is_in_space(reading.scene, top)), world
-        )
+        in_space = is_in_space(reading.scene, top)
+        return into_scene(travel.scene_frames(reading, frames, in_space), world)
 
-    for obj, source in zip(sources, read_sources_past_zero(reading, sources, sampler), strict=True):
-        pulls.append(replace(source, world=carried(obj, source.world)))
+    read = zip(sources, read_sources_past_zero(reading, sources, sampler), strict=True)
+    pulls = [replace(source, world=carried(obj, source.world)) for obj, source in read]
     return Shown({obj: carried(obj, sampler.world(obj)[1:]) for obj in objects}, pulls)
 
 

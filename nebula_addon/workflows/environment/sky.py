@@ -42,7 +42,7 @@ def add_sky(scene: Scene) -> None:
     with live.paused():
         reading = motions_of(scene).look_at(scene)
         # All that can fail does so here, before anything is changed.
-        read_outlook(reading, scene.frame_start, scene.frame_end)
+        _read_outlook(reading, scene.frame_start, scene.frame_end)
         if sun_of(reading) is None:
             own.added_sun = _add_morning_sun(reading, now)
         if scene.world is None or scene.world != own.world:
@@ -90,14 +90,14 @@ def apply_look(scene: Scene, *names: str) -> None:
 
 def key_sky(reading: Reading, first: int, last: int, *, keep_others: bool = False) -> None:
     tree, frames = _tree(reading.scene), np.arange(first, last + 1.0)
-    values = _by_path(read_outlook(reading, first, last))
+    values = _by_path(_read_outlook(reading, first, last))
     if _is_shared(reading.scene):
         tree = _unshare(reading.scene)
     key_settings(tree, frames, values, keep_others=keep_others)
 
 
 def sky_outdated(reading: Reading, first: int, last: int) -> str | None:
-    values = _by_path(read_outlook(reading, first, last))
+    values = _by_path(_read_outlook(reading, first, last))
     frame = first_difference(_tree(reading.scene), np.arange(first, last + 1.0), values)
     return None if frame is None else f"it differs from what the camera sees from frame {frame}"
 
@@ -115,7 +115,7 @@ def sky_inputs(reading: Reading) -> Hashable:
     )
 
 
-def read_outlook(reading: Reading, first: int, last: int) -> sky.Outlook:
+def _read_outlook(reading: Reading, first: int, last: int) -> sky.Outlook:
     scene, cuts, sun = reading.scene, cuts_of(reading.scene), sun_of(reading)
     cameras, frames = list(cuts.values()), np.arange(first, last + 1.0)
     if not np.isfinite(height := scene_settings(scene).sky.height):
@@ -177,7 +177,7 @@ def _add_morning_sun(reading: Reading, frame: int) -> Object:
     """Half way up the sky, over the camera's shoulder."""
     cuts = cuts_of(reading.scene)
     camera = list(cuts.values())[cut_at(cuts, np.array([float(frame)]))[0]]
-    up = read_outlook(reading, frame, frame).up_world[0]
+    up = _read_outlook(reading, frame, frame).up_world[0]
     world = read_shown(reading, [camera], [], frame, frame).worlds[camera][0]
     behind = unit_or(tangent_part(turned(world, _BEHIND), up), perpendicular(up))
     toward = up + 0.6 * behind + 0.8 * cross(behind, up)

@@ -56,7 +56,10 @@ class Load:
         return (mount or self.mount).world(own).reshape(4, 4)
 
     def move(self, move_world: Matrices) -> None:
-        values = channels_for(self.mount, move_world @ self.world(self.before))
+        self.set_down(move_world @ self.world(self.before), self.mount)
+
+    def set_down(self, world: Matrices, mount: Mount) -> None:
+        values = channels_for(mount, world)
         put(self.obj, values if self.turns else {"location": values["location"]})
 
 

@@ -1,4 +1,4 @@
-"""Put a character, a prop or a landing site on a spot of the ground."""
+"""Put a character or a prop on a spot of the ground."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,13 +10,13 @@ from ...core import rotations
 from ...core.arrays import Matrices, Vectors, angle_about, length, unit
 from ...core.bodies import Pose, settled
 from ...core.errors import NebulaError, setting_error
-from ...core.frame import AXES, FORWARD, UP, Axes, forward_of, frame_from, frames_of, nearest_axis
+from ...core.frame import AXES, UP, Axes, forward_of, frame_from, frames_of, nearest_axis
 from ...core.model import Motion
-from ...core.transforms import affine, decompose, invert, moved, origin, rigid, turned
+from ...core.transforms import affine, invert, moved, origin, rigid, turned
 from ...scene import checks
 from ...scene.bake_record import Authored, is_baked
 from ...scene.dependencies import pulling_sources
-from ...scene.properties import is_driven, is_source, settings
+from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull
 from ...scene.read.shot import read_axes
 from ...scene.reading import Reading
@@ -24,8 +24,7 @@ from ..preview import live
 from ..preview.motions import motions_of
 from ..preview.upstream import motions_behind
 from .carrying import Load, has_left_its_planet, own_route, pick_up, put
-from .footing import Footing, channels_for, footing_on, mount_at
-from .routes import add_beside, fix_to_planet
+from .footing import Footing, footing_on, mount_at
 
 _MOST_TRIES = 8
 # In leg lengths.
@@ -136,8 +135,7 @@ def _stand(reading: Reading, obj: Object, spot: Spot) -> None:
     frame = was.frame if facing is None else frame_from(footing.ground.up_at(goal), facing)
     pose = settled(footing.ground, Pose(goal, frame), read_hull(reading, obj, world, axes))
     move = rigid(pose.frame, pose.position) @ invert(rigid(was.frame, was.position))
-    values = channels_for(mount, footing.now_world @ move @ own_planet)
-    put(obj, values if load.turns else {"location": values["location"]})
+    load.set_down(footing.now_world @ move @ own_planet, mount)
 
 
 def _axes_of(obj: Object, world: Matrices, local_up: Vectors) -> Axes:
@@ -151,31 +149,3 @@ def _axes_of(obj: Object, world: Matrices, local_up: Vectors) -> Axes:
         if axes.up @ up > _SQUARELY:
             break
     return axes
-
-
-def place_site(scene: Scene, ship: Object, index: int, spot: Spot) -> Object:
-    """Move the site of this leg there, or give the leg one. Returns the site."""
-    checks.check_editable(ship)
-    with live.paused():
-        reading, leg = motions_of(scene).look_at(scene), settings(ship).flight.legs[index]
-        site, planet = leg.site, spot.footing.planet
-        if site is None or not _is_free(reading, site):
-            site = add_beside(scene, ship, f"{ship.name} Site", None)
-            site.empty_display_type = "SINGLE_ARROW"
-            site.empty_display_size = max(ship.dimensions[:]) or 1.0
-        scale = decompose(np.array(site.matrix_world)).scale
-        fix_to_planet(site, planet)
-        site.scale = scale
-        frame = frame_from(spot.footing.ground.up_at(spot.place_planet), FORWARD)
-        upright = rigid(frame, spot.place_planet) @ affine(np.diag(scale), np.zeros(3))
-        mount = mount_at(reading, site, reading.start_frame)
-        put(site, channels_for(mount, spot.footing.start_world @ upright))
-        leg.site, leg.body = site, leg.body and planet
-    return site
-
-
-def _is_free(reading: Reading, site: Object) -> bool:
-    """Whether it can be moved without moving another leg's site, or undoing the user's keys."""
-    uses = sum(leg.site == site for obj in reading.actors for leg in settings(obj).flight.legs)
-    is_plain = site.is_editable and not site.constraints and not site.animation_data
-    return uses <= 1 and is_plain and site in reading.objects and not is_source(site)

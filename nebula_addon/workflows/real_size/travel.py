@@ -25,6 +25,7 @@ from ...scene.bake_record import Authored, is_baked
 from ...scene.dependencies import inputs_of
 from ...scene.homes import is_in_space, is_top, placement_of, site_planet
 from ...scene.properties import is_driven, scene_settings, uses_nebula
+from ...scene.read.sky import is_sun_lamp
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ...write.proxies import Pose
@@ -239,4 +240,4 @@ def _turns_past(scene: Scene, obj: Object) -> bool:
 
 
 def _is_placeless(obj: Object) -> bool:
-    return obj.type == "LIGHT" and obj.data.type == "SUN" and not obj.children
+    return is_sun_lamp(obj) and not obj.children

@@ -8,11 +8,10 @@ from bpy.types import Object, Scene
 from ...core.errors import NebulaError
 from ...scene import checks, links
 from ...scene.characters import clip_curves, find_holder
-from ...scene.properties import is_source, settings, uses_nebula
+from ...scene.properties import MOTIONS, is_source, settings, uses_nebula
 from ...scene.reading import Reading
 from .walk import walk_on_planet
 
-_MOTIONS = ("align", "orbit", "walk", "flight", "jump", "camera")
 # These describe one rig and its clips, so they go only to a character that can play those clips.
 _OF_THE_RIG = {"action", "idle_action", "run_action", "feet", "lean", "detect_facing"}
 _OF_THE_RIG |= {"detect_cycle", "cycle_start", "cycle_end"}
@@ -21,7 +20,7 @@ _OF_THE_RIG |= {"detect_cycle", "cycle_start", "cycle_end"}
 def enabled_groups(obj: Object) -> list[str]:
     if not uses_nebula(obj):
         return []
-    return [name for name in ("gravity", *_MOTIONS) if getattr(settings(obj), name).enabled]
+    return [name for name in ("gravity", *MOTIONS) if getattr(settings(obj), name).enabled]
 
 
 def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tuple[int, list[str]]:

@@ -24,7 +24,7 @@ def add_planet(
     scene: Scene, view_layer: ViewLayer, radius: float = 0.0, relief: float = 0.04, seed: int = 0
 ) -> Object:
     """A radius of zero suits the size of what is there."""
-    content = visible_points(
+    content = _visible_points(
         [obj for obj in view_layer.objects if obj.visible_get() and not is_source(obj)], view_layer
     )
     low, high = (content.min(axis=0), content.max(axis=0)) if len(content) else np.zeros((2, 3))
@@ -45,7 +45,7 @@ def summit(planet: Object) -> float:
     return float(length(points[np.argmax(unit(points) @ UP)]))
 
 
-def visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:
+def _visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:
     """The posed vertices of these objects, or the joints of a bare skeleton, in world space."""
     view_layer.update()
     clouds: list[Vectors] = [np.zeros((0, 3))]

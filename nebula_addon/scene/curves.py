@@ -149,12 +149,13 @@ class CurveWriter:
         return made
 
     def _key_linear(self, curve: FCurve, points: Any) -> int:
+        # Smoothing the handles costs more than the keys, and a straight line does not use them.
+        # This comes first, as setting it works out the handles of any keys that are there.
+        curve.auto_smoothing = "NONE"
         added, count = curve.keyframe_points, len(points)
         added.add(count)
         added.foreach_set("co", points.ravel())
         added.foreach_set("interpolation", bytes([LINEAR]) * count)
-        # Smoothing the handles costs more than the keys, and a straight line does not use them.
-        curve.auto_smoothing = "NONE"
         added.handles_recalc()
         self.key_count += count
         return keys.linear_checksum(points)

@@ -14,6 +14,9 @@ from ..arrays import TINY, Floats, Indices, Vectors
 _MOST_CROSSINGS = 40
 _ON_EDGE = -1e-7
 _AT_ONCE = 8192  # rays or triangles, so that the work stays in the processor's cache
+# The middles of a triangle's quarters. They let most rays start at the right one, and are worth
+# their time unless the ground is very fine.
+_SPOTS, _FEW_TRIANGLES = np.array([[1, 1, 1], [4, 1, 1], [1, 4, 1], [1, 1, 4.0]]), 200_000
 
 
 @dataclass(frozen=True)
@@ -32,53 +35,56 @@ class Relief:
         """As `Surface.cast`, but NaN for a ray that grazes the ground and so may meet it twice."""
         distances = np.empty(len(origins))
         for first in range(0, len(origins), _AT_ONCE):
-            rays = slice(first, first + _AT_ONCE)
-            distances[rays] = self._cast(origins[rays].T.copy(), directions[rays].T.copy(), reach)
+            some = slice(first, first + _AT_ONCE)
+            rays = np.empty((7, len(distances[some])))
+            rays[:3], rays[3:6] = origins[some].T, directions[some].T
+            distances[some] = self._cast(rays, reach)
         return distances
 
-    def _cast(self, origins: Floats, directions: Floats, reach: float) -> Floats:
-        directions /= np.maximum(np.sqrt(_dot(directions, directions)), TINY)
+    def _cast(self, rays: Floats, reach: float) -> Floats:
+        """The rows of `rays` are origins, directions, and a spare one for how far to look."""
+        origins, directions = rays[:3], rays[3:6]
+        directions *= 1 / np.maximum(np.sqrt(_dot(directions, directions)), TINY)
         square, outward = _dot(origins, origins), _dot(origins, directions)
         # A ray that is steeper than all of the ground, from end to end, crosses it once at most.
-        flattest = np.where(outward < 0, np.maximum(-outward - reach, 0), outward)
+        flattest = np.maximum(np.maximum(-reach - outward, outward), 0) ** 2
         aside = np.maximum(square - outward**2, 0)
-        is_steep = flattest**2 > self.steepest**2 * (aside + flattest**2)
-        level, distance = self._meet(origins, directions, reach * is_steep)
-        hits = is_steep & (distance >= 0) & (distance <= reach)
+        is_steep = flattest * (1 - self.steepest**2) > self.steepest**2 * aside
+        rays[6] = reach * is_steep
+        halfway = origins + directions * (np.minimum(rays[6], np.sqrt(square)) / 2)
+        level, distance = self._meet(rays, self.nearby.take(_cells(halfway, self.nearby.shape[-1])))
+        if (hits := is_steep & (distance >= 0) & (distance <= reach)).all():
+            return distance
         is_sure = np.isfinite(level) & (is_steep | (np.abs(level - 1) > self.sharpest * reach))
         return np.where(hits, distance, np.where(is_sure, np.inf, np.nan))
 
-    def _meet(self, origins: Floats, directions: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    def _meet(self, rays: Floats, triangles: Indices, crossings: int = 0) -> tuple[Floats, Floats]:
         """For the triangle in whose cone each ray meets the ground, or comes nearest to it:
         the sum of shares at the ray's origin, and the distance to its plane. NaN if not found.
         """
-        found = np.empty((2, len(reach)))
-        halfway = np.minimum(reach, np.abs(origins).max(axis=0)) / 2
-        triangles = self.nearby.take(_cells(origins + directions * halfway, self.nearby.shape[-1]))
-        rays, waiting = np.concatenate([origins, directions, reach[None]]), np.arange(len(reach))
-        for _ in range(_MOST_CROSSINGS):
-            gauges, origins, directions = self.gauges.take(triangles, axis=2), rays[:3], rays[3:6]
-            level = _dot(gauges[3], origins)
-            distance = (1 - level) / (_dot(gauges[3], directions) + 1e-100)
-            found[0][waiting], found[1][waiting] = level, distance
-            point = directions * np.minimum(np.maximum(distance, 0), rays[6])
-            point += origins
-            shares = np.einsum("cin,in->cn", gauges[:3], point)
-            (astray,) = (np.minimum.reduce(shares) < _ON_EDGE).nonzero()
-            if not len(astray):
-                break
+        gauges = self.gauges.take(triangles, axis=2, mode="clip")
+        level, rate = np.einsum("in,rin->rn", gauges[3], rays[:6].reshape(2, 3, -1))
+        distance = (1 - level) / (rate + 1e-100)
+        point = rays[3:6] * np.minimum(np.maximum(distance, 0), rays[6])
+        point += rays[:3]
+        shares = np.einsum("cin,in->cn", gauges[:3], point)
+        least = np.minimum.reduce(shares)
+        (astray,) = (least < _ON_EDGE).nonzero()
+        if len(astray) and crossings == _MOST_CROSSINGS:
+            level[astray] = distance[astray] = np.nan
+        elif len(astray):
             corners = shares.take(astray, axis=1).argmin(axis=0)
-            triangles = self.across[corners, triangles.take(astray)]
-            rays, waiting = rays.take(astray, axis=1), waiting.take(astray)
-        else:
-            found[:, waiting] = np.nan
-        return found[0], found[1]
+            beyond = self.across[corners, triangles.take(astray)]
+            again = self._meet(rays.take(astray, axis=1), beyond, crossings + 1)
+            level[astray], distance[astray] = again
+        return level, distance
 
 
 def relief_of(vertices: Vectors, triangles: Indices) -> Relief | None:
     """None unless the ground is closed, and every ray from the origin meets it just once."""
     count, points = len(triangles), vertices.T.copy()
-    side = 2 ** math.ceil(math.log2(max(count / 2, 1)) / 2)
+    spots = _SPOTS if count < _FEW_TRIANGLES else _SPOTS[:1]
+    side = 2 ** math.ceil(math.log2(max(count * len(spots) / 2, 1)) / 2)
     gauges, nearby = np.empty((4, 3, count)), np.full((2, side, side), -1, np.int32)
     facing = cover = sharpest = 0.0
     flattest = 1.0  # the cosine of the greatest slope
@@ -98,7 +104,8 @@ def relief_of(vertices: Vectors, triangles: Indices) -> Relief | None:
         sharpness = np.sqrt(_dot(own[3], own[3]))
         sharpest = max(sharpest, float(sharpness.max()))
         flattest = min(flattest, 1 / float((sharpness * radii.max(axis=0)).max()))
-        nearby.put(_cells(a + b + c, side), np.arange(first, first + len(volumes)))
+        for spot in np.tensordot(spots, corners, 1):
+            nearby.put(_cells(spot, side), np.arange(first, first + len(volumes)))
     # The solid angles add up to one whole sky, or it has several layers.
     if abs(cover - 4 * np.pi) > 1:
         return None

@@ -17,30 +17,38 @@ from .mounting import Channels, Mount
 from .orbit import Orbit
 from .walk.footfalls import Footfalls
 from .walk.gait import Gait
-from .walk.walker import Walk
+from .walk.journey import Walk
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Whole frames from `first` to `last`, which include `start`: time zero."""
+    """Whole frames from `first` to `last`, with a row for `start`: time zero.
+
+    A *glimpse* begins after time zero, which then takes the row of `first`.
+    """
 
     first: int
     last: int
     start: int
     fps: float
-    posed_from: int | None = None  # walkers go their way before this frame, but hold their pose
 
     @property
     def frames(self) -> Floats:
-        return np.arange(self.first, self.last + 1.0)
+        frames = np.arange(self.first, self.last + 1.0)
+        frames[self.start_index] = self.start
+        return frames
 
     @property
     def times(self) -> Floats:
         return (self.frames - self.start) / self.fps
 
     @property
-    def first_posed(self) -> int:
-        return self.first if self.posed_from is None else self.posed_from
+    def is_glimpse(self) -> bool:
+        return self.first > self.start
+
+    @property
+    def first_shown(self) -> int:
+        return self.first + self.is_glimpse
 
     def rows(self, frames: Floats) -> Indices:
         """Where these whole frames are in an array that has one entry a frame."""
@@ -48,7 +56,7 @@ class Timeline:
 
     @property
     def start_index(self) -> int:
-        return self.start - self.first
+        return max(self.start - self.first, 0)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import numpy as np
 
 from .arrays import Flags, Floats, Indices, along_first_axis, length, mix, smoothstep
 
+_FLOAT32_NOISE = 1e-6
+
 
 def picked(values: Floats, rows: Indices) -> Floats:
     if values.flags.f_contiguous:
@@ -23,6 +25,27 @@ def sample(values: Floats, positions: Floats) -> Floats:
     before = positions.astype(np.intp)
     after = np.minimum(before + 1, len(values) - 1)
     return mix(picked(values, before), picked(values, after), positions - before)
+
+
+class Table:
+    """`sample` for values that are sampled often, and of which many components never change."""
+
+    def __init__(self, values: Floats) -> None:
+        self._shape, columns = values.T.shape[:-1], values.T.reshape(-1, len(values))
+        noise = _FLOAT32_NOISE * np.abs(columns).max(initial=0)
+        self._first, self._moving = columns[:, :1], np.flatnonzero(np.ptp(columns, axis=1) > noise)
+        self._levels = columns[self._moving]
+        self._slopes = np.diff(self._levels, append=self._levels[:, -1:])
+
+    def at(self, positions: Floats) -> Floats:
+        """At fractional indices within the table."""
+        before = positions.astype(np.intp)
+        moving = self._slopes.take(before, axis=1, mode="clip")
+        moving *= positions - before
+        moving += self._levels.take(before, axis=1, mode="clip")
+        columns = np.empty((len(self._first), len(positions)))
+        columns[:], columns[self._moving] = self._first, moving
+        return columns.reshape(*self._shape, len(positions)).T
 
 
 def running_sum(steps: Floats) -> Floats:
@@ -71,7 +94,7 @@ def ceiling(values: Floats, radius: float) -> Floats:
 
 def slope_limited(values: Floats, most: float) -> Floats:
     """The lowest curve over `values` that changes by at most this much a sample."""
-    ramp = most * np.arange(len(values))
+    ramp = along_first_axis(most * np.arange(len(values)), values.ndim)
     rising = np.maximum.accumulate((values - ramp)[::-1])[::-1] + ramp
     return np.maximum(rising, np.maximum.accumulate(values + ramp) - ramp)
 
@@ -122,6 +145,7 @@ class Gaps:
 
     def __init__(self, known: Flags) -> None:
         self.known = known
+        self.joined: Flags = known[1:] & known[:-1]  # from each sample to the next
         indices, passed = known.nonzero()[0], known.cumsum()
         # The known sample at or before each one, and at or after. Past an end, both are that end.
         self.before: Indices = indices.take(passed - 1, mode="clip")
@@ -139,12 +163,12 @@ class Gaps:
 
     def bridge(self, values: Floats, inertia: float = 0.0) -> Floats:
         """Ease across each gap. The slope at either side carries on for about `inertia` samples."""
-        known, before, after, share = self.known, self.before, self.after, self.progress
+        before, after, share = self.before, self.after, self.progress
         eased = mix(picked(values, before), picked(values, after), self._easing)
         if not inertia:
             return eased
         slope = np.zeros((len(values) + 1, *values.shape[1:]), order="F")
-        is_measured = along_first_axis(1.0 * (known[1:] & known[:-1]), values.ndim)
+        is_measured = along_first_axis(1.0 * self.joined, values.ndim)
         slope[1:-1] = (values[1:] - values[:-1]) * is_measured
         since, until = share * (after - before), (1 - share) * (after - before)
         early = along_first_axis(since * np.exp(-since / inertia) * (1 - share), values.ndim)

@@ -22,7 +22,8 @@ from .mounting import channels_of
 from .orbit import go_round
 from .transforms import affine, decompose, invert, moved, origin
 from .transport import aligned_frames
-from .walk.walker import Walk, Walked, walk
+from .walk.journey import journey_of
+from .walk.walker import Walked, walk_all
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -65,9 +66,10 @@ def _place_all(shot: Shot) -> list[_Placed]:
         ring = error.args[1][::-1]
         problem = f"forms a cycle ({' > '.join(ring)}); give one of them another center"
         raise setting_error(ring[0], "orbit.center", problem) from error
-    positions, placed = dict(shot.centers_world), {}
+    positions, placed = dict(shot.centers_world), _place_walkers(shot)
     for name in order:
-        placed[name] = _place(actors[name], positions, shot.timeline)
+        if name not in placed:
+            placed[name] = _place(actors[name], positions, shot.timeline)
         positions[name] = placed[name].position_world
     return [placed[name] for name in actors]
 
@@ -76,8 +78,6 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     position, frame = origin(actor.own_world), frames_of(actor.own_world, actor.axes)
     carrier = np.broadcast_to(rotations.IDENTITY, frame.shape)
     start = timeline.start_index
-    if actor.walk:
-        return _walking(actor, actor.walk, carrier, timeline)
     if actor.flight:
         flown = fly(actor.flight, Pose(position[start], frame[start]), start)
         notices = tuple(
@@ -104,14 +104,24 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     return _Placed(actor, position, frame, carrier, travel)
 
 
-def _walking(actor: Actor, settings: Walk, carrier: Quaternions, timeline: Timeline) -> _Placed:
-    start, lost = timeline.start_index, None
-    if actor.jumps:
-        walked, lost = walk_and_jump(settings, actor.jumps, actor.own_world[start], start)
-    else:
-        posed_from = max(timeline.first_posed - timeline.start, 0)
-        walked = walk(settings, actor.own_world[start], start, timeline.fps, posed_from)
-    notices = _never_lands(actor, lost, timeline)
+def _place_walkers(shot: Shot) -> dict[str, _Placed]:
+    timeline, start, placed, journeys = shot.timeline, shot.timeline.start_index, {}, {}
+    for actor in shot.actors:
+        if actor.walk and actor.jumps:
+            walked, lost = walk_and_jump(actor.walk, actor.jumps, actor.own_world[start], start)
+            placed[actor.name] = _walking(actor, walked, _never_lands(actor, lost, timeline))
+        elif actor.walk:
+            journey = journey_of(actor.walk, actor.own_world[start], start, timeline.fps)
+            journeys[actor.name] = actor, journey
+    steps = range(max(timeline.first_shown - timeline.start, 0), timeline.last - timeline.start + 1)
+    found = walk_all([journey for _, journey in journeys.values()], steps, timeline.fps)
+    for (actor, _), walked in zip(journeys.values(), found, strict=True):
+        placed[actor.name] = _walking(actor, walked, ())
+    return placed
+
+
+def _walking(actor: Actor, walked: Walked, notices: tuple[Notice, ...]) -> _Placed:
+    carrier = np.broadcast_to(rotations.IDENTITY, walked.frame.shape)
     return _Placed(
         actor, walked.position_world, walked.frame, carrier, None, walked, notices=notices
     )
@@ -224,11 +234,9 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
 
 def check_finite(name: str, motion: Motion) -> None:
     posed = motion.channels, *motion.bones.values(), *motion.parts.values()
-    first = motion.timeline.first_posed
-    own = slice(first - motion.timeline.first, None)
-    values = np.concatenate([rows[own].T for one in posed for rows in one.by_path().values()])
+    values = np.concatenate([rows.T for one in posed for rows in one[:3]])
     if not np.abs(values).max() < _LARGEST:
-        frame = first + int(np.argmin((np.abs(values) < _LARGEST).all(axis=0)))
+        frame = motion.timeline.frames[np.argmin((np.abs(values) < _LARGEST).all(axis=0))]
         raise NebulaError(
-            f'"{name}": its transform is out of range at frame {frame}; check its settings'
+            f'"{name}": its transform is out of range at frame {frame:.0f}; check its settings'
         )

@@ -28,6 +28,15 @@ def rigid(rotation: Quaternions, translation: Vectors) -> Matrices:
     return affine(rotations.to_matrix(rotation), translation)
 
 
+def product(a: Matrices, b: Matrices) -> Matrices:
+    """`a @ b`, in Fortran order."""
+    result = np.empty(np.broadcast_shapes(a.shape, b.shape), order="F")
+    # numpy is several times quicker with one free index than with two.
+    for column in range(b.shape[-1]):
+        np.einsum("...ij,...j->...i", a, b[..., column], out=result[..., column])
+    return result
+
+
 def turn_about(turn: Quaternions, pivot: Vectors, new_pivot: Vectors) -> Matrices:
     return rigid(turn, new_pivot - rotations.rotate(turn, pivot))
 
@@ -38,6 +47,13 @@ def determinant(matrix: Matrices) -> Floats:
 
 def axis_lengths(matrix: Matrices) -> Vectors:
     return length(matrix[..., :3, :3].swapaxes(-1, -2))
+
+
+def size_and_shape(matrix: Matrices) -> tuple[float, Vectors]:
+    """Of one matrix. As in Blender, a mirror makes all three scales negative."""
+    scale = axis_lengths(matrix) * (-1 if determinant(matrix) < 0 else 1)
+    size = float(np.cbrt(abs(scale.prod())))
+    return size, scale / (size or 1.0)
 
 
 def decompose(matrix: Matrices) -> Transforms:

@@ -114,7 +114,7 @@ class Terrain:
         return self.shape.cast(origins, directions, reach)
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
-        if not self._may_deform():
+        if not self.may_deform:
             return None
         shifts, rest = np.zeros_like(points), self.shape.vertices
         noise = 4e-6 * np.abs(rest).max()
@@ -132,7 +132,8 @@ class Terrain:
                     shifts[index] = np.einsum("pc,pci->pi", weights, shift[corners])
         return shifts if shifts.any() else None
 
-    def _may_deform(self) -> bool:
+    @cached_property
+    def may_deform(self) -> bool:
         planet = self.pieces[0]
         return self.is_rescaled or len(self.pieces) > 1 or links.can_deform(planet)
 

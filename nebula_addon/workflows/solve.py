@@ -35,7 +35,7 @@ def solve(
 ) -> Result:
     """Motions that are right from `first` to `last`. Those in `known` are used if they reach.
 
-    With `skim`, the actors are ones that `can_skim`, and are posed from `first` on only.
+    With `skim`, the actors are ones that `can_skim`, and get only a glimpse.
     """
     check_readable(reading.scene)
     start, waves = reading.start_frame, in_waves(reading, actors)
@@ -52,7 +52,7 @@ def solve(
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
         # Another actor may read the whole past of any wave but the last.
-        posed = replace(timeline, posed_from=first) if skim and wave is waves[-1] else timeline
+        posed = replace(timeline, first=first - 1) if skim and wave is waves[-1] else timeline
         solved = _simulate(replace(reading, solved=solved), unsolved, posed)
         needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
         if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
@@ -100,7 +100,7 @@ def can_skim(actor: Object) -> bool:
 
 
 def covers(motion: Motion, first: int, last: int) -> bool:
-    return motion.timeline.first_posed <= first and last <= last_covered(motion)
+    return motion.timeline.first_shown <= first and last <= last_covered(motion)
 
 
 def last_covered(motion: Motion) -> int:

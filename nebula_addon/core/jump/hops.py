@@ -11,11 +11,12 @@ from ..frame import UP, frames_of
 from ..mounting import Channels, channels_of
 from ..rotation_modes import from_channels
 from ..signals import sample
-from ..transforms import Transforms, affine, decompose, invert, rigid
+from ..transforms import Transforms, affine, decompose, invert, rigid, size_and_shape
 from ..walk.footfalls import Footfalls
+from ..walk.journey import Walk
 from ..walk.pace import lookahead_frames
 from ..walk.route import Route
-from ..walk.walker import Walk, Walked, size_and_shape, walk
+from ..walk.walker import Walked, walk
 from .arc import Jumps, Landing, Takeoff, flown, leap
 from .resume import resumed
 

@@ -5,14 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Quaternions, Vectors, dot, unit
+from ..arrays import Floats, Indices, Quaternions, Vectors, dot, mix, unit
 from ..frame import frame_from, up_of
+from ..signals import picked
+from .footprints import Contacts
 from .footsteps import Foot, Footsteps, plant
 from .gait import Gait, Leg, Poses
+from .lanes import Lanes
 from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing
 from .rigid import Rigid
-from .route import Outing, Passage
+from .route import Stations
+from .underfoot import Underfoot
 
 
 class Carriage(NamedTuple):
@@ -20,9 +24,6 @@ class Carriage(NamedTuple):
 
     body: Rigid
     floor: Rigid  # the smoothed ground under it
-
-    def during(self, steps: slice) -> "Carriage":
-        return Carriage(self.body.during(steps), self.floor.during(steps))
 
 
 class Legwork(NamedTuple):
@@ -33,47 +34,66 @@ class Legwork(NamedTuple):
     steps: Footsteps
 
 
-def carriage_along(passage: Passage, lean: float) -> Carriage:
-    position, up, normal, heading = passage.position, passage.up, passage.normal, passage.heading
-    body = _leaning(up, normal, heading, lean)
-    return Carriage(Rigid(body, position), Rigid(_leaning(up, normal, heading, 1.0), position))
+def carriage_along(stations: Stations, lean: Floats) -> Carriage:
+    position, up, normal, heading = stations
+    body = _facing(unit(mix(up, normal, lean)), up, heading)
+    return Carriage(Rigid(body, position), Rigid(_facing(normal, up, heading), position))
 
 
 def plant_feet(
-    gait: Gait, outing: Outing, carriage: Carriage, poses: Poses, posing: Posing
+    gait: Gait,
+    ground: Underfoot,
+    lanes: Lanes,
+    carriage: Carriage,
+    poses: Poses,
+    posing: Posing,
+    fps: float,
 ) -> list[Legwork]:
     body, floor = carriage
     body_up, found = up_of(body.rotation), []
     for index, leg in enumerate(gait.legs):
         hip, ankle = posing.hip_and_ankle(leg)
         track, reach = poses.foot(index), easy_reach(leg, hip, ankle)
-        foot = Foot(leg, track, body.moved(hip), reach, gait.walk.stride_frames)
-        steps = plant(outing.ground, floor, body_up, foot, outing.fps)
+        contacts = Contacts(track.contact > 0, lanes)
+        foot = Foot(leg, track, contacts, body.moved(hip), reach, gait.walk.stride_frames)
+        steps = plant(ground, floor, body_up, foot, fps)
         found.append(Legwork(leg, hip, ankle, np.where(steps.is_down, 1.0, track.contact), steps))
     return found
 
 
 def deformed(
-    gait: Gait, outing: Outing, passage: Passage, floor: Rigid, legs: list[Legwork]
-) -> tuple[Passage, list[Legwork]] | None:
+    gait: Gait,
+    ground: Underfoot,
+    lanes: Lanes,
+    steps: Floats,
+    stations: Stations,
+    floor: Rigid,
+    legs: list[Legwork],
+) -> tuple[Stations, list[Legwork]] | None:
     """Both as the ground has moved them since time zero. None if it keeps its shape."""
-    places = [place.matrices() for place in (floor, *(leg.steps.base for leg in legs))]
-    if not (moves := outing.ground.deformation(places, outing.steps, 0.15 * gait.leg_length)):
+    places = [floor, *(leg.steps.base for leg in legs)]
+    if not (moves := ground.deformation(places, lanes, steps, 0.15 * gait.leg_length)):
         return None
-    of_floor, *of_feet = map(Rigid.of, moves)
+    of_floor, *of_feet = moves
     rotation, position = of_floor @ floor
-    up = outing.ground.up_at(position)
-    heading = rotations.rotate(rotations.between(passage.up, up), passage.heading)
+    up = ground.up_at(position)
+    heading = rotations.rotate(rotations.between(stations.up, up), stations.heading)
     return (
-        passage._replace(position=position, up=up, normal=up_of(rotation), heading=heading),
+        Stations(position, up, up_of(rotation), heading),
         [leg._replace(steps=leg.steps.moved_by(m)) for leg, m in zip(legs, of_feet, strict=True)],
     )
 
 
 def fit_legs(
-    gait: Gait, posing: Posing, body: Rigid, legs: list[Legwork], crouch: Floats, shown: slice
+    gait: Gait,
+    lanes: Lanes,
+    posing: Posing,
+    body: Rigid,
+    legs: list[Legwork],
+    crouch: Floats,
+    shown: Indices,
 ) -> Floats:
-    """Bend the legs of `posing`, which holds the steps that are shown.
+    """Bend the legs of `posing`, which holds the rows that are shown.
 
     Returns how far the body must be raised for that.
     """
@@ -82,18 +102,17 @@ def fit_legs(
         Stretch(leg, hip, ankle, to_body.moved(steps.foot.location), steps.spare, contact)
         for leg, hip, ankle, contact, steps in legs
     ]
-    height, longest, lowering = fit_pelvis(gait, stretches)
-    height, to_body = (height - crouch)[shown], to_body.during(shown)
+    height, longest, lowering = fit_pelvis(gait, lanes, stretches)
+    height, to_body = (height - crouch)[shown], to_body.at(shown)
     to_body.location[:, 2] -= height
     for index, steps in enumerate(leg.steps for leg in legs):
-        foot = to_body @ steps.lowered(lowering[index]).during(shown)
-        normal = to_body.turned(up_of(steps.base.rotation[shown]))
+        foot = to_body @ steps.lowered(lowering[index]).at(shown)
+        normal = to_body.turned(up_of(picked(steps.base.rotation, shown)))
         posing.reach(index, foot, normal, longest[index][shown])
     return height
 
 
-def _leaning(up: Vectors, normal: Vectors, heading: Vectors, lean: float) -> Quaternions:
-    """The frame so far toward the normal that, seen from straight above, faces the heading."""
-    own_up = unit(up + (normal - up) * lean)
+def _facing(own_up: Vectors, up: Vectors, heading: Vectors) -> Quaternions:
+    """The frame with its own up that, seen from straight above, faces the heading."""
     climb = -dot(heading, own_up) / dot(up, own_up)
     return frame_from(own_up, heading + up * climb[:, None])

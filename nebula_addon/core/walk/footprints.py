@@ -5,10 +5,11 @@ import numpy as np
 from .. import rotations
 from ..arrays import Flags, Floats, Indices, Vectors, dot, length, smoothstep, unit
 from ..frame import UP, up_of
-from ..signals import Gaps, picked, run_edges
+from ..signals import Gaps, picked
 from .gait import Leg
-from .ground import Ground
+from .lanes import Lanes
 from .rigid import Rigid
+from .underfoot import Underfoot
 
 # In leg lengths.
 REACH = 0.7
@@ -22,18 +23,30 @@ _RELEASE_SECONDS = 0.02
 class Contacts(Gaps):
     """The steps of time on which a foot is planted. The gaps are its swings."""
 
-    def __init__(self, planted: Flags) -> None:
+    def __init__(self, planted: Flags, lanes: Lanes) -> None:
+        """Every lane must have a contact."""
         super().__init__(planted)
-        self.edges = run_edges(planted)
-        begun = self.edges[:, 0].searchsorted(np.arange(len(planted)), side="right")
-        self.latest: Indices = np.maximum(begun - 1, 0)  # the contact that began last
+        self.lanes, lane, before, after = lanes, lanes.of_row, self.before, self.after
+        self.before = np.where(lane[before] == lane, before, after)
+        self.after = np.where(lane[after] == lane, after, before)
+        self.joined &= lane[1:] == lane[:-1]
+        lands, lifts = planted.copy(), planted.copy()
+        lands[1:] &= ~self.joined
+        lifts[:-1] &= ~self.joined
+        self.starts, self.stops = np.flatnonzero(lands), np.flatnonzero(lifts) + 1
+        self.latest: Indices = lands.cumsum()[self.before] - 1  # the contact that began last
         self.arch: Floats = np.sin(np.pi * self.progress)
+
+    def swings(self) -> tuple[Indices, Indices]:
+        """The start and the stop of each one that lies between two contacts."""
+        lane = self.lanes.of_row[self.starts]
+        is_whole = lane[1:] == lane[:-1]
+        return self.stops[:-1][is_whole], self.starts[1:][is_whole]
 
     def means(self, values: Vectors) -> Vectors:
         """One entry a contact."""
-        starts, stops = self.edges.T
-        sums: Vectors = np.add.reduceat(values * self.known[:, None], starts)
-        return np.asfortranarray(sums / (stops - starts)[:, None])
+        sums: Vectors = np.add.reduceat(values * self.known[:, None], self.starts)
+        return np.asfortranarray(sums / (self.stops - self.starts)[:, None])
 
     def steps(self, position: Vectors) -> Vectors:
         """From where each swing starts to where it ends; zero in a contact."""
@@ -41,7 +54,7 @@ class Contacts(Gaps):
 
 
 def step_between_footprints(
-    ground: Ground,
+    ground: Underfoot,
     floor: Rigid,
     body_up: Vectors,
     leg: Leg,
@@ -55,8 +68,9 @@ def step_between_footprints(
     # Sideways that is only needed for a wide stance, and would unbalance a narrow one.
     shift = np.array([min(abs(leg.home[0]) * 1.5, size), _UPHILL * size, 0])
     base = base + rotations.rotate(to_floor, body_up) * shift
-    middles = contacts.edges.sum(axis=1) // 2
-    prints = _fitted(ground, Rigid(floor.rotation[middles], contacts.means(floor.moved(base))), leg)
+    middles = (contacts.starts + contacts.stops) // 2
+    level = Rigid(picked(floor.rotation, middles), contacts.means(floor.moved(base)))
+    prints = _fitted(ground.at(middles), level, leg)
     rotation, position = (picked(np.asfortranarray(v), contacts.latest) for v in prints)
     offset = rotations.rotate(to_floor, position - floor.location) - base
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation))
@@ -74,11 +88,11 @@ def _never_backward(position: Vectors, contacts: Contacts, leg: float) -> Vector
     return position - onward * (behind * is_short)[:, None]
 
 
-def _fitted(ground: Ground, level: Rigid, leg: Leg) -> Rigid:
+def _fitted(ground: Underfoot, level: Rigid, leg: Leg) -> Rigid:
     """Fit the sole to the ground under each of these places on the floor."""
     normal = up_of(level.rotation)
     outline = level.moved_cloud(leg.outline[None])
-    depth = ground.height_over(outline, normal[:, None], REACH * leg.limb.length)
+    depth = ground.heights(outline, normal, REACH * leg.limb.length)
     rise = -np.where(np.isfinite(depth), depth, 0.0)
     middle = leg.outline[:, :2].mean(axis=0)
     spread = leg.outline[:, :2] - middle

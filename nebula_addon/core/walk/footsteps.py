@@ -10,9 +10,9 @@ from ..frame import forward_of, up_of
 from ..signals import ceiling, picked, running_sum, slope_limited
 from .footprints import REACH, SMALLEST_SOLE, Contacts, step_between_footprints
 from .gait import Leg
-from .ground import Ground
 from .rigid import Rigid
 from .stance import FootTrack, bearing
+from .underfoot import Underfoot
 
 # In leg lengths.
 _LEAST_LIFT = 0.04
@@ -47,6 +47,7 @@ class Foot(NamedTuple):
 
     leg: Leg
     track: FootTrack
+    contacts: Contacts
     hip: Vectors
     reach: Floats
     stride_frames: float
@@ -60,22 +61,20 @@ class _Axes(NamedTuple):
     right: Vectors
 
 
-def plant(ground: Ground, floor: Rigid, body_up: Vectors, foot: Foot, fps: float) -> Footsteps:
+def plant(ground: Underfoot, floor: Rigid, body_up: Vectors, foot: Foot, fps: float) -> Footsteps:
     """`floor` is the smoothed ground under the body."""
-    track, leg, contacts = foot.track, foot.leg.limb.length, Contacts(foot.track.contact > 0)
+    track, leg, contacts = foot.track, foot.leg.limb.length, foot.contacts
     base = step_between_footprints(ground, floor, body_up, foot.leg, track.base, contacts, fps)
     up, forward = up_of(base.rotation), forward_of(base.rotation)
-    axes, step_length = (
-        _Axes(up, forward, cross(forward, up)),
-        length(contacts.steps(base.location)),
-    )
+    axes = _Axes(up, forward, cross(forward, up))
+    step_length = length(contacts.steps(base.location))
     # A standing walker's phase runs on, but a step of no length must not lift the foot.
     is_down = step_length < _SHORTEST_STEP * leg
     placed, sole = _pushed_off(foot, base @ Rigid(track.rotation, track.location), axes, is_down)
     heights = _heights(ground, foot.leg, sole, base.location, up)
     wanted = _clearance(step_length, track.clearance, contacts, leg)
     lift = _lift(wanted - heights.min(axis=1), contacts)
-    lift = slope_limited(lift, _FASTEST_LIFT * leg / foot.stride_frames)
+    lift = contacts.lanes.along(slope_limited, lift, _FASTEST_LIFT * leg / foot.stride_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
     tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, contacts, leg) @ placed
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
@@ -107,13 +106,14 @@ def _push(foot: Foot, ankle: Vectors, toe: Vectors, axes: _Axes, is_down: Flags)
     most = _MOST_PUSH * np.maximum(gain / np.maximum(length(lever), 1e-9), 0)
     needed = np.maximum(length(foot.hip - ankle) - foot.reach, 0) / np.maximum(gain, 1e-9)
     trails = smoothstep(dot(toward_hip, axes.forward), 0.0, 0.2)
-    return ceiling(np.minimum(needed, most) * trails * is_down, foot.stride_frames / 4)
+    push = np.minimum(needed, most) * trails * is_down
+    return foot.contacts.lanes.along(ceiling, push, foot.stride_frames / 4)
 
 
-def _heights(ground: Ground, leg: Leg, sole: Vectors, base: Vectors, up: Vectors) -> Floats:
+def _heights(ground: Underfoot, leg: Leg, sole: Vectors, base: Vectors, up: Vectors) -> Floats:
     """Of each point of the sole over the ground."""
     reach, padding = REACH * leg.limb.length, leg.limb.sole.padding
-    heights = ground.height_over(sole.swapaxes(0, 1), up, reach).T - padding
+    heights = ground.heights(sole, up, reach) - padding
     if (found := np.isfinite(heights)).all():
         return heights
     # Over a hole the foot keeps to where the ground would have been.
@@ -151,7 +151,7 @@ def _lift(needed: Floats, contacts: Contacts) -> Floats:
     """Exactly what is needed in a contact; in a swing, a smooth arch over all that is needed."""
     level = contacts.bridge(needed)
     extra = np.maximum(needed - level, 0)
-    starts, stops = contacts.edges[:-1, 1], contacts.edges[1:, 0]
+    starts, stops = contacts.swings()
     # Swings of one length are smoothed together, a column each.
     for count in set((stops - starts).tolist()):
         swings = np.arange(count)[:, None] + starts[stops - starts == count]

@@ -1,6 +1,7 @@
 """What the analysis makes of a character and its clips: all that a walk needs, at size one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from .. import rotations
 from ..arrays import Floats, Indices, Matrices, Quaternions, Vectors, mix, unit
 from ..frame import Axes
-from ..signals import sample
+from ..signals import Table
 from .controls import Control
 from .limbs import Limb
 from .rig import Shoes
@@ -57,9 +58,8 @@ class Cycle:
     lead: float = 0.0  # strides from its start to the middle of the first foot's contact
 
     def for_playing(self, bearing: list[int]) -> "Cycle":
-        """With the joints of only these columns, and laid out to be sampled quickly."""
-        poses = self.poses._replace(joint=self.poses.joint[:, bearing])
-        return replace(self, poses=Poses(*map(np.asfortranarray, poses)))
+        """With the joints of only these columns."""
+        return replace(self, poses=self.poses._replace(joint=self.poses.joint[:, bearing]))
 
     @property
     def stride_frames(self) -> float:
@@ -72,7 +72,11 @@ class Cycle:
 
     def at(self, strides: Floats) -> Poses:
         positions = (strides / self.strides % 1) * (len(self.poses.location) - 1)
-        return Poses(*(sample(values, positions) for values in self.poses)).normalised()
+        return Poses(*(table.at(positions) for table in self._tables)).normalised()
+
+    @cached_property
+    def _tables(self) -> list[Table]:
+        return list(map(Table, self.poses))
 
 
 @dataclass(frozen=True)

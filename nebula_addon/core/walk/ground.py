@@ -5,10 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Matrices, Vectors, cross, unit
-from ..frame import frame_from
+from ..arrays import Floats, Matrices, Vectors
 from ..shapes import Shape, Sphere
-from ..transforms import invert, moved, moved_cloud, rigid, turned
+from ..transforms import moved, turned
 
 
 class Surface(Protocol):
@@ -16,6 +15,9 @@ class Surface(Protocol):
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         """How far each of (rays, 3) goes before it hits; infinity if it does not."""
+
+    @property
+    def may_deform(self) -> bool: ...
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         """How far the ground near (steps, points, 3) has deformed, so many frames from time zero.
@@ -42,6 +44,10 @@ class OffCenter:
             hits[far] = np.where(np.isfinite(again), again, hits[far])
         return hits
 
+    @property
+    def may_deform(self) -> bool:
+        return self.surface.may_deform
+
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         return self.surface.displacement(points - self.site_planet, steps)
 
@@ -59,6 +65,10 @@ class Joined:
             found = surface.cast(moved(into, origins), turned(into, directions), reach)
             hits = np.minimum(hits, found)
         return hits
+
+    @property
+    def may_deform(self) -> bool:
+        return self.own.may_deform
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         return self.own.displacement(points, steps)
@@ -107,20 +117,3 @@ class Ground:
     def height_over(self, points: Vectors, up: Vectors, reach: float) -> Floats:
         """How far each point is above ground within `reach` of it; infinity if there is none."""
         return self.cast(points + up * reach, -up, 2 * reach) - reach
-
-    def deformation(self, places: list[Matrices], steps: Floats, size: float) -> list[Matrices]:
-        """The rigid move that keeps each place on the ground; none if it keeps its shape."""
-        corners = size * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])
-        before = moved_cloud(np.stack(places, axis=1), corners)
-        flat = before.reshape(len(steps), -1, 3) * self.unit
-        if (shift := self.surface.displacement(flat, steps + self.epoch)) is None:
-            return []
-        after = before + shift.reshape(before.shape) / self.unit
-        return list(np.swapaxes(_tripod(after) @ invert(_tripod(before)), 0, 1))
-
-
-def _tripod(corners: Vectors) -> Matrices:
-    front, left, right = np.moveaxis(corners, -2, 0)
-    centre = corners.mean(axis=-2)
-    frame = frame_from(unit(cross(left - front, right - front)), front - centre)
-    return rigid(frame, centre)

@@ -4,13 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Matrices, Vectors
-
-
-def product(a: Matrices, b: Matrices) -> Matrices:
-    """`a @ b`"""
-    result: Matrices = np.einsum("...ij,...jk->...ik", a, b, order="F")
-    return result
+from ..arrays import Floats, Indices, Vectors
 
 
 def side_by_side(columns: Sequence[Floats]) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, angle_about, dot, smoothstep
 from ..frame import FORWARD
-from ..signals import blur, running_sum
+from ..signals import blur, picked, running_sum
 from .gait import Cycle, Gait, Poses
 from .route import Outing, Passage
 
@@ -37,9 +37,6 @@ class Playing(NamedTuple):
     running: Floats
     standing: Floats
     extra: Floats  # the share that is added to the clip's stride
-
-    def during(self, steps: slice) -> "Playing":
-        return Playing(*(values[steps] for values in self))
 
 
 def lookahead_frames(gait: Gait, fps: float) -> int:
@@ -89,13 +86,10 @@ def poses_of(gait: Gait, playing: Playing) -> Poses:
         base = poses.base[:, index]
         base += np.outer(FORWARD, dot(base - leg.home, FORWARD) * playing.extra).T
     if len(slow := np.flatnonzero(playing.standing > 1e-9)):
-        steps = slice(slow[0], slow[-1] + 1)
-        moving = Poses(*(values[steps] for values in poses))
-        stand = gait.stand.at(playing.idling[steps])._replace(contact=moving.contact)
-        for values, blended in zip(
-            moving, moving.blend(stand, playing.standing[steps]), strict=True
-        ):
-            values[:] = blended
+        moving = Poses(*(picked(values, slow) for values in poses))
+        stand = gait.stand.at(playing.idling[slow])._replace(contact=moving.contact)
+        for values, blended in zip(poses, moving.blend(stand, playing.standing[slow]), strict=True):
+            values[slow] = blended
     return poses
 
 
@@ -124,7 +118,8 @@ def _stepping(
 
 
 def _turn_rate(passage: Passage, fps: float) -> Floats:
-    turns = angle_about(passage.heading[:-1], passage.heading[1:], passage.up[1:])
+    _, up, _, heading = passage.stations
+    turns = angle_about(heading[:-1], heading[1:], up[1:])
     return blur(np.abs(np.append(turns, turns[-1])), _GAIT_CHANGE_SECONDS * fps)
 
 

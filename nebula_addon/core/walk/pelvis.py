@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats, Vectors, length
 from ..signals import blur, ceiling, slope_limited
 from .gait import Gait, Leg
+from .lanes import Lanes
 
 # In leg lengths. Past these, as at a cliff, a foot is given up rather than the body.
 _DEEPEST_CROUCH, _HIGHEST_RISE = 0.4, 0.25
@@ -54,22 +55,23 @@ def easy_reach(leg: Leg, hip: Vectors, posed_ankle: Vectors) -> Floats:
     return span + 0.8 * np.maximum(leg.comfort - span, 0)
 
 
-def fit_pelvis(gait: Gait, legs: Sequence[Stretch]) -> Fit:
+def fit_pelvis(gait: Gait, lanes: Lanes, legs: Sequence[Stretch]) -> Fit:
     stride = gait.walk.stride_frames
     follows = np.mean([(s.ankle - s.posed_ankle)[:, 2] for s in legs], axis=0)
-    height = blur(np.minimum(follows, 2 * _HIGHEST_RISE * gait.leg_length), stride / 2)
+    highest = _HIGHEST_RISE * gait.leg_length
+    height = lanes.along(blur, np.minimum(follows, 2 * highest), stride / 2)
     cramp = np.max([_cramp(s, height) - s.spare for s in legs], axis=0)
-    height = height + ceiling(np.clip(cramp, 0, _HIGHEST_RISE * gait.leg_length), stride / 4)
+    height = height + lanes.along(ceiling, np.clip(cramp, 0, highest), stride / 4)
     longest = [easy_reach(s.leg, s.hip, s.posed_ankle) for s in legs]
-    height = _crouched(gait, legs, longest, height)
+    height = _crouched(gait, lanes, legs, longest, height)
     longest = [
-        _unhurried(s, np.minimum(s.span(height), most))
+        _unhurried(lanes, s, np.minimum(s.span(height), most))
         for s, most in zip(legs, longest, strict=True)
     ]
-    height = _crouched(gait, legs, longest, height)
+    height = _crouched(gait, lanes, legs, longest, height)
     # Only the knee's straightening is limited: a cramped leg may still lower its foot.
     longest = [np.maximum(most, s.leg.tightest) for s, most in zip(legs, longest, strict=True)]
-    return Fit(height, longest, [_lowering(s, height, stride) for s in legs])
+    return Fit(height, longest, [_lowering(lanes, s, height, stride) for s in legs])
 
 
 def _cramp(stretch: Stretch, height: Floats) -> Floats:
@@ -77,25 +79,27 @@ def _cramp(stretch: Stretch, height: Floats) -> Floats:
     return (stretch.height_for(tightest) - height) * (stretch.span(height) < tightest)
 
 
-def _lowering(stretch: Stretch, height: Floats, stride: float) -> Floats:
-    cramp = ceiling(np.maximum(_cramp(stretch, height), 0), stride / 8)
+def _lowering(lanes: Lanes, stretch: Stretch, height: Floats, stride: float) -> Floats:
+    cramp = lanes.along(ceiling, np.maximum(_cramp(stretch, height), 0), stride / 8)
     return np.minimum(cramp, stretch.spare)
 
 
-def _crouched(gait: Gait, legs: Sequence[Stretch], longest: list[Floats], height: Floats) -> Floats:
+def _crouched(
+    gait: Gait, lanes: Lanes, legs: Sequence[Stretch], longest: list[Floats], height: Floats
+) -> Floats:
     # A foot in the air may fall short, the more so the further it is from a contact.
     highest = [
         s.height_for(most) + np.maximum(-s.contact, 0) * gait.leg_length
         for s, most in zip(legs, longest, strict=True)
     ]
     crouch = np.clip(height - np.min(highest, axis=0), 0, _DEEPEST_CROUCH * gait.leg_length)
-    return height - ceiling(crouch, gait.walk.stride_frames / 4)
+    return height - lanes.along(ceiling, crouch, gait.walk.stride_frames / 4)
 
 
-def _unhurried(stretch: Stretch, span: Floats) -> Floats:
+def _unhurried(lanes: Lanes, stretch: Stretch, span: Floats) -> Floats:
     """Keep a knee more bent where it would otherwise straighten or give way too quickly."""
     leg = stretch.leg
     if len(leg.limb.chain) < 2:
         return np.full_like(span, leg.full)
-    bend = slope_limited(leg.bend_at(span), leg.quickest)
+    bend = lanes.along(slope_limited, leg.bend_at(span), leg.quickest)
     return leg.full * np.cos(bend / 2)

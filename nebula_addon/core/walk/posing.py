@@ -6,13 +6,24 @@ from functools import cached_property
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Matrices, Quaternions, Vectors, dot, length, tangent_part, unit
+from ..arrays import (
+    Floats,
+    Indices,
+    Matrices,
+    Quaternions,
+    Vectors,
+    dot,
+    length,
+    tangent_part,
+    unit,
+)
 from ..frame import UP
-from ..transforms import Transforms, affine, decompose, invert, moved, origin, turned
+from ..signals import picked
+from ..transforms import Transforms, affine, decompose, invert, moved, origin, product, turned
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
-from .layout import columns_of, product, side_by_side
+from .layout import columns_of, side_by_side
 from .rigid import Rigid
 from .skeleton import HOLDER, ancestry
 from .stance import bearing
@@ -32,18 +43,18 @@ class Posing:
         columns = [self._column[node] for node in nodes]
         local = Transforms(*(columns_of(v, columns) for v in self._channels)).matrices()
         self.holder: Matrices = local[:, HOLDER]  # in character space
-        self._poses: dict[int, Matrices] = {HOLDER: np.broadcast_to(np.eye(4), self.holder.shape)}
+        self._poses: dict[int, Matrices] = {HOLDER: affine(np.eye(3), 0 * origin(self.holder))}
         local = product(poses.joint, local[:, 1:])
         for index, node in enumerate(nodes[1:]):
             parent, pose = gait.skeleton.parents[node], local[:, index]
             self._poses[node] = pose if parent == HOLDER else product(self._poses[parent], pose)
 
-    def during(self, steps: slice) -> "Posing":
+    def at(self, rows: Indices) -> "Posing":
         """A copy of only these steps, whose legs can be bent."""
         part = copy(self)
-        part.holder, part._soles = self.holder[steps], self._soles[steps]
-        part._channels = Transforms(*(values[steps].copy(order="F") for values in self._channels))
-        part._poses = {node: pose[steps] for node, pose in self._poses.items()}
+        part.holder, part._soles = picked(self.holder, rows), picked(self._soles, rows)
+        part._channels = Transforms(*(picked(values, rows) for values in self._channels))
+        part._poses = {node: picked(pose, rows) for node, pose in self._poses.items()}
         return part
 
     def channels(self, nodes: list[int]) -> Transforms:

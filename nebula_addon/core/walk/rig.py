@@ -9,8 +9,7 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Flags, Floats, Indices, Matrices, Vectors, length, unit
-from ..transforms import Transforms, invert, origin
-from .layout import product
+from ..transforms import Transforms, invert, origin, product
 from .skeleton import HOLDER, Skeleton, Skin, ancestry
 
 # Only a foot's outermost points can touch the ground.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
+from ..arrays import Floats, Indices, Matrices, Quaternions, Vectors, mix, unit
+from ..signals import picked
 from ..transforms import decompose, rigid
 
 
@@ -38,8 +39,8 @@ class Rigid(NamedTuple):
         turn = mix(self.rotation, rotations.nearest_sign(other.rotation, self.rotation), share)
         return Rigid(unit(turn), mix(self.location, other.location, share))
 
-    def during(self, steps: slice) -> "Rigid":
-        return Rigid(self.rotation[steps], self.location[steps])
+    def at(self, rows: Indices) -> "Rigid":
+        return Rigid(picked(self.rotation, rows), picked(self.location, rows))
 
     def turned(self, direction: Vectors) -> Vectors:
         return rotations.rotate(self.rotation, direction)
@@ -50,8 +51,10 @@ class Rigid(NamedTuple):
     def moved_cloud(self, points: Vectors) -> Vectors:
         """For (steps, points, 3)."""
         turn = rotations.to_matrix(self.rotation)
-        cloud: Vectors = np.einsum("sij,spj->spi", turn, points, order="F")
-        cloud += np.asfortranarray(self.location)[:, None]
+        cloud = np.empty((len(turn), *points.shape[1:]), order="F")
+        for axis in range(3):
+            np.einsum("sj,spj->sp", turn[:, axis], points, out=cloud[..., axis])
+        cloud += self.location[:, None]
         return cloud
 
     def matrices(self) -> Matrices:

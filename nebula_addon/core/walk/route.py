@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, unit
+from ..arrays import Floats, Quaternions, Vectors, angle_about, length, tangent_part, unit
 from ..errors import setting_error
-from ..frame import forward_of, frame_from, right_of, up_of
+from ..frame import forward_of, right_of, up_of
 from ..signals import blur, integral, runs, sample
 from .detours import lap_from
 from .ground import Ground
@@ -49,19 +49,20 @@ class Outing:
         return summed - summed[int(-self.steps[0])]
 
 
-class Passage(NamedTuple):
-    """One entry a step."""
+class Stations(NamedTuple):
+    """Where it is on each step."""
 
-    track: Track
-    distance: Floats
     position: Vectors
     up: Vectors
     normal: Vectors
     heading: Vectors
-    lap_frames: int | None
 
-    def during(self, steps: slice) -> "Passage":
-        return Passage._make([self.track, *(each[steps] for each in self[1:-1]), self.lap_frames])
+
+class Passage(NamedTuple):
+    track: Track
+    distance: Floats  # along it, on each step
+    stations: Stations
+    lap_frames: int | None
 
 
 def travel(outing: Outing, route: Route) -> Passage:
@@ -82,22 +83,18 @@ def travel(outing: Outing, route: Route) -> Passage:
     else:
         track, distance, lap_frames = _guided(outing, route, route.points, start, heading)
         turn = blur(track.at(track.turn, distance), 0.25 * outing.fps, extend=True)
-    position = track.at(track.points, distance)
+    along = np.concatenate([track.points, track.straight_on, track.normal], axis=1)
+    position, straight_on, normal = np.split(track.at(along, distance), 3, axis=1)
     up = ground.up_at(position)
-    straight_on = unit(tangent_part(track.at(track.straight_on, distance), up))
+    straight_on = unit(tangent_part(straight_on, up))
     facing = rotations.rotate(rotations.from_axis_angle(up, turn), straight_on)
-    normal = unit(track.at(track.normal, distance))
-    return Passage(track, distance, position, up, normal, facing, lap_frames)
+    return Passage(track, distance, Stations(position, up, unit(normal), facing), lap_frames)
 
 
 def _first_turn(track: Track, heading: Vectors, ground: Ground) -> float:
     """How far a steered track has already turned from the walker's own heading as it starts."""
-    zero = np.zeros(1)
-    frame = frame_from(ground.up_at(track.at(track.points, zero))[0], heading)
-    straight_on = track.at(track.straight_on, zero)[0]
-    return float(
-        np.arctan2(-dot(straight_on, right_of(frame)), dot(straight_on, forward_of(frame)))
-    )
+    start = int(np.searchsorted(track.distance, 0.0))
+    return float(angle_about(heading, track.straight_on[start], ground.up_at(track.points[start])))
 
 
 def _check_length(outing: Outing, distance: float) -> None:

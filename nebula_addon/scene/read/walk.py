@@ -11,9 +11,9 @@ from ...core.errors import NebulaError, setting_error
 from ...core.model import Timeline
 from ...core.transforms import invert, moved, moved_cloud, origin, without_scale
 from ...core.walk.ground import Ground
+from ...core.walk.journey import Walk
 from ...core.walk.pace import lookahead_frames
 from ...core.walk.route import Route
-from ...core.walk.walker import Walk
 from .. import curves, meshes
 from ..dependencies import ground_pieces
 from ..patches import about_center

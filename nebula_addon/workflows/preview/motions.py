@@ -76,7 +76,7 @@ class Motions:
     def _skims(self, actor: Object, frame: int) -> bool:
         """Not where playback has only run past the end of a whole motion."""
         motion = self.latest(actor)
-        if isinstance(motion, Motion) and motion.timeline.posed_from is None:
+        if isinstance(motion, Motion) and not motion.timeline.is_glimpse:
             return can_skim(actor) and frame > last_covered(motion) + _FRAMES_AHEAD
         return can_skim(actor)
 

@@ -43,7 +43,7 @@ class Playback:
             _track(places[proxies.proxy_of(obj).session_uid], obj.name_full, motion)
             for obj, motion in shown.items()
         ]
-        self._first = max((m.timeline.first_posed for m in shown.values()), default=-np.inf)
+        self._first = max((m.timeline.first_shown for m in shown.values()), default=-np.inf)
         self._last = min(map(last_covered, shown.values()), default=np.inf)
 
     def advance(self, scene: Scene, objects_now: bytes) -> bool:

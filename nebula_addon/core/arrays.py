@@ -51,7 +51,8 @@ def unit(vector: Floats) -> Floats:
 
 def unit_or(vector: Floats, fallback: Floats, shortest: float = 1e-9) -> Floats:
     """Each vector at length one, or `fallback` where it is too short to have a direction."""
-    return np.where((length(vector) > shortest)[..., None], unit(vector), fallback)
+    size = length(vector)[..., None]
+    return np.where(size > shortest, vector / np.maximum(size, TINY), fallback)
 
 
 def tangent_part(vector: Vectors, up: Vectors) -> Vectors:

@@ -31,6 +31,9 @@ class Shape:
     def locate(self, points: Vectors) -> Located:
         raise NotImplementedError
 
+    def height(self, points: Vectors) -> Floats:
+        return self.locate(points).height
+
     def gap(self, points: Vectors, height: Floats) -> Floats:
         """The distance from the solid shape, with its edges as sharp as they really are."""
         return np.maximum(height, 0)
@@ -39,7 +42,11 @@ class Shape:
 @dataclass(frozen=True)
 class Sphere(Shape):
     def locate(self, points: Vectors) -> Located:
-        return Located(unit(points), length(points) - self.thickness)
+        radius = length(points)
+        return Located(points / np.maximum(radius, TINY)[..., None], radius - self.thickness)
+
+    def height(self, points: Vectors) -> Floats:
+        return length(points) - self.thickness
 
 
 @dataclass(frozen=True)

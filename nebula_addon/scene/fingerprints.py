@@ -187,7 +187,8 @@ def _weights(mesh: Mesh) -> Hashable:
     """Blender gives weights only one at a time, so an even sample stands for them all."""
     vertices = mesh.vertices
     sample = range(0, len(vertices), len(vertices) // _WEIGHED_VERTICES + 1)
-    return tuple((each.group, each.weight) for i in sample for each in vertices[i].groups)
+    weights = [(each.group, each.weight) for i in sample for each in vertices[i].groups]
+    return zlib.crc32(np.array(weights).tobytes())
 
 
 def _has_settings(obj: Object) -> bool:

@@ -86,19 +86,21 @@ def test_ground_with_a_hole_a_prop_an_overhang_or_no_centre_is_no_height_map():
 
 
 @pytest.mark.parametrize("prop", [None, (1, 3, 0.3), (1, 3, 6), (3, 3, 0.2)])
-def test_a_trail_laid_at_once_is_the_one_that_is_felt_step_by_step(prop):
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_trail_laid_at_once_is_the_one_that_is_felt_step_by_step(prop, way):
     planet = add_rough_planet()
     props = [add_box("Prop", (0, -3, 2 if prop[0] == 3 else -1.4), prop)] if prop else []
     ground = Ground(shape_of(planet, *props))
     start, heading = trail.ground_under(ground, np.array([0, 0, 10.0])), np.array([0, -1.0, 0])
-    quick = trail.wander(ground, start, heading, 20, 0.9)
+    whole, first = trail.wander(ground, start, way * heading, (20, 20), 0.9)
+    quick = trail.Trail._make(values[first::way] for values in whole)
     felt = [(start, False, False)]
     for target in quick.points[1:]:
         felt.append(trail.step_to(ground, felt[-1][0], target, 0.9))
     points, _, cliffs = map(np.array, zip(*felt, strict=True))
     assert quick.points == pytest.approx(points, abs=1e-4)
     assert (quick.cliff == cliffs).all()
-    marched = trail.wander(ground, start, heading, 20, 0.9, turn_by=lambda _: 0.0).points
+    marched = trail.wander(ground, start, heading, (0, 20), 0.9, lambda _: 0.0)[0].points
     assert length(quick.points[:150] - marched[:150]).max() < 0.02
 
 

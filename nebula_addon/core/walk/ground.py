@@ -107,12 +107,17 @@ class Ground:
         return np.maximum(self._height(points) + self.shape.thickness / self.unit, 0)
 
     def _height(self, points: Vectors) -> Floats:
-        return self.shape.locate(points * self.unit).height / self.unit
+        return self.shape.height(points * self.unit) / self.unit
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
-        directions = np.broadcast_to(directions, origins.shape).reshape(-1, 3)
-        hits = self.surface.cast(origins.reshape(-1, 3) * self.unit, directions, reach * self.unit)
-        return hits.reshape(origins.shape[:-1]) / self.unit
+        starts, ways = (
+            np.multiply(origins, self.unit, order="F"),
+            np.empty(origins.shape, order="F"),
+        )
+        ways[...] = directions
+        rays = starts.reshape(-1, 3, order="F"), ways.reshape(-1, 3, order="F")
+        hits = self.surface.cast(*rays, reach * self.unit)
+        return hits.reshape(origins.shape[:-1], order="F") / self.unit
 
     def height_over(self, points: Vectors, up: Vectors, reach: float) -> Floats:
         """How far each point is above ground within `reach` of it; infinity if there is none."""

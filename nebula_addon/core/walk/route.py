@@ -120,11 +120,6 @@ def _set_down(outing: Outing, position: Vectors) -> tuple[Vectors, Vectors]:
     return start, rotations.rotate(upright, forward_of(outing.frame))
 
 
-def _joined(behind: Trail, ahead: Trail) -> Trail:
-    """One trail through the point from which both lead away."""
-    return Trail._make(np.concatenate([b[:0:-1], a]) for b, a in zip(behind, ahead, strict=True))
-
-
 def _margin(build: Build) -> float:
     """Enough track past either end that smoothing cannot tell where it stops, even if steep."""
     return 7 * build.smoothing
@@ -135,23 +130,23 @@ def _free_track(
 ) -> Track:
     ground, build = outing.ground, outing.build
     steered = bool(turn.any())
-    ahead, behind = (_steering(distance, turn, sign) if steered else None for sign in (1, -1))
     # Round a tight bend of the ground, steps fall a little short.
     reach = distance[-1] if steered else 1.05 * distance[-1]
-    forth = wander(ground, start, heading, reach + _margin(build), build.leg, ahead)
-    back = wander(ground, start, -heading, _margin(build) - distance[0], build.leg, behind)
-    return smooth_track(ground, _joined(back, forth), len(back.points) - 1, heading, build, steered)
+    span = _margin(build) - distance[0], _margin(build) + reach
+    turn_by = _steering(distance, turn) if steered else None
+    trail, first = wander(ground, start, heading, span, build.leg, turn_by)
+    return smooth_track(ground, trail, first, heading, build, steered)
 
 
-def _steering(distance: Floats, turn: Floats, sign: int) -> Callable[[float], float]:
+def _steering(distance: Floats, turn: Floats) -> Callable[[float], float]:
     """The turn made by each distance gone. Past the end the last curve goes on."""
     moving = int(np.argmax(distance)) + 1
     last_step = distance[-1] - distance[-2]
     curvature = (turn[-1] - turn[-2]) / last_step if last_step > 0 else 0.0
 
     def turn_by(gone: float) -> float:
-        within = np.interp(sign * gone, distance[:moving], turn[:moving])
-        return float(within + curvature * max(sign * gone - distance[-1], 0))
+        within = np.interp(gone, distance[:moving], turn[:moving])
+        return float(within + curvature * max(gone - distance[-1], 0))
 
     return turn_by
 
@@ -168,9 +163,9 @@ def _guided(
         heading = unit(tangent_part(trail.points[1] - start, ground.up_at(start)))
     if route.closed and len(trail.points) > 2:
         return _laps(outing, trail, heading, route.loop)
-    back = wander(ground, start, -heading, _margin(build) - distance[0], build.leg)
-    first = len(back.points) - 1
-    track = smooth_track(ground, _joined(back, trail), first, heading, build)
+    back, first = wander(ground, start, heading, (_margin(build) - distance[0], 0), build.leg)
+    trail = Trail._make(np.concatenate([b[:first], t]) for b, t in zip(back, trail, strict=True))
+    track = smooth_track(ground, trail, first, heading, build)
     if route.key_marks is not None and route.key_steps is not None:
         stops = np.interp(route.key_marks, guide.marks, track.distance[first:])
         places = sample(points, route.key_marks)

@@ -82,8 +82,8 @@ def _camber(ground: Ground, trail: Trail, up: Vectors, left: Vectors, build: Bui
     """The ground's slope up to the left."""
     aside = left * max(build.half_width, 0.15 * build.leg)
     reach = build.leg + 2 * build.half_width
-    sides = side_by_side([trail.points + aside, trail.points - aside]).swapaxes(0, 1)
-    on_left, on_right = ground.height_over(sides, up, reach)
+    sides = side_by_side([trail.points + aside, trail.points - aside])
+    on_left, on_right = ground.height_over(sides, up[:, None], reach).T
     found = np.isfinite(on_left) & np.isfinite(on_right)
     drop = np.where(found, on_right, 0.0) - np.where(found, on_left, 0.0)
     return np.clip(drop / (2 * length(aside)), -2, 2)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Vectors, cross, length, tangent_part, unit
-from ..signals import running_sum
+from ..signals import picked, running_sum
 from .ground import Ground
 
 # In leg lengths.
@@ -44,18 +44,35 @@ def wander(
     ground: Ground,
     start: Vectors,
     heading: Vectors,
-    distance: float,
+    span: tuple[float, float],
     leg: float,
     turn_by: Callable[[float], float] | None = None,
-) -> Trail:
-    """Go straight on, or with the total turn that `turn_by` gives for the distance gone.
+) -> tuple[Trail, int]:
+    """From so far behind the start to so far ahead of it, with the start's index.
 
+    It goes straight on, or with the total turn that `turn_by` gives for the distance gone.
     Steering goes by the length of the rough trail. Without it the distance is on the level.
     """
-    stride = SPACING * leg
     if ground.is_ball and not turn_by:
-        guide = _great_circle(ground, start, heading, int(distance / stride) + 1, leg)
-        return follow(ground, start, guide, leg)
+        behind, ahead = (int(distance / (SPACING * leg)) + 1 for distance in span)
+        guide = _great_circle(ground, start, heading, behind, ahead, leg)
+        return follow(ground, start, guide, leg, behind), behind
+    turn_back = turn_by and (lambda gone: turn_by(-gone))
+    back = _march(ground, start, -heading, span[0], leg, turn_back)
+    forth = _march(ground, start, heading, span[1], leg, turn_by)
+    whole = Trail._make(np.concatenate([b[:0:-1], f]) for b, f in zip(back, forth, strict=True))
+    return whole, len(back.points) - 1
+
+
+def _march(
+    ground: Ground,
+    start: Vectors,
+    heading: Vectors,
+    distance: float,
+    leg: float,
+    turn_by: Callable[[float], float] | None,
+) -> Trail:
+    stride = SPACING * leg
     steps, gone, turned = [(start, False, False)], 0.0, 0.0
     point = start
     while gone < distance:
@@ -71,48 +88,61 @@ def wander(
     return Trail._make(map(np.array, zip(*steps, strict=True)))
 
 
-def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float) -> Trail:
-    """Lay a guide on the ground, from its first point's place `start`.
+def follow(ground: Ground, start: Vectors, guide: Vectors, leg: float, first: int = 0) -> Trail:
+    """Lay a guide on the ground, both ways from `start`, which is the place of its point `first`.
 
     Each step starts from the height of the last. To take all at once, the ground is first found
     from far above. Only where that is no step from the last, as on a roof, are they taken singly.
     """
     count, far = len(guide), min(float(ground.depth_under(start)) / 2, _FAR * leg)
-    found, is_right = _dropped(ground, start, guide[1:], far)
-    guess = np.concatenate([start[None], found])
-    level, highest = ground.level_with(guide[1:], guess[:-1]), _HIGHEST_STEP * leg
-    is_right &= length(tangent_part(found - level, ground.up_at(level))) < _SAME_PLACE * leg
-    is_right &= (length(found - level) < highest) & (ground.rise(start, level) < far - highest)
+    guess, is_right = _dropped(ground, start, guide, far)
+    guess[first], indices = start, np.arange(count)
+    level = ground.level_with(guide, picked(guess, indices - np.sign(indices - first)))
+    step, highest = guess - level, _HIGHEST_STEP * leg
+    is_right &= length(tangent_part(step, ground.up_at(level))) < _SAME_PLACE * leg
+    is_right &= (length(step) < highest) & (ground.rise(start, level) < far - highest)
+    is_right[first] = True
     trail = Trail(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
-    done = 0
-    for wrong in (np.flatnonzero(~is_right) + 1).tolist():
-        for index in range(wrong, count) if wrong > done else ():
-            step = step_to(ground, trail.points[index - 1], guide[index], leg)
-            (trail.points[index], trail.hole[index], trail.cliff[index]), done = step, index
-            if length(step[0] - guess[index]) < _SAME_PLACE * leg:
-                break
+    for way in () if is_right.all() else (slice(first, None), slice(first, None, -1)):
+        _mend(ground, Trail._make(values[way] for values in trail), guide[way], is_right[way], leg)
     return trail
 
 
+def _mend(ground: Ground, trail: Trail, guide: Vectors, is_right: Flags, leg: float) -> None:
+    """Step on from each wrong guess, until the steps meet the guesses again."""
+    done = 0
+    for wrong in np.flatnonzero(~is_right).tolist():
+        for index in range(wrong, len(guide)) if wrong > done else ():
+            step, done = step_to(ground, trail.points[index - 1], guide[index], leg), index
+            is_met = length(step[0] - trail.points[index]) < _SAME_PLACE * leg
+            trail.points[index], trail.hole[index], trail.cliff[index] = step
+            if is_met:
+                break
+
+
 def _great_circle(
-    ground: Ground, start: Vectors, heading: Vectors, count: int, leg: float
+    ground: Ground, start: Vectors, heading: Vectors, behind: int, ahead: int, leg: float
 ) -> Vectors:
-    """A guide of so many steps, which are even at the height of the ground under them."""
+    """A guide of so many steps each way, which are even at the height of the ground under them."""
     radius, stride = float(ground.depth_under(start)), SPACING * leg
     outward = ground.up_at(start) * (-1 if ground.inverted else 1)
     axes = radius * np.array([unit(tangent_part(heading, outward)), outward])
+    turn = np.arctan2(stride, radius)
 
-    def at(angles: Floats) -> Vectors:
-        return start + (axes.T @ np.array([np.sin(angles), np.cos(angles) - 1])).T
+    def at(turns: Floats) -> Vectors:
+        return start + (axes.T @ np.array([np.sin(turn * turns), np.cos(turn * turns) - 1])).T
 
-    turn, scouted = np.arctan2(stride, radius), count
-    gone: Floats = np.zeros(1)
-    while gone[-1] < count:
-        scouted += scouted // 4 + 2
-        rough = follow(ground, start, at(turn * np.arange(scouted)), leg)
-        radii = ground.depth_under(rough.points)
-        gone = running_sum(turn / np.arctan2(stride, radii))
-    return at(turn * np.interp(np.arange(count + 1), gone, np.arange(len(gone))))
+    back, forth = behind, ahead
+    while True:
+        back, forth = back + back // 4 + 2, forth + forth // 4 + 2
+        turns = np.arange(-back, forth + 1.0)
+        rough = follow(ground, start, at(turns), leg, back)
+        steps = turn / np.arctan2(stride, ground.depth_under(rough.points))
+        # Each step is as long as it is at its end that is nearer to the start.
+        gone = running_sum(np.concatenate([steps[1 : back + 1], steps[back:-1]]))
+        gone -= gone[back]
+        if gone[0] <= -behind and gone[-1] >= ahead:
+            return at(np.interp(np.arange(-behind, ahead + 1), gone, turns))
 
 
 def _dropped(

@@ -28,13 +28,10 @@ class Underfoot:
     def heights(self, cloud: Vectors, up: Vectors, reach: float) -> Floats:
         """As `Ground.height_over`, for (rows, points, 3) and one up for each row."""
         units = self.units[:, None]
-        directions: Vectors = np.empty(cloud.shape, order="F")
-        directions[:] = -up[:, None]
-        origins: Vectors = np.add(cloud, (up * reach)[:, None], order="F")
+        origins = np.add(cloud, (up * reach)[:, None], order="F")
         origins *= units[..., None]
-        origins, directions = (each.reshape(-1, 3, order="F") for each in (origins, directions))
-        hits = self.ground.surface.cast(origins, directions, 2 * reach * float(units.max()))
-        heights = hits.reshape(cloud.shape[:2], order="F") / units - reach
+        heights = self.ground.cast(origins, -up[:, None], 2 * reach * float(units.max()))
+        heights = heights / units - reach
         heights[heights > reach] = np.inf
         return heights
 

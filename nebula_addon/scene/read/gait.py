@@ -163,13 +163,13 @@ def _bone_constraints(reading: Reading, character: Character) -> Hashable:
     return _anonymous(tuple((c.type, still.struct(c)) for c in constraints), character)
 
 
-def _anonymous(fingerprint: Hashable, character: Character) -> Hashable:
+def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hashable:
     """With each of the character's objects known by its place in it, and not by its name."""
     family = character.holder, *character.members
     places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
 
-    def renamed(part: Hashable) -> Hashable:
-        return tuple(map(renamed, part)) if isinstance(part, tuple) else places.get(part, part)
+    def renamed(part: tuple[Hashable, ...]) -> Hashable:
+        return tuple([renamed(p) if type(p) is tuple else places.get(p, p) for p in part])
 
     return renamed(fingerprint)
 

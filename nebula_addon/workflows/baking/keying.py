@@ -1,5 +1,7 @@
 """Which properties a bake keys, and with what. Those that Nebula does not change get no keys."""
 
+from collections import defaultdict
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +61,11 @@ def _needed(
     reading: Reading, obj: Object, solved: dict[str, Floats], frames: Floats
 ) -> dict[str, Floats]:
     authored = reading.authored(obj)
-    values = {p: rows for p, rows in solved.items() if not _is_unchanged(authored, p, rows, frames)}
+    unchanged = _bones_at_rest(authored, solved)
+    if "scale" in solved and authored.is_plain("scale"):
+        is_own = np.allclose(solved["scale"], authored.values("scale", frames), 1e-5, 0)
+        unchanged |= {"scale"} if is_own else set()
+    values = {path: rows for path, rows in solved.items() if path not in unchanged}
     if not (absorbed := absorbed_paths(authored, set(values))):
         return values
     # Muted NLA tracks must not take the rest of their animation with them.
@@ -68,15 +74,16 @@ def _needed(
     return values | {path: sampler.values(obj, path) for path in others}
 
 
-def _is_unchanged(authored: Authored, path: str, rows: Floats, frames: Floats) -> bool:
-    if not authored.is_plain(path):
-        return False
-    if path == "scale":
-        return np.allclose(rows, authored.values(path, frames), 1e-5, 0)
-    bone, name = paths.split_bone(path)
-    if bone is None or path in authored.paths:
-        return False
-    # Only at rest, which is where other actions and the exporters leave a bone without keys.
-    rest = paths.REST[name]
-    samples = rows[0], authored.still(path), rows
-    return all(np.abs(values - rest).max() <= _AT_REST for values in samples)
+def _bones_at_rest(authored: Authored, solved: dict[str, Floats]) -> set[str]:
+    """The paths that stay where other actions and the exporters leave a bone without keys."""
+    by_name, found = defaultdict(list), set[str]()
+    for path in solved:
+        bone, name = paths.split_bone(path)
+        if bone is not None and path not in authored.paths and authored.is_plain(path):
+            by_name[name].append(path)
+    for name, own in by_name.items():
+        rows = np.array([solved[path].T for path in own])
+        values = rows.min(axis=2), rows.max(axis=2), list(map(authored.still, own))
+        misses = np.abs(np.array(values) - paths.REST[name]).max(axis=(0, 2))
+        found.update(compress(own, misses <= _AT_REST))
+    return found

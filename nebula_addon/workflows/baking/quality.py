@@ -27,7 +27,7 @@ from ...scene.sampling import Sampler
 
 # The ways that the ground may face, in character space.
 _SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
-_MOST_SAMPLES = 200  # frames that are looked at to choose a foot's underside
+_SAMPLES = 64  # frames that are looked at to choose a foot's underside
 
 
 def measure(
@@ -120,7 +120,7 @@ def _footing(
     points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
     if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
         points = points - shift
-    clearance = np.minimum(ground.height_over(points.swapaxes(0, 1), up, height / 3).T / height, 1)
+    clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1)
     if not has_skin:
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)
@@ -132,6 +132,7 @@ def _footing(
 
 def _underside(foot: Vectors, frame: Floats) -> Vectors:
     """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
-    some = slice(None, None, len(foot) // _MOST_SAMPLES + 1)
-    heights = rotate(frame[some, None], _SLOPES) @ np.ascontiguousarray(foot[some].swapaxes(1, 2))
+    # Golden steps fall on every phase of a stride, whatever its length.
+    some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(foot)).astype(np.intp)
+    heights = rotate(frame[some, None], _SLOPES) @ foot.swapaxes(1, 2)[some]
     return columns_of(foot, np.unique(heights.argmin(axis=2)))

@@ -4,6 +4,7 @@ A frame is a rotation from *character space*, where up is +Z and forward is -Y.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -37,6 +38,15 @@ class Axes:
 
     up: Vectors
     forward: Vectors
+
+    @property
+    def frame(self) -> Quaternions:
+        return _frame_of(tuple(self.up), tuple(self.forward))
+
+
+@lru_cache(maxsize=64)
+def _frame_of(up: tuple[float, ...], forward: tuple[float, ...]) -> Quaternions:
+    return frame_from(np.array(up), np.array(forward))
 
 
 def nearest_axis(direction: Vectors) -> str:

@@ -1,6 +1,7 @@
 """From a place in the world to an object's own channels, under its parent."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from . import rotations
 from .arrays import Floats, Matrices, Quaternions, Vectors
 from .frame import Axes, forward_of, frame_from, frames_along, up_of
 from .rotation_modes import rotation_path, to_channels
-from .transforms import Transforms, axis_lengths, determinant, invert, moved, turned
+from .transforms import Transforms, axis_lengths, determinant, invert, moved, product, turned
 
 
 class Channels(NamedTuple):
@@ -38,11 +39,16 @@ class Mount:
     deltas: Transforms = field(default_factory=_no_deltas)
     scale_signs: Vectors = field(default_factory=lambda: np.ones(3))
 
+    @cached_property
+    def _is_loose(self) -> bool:
+        """Most objects have no parent, which saves half of the work."""
+        return self.parent_world.ndim == 2 and bool((self.parent_world == np.eye(4)).all())
+
     def world(self, own: Transforms) -> Matrices:
         location, rotation, scale = self.deltas
         turn = rotations.multiply(rotation, own.rotation)
         basis = Transforms(own.location + location, turn, own.scale * scale)
-        return self.parent_world @ basis.matrices()
+        return basis.matrices() if self._is_loose else product(self.parent_world, basis.matrices())
 
     def delta_values(self) -> dict[str, Floats]:
         """The deltas as they are stored on the object."""
@@ -57,23 +63,27 @@ class Mount:
 
     def scale_of(self, world: Matrices) -> Vectors:
         """The signed scale, deltas included, that gives this world matrix."""
-        linear = invert(self.parent_world[..., :3, :3]) @ world[..., :3, :3]
+        linear = world[..., :3, :3]
+        if not self._is_loose:
+            linear = product(invert(self.parent_world[..., :3, :3]), linear)
         scale = axis_lengths(linear) * self.scale_signs
         mirrored = determinant(linear) * np.prod(scale, axis=-1) < 0
         return np.where(mirrored[..., None], -scale, scale)
 
     def fit(self, position: Vectors, frame: Quaternions, axes: Axes, scale: Vectors) -> Transforms:
         """What puts the object there. Under a stretched parent, up is still exact."""
-        to_parent = invert(self.parent_world)
-        signs = np.where(scale < 0, -1.0, 1.0)
-        in_parent = frames_along(
-            turned(to_parent, up_of(frame)), turned(to_parent, forward_of(frame))
-        )
-        own = frame_from(axes.up * signs, axes.forward * signs)
+        if not self._is_loose:
+            to_parent = invert(self.parent_world)
+            up, forward = turned(to_parent, up_of(frame)), turned(to_parent, forward_of(frame))
+            position, frame = moved(to_parent, position), frames_along(up, forward)
+        own = axes.frame
+        if (is_mirrored := scale < 0).any():
+            signs = np.where(is_mirrored, -1.0, 1.0)
+            own = frame_from(axes.up * signs, axes.forward * signs)
         location, rotation, delta_scale = self.deltas
-        turn = rotations.multiply(in_parent, rotations.inverse(own))
+        turn = rotations.multiply(frame, rotations.inverse(own))
         return Transforms(
-            moved(to_parent, position) - location,
+            position - location,
             rotations.multiply(rotations.inverse(rotation), turn),
             scale / np.where(delta_scale == 0, 1.0, delta_scale),
         )

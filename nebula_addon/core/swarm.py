@@ -13,7 +13,7 @@ import numpy as np
 from . import alignment, rotations
 from .alignment import Stepper, Steps
 from .arrays import Flags, Floats, Quaternions, Vectors
-from .frame import AXES, frame_from
+from .frame import AXES, Axes
 from .gravity import Source, field_at
 from .lazy import postponed
 from .model import Felt, Motion, Result, Timeline
@@ -44,7 +44,7 @@ def simulate_swarm(swarm: Swarm, sources: list[Source], combine: str, stepper: S
     timeline, start = swarm.timeline, swarm.timeline.start_index
     feels = np.ones((len(sources), len(swarm.names)), bool)
     gravity, ruler = field_at(swarm.location, sources, feels, combine, start)
-    upright, own = _upright(swarm.up_axis, swarm.forward_axis), swarm.rotation
+    upright, own = Axes(AXES[swarm.up_axis], AXES[swarm.forward_axis]).frame, swarm.rotation
     has_own_axes = not np.array_equal(upright, rotations.IDENTITY)
     own = rotations.multiply(own, upright) if has_own_axes else own
     steps = _aim(swarm, own[start:] if len(own) > 1 else own, gravity[start:])
@@ -77,11 +77,6 @@ def simulate_swarm(swarm: Swarm, sources: list[Source], combine: str, stepper: S
 @cache
 def _no_deltas(rotation_mode: str) -> dict[str, Floats]:
     return Mount(np.eye(4), rotation_mode).delta_values()
-
-
-@cache
-def _upright(up_axis: str, forward_axis: str) -> Quaternions:
-    return frame_from(AXES[up_axis], AXES[forward_axis])
 
 
 def _aim(swarm: Swarm, own: Quaternions, gravity_world: Vectors) -> Steps:

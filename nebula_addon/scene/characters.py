@@ -61,16 +61,14 @@ def actor_of(scene: Scene, obj: Object) -> Object:
     return holder if is_driven(holder) and settings(holder).walk.enabled else obj
 
 
+def is_stray_skin(obj: Object) -> bool:
+    """Whether it is a mesh that an armature deforms, but that would stay behind when that moves."""
+    rig = obj.find_armature() if obj.type == "MESH" else None
+    return bool(rig and rig not in links.ancestors(obj) and obj not in links.ancestors(rig))
+
+
 def stray_skins(holder: Object, scene: Scene) -> list[Object]:
-    """Meshes that the armature deforms, but that would stay behind when it moves."""
-    return [
-        obj
-        for obj in scene.objects
-        if obj.type == "MESH"
-        and obj.find_armature() == holder
-        and holder not in links.ancestors(obj)
-        and obj not in links.ancestors(holder)
-    ]
+    return [obj for obj in scene.objects if is_stray_skin(obj) and obj.find_armature() == holder]
 
 
 def clip_curves(character: Character, action: Action) -> ClipCurves:

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Indices, Quaternions, Vectors, dot, mix, unit
+from ..arrays import Floats, Quaternions, Vectors, dot, mix, unit
 from ..frame import frame_from, up_of
-from ..signals import picked
 from .footprints import Contacts
 from .footsteps import Foot, Footsteps, plant
 from .gait import Gait, Leg, Poses
-from .lanes import Lanes
+from .lanes import Lanes, Window
 from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing
 from .rigid import Rigid
@@ -91,9 +90,9 @@ def fit_legs(
     body: Rigid,
     legs: list[Legwork],
     crouch: Floats,
-    shown: Indices,
+    shown: Window,
 ) -> Floats:
-    """Bend the legs of `posing`, which holds the rows that are shown.
+    """Bend the legs of `posing`, which holds the steps that are shown.
 
     Returns how far the body must be raised for that.
     """
@@ -103,12 +102,12 @@ def fit_legs(
         for leg, hip, ankle, contact, steps in legs
     ]
     height, longest, lowering = fit_pelvis(gait, lanes, stretches)
-    height, to_body = (height - crouch)[shown], to_body.at(shown)
+    height, to_body = shown(height - crouch), to_body.cut_to(shown)
     to_body.location[:, 2] -= height
     for index, steps in enumerate(leg.steps for leg in legs):
-        foot = to_body @ steps.lowered(lowering[index]).at(shown)
-        normal = to_body.turned(up_of(picked(steps.base.rotation, shown)))
-        posing.reach(index, foot, normal, longest[index][shown])
+        foot = to_body @ steps.lowered(lowering[index]).cut_to(shown)
+        normal = to_body.turned(up_of(shown(steps.base.rotation)))
+        posing.reach(index, foot, normal, shown(longest[index]))
     return height
 
 

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Indices
 
+Window = Callable[[Floats], Floats]  # cuts some of the steps out of every lane
+
 
 @dataclass(frozen=True)
 class Lanes:
@@ -24,11 +26,10 @@ class Lanes:
     def of_row(self) -> Indices:
         return np.arange(self.count).repeat(self.length)
 
-    def rows(self, steps: slice) -> Indices:
-        """Of these steps of every lane."""
-        return (
-            self.length * np.arange(self.count)[:, None] + np.arange(self.length)[steps]
-        ).ravel()
+    def during(self, steps: slice, values: Floats) -> Floats:
+        """A copy of these steps of every lane."""
+        part = self.apart(values)[steps].copy(order="F")
+        return part.reshape(len(part) * self.count, *part.shape[2:], order="F")
 
     def apart(self, values: NDArray[Any]) -> NDArray[Any]:
         """Shaped (steps, lanes, ...)."""

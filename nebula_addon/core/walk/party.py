@@ -1,12 +1,12 @@
 """Pose walkers that share a gait and a ground, all as one array."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Indices
-from ..signals import picked
 from ..transforms import affine, origin
 from .carriage import Legwork, carriage_along, deformed, fit_legs, plant_feet
 from .gait import Poses
@@ -63,20 +63,20 @@ def posed_together(journeys: Sequence[Journey], shown: range, fps: float) -> Pos
     if moved := deformed(gait, ground, lanes, steps.astype(float), stations, carriage.floor, legs):
         body, legs = carriage_along(moved[0], lean).body, moved[1]
 
-    rows = lanes.rows(within)
-    posing, off_centre = posing.at(rows), picked(poses.off_centre, rows)
+    window = partial(lanes.during, within)
+    posing, off_centre = posing.cut_to(window), window(poses.off_centre)
     offset = -off_centre
     if planted:
         crouch = end_to_end([_crouch(j, steps) for j in journeys]) * gait.leg_length
-        offset[:, 2] += fit_legs(gait, lanes, posing, body, legs, crouch, rows)
+        offset[:, 2] += fit_legs(gait, lanes, posing, body, legs, crouch, window)
     # The route passes under the body, wherever the clip keeps that.
     posing.holder = affine(posing.holder[:, :3, :3], origin(posing.holder) + off_centre)
     posing.shift(offset)
     return Posed(
         Lanes(len(journeys), len(shown)),
-        body.at(rows),
+        body.cut_to(window),
         posing,
-        [leg.steps.base.at(rows) for leg in legs],
+        [leg.steps.base.cut_to(window) for leg in legs],
         [lanes.apart(leg.steps.is_down)[within.start - 1 : within.stop] for leg in legs],
     )
 

@@ -8,7 +8,6 @@ import numpy as np
 from .. import rotations
 from ..arrays import (
     Floats,
-    Indices,
     Matrices,
     Quaternions,
     Vectors,
@@ -18,11 +17,11 @@ from ..arrays import (
     unit,
 )
 from ..frame import UP
-from ..signals import picked
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, product, turned
 from .controls import Control, location_change, turned_by
 from .gait import Gait, Leg, Poses
 from .ik import reach_for
+from .lanes import Window
 from .layout import columns_of, side_by_side
 from .rigid import Rigid
 from .skeleton import HOLDER, ancestry
@@ -49,12 +48,12 @@ class Posing:
             parent, pose = gait.skeleton.parents[node], local[:, index]
             self._poses[node] = pose if parent == HOLDER else product(self._poses[parent], pose)
 
-    def at(self, rows: Indices) -> "Posing":
+    def cut_to(self, window: Window) -> "Posing":
         """A copy of only these steps, whose legs can be bent."""
         part = copy(self)
-        part.holder, part._soles = picked(self.holder, rows), picked(self._soles, rows)
-        part._channels = Transforms(*(picked(values, rows) for values in self._channels))
-        part._poses = {node: picked(pose, rows) for node, pose in self._poses.items()}
+        part.holder, part._soles = window(self.holder), window(self._soles)
+        part._channels = Transforms(*map(window, self._channels))
+        part._poses = {node: window(pose) for node, pose in self._poses.items()}
         return part
 
     def channels(self, nodes: list[int]) -> Transforms:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Indices, Matrices, Quaternions, Vectors, mix, unit
-from ..signals import picked
+from ..arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
 from ..transforms import decompose, rigid
+from .lanes import Window
 
 
 class Rigid(NamedTuple):
@@ -39,8 +39,8 @@ class Rigid(NamedTuple):
         turn = mix(self.rotation, rotations.nearest_sign(other.rotation, self.rotation), share)
         return Rigid(unit(turn), mix(self.location, other.location, share))
 
-    def at(self, rows: Indices) -> "Rigid":
-        return Rigid(picked(self.rotation, rows), picked(self.location, rows))
+    def cut_to(self, window: Window) -> "Rigid":
+        return Rigid(*map(window, self))
 
     def turned(self, direction: Vectors) -> Vectors:
         return rotations.rotate(self.rotation, direction)

@@ -1,15 +1,18 @@
 """Warnings about set-ups that work, but probably not as the user means them to."""
 
+from collections import defaultdict
+
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import dot, length, unit
 from ...core.conics import Elements
 from ...core.model import Motion, Notice
+from ...core.transforms import axis_lengths
 from ...core.walk.gait import Gait
 from ...scene import curves, links, meshes, paths
 from ...scene.bake_record import Authored
-from ...scene.characters import clip_curves, stray_skins
+from ...scene.characters import clip_curves, is_stray_skin
 from ...scene.dependencies import flight_sites, ground_pieces, pulling_sources
 from ...scene.patches import is_patch
 from ...scene.properties import is_driven, is_source, settings
@@ -82,9 +85,9 @@ def _pad_advice(reading: Reading, ship: Object) -> list[str]:
 def _body_advice(reading: Reading, walker: Object, motion: Motion) -> list[str]:
     texts = [
         f'the mesh "{mesh.name}" is not parented to it, and stays behind; parent it'
-        for mesh in stray_skins(walker, reading.scene)
+        for mesh in reading.once(_stray_skins).get(walker, ())
     ]
-    sizes = np.linalg.norm(motion.world[:, :3, :3], axis=1)
+    sizes = axis_lengths(motion.world)
     first = sizes[motion.timeline.start_index]
     if np.abs(sizes / first - 1).max() > 0.02:
         texts.append(
@@ -107,6 +110,14 @@ def _is_off_center(source: Object) -> bool:
     return bool(length(points.min(0) + points.max(0)) > length(np.ptp(points, 0)) / 2)
 
 
+def _stray_skins(reading: Reading) -> dict[Object, list[Object]]:
+    """By armature, so that a crowd looks through the scene once."""
+    found = defaultdict(list)
+    for obj in filter(is_stray_skin, reading.scene.objects):
+        found[obj.find_armature()].append(obj)
+    return found
+
+
 def _ground_advice(reading: Reading, walker: Object) -> list[str]:
     return [
         f'it walks on "{piece.name}" as the viewport shows it, but the modifier "{modifier.name}" '
@@ -125,9 +136,19 @@ def _clip_advice(reading: Reading, walker: Object, gait: Gait) -> list[str]:
             f'its own action keys "{name}", which the walk needs, so its bone keys are ignored'
         )
     action = settings(walker).walk.action
-    for own in clip_curves(reading.character(walker), action).values() if action else ():
-        for (path, _), curve in own.items():
-            is_transform = paths.split_bone(path)[1] in paths.TRANSFORM_PATHS
-            if not is_transform and len(set(curves.key_values(curve, "co")[1::2])) > 1:
+    # Without an armature, a clip may be many actions.
+    if action and (walker.type != "ARMATURE" or reading.once(_has_held_curves, action)):
+        for own in clip_curves(reading.character(walker), action).values():
+            if path := next((p for (p, _), curve in own.items() if _is_held(p, curve)), None):
                 return [*texts, f"only transforms of the clip are played, so {path} is held"]
     return texts
+
+
+def _has_held_curves(_reading: Reading, clip: Action) -> bool:
+    slots = (curves.curves_of(clip, slot) for slot in curves.slots_of(clip))
+    return any(_is_held(path, curve) for own in slots for (path, _), curve in own.items())
+
+
+def _is_held(path: str, curve: FCurve) -> bool:
+    is_transform = paths.split_bone(path)[1] in paths.TRANSFORM_PATHS
+    return not is_transform and len(set(curves.key_values(curve, "co")[1::2])) > 1

@@ -48,7 +48,7 @@ def register() -> None:
         undo.callback(live.stop)
         undo.enter_context(listening(setting_edit=edits.on_edit))
         undo.enter_context(listening(setting_edit=origin.on_edit))
-        undo.enter_context(listening(depsgraph_update_pre=patches.on_edit))
+        undo.enter_context(patches.closing_holes())
         undo.enter_context(sky_preview.running())
         undo.enter_context(watch.running())
         if not bpy.app.background:

@@ -1,5 +1,7 @@
 """Add a planet of real size, and lay or lift the patch of fine ground at a site."""
 
+from contextlib import AbstractContextManager
+
 import bpy
 import numpy as np
 from bpy.types import Mesh, NodeTree, Object, Scene
@@ -12,6 +14,7 @@ from ...core.landscape import Landscape, heights
 from ...core.patch import hole_radius, patch_of
 from ...core.transforms import invert, origin
 from ...scene import checks, homes
+from ...scene.handlers import listening
 from ...scene.meshes import mesh_of
 from ...scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
 from ...scene.properties import is_driven, is_source, settings
@@ -101,8 +104,15 @@ def remove_patch(scene: Scene, patch: Object) -> None:
     _fill_empty_holes(scene)
 
 
-def on_edit(scene: Scene, _depsgraph: object = None) -> None:
+def closing_holes() -> AbstractContextManager[None]:
     """A patch that is deleted like any other object must not leave its hole behind."""
+    # The undo step of a deletion is stored before Nebula hears of it.
+    return listening(
+        first=True, depsgraph_update_pre=_on_edit, undo_post=_on_edit, redo_post=_on_edit
+    )
+
+
+def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
     if live.is_paused() or is_stage(scene) or not _own_holes():
         return
     # One that is walked on is not gone yet, but is in no collection.

@@ -44,6 +44,11 @@ def about_center(obj: Object, world: Matrices) -> Matrices:
     return without_scale(world) @ translation(center_of(obj)) if is_patch(obj) else world
 
 
+def planet_frame(planet: Object, world: Matrices) -> Matrices:
+    """The space of its ground: about its true centre, and without its scale."""
+    return without_scale(about_center(planet, world))
+
+
 def holes_of(globe: Object) -> list[Any]:
     """The modifiers that take out of a globe the faces which its patches replace."""
     modifiers: Any = globe.modifiers

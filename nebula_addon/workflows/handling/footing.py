@@ -12,12 +12,12 @@ from ...core.model import Motion
 from ...core.mounting import Mount, channels_of
 from ...core.pointing import slide
 from ...core.signals import sample
-from ...core.transforms import affine, invert, moved, turned, without_scale
+from ...core.transforms import affine, invert, moved, turned
 from ...core.walk.ground import Ground
 from ...core.walk.trail import ground_under
 from ...scene import meshes
 from ...scene.dependencies import ground_pieces
-from ...scene.patches import about_center
+from ...scene.patches import planet_frame
 from ...scene.properties import settings
 from ...scene.read.bodies import read_ground
 from ...scene.reading import Reading
@@ -43,10 +43,9 @@ class Footing:
         return moved(invert(self.now_world), place)
 
 
-def frame_of(planet: Object, world: Matrices | None = None) -> Matrices:
-    """The space of its ground; by default, as it is seen now."""
-    world = np.array(planet.matrix_world) if world is None else world
-    return without_scale(about_center(planet, world))
+def frame_of(planet: Object) -> Matrices:
+    """The space of its ground, as it is seen now."""
+    return planet_frame(planet, np.array(planet.matrix_world))
 
 
 def footing_on(reading: Reading, planet: Object, walker: Object | None = None) -> Footing | None:
@@ -60,7 +59,8 @@ def footing_on(reading: Reading, planet: Object, walker: Object | None = None) -
     sampler = Sampler(reading.scene, np.array([start, now]), solved, [planet])
     reading = Reading(reading.scene, reading.memory, solved, reading.fingerprints)
     found = read_ground(reading, planet, pieces, sampler, 0)
-    return Footing(planet, found[0], *frame_of(planet, sampler.world(planet))) if found else None
+    frames = planet_frame(planet, sampler.world(planet))
+    return Footing(planet, found[0], *frames) if found else None
 
 
 def mount_at(reading: Reading, obj: Object, frame: float) -> Mount:

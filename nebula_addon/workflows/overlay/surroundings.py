@@ -16,12 +16,11 @@ from ...core.transforms import decompose, origin
 from ...scene import links, meshes
 from ...scene.dependencies import followed_by, inputs_of, meets_worlds, pulling_sources
 from ...scene.homes import is_in_space, site_planet
-from ...scene.patches import center_of
+from ...scene.patches import center_of, planet_frame
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.read.shot import aligns, read_sources_past_zero, source_settings
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
-from ..handling.footing import frame_of
 from ..preview.upstream import motions_behind
 from ..real_size import travel
 
@@ -102,7 +101,7 @@ def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
     sampler = Sampler(reading.scene, timeline.frames, solved, others, overrides)
     return Bearings(
         [source for source in pulls.sources if source.name in pulling],
-        spaces | {obj.name_full: frame_of(obj, sampler.world(obj)) for obj in others},
+        spaces | {obj.name_full: planet_frame(obj, sampler.world(obj)) for obj in others},
         pulls.combine,
         home.name_full if home else None,
         voyages=meets_worlds(actor),

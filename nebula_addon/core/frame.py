@@ -79,7 +79,9 @@ def frames_of(world: Matrices, axes: Axes) -> Quaternions:
 
 
 def up_of(frame: Quaternions) -> Vectors:
-    return rotations.rotate(frame, UP)
+    """`rotations.rotate(frame, UP)`, which is asked for often enough to be written out."""
+    w, x, y, z = frame.T
+    return np.array([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)]).T
 
 
 def forward_of(frame: Quaternions) -> Vectors:

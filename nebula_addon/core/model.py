@@ -1,7 +1,7 @@
 """What goes into `simulate`, and what comes out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,29 +22,26 @@ from .walk.journey import Walk
 
 @dataclass(frozen=True)
 class Timeline:
-    """Whole frames from `first` to `last`, with a row for `start`: time zero.
-
-    A *glimpse* begins after time zero, which then takes the row of `first`.
-    """
+    """Whole frames from `first` to `last`. A Shot's has a row for `start`, which is time zero."""
 
     first: int
     last: int
     start: int
     fps: float
+    is_glimpse: bool = False  # it begins long after time zero, which takes the row of `first`
+
+    def glimpse_from(self, frame: int) -> "Timeline":
+        return replace(self, first=frame - 1, is_glimpse=True)
 
     @property
     def frames(self) -> Floats:
         frames = np.arange(self.first, self.last + 1.0)
-        frames[self.start_index] = self.start
+        frames[: self.is_glimpse] = self.start
         return frames
 
     @property
     def times(self) -> Floats:
         return (self.frames - self.start) / self.fps
-
-    @property
-    def is_glimpse(self) -> bool:
-        return self.first > self.start
 
     @property
     def first_shown(self) -> int:
@@ -56,7 +53,7 @@ class Timeline:
 
     @property
     def start_index(self) -> int:
-        return max(self.start - self.first, 0)
+        return 0 if self.is_glimpse else self.start - self.first
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,11 @@ def solve(
     first: int,
     last: int,
     known: Result | None = None,
-    skim: bool = False,
+    glimpse: bool = False,
 ) -> Result:
     """Motions that are right from `first` to `last`. Those in `known` are used if they reach.
 
-    With `skim`, the actors are ones that `can_skim`, and get only a glimpse.
+    With `glimpse`, the actors are ones that `can_glimpse`, and their motions begin at `first`.
     """
     check_readable(reading.scene)
     start, waves = reading.start_frame, in_waves(reading, actors)
@@ -52,7 +52,7 @@ def solve(
         if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
             continue
         # Another actor may read the whole past of any wave but the last.
-        posed = replace(timeline, first=first - 1) if skim and wave is waves[-1] else timeline
+        posed = timeline.glimpse_from(first) if glimpse and wave is waves[-1] else timeline
         solved = _simulate(replace(reading, solved=solved), unsolved, posed)
         needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
         if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
@@ -93,7 +93,7 @@ def check_span(scene: Scene, first: int, last: int) -> None:
         )
 
 
-def can_skim(actor: Object) -> bool:
+def can_glimpse(actor: Object) -> bool:
     """Whether it is a walker whose pose owes nothing to its poses of long before."""
     own = settings(actor)
     return own.walk.enabled and not (own.jump.enabled or own.channels or sway_roots(actor))

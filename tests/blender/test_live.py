@@ -256,6 +256,20 @@ def test_playback_reads_no_inputs_and_shows_what_a_jump_does(ship, monkeypatch):
     assert_same(played[1][[38, 1, 46, 45]], jumped[1][:4], 1e-4, 1e-6)
 
 
+def test_pressing_play_after_an_edit_solves_the_shot_so_that_no_frame_has_to(ship, monkeypatch):
+    scene = bpy.context.scene
+    scene.frame_set(1)
+    ship.nebula.align.speed *= 0.5
+    bpy.context.view_layer.update()
+    for handler in bpy.app.handlers.animation_playback_pre:
+        handler(scene, None)
+    with monkeypatch.context() as patch:
+        patch.setattr(live, "motions_of", None)
+        played = worlds(ship, range(2, scene.frame_end + 1))
+    api.bake()
+    assert_same(worlds(ship, range(2, scene.frame_end + 1)), played)
+
+
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.parametrize("updates", [False, True])
 def test_playback_follows_an_edit_between_two_frames(ship, edit, updates):

@@ -7,7 +7,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.core.arrays import length, unit
-from nebula_addon.core.walk import trail
+from nebula_addon.core.walk import trail, walker
 from nebula_addon.core.walk.ground import Ground
 from nebula_addon.core.walk.rig import Rig
 from nebula_addon.scene import terrain
@@ -183,6 +183,33 @@ def test_a_crowd_shares_one_analysis_and_one_ground_and_walks_as_each_would(scen
     together = bone_worlds(members[-1])
     api.bake(objects=members[-1:])
     assert_same(bone_worlds(members[-1]), together)
+
+
+@pytest.mark.parametrize("name", ["mannequin", "hexapod"])
+@pytest.mark.parametrize("deforms", [False, True])
+def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, name, deforms):
+    rig, _ = add_character(name)
+    planet, scene.nebula.live = on_rough_planet(rig, seconds=2), False
+    walkers = [rig, *api.add_crowd(rig, planet, 3).members]
+    pace = api.inspect_walk(rig).pace
+    key(rig, "nebula.walk.speed", {1: pace, 20: 0, 30: 0, 400: 2 * pace})
+    walkers[1].nebula.walk.lean, walkers[2].scale = 1, walkers[2].scale * 0.4
+    if deforms:
+        planet.modifiers["Relief"].strength = 0
+        planet.data = add_ball(subdivisions=3).data
+        key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
+    parties = counted(monkeypatch, walker, "posed_together")
+    with live.paused():
+        together = solve(Reading(scene), walkers, -5, 48)
+        assert [len(given[0]) for given in parties] == [4]
+        for obj in walkers:
+            ours, alone = together[obj.name], solve(Reading(scene), [obj], -5, 48)[obj.name]
+            assert ours.world == pytest.approx(alone.world, abs=1e-6)
+            for bone, channels in alone.bones.items():
+                for a, b in zip(ours.bones[bone][:3], channels[:3], strict=True):
+                    assert np.abs(a - b).max() < 1e-5
+            for a, b in zip(ours.footfalls, alone.footfalls, strict=True):
+                assert (a.lands.tolist(), a.lifts.tolist()) == (b.lands.tolist(), b.lifts.tolist())
 
 
 def test_copies_whose_bone_constraints_differ_are_analysed_apart(scene, monkeypatch):

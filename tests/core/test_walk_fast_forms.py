@@ -5,7 +5,8 @@ import pytest
 
 from nebula_addon.core import rotations, signals
 from nebula_addon.core.arrays import angle_about, cross, length, unit
-from nebula_addon.core.transforms import moved_cloud
+from nebula_addon.core.frame import UP, up_of
+from nebula_addon.core.transforms import moved_cloud, product
 from nebula_addon.core.walk import ik
 from nebula_addon.core.walk.rigid import Rigid
 
@@ -36,6 +37,21 @@ def test_columns_get_the_ceiling_that_each_would_get_alone():
     together = signals.ceiling(values, 7.5)
     assert pytest.approx(np.array([signals.ceiling(v, 7.5) for v in values.T])) == together.T
     assert (together >= values - 1e-12).all()
+
+
+def test_a_table_gives_what_sampling_does():
+    random = np.random.default_rng(0)
+    values, positions = random.normal(size=(20, 5, 3)), np.append(random.uniform(0, 19, 50), 19)
+    values[:, 1], values[:, :, 2] = 7, values[0, :, 2]
+    assert signals.Table(values).at(positions) == pytest.approx(signals.sample(values, positions))
+
+
+def test_products_and_ups_that_are_written_out_are_the_plain_ones():
+    random = np.random.default_rng(0)
+    a, b = random.normal(size=(9, 1, 4, 4)), random.normal(size=(5, 4, 4))
+    assert product(a, b) == pytest.approx(a @ b)
+    turns = rotations.from_vector(random.normal(size=(9, 5, 3)))
+    assert up_of(turns) == pytest.approx(rotations.rotate(turns, UP))
 
 
 def test_rigid_moves_do_what_their_matrices_do():

@@ -25,7 +25,7 @@ from ...write import proxies
 from ..baking.keying import kept_paths
 from ..handling.footing import kept_on_ground
 from ..real_size import travel
-from .motions import forget_all, motions_of
+from .motions import end_of_playback, forget_all, motions_of
 from .playback import Playback, all_objects
 from .unkeyed import with_unkeyed_edit
 
@@ -97,8 +97,8 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     reading = motions.look_at(scene)
     if reading.actors:
         adopt(scene)
-    actors = [obj for obj in reading.actors if not is_baked(obj) and scene_settings(scene).live]
-    outcomes = motions.at(reading, actors, math.floor(frame), math.ceil(frame))
+    span = math.floor(frame), math.ceil(frame)
+    outcomes = motions.at(reading, _previewed(reading), *span, plays=not after_edit)
     poses, problems = _gather(reading, outcomes, frame, after_edit)
     problems |= travel.carry_poses(reading, poses, frame, after_edit)
     proxies.hide(*filter(proxies.is_previewed, reading.objects - poses.keys()))
@@ -109,6 +109,10 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
+
+
+def _previewed(reading: Reading) -> list[Object]:
+    return [o for o in reading.actors if not is_baked(o) and scene_settings(reading.scene).live]
 
 
 def _playback(
@@ -189,6 +193,17 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 
 
 @_persistent
+def _on_play(scene: Scene, _depsgraph: object = None) -> None:
+    """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
+    with paused():
+        reading, frame = motions_of(scene).look_at(scene), scene.frame_current
+        if actors := _previewed(reading):
+            motions_of(scene).at(reading, actors, frame, end_of_playback(scene, len(actors), frame))
+    wake()
+    refresh(scene)
+
+
+@_persistent
 def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
     wake()
@@ -218,6 +233,7 @@ def _on_load(*_arguments: object) -> None:
 _HANDLERS = (
     ("frame_change_pre", _on_frame_change),
     ("depsgraph_update_post", _on_edit),
+    ("animation_playback_pre", _on_play),
     ("save_pre", _on_save),
     ("save_post", _on_file_ready),
     ("save_post_fail", _on_file_ready),

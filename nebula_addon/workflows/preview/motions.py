@@ -12,13 +12,14 @@ from ...core.errors import NebulaError
 from ...core.model import Motion, Result
 from ...scene.dependencies import inputs_of
 from ...scene.reading import Memory, Reading
-from ..solve import can_skim, covers, last_covered, solve
+from ..solve import can_glimpse, covers, last_covered, solve
 
 # After an edit only this much more is solved, so that dragging stays quick.
 _FRAMES_AHEAD = 12
-_GROWTH = 4
-# After a jump or an edit this far from time zero, a walker is posed only round the frame.
-_FAR_FRAMES, _SKIMMED_FRAMES = 1000, 125
+# For playback, this many frames are solved ahead, or fewer of a crowd. Then each time more.
+_PLAYED_FRAMES, _PLAYED_ACTOR_FRAMES, _GROWTH = 1000, 25_000, 4
+# After a jump or an edit this far from time zero, a walker gets only a glimpse round the frame.
+_FAR_FRAMES, _GLIMPSED_FRAMES = 1000, 125
 
 
 @dataclass(frozen=True)
@@ -43,42 +44,32 @@ class Motions:
         return entry.outcome if entry else None
 
     def at(
-        self, reading: Reading, actors: list[Object], first: int, last: int
+        self, reading: Reading, actors: list[Object], first: int, last: int, *, plays: bool = False
     ) -> dict[Object, Motion | NebulaError]:
-        """One actor's error does not stop the others."""
+        """One actor's error does not stop the others. With `plays`, later frames may follow."""
         inputs: dict[Object, Hashable] = {}
         for actor in actors:
             inputs_of(reading, actor, inputs)
         self._drop_outdated(reading, inputs)
-        edited = [actor for actor in actors if self.latest(actor) is None]
-        outrun = [
-            a
-            for a in actors
-            if isinstance(m := self.latest(a), Motion) and not covers(m, first, last)
-        ]
-        is_far = first > reading.start_frame + _FAR_FRAMES
-        skimmed = [a for a in (*edited, *outrun) if is_far and self._skims(a, first)]
-        edited, outrun = ([a for a in some if a not in skimmed] for some in (edited, outrun))
-        if first < reading.start_frame:
-            first = min(first, reading.scene.frame_start)
-        if outrun:
-            further = reading.start_frame + _GROWTH * (last - reading.start_frame)
-            self._solve(
-                reading, outrun, inputs, first, max(last, min(further, reading.scene.frame_end))
-            )
-        if edited:
-            self._solve(reading, edited, inputs, first, last)
-        if skimmed:
-            near = first - _SKIMMED_FRAMES, last + _SKIMMED_FRAMES
-            self._solve(reading, skimmed, inputs, *near, skim=True)
+        start, scene = reading.start_frame, reading.scene
+        is_far = first > start + _FAR_FRAMES
+        glimpsed, outrun, edited = list[Object](), list[Object](), list[Object]()
+        for actor in actors:
+            known = self.latest(actor)
+            if isinstance(known, NebulaError) or (known and covers(known, first, last)):
+                continue
+            if is_far and can_glimpse(actor) and not _has_just_run_out(known, first):
+                glimpsed.append(actor)
+            else:
+                (outrun if known else edited).append(actor)
+        ahead = end_of_playback(scene, len(actors), last) if plays else last
+        further = max(ahead, min(start + _GROWTH * (last - start), scene.frame_end))
+        begin = min(first, scene.frame_start) if first < start else first
+        self._solve(reading, outrun, inputs, begin, further)
+        self._solve(reading, edited, inputs, begin, ahead)
+        near = first - _GLIMPSED_FRAMES, last + _GLIMPSED_FRAMES
+        self._solve(reading, glimpsed, inputs, *near, glimpse=True)
         return {actor: self._entries[actor.name_full].outcome for actor in actors}
-
-    def _skims(self, actor: Object, frame: int) -> bool:
-        """Not where playback has only run past the end of a whole motion."""
-        motion = self.latest(actor)
-        if isinstance(motion, Motion) and not motion.timeline.is_glimpse:
-            return can_skim(actor) and frame > last_covered(motion) + _FRAMES_AHEAD
-        return can_skim(actor)
 
     def _drop_outdated(self, reading: Reading, inputs: dict[Object, Hashable]) -> None:
         for name in self._entries.keys() - {actor.name_full for actor in reading.actors}:
@@ -94,11 +85,13 @@ class Motions:
         inputs: dict[Object, Hashable],
         first: int,
         last: int,
-        skim: bool = False,
+        glimpse: bool = False,
     ) -> None:
+        if not actors:
+            return
         known: Result = {a.name_full: m for a in inputs if isinstance(m := self.latest(a), Motion)}
         try:
-            result = solve(reading, actors, first, last + _FRAMES_AHEAD, known, skim)
+            result = solve(reading, actors, first, last + _FRAMES_AHEAD, known, glimpse)
         except NebulaError as error:
             if len(actors) == 1:
                 # Without its traceback, which holds references to objects.
@@ -107,11 +100,24 @@ class Motions:
                 )
                 return
             for half in (actors[: len(actors) // 2], actors[len(actors) // 2 :]):
-                self._solve(reading, half, inputs, first, last, skim)
+                self._solve(reading, half, inputs, first, last, glimpse)
             return
         for actor, actor_inputs in inputs.items():
             if motion := result.get(actor.name_full):
                 self._entries[actor.name_full] = _Entry(actor_inputs, motion)
+
+
+def end_of_playback(scene: Scene, actor_count: int, frame: int) -> int:
+    """How far to solve in one go, so that playing on from this frame does not stutter."""
+    ahead = min(_PLAYED_FRAMES, _PLAYED_ACTOR_FRAMES // max(actor_count, 1))
+    return max(frame, min(frame + ahead, scene.frame_end))
+
+
+def _has_just_run_out(motion: Motion | None, frame: int) -> bool:
+    """Playback past the end of a whole motion is served better by more of it than by glimpses."""
+    if motion is None or motion.timeline.is_glimpse:
+        return False
+    return frame <= last_covered(motion) + _FRAMES_AHEAD
 
 
 _by_scene: dict[int, Motions] = {}

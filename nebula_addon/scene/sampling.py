@@ -141,3 +141,10 @@ class Sampler:
         if not np.isfinite(rows).all():
             frame = self._frames[np.argmin(np.isfinite(rows).reshape(len(rows), -1).all(axis=1))]
             raise setting_error(obj.name, what, f"is not a number at frame {frame:g}; correct it")
+
+
+def worlds_at(
+    scene: Scene, frame: float, solved: Mapping[str, Motion], objects: list[Object]
+) -> list[Matrices]:
+    sampler = Sampler(scene, np.array([frame], float), solved, objects)
+    return [sampler.world(obj)[0] for obj in objects]

@@ -11,13 +11,13 @@ from ...core.arrays import Indices, Matrices, Vectors, length
 from ...core.bodies import Body
 from ...core.frame import UP, Axes, frames_of
 from ...core.gravity import Source
-from ...core.transforms import affine, decompose, invert, moved_cloud, without_scale
+from ...core.transforms import affine, decompose, invert, moved_cloud
 from ...core.walk.ground import Ground, Joined, OffCenter
 from .. import meshes
 from ..bake_record import Authored
 from ..dependencies import hull_pieces
 from ..homes import site_planet
-from ..patches import about_center, center_of, holes_of, is_patch, rest_of_planet
+from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
 from ..properties import is_source, settings
 from ..reading import Reading
 from ..sampling import Sampler
@@ -69,10 +69,10 @@ def _with_rest(
     """A globe and its patches are one ground, joined as they stand at time zero."""
     (ground, extent), others = own, rest_of_planet(planet, reading.sources)
     sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
-    frame, surfaces = without_scale(about_center(planet, world)), []
+    frame, surfaces = planet_frame(planet, world), []
     for other in others:
         if found := _own_ground(reading, other, [other], sampler, 0):
-            its_frame = without_scale(about_center(other, sampler.world(other)[0]))
+            its_frame = planet_frame(other, sampler.world(other)[0])
             surfaces.append((found[0].surface, invert(its_frame) @ frame))
             extent = max(extent, found[1])
     return replace(ground, surface=Joined(ground.surface, tuple(surfaces))), extent
@@ -103,7 +103,7 @@ def read_whole_body(
 ) -> Body:
     pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
-    world = without_scale(about_center(obj, sampler.world(obj)))
+    world = planet_frame(obj, sampler.world(obj))
     found = read_ground(reading, obj, pieces, sampler, start_index)
     if found and is_patch(obj):
         found = _with_rest(reading, obj, found, sampler.world(obj)[start_index])

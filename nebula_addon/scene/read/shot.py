@@ -9,10 +9,10 @@ from ...core.errors import setting_error
 from ...core.frame import AXES, Axes
 from ...core.gravity import Source
 from ...core.model import Actor, Shot, Timeline
-from ...core.transforms import origin, turned, without_scale
+from ...core.transforms import origin, turned
 from .. import checks, links, meshes
 from ..dependencies import flight_sites, meets_worlds
-from ..patches import about_center, center_of
+from ..patches import about_center, center_of, planet_frame
 from ..properties import is_driven, is_source, scene_settings, settings
 from ..reading import Reading
 from ..sampling import Sampler, Setting
@@ -107,7 +107,7 @@ def read_source(reading: Reading, obj: Object, sampler: Sampler, start_index: in
     gravity, world = settings(obj).gravity, sampler.world(obj)
     return Source(
         obj.name_full,
-        without_scale(about_center(obj, world)),
+        planet_frame(obj, world),
         sampler.values(obj, _STRENGTH)[:, 0],
         gravity.radius or mean_radius(reading, obj, world[start_index]),
         gravity.falloff,

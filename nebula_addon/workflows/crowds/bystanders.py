@@ -11,8 +11,9 @@ from ...core.errors import NebulaError
 from ...core.transforms import invert, moved, origin
 from ...core.walk.walker import size_and_shape
 from ...scene.crowds import COPY, copies_of
+from ...scene.patches import planet_frame
 from ...scene.properties import is_driven, settings
-from ...scene.read.crowd import planet_frame, worlds_at_start
+from ...scene.read.crowd import worlds_at_start
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler
 from ..solve import solve

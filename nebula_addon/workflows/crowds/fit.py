@@ -17,11 +17,11 @@ from ...core.transforms import Transforms, origin
 from ...scene import paths
 from ...scene.bake_record import Authored
 from ...scene.crowds import is_crowd, models_of
+from ...scene.patches import planet_frame
 from ...scene.properties import settings
 from ...scene.read.crowd import (
     ground_of,
     obstacles_of,
-    planet_frame,
     read_geometry,
     worlds_at_start,
 )

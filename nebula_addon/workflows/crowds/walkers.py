@@ -15,14 +15,13 @@ from ...core.frame import UP, frame_from, frames_of
 from ...core.transforms import invert, moved_cloud, origin, turned
 from ...core.walk.ground import Ground
 from ...core.walk.trail import ground_under
-from ...scene.patches import fine_reach
+from ...scene.patches import fine_reach, planet_frame
 from ...scene.properties import settings
 from ...scene.read.bodies import read_ground
 from ...scene.read.crowd import (
     PropTree,
     ground_of,
     obstacles_of,
-    planet_frame,
     read_geometry,
     target_pieces,
     worlds_at_start,

@@ -11,7 +11,7 @@ HERE = Path(__file__).absolute().parent
 sys.path.insert(0, str(HERE.parent))
 
 import nebula_addon  # noqa: E402
-from nebula_addon.assets.stage import light_scene  # noqa: E402
+from nebula_addon.assets.lighting import light_scene  # noqa: E402
 from nebula_addon.cli.work import files  # noqa: E402
 
 if __name__ == "__main__":

@@ -74,6 +74,11 @@ def angle_about(a: Vectors, b: Vectors, axis: Vectors) -> Floats:
     return np.arctan2(dot(cross(a, b), axis), dot(a, b) - dot(a, axis) * dot(b, axis))
 
 
+def share_along(offset: Vectors, span: Vectors) -> Floats:
+    """How far along each span, from 0 to 1, it comes nearest to a point so far from its start."""
+    return np.clip(dot(offset, span) / np.maximum(dot(span, span), TINY), 0, 1)
+
+
 def mix(a: Floats, b: Floats, share: Floats) -> Floats:
     """From `a` to `b`, with one share for each entry along the first axis."""
     return a + (b - a) * along_first_axis(share, max(a.ndim, b.ndim))

@@ -9,7 +9,7 @@ import numpy as np
 from . import rotations
 from .arrays import Floats, Indices, Matrices, Vectors, length, unit
 from .frame import forward_of, right_of, up_of
-from .gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_at
+from .gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_along
 from .model import Motion, Timeline
 from .origin import into_scene
 from .signals import sample
@@ -125,9 +125,7 @@ def _pull(motion: Motion, rows: slice, bearings: Bearings) -> tuple[Vectors, lis
         names, field = felt.sources, Field(felt.gravity_world[rows], felt.ruler[rows])
     else:
         names = tuple(source.name for source in bearings.sources)
-        points, feels = motion.position_world[rows, None], np.ones((len(names), 1), bool)
-        found = field_at(points, bearings.sources, feels, bearings.combine)
-        field = Field(found.gravity_world[:, 0], found.ruler[:, 0])
+        field = field_along(motion.position_world[rows], bearings.sources, bearings.combine)
     return field.gravity_world, [_WORLD if n == NO_SOURCE else names[n] for n in field.ruler]
 
 

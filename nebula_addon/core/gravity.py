@@ -86,6 +86,18 @@ def field_at(
     return Field(gravity, np.where(is_pulled, ruler, NO_SOURCE))
 
 
+def field_along(
+    path_world: Vectors,
+    sources: Sequence[Source],
+    combine: str = "STRONGEST",
+    path_from: int | None = None,
+) -> Field:
+    """`field_at` for one point a frame that feels every source, with no axis for actors."""
+    feels = np.ones((len(sources), 1), bool)
+    gravity, ruler = field_at(path_world[:, None], sources, feels, combine, path_from)
+    return Field(gravity[:, 0], ruler[:, 0])
+
+
 def _at_least(claims: Floats, others: Floats) -> Flags:
     holds = claims[:, 2] >= others[:, 2]
     for term in (1, 0):

@@ -14,7 +14,7 @@ from .gravity import Source
 from .jump.arc import Jumps
 from .lazy import Lazy
 from .mounting import Channels, Mount
-from .orbit import Orbit
+from .orbits.orbit import Orbit
 from .walk.footfalls import Footfalls
 from .walk.gait import Gait
 from .walk.journey import Walk

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import TINY, Floats, Vectors, dot, length, unit
+from .arrays import TINY, Floats, Vectors, dot, length, share_along, unit
 from .frame import UP
 
 # Of the smallest half size: how far from a sharp edge the field starts to turn round it.
@@ -128,8 +128,7 @@ class Tube(Shape):
     def _from_nearest(self, points: Vectors) -> Vectors:
         start, along = self.segments[:, 0], self.segments[:, 1] - self.segments[:, 0]
         away = points[:, None] - start
-        share = np.clip(dot(away, along) / np.maximum(dot(along, along), TINY), 0, 1)
-        away = away - share[..., None] * along
+        away = away - share_along(away, along)[..., None] * along
         return away[np.arange(len(points)), np.argmin(dot(away, away), axis=1)]
 
 

@@ -19,7 +19,7 @@ from .jump.hops import walk_and_jump
 from .jump.throw import throw
 from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
 from .mounting import channels_of
-from .orbit import go_round
+from .orbits.orbit import go_round
 from .transforms import affine, decompose, invert, moved, origin
 from .transport import aligned_frames
 from .walk.journey import journey_of

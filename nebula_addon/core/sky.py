@@ -11,7 +11,7 @@ import numpy as np
 
 from .arrays import TINY, Floats, Vectors, dot, length, smoothstep, unit, unit_or
 from .frame import UP
-from .gravity import WEIGHTLESS, Source, field_at
+from .gravity import WEIGHTLESS, Source, field_along
 from .shapes import Plane, Sphere
 from .transforms import origin
 
@@ -90,8 +90,7 @@ def _seen(eye_world: Vectors, source: Source, air_height: float) -> _Seen:
     points = (eye_world - origin(source.world))[:, None] @ source.world[:, :3, :3]
     height = shape.locate(points).height
     gap = shape.gap(points, height)[:, 0]
-    unlimited = [replace(source, range=0.0)]
-    pull = field_at(eye_world[:, None], unlimited, np.ones((1, 1), bool)).gravity_world[:, 0]
+    pull = field_along(eye_world, [replace(source, range=0.0)]).gravity_world
     distance = gap if source.shape else height[:, 0] + source.radius
     in_range = 1 - smoothstep(distance / (source.range or np.inf), 1, _PAST_RANGE)
     # Among equal pulls the nearest rules, and only a constant falloff leaves them equal.

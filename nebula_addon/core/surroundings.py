@@ -8,7 +8,7 @@ import numpy as np
 from . import rotations
 from .arrays import Floats, Indices, Quaternions, Vectors, dot, length, unit_or
 from .bodies import Body
-from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_at
+from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_along
 from .transforms import invert, moved, moved_cloud
 from .walk.ground import Ground
 
@@ -29,16 +29,15 @@ class Surroundings:
     @cached_property
     def _field(self) -> Field:
         sources = [body.source for body in self.bodies if body.source]
-        feels = np.ones((len(sources), 1), bool)
-        return field_at(self.path_world[:, None], sources, feels, self.combine, self.start)
+        return field_along(self.path_world, sources, self.combine, self.start)
 
     @property
     def gravity_world(self) -> Vectors:
-        return self._field.gravity_world[:, 0]
+        return self._field.gravity_world
 
     @property
     def ruler(self) -> Indices:
-        return self._field.ruler[:, 0]
+        return self._field.ruler
 
     @cached_property
     def up_world(self) -> Vectors:

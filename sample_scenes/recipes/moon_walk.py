@@ -5,11 +5,11 @@ from bpy.types import Scene
 
 from nebula_addon import api
 from nebula_addon.assets.globe import WORLDS, add_globe
+from nebula_addon.assets.lighting import light_scene
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.materials import Paint, srgb
 from nebula_addon.assets.scenery import scatter_stones
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.assets.stage import light_scene
 from nebula_addon.core.gravity import SURFACE_GRAVITY
 from nebula_addon.core.landscape import Landscape
 from nebula_addon.scene import meshes

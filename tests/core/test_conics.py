@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
-from nebula_addon.core.conics import Elements, State, from_elements, lambert, period_of, propagate
+from nebula_addon.core.orbits.conics import (
+    Elements,
+    State,
+    from_elements,
+    lambert,
+    period_of,
+    propagate,
+)
 
 MU = 398600.4418
 ECCENTRICITIES = [0, 0.3, 0.9, 0.99, 0.9999, 1 - 1e-9, 1, 1 + 1e-9, 1.0001, 1.5, 20]

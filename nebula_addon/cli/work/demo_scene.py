@@ -5,11 +5,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import api
+from ...assets.lighting import light_scene
 from ...assets.mannequin import add_mannequin
 from ...assets.planet import add_planet
 from ...assets.scenery import scatter_scenery
 from ...assets.ship import add_ship
-from ...assets.stage import light_scene
 from ...core.arrays import Flags, Vectors, length, unit
 from ...scene import meshes
 from ...scene.properties import settings

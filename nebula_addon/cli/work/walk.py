@@ -9,8 +9,8 @@ from mathutils import Matrix
 
 from ... import api
 from ...assets.globe import WORLDS
+from ...assets.lighting import light_scene
 from ...assets.planet import add_planet
-from ...assets.stage import light_scene
 from ...core.arrays import length
 from ...core.errors import NebulaError, setting_error
 from ...core.landscape import Landscape

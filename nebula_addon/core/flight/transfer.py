@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import conics, rotations
+from .. import rotations
 from ..arrays import (
     Floats,
     Vectors,
@@ -22,6 +22,7 @@ from ..arrays import (
 )
 from ..bodies import Body, Pose
 from ..frame import frame_facing
+from ..orbits import conics
 from .plan import Flight, Leg, Parking, velocity_of
 
 _WINDOW = np.radians(10)  # how far from opposite a Hohmann transfer's ends may lie

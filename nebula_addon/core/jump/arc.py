@@ -11,7 +11,7 @@ from ..arrays import Floats, Quaternions, Vectors, angle_between, length, smooth
 from ..bodies import Body, Pose, clearance, upright
 from ..errors import setting_error
 from ..frame import UP, forward_of, frame_from, up_of
-from ..gravity import NO_SOURCE, WEIGHTLESS, field_at
+from ..gravity import NO_SOURCE, WEIGHTLESS, field_along
 from ..walk.ground import Ground
 from ..walk.trail import ground_under
 
@@ -137,11 +137,11 @@ def _pull(jumps: Jumps, place: Vectors, step: int) -> tuple[Vectors, Vectors]:
     """Gravity, and the change in the ruling source's own travel, which a jumper shares."""
     sources = [body.source for body in jumps.bodies if body.source]
     now = [source.during(slice(step, step + 1)) for source in sources]
-    gravity, ruler = field_at(place[None, None], now, np.ones((len(now), 1), bool), jumps.combine)
-    if ruler[0, 0] == NO_SOURCE or not 0 < step < len(jumps.turn_speed) - 1:
-        return gravity[0, 0], np.zeros(3)
-    centers = sources[ruler[0, 0]].world[step - 1 : step + 2, :3, 3]
-    return gravity[0, 0], np.diff(centers, 2, axis=0)[0]
+    (gravity,), (ruler,) = field_along(place[None], now, jumps.combine)
+    if ruler == NO_SOURCE or not 0 < step < len(jumps.turn_speed) - 1:
+        return gravity, np.zeros(3)
+    centers = sources[ruler].world[step - 1 : step + 2, :3, 3]
+    return gravity, np.diff(centers, 2, axis=0)[0]
 
 
 def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Ground, Vectors] | None:

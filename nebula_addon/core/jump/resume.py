@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import TINY, Vectors, dot, length
+from ..arrays import Vectors, length, share_along
 from ..walk.ground import Ground
 from ..walk.route import Route
 
@@ -18,7 +18,7 @@ def resumed(route: Route, ground: Ground, place: Vectors, step: int, leg: float)
     level = ground.level_with(route.points, place)
     along = np.roll(level, -1, axis=0) - level
     along[-1] *= route.closed
-    share = np.clip(dot(place - level, along) / np.maximum(dot(along, along), TINY), 0, 1)
+    share = share_along(place - level, along)
     passed = int(np.argmin(length(level + share[:, None] * along - place)))
     ahead = np.arange(passed + 1, len(level) + (passed + 1) * route.closed) % len(level)
     apart = np.flatnonzero(length(level[ahead] - place) > _REJOINING * leg)

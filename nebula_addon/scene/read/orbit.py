@@ -3,11 +3,11 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core.conics import Elements
 from ...core.errors import setting_error
 from ...core.gravity import Source
-from ...core.kepler import Kepler
-from ...core.orbit import Orbit
+from ...core.orbits.conics import Elements
+from ...core.orbits.kepler import Kepler
+from ...core.orbits.orbit import Orbit
 from ..properties import is_source, settings
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object
 
-from ...core.conics import Elements
+from ...core.orbits.conics import Elements
 from ...scene.properties import settings
 from .actor import Actor
 from .base import Section

@@ -6,8 +6,8 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import dot, length, unit
-from ...core.conics import Elements
 from ...core.model import Motion, Notice
+from ...core.orbits.conics import Elements
 from ...core.transforms import axis_lengths
 from ...core.walk.gait import Gait
 from ...scene import curves, links, meshes, paths

@@ -8,8 +8,8 @@ import numpy as np
 from bpy.types import Object, Scene, World
 from mathutils import Vector
 
+from ...assets.lighting import SUNLIGHT, add_sun
 from ...assets.sky import LOOK, NODE, new_sky_world, sky_node
-from ...assets.stage import SUNLIGHT, add_sun
 from ...core import sky
 from ...core.arrays import Floats, cross, perpendicular, tangent_part, unit, unit_or
 from ...core.errors import NebulaError, setting_error

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import rotations
-from .arrays import TINY, Floats, Vectors, angle_about, cross, dot, length, unit
+from .. import rotations
+from ..arrays import TINY, Floats, Vectors, angle_about, cross, dot, length, unit
 
 _SERIES = np.array([[1 / factorial(2 * k + n) for n in (2, 3)] for k in range(8)])
 _MOST_ITERATIONS = 200

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import conics, rotations
-from .arrays import (
+from .. import rotations
+from ..arrays import (
     Floats,
     Quaternions,
     Vectors,
@@ -19,7 +19,8 @@ from .arrays import (
     unit,
     unit_or,
 )
-from .frame import UP, forward_of, frame_facing, frame_from, up_of
+from ..frame import UP, forward_of, frame_facing, frame_from, up_of
+from . import conics
 from .kepler import Kepler, conic_of, first_inside
 
 # How long a ship takes to turn round where its orbit reverses.

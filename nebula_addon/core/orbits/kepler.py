@@ -5,11 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import conics, rotations
-from .arrays import TINY, Floats, Vectors, cross, dot, length, perpendicular, unit, unit_or
+from .. import rotations
+from ..arrays import (
+    Vectors,
+    cross,
+    length,
+    perpendicular,
+    share_along,
+    unit,
+    unit_or,
+)
+from ..errors import setting_error
+from ..frame import UP
+from . import conics
 from .conics import Elements, State
-from .errors import setting_error
-from .frame import UP
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,6 @@ def first_inside(conic: Conic, offsets: Vectors, radius: float) -> int | None:
     if conics.periapsis_of(conic.start, conic.mu) >= radius * (1 - 1e-4):
         return None
     step = np.diff(offsets, axis=0)
-    share: Floats = np.clip(-dot(offsets[:-1], step) / np.maximum(dot(step, step), TINY), 0, 1)
+    share = share_along(-offsets[:-1], step)
     inside = np.flatnonzero(length(offsets[:-1] + share[:, None] * step) < radius * (1 - 1e-4))
     return int(inside[0]) + 1 if len(inside) else None

@@ -1,0 +1,1 @@
+"""Circular and Kepler orbits, and the two-body problem under them."""

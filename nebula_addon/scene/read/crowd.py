@@ -9,13 +9,12 @@ from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Floats, Indices, Matrices, Vectors
-from ...core.transforms import invert, moved_cloud, without_scale
+from ...core.transforms import invert, moved_cloud
 from .. import links, meshes
 from ..crowds import COPY
-from ..patches import about_center
 from ..properties import is_driven, is_source, settings
 from ..reading import Reading
-from ..sampling import Sampler
+from ..sampling import worlds_at
 from ..stage import staged
 
 _FARTHEST = 1e30
@@ -27,14 +26,7 @@ class Geometry(NamedTuple):
 
 
 def worlds_at_start(reading: Reading, objects: list[Object]) -> list[Matrices]:
-    sampler = Sampler(
-        reading.scene, np.array([reading.start_frame], float), reading.solved, objects
-    )
-    return [sampler.world(obj)[0] for obj in objects]
-
-
-def planet_frame(planet: Object, world: Matrices) -> Matrices:
-    return without_scale(about_center(planet, world))
+    return worlds_at(reading.scene, reading.start_frame, reading.solved, objects)
 
 
 def read_geometry(

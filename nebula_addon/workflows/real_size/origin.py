@@ -19,7 +19,7 @@ from ...scene.properties import is_driven, scene_settings, settings
 from ...scene.read.globe import stretch_of
 from ...scene.read.site import Site, read_site, site_in_planet
 from ...scene.reading import Reading
-from ...scene.sampling import Sampler
+from ...scene.sampling import worlds_at
 from ...write import rebase
 from ...write.directions import turn_settings
 from ..preview import live
@@ -187,7 +187,7 @@ def _at_start(scene: Scene, planet: Object) -> Matrices:
 def _world_at(scene: Scene, obj: Object, frame: int) -> Matrices:
     actors = list(filter(is_driven, links.upstream({obj: False})))
     solved = solve(Reading(scene), actors, frame, frame) if actors else {}
-    return Sampler(scene, np.array([float(frame)]), solved, [obj]).world(obj)[0]
+    return worlds_at(scene, frame, solved, [obj])[0]
 
 
 @contextmanager

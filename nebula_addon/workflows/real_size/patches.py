@@ -19,7 +19,7 @@ from ...scene.meshes import mesh_of
 from ...scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.read.globe import read_globe
-from ...scene.sampling import Sampler
+from ...scene.sampling import worlds_at
 from ...scene.stage import is_stage
 from ...scene.versions import start_frame
 from ...write.patch import cut_hole, fill_hole, match_shading, patch_mesh
@@ -132,8 +132,8 @@ def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:
     actors = [obj for obj in scene.objects if is_driven(obj) and obj.is_editable]
     walkers = [obj for obj in actors if settings(obj).walk.planet == globe]
     with live.paused():
-        sampler = Sampler(scene, np.array([float(start_frame(scene))]), {}, walkers)
-    return [obj for obj in walkers if length(origin(sampler.world(obj)[0])) < distance]
+        worlds = dict(zip(walkers, worlds_at(scene, start_frame(scene), {}, walkers), strict=True))
+    return [obj for obj, world in worlds.items() if length(origin(world)) < distance]
 
 
 def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> Object | None:

@@ -15,7 +15,7 @@ from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull
 from ...scene.read.shot import read_axes
 from ...scene.reading import Reading
-from ...scene.sampling import Sampler
+from ...scene.sampling import worlds_at
 from ..preview import live
 from ..preview.motions import motions_of
 from ..solve import solve
@@ -51,7 +51,7 @@ def _bounds(reading: Reading, target: Object) -> tuple[Vectors, Vectors]:
     """In character space. A walker's are from the ground up, and an empty is as big as a person."""
     start = reading.start_frame
     solved = solve(reading, filter(is_driven, [target]), start, start)
-    world = Sampler(reading.scene, np.array([float(start)]), solved, [target]).world(target)[0]
+    (world,) = worlds_at(reading.scene, start, solved, [target])
     hull = read_hull(reading, target, world, read_axes(target))
     low, high = hull.min(axis=0), hull.max(axis=0)
     if (motion := solved.get(target.name_full)) and motion.gait:

@@ -20,7 +20,7 @@ from ...scene.puppet import puppet_of
 from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
 from ...scene.read.walk import no_faces
 from ...scene.reading import Reading
-from ...scene.sampling import Sampler
+from ...scene.sampling import worlds_at
 from ..baking import bake
 from ..preview import live
 from ..preview.motions import motions_of
@@ -36,7 +36,7 @@ def walk_on_planet(
     with live.paused():
         reading = motions_of(scene).look_at(scene)
         _check(reading, holder, planet)
-        worlds = _at_start(reading, [holder, planet])
+        worlds = worlds_at(scene, reading.start_frame, {}, [holder, planet])
         action, gait = _best_clip(reading, holder, action, *worlds)
     if is_baked(holder):
         bake.clear(scene, [holder])
@@ -44,7 +44,7 @@ def walk_on_planet(
         if not is_source(planet):
             settings(planet).gravity.enabled = True
         for mesh in stray_skins(holder, scene):
-            _adopt_skin(holder, mesh, *_at_start(reading, [holder, mesh]))
+            _adopt_skin(holder, mesh, *worlds_at(scene, reading.start_frame, {}, [holder, mesh]))
         own = settings(holder)
         up, forward = nearest_axis(gait.axes.up), nearest_axis(gait.axes.forward)
         # A character that stands askew in its own space is found afresh from how it stands.
@@ -108,11 +108,6 @@ def _check(reading: Reading, holder: Object, planet: Object) -> None:
     checks.check_can_walk(reading, holder, planet)
     if planet.type not in meshes.HAS_SURFACE:
         raise no_faces(holder, planet)
-
-
-def _at_start(reading: Reading, objects: list[Object]) -> list[Matrices]:
-    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), {}, objects)
-    return [sampler.world(obj)[0] for obj in objects]
 
 
 def _best_clip(

@@ -10,7 +10,7 @@ from mathutils import Vector
 from ..core import frame as frames
 from ..core import rotations
 from ..core.arrays import unit
-from ..core.gravity import NO_SOURCE, field_at
+from ..core.gravity import NO_SOURCE, field_along
 from ..core.signals import sample
 from ..core.transforms import origin
 from ..scene import checks
@@ -51,20 +51,19 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
         sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))
         pulls = [read_source(reading, source, sampler, 0) for source in sources]
         world = sampler.world(obj)
-    feels = np.ones((len(pulls), 1), bool)
-    gravity, ruler = field_at(origin(world)[:, None], pulls, feels, scene_settings(scene).combine)
+    gravity, ruler = field_along(origin(world), pulls, scene_settings(scene).combine)
     turn = frames.frames_of(world, read_axes(obj))[1]
     if motion := reading.solved.get(obj.name_full):
         turn = unit(sample(rotations.continuous(motion.frame), moments - motion.timeline.first)[1])
     up, forward, right = (
         Vector(axis(turn).tolist()) for axis in (frames.up_of, frames.forward_of, frames.right_of)
     )
-    source = None if ruler[1, 0] == NO_SOURCE else sources[ruler[1, 0]]
+    source = None if ruler[1] == NO_SOURCE else sources[ruler[1]]
     if motion and (felt := motion.felt):
         row = math.floor(frame) - motion.timeline.first
         name = None if felt.ruler[row] == NO_SOURCE else felt.sources[felt.ruler[row]]
         if name != (source.name_full if source else None):
             # Just past a boundary, the source that it came from still rules.
             source = next((other for other in sources if other.name_full == name), None)
-            gravity[1, 0] = felt.gravity_world[row]
-    return LocalFrame(up, forward, right, Vector(gravity[1, 0].tolist()), source)
+            gravity[1] = felt.gravity_world[row]
+    return LocalFrame(up, forward, right, Vector(gravity[1].tolist()), source)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ...core.arrays import Floats, Vectors, length
 from ...core.errors import NebulaError, setting_error
-from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_at
+from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
 from ...core.transforms import invert, moved, origin
 from ...scene import curves
 from ...scene.characters import actor_of
@@ -68,8 +68,8 @@ def _gravity_on(reading: Reading, actor: Object | None, first: int, last: int) -
     actor = _present(reading, "actor", actor)
     sources = sources_felt(reading, actor)
     worlds, pulls = read_shown(reading, [actor], sources, first, last, as_if_baked=True)
-    feels, combine = np.ones((len(pulls), 1), bool), scene_settings(scene).combine
-    gravity = field_at(origin(worlds[actor])[:, None], pulls, feels, combine, 0).gravity_world[:, 0]
+    combine = scene_settings(scene).combine
+    gravity = field_along(origin(worlds[actor]), pulls, combine, path_from=0).gravity_world
     if length(gravity).max() < WEIGHTLESS:
         problem = f'"{actor.name}" feels no gravity; choose an object that a source pulls on'
         raise setting_error(scene.name, "physics.actor", problem)

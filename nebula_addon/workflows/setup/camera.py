@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Vectors, length
 from ...core.frame import FORWARD, UP
-from ...core.walk.walker import size_and_shape
+from ...core.transforms import size_and_shape
 from ...scene.characters import actor_of
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull

@@ -14,8 +14,8 @@ from ...assets.planet import add_planet
 from ...core.arrays import length
 from ...core.errors import NebulaError, setting_error
 from ...core.landscape import Landscape
+from ...core.transforms import size_and_shape
 from ...core.walk.gait import Gait
-from ...core.walk.walker import size_and_shape
 from ...scene import links, meshes
 from ...scene.characters import character_of, clips_of, find_holder
 from ...scene.homes import site_planet

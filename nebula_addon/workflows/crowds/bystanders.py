@@ -8,8 +8,7 @@ from bpy.types import Object
 from ...core.arrays import Floats, Vectors
 from ...core.crowd.steering import Bystanders
 from ...core.errors import NebulaError
-from ...core.transforms import invert, moved, origin
-from ...core.walk.walker import size_and_shape
+from ...core.transforms import invert, moved, origin, size_and_shape
 from ...scene.crowds import COPY, copies_of
 from ...scene.patches import planet_frame
 from ...scene.properties import is_driven, settings

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...core.arrays import Matrices, length
 from ...core.frame import Axes, frame_from
 from ...core.rotations import to_matrix
-from ...core.walk.walker import size_and_shape
+from ...core.transforms import size_and_shape
 from ...scene.bake_record import Authored
 from ...scene.characters import clip_curves
 from ...scene.crowds import COPY, PART

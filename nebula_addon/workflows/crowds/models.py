@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ...core.errors import NebulaError, setting_error
-from ...core.walk.walker import size_and_shape
+from ...core.transforms import size_and_shape
 from ...scene import checks, crowds, links, meshes
 from ...scene.characters import find_holder
 from ...scene.properties import settings

@@ -9,13 +9,13 @@ from ..arrays import Flags, Floats, Vectors, cross, dot, length, smoothstep, tan
 from ..frame import forward_of, up_of
 from ..signals import ceiling, picked, running_sum, slope_limited
 from .footprints import REACH, SMALLEST_SOLE, Contacts, step_between_footprints
-from .gait import Leg
+from .gait import Cycle, Leg
 from .rigid import Rigid
 from .stance import FootTrack, bearing
 from .underfoot import Underfoot
 
 # In leg lengths.
-_LEAST_LIFT = 0.04
+_LEAST_LIFT, _SHORT_STEP_LIFT = 0.04, 0.075
 _FASTEST_LIFT = 4.0  # in the time of a stride
 _SHORTEST_STEP = 0.01
 _BEARING_BAND = 0.004
@@ -50,7 +50,7 @@ class Foot(NamedTuple):
     contacts: Contacts
     hip: Vectors
     reach: Floats
-    stride_frames: float
+    cycle: Cycle
 
 
 class _Axes(NamedTuple):
@@ -72,9 +72,9 @@ def plant(ground: Underfoot, floor: Rigid, body_up: Vectors, foot: Foot, fps: fl
     is_down = step_length < _SHORTEST_STEP * leg
     placed, sole = _pushed_off(foot, base @ Rigid(track.rotation, track.location), axes, is_down)
     heights = _heights(ground, foot.leg, sole, base.location, up)
-    wanted = _clearance(step_length, track.clearance, contacts, leg)
+    wanted = _clearance(foot, step_length)
     lift = _lift(wanted - heights.min(axis=1), contacts)
-    lift = contacts.lanes.along(slope_limited, lift, _FASTEST_LIFT * leg / foot.stride_frames)
+    lift = contacts.lanes.along(slope_limited, lift, _FASTEST_LIFT * leg / foot.cycle.stride_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
     tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, contacts, leg) @ placed
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
@@ -107,7 +107,7 @@ def _push(foot: Foot, ankle: Vectors, toe: Vectors, axes: _Axes, is_down: Flags)
     needed = np.maximum(length(foot.hip - ankle) - foot.reach, 0) / np.maximum(gain, 1e-9)
     trails = smoothstep(dot(toward_hip, axes.forward), 0.0, 0.2)
     push = np.minimum(needed, most) * trails * is_down
-    return foot.contacts.lanes.along(ceiling, push, foot.stride_frames / 4)
+    return foot.contacts.lanes.along(ceiling, push, foot.cycle.stride_frames / 4)
 
 
 def _heights(ground: Underfoot, leg: Leg, sole: Vectors, base: Vectors, up: Vectors) -> Floats:
@@ -141,9 +141,13 @@ def _creep(sole: Vectors, heights: Floats, up: Vectors, contacts: Contacts, leg:
     return contacts.bridge(total - picked(contacts.means(total), contacts.latest))
 
 
-def _clearance(step_length: Floats, own: Floats, contacts: Contacts, leg: float) -> Floats:
+def _clearance(foot: Foot, step_length: Floats) -> Floats:
     """The least room to leave under the sole: none in a contact, and some in any real step."""
-    least = np.minimum(_LEAST_LIFT * leg, 0.5 * step_length) * contacts.arch
+    contacts, own, leg = foot.contacts, foot.track.clearance, foot.leg.limb.length
+    # A short step, as on stopping, is slow. Unless it is picked up well it looks like a slip.
+    is_short = 1 - smoothstep(step_length / foot.cycle.stride, 0.35, 0.6)
+    highest = (_LEAST_LIFT + (_SHORT_STEP_LIFT - _LEAST_LIFT) * is_short) * leg
+    least = np.minimum(highest, 0.5 * step_length) * contacts.arch ** (1 - 0.35 * is_short)
     return np.where(contacts.known, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 
 

@@ -15,6 +15,7 @@ from .jump.arc import Jumps
 from .lazy import Lazy
 from .mounting import Channels, Mount
 from .orbits.orbit import Orbit
+from .transforms import size_and_shape
 from .walk.footfalls import Footfalls
 from .walk.gait import Gait
 from .walk.journey import Walk
@@ -125,6 +126,16 @@ class Motion:
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
+
+    @property
+    def size(self) -> float:
+        """Its scale at time zero, as one number."""
+        return size_and_shape(self.world[self.timeline.start_index])[0]
+
+    @property
+    def height(self) -> float:
+        """A walker's, in the world; zero for any other actor."""
+        return self.gait.height * self.size if self.gait else 0.0
 
     if not TYPE_CHECKING:  # which would take it for a default
         world = Lazy()

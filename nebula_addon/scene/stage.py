@@ -50,12 +50,6 @@ class Stage:
         )
         needs = links.upstream(needs)
         self.doubles = {obj: self._double(obj, with_shape) for obj, with_shape in needs.items()}
-        # Now and then a driver on one component races the keys, and puts back the last frame's
-        # values of the others. On a second pass, those are this frame's.
-        has_drivers = any(
-            d.animation_data and d.animation_data.drivers for d in self.doubles.values()
-        )
-        self._passes = 2 if has_drivers else 1
         parts = {name: (m, part) for m in solved.values() for name, part in m.parts.items()}
         for obj, double in self.doubles.items():
             for link in list(links.links_of(double, needs[obj])):
@@ -68,6 +62,9 @@ class Stage:
                 self._perform(double, motion, motion.channels, motion.bones)
             elif obj.name_full in parts:
                 self._perform(double, *parts[obj.name_full], {})
+        # Now and then a driver on one component races the keys, and puts back the last frame's
+        # values of the others. On a second pass, those are this frame's.
+        self._passes = 2 if any(map(_drives_what_is_keyed, self.doubles.values())) else 1
 
     def owning(self, block: Any) -> Any:
         """Remove this data-block with the stage."""
@@ -137,6 +134,13 @@ class Stage:
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         for track in data.nla_tracks:
             track.is_solo = False
+
+
+def _drives_what_is_keyed(obj: Object) -> bool:
+    if not ((data := obj.animation_data) and data.drivers):
+        return False
+    keyed = curves.active_curves(obj).keys() | curves.strip_channels(data.nla_tracks[:])
+    return not {d.data_path for d in data.drivers if not d.mute}.isdisjoint(p for p, _ in keyed)
 
 
 def hang_like(obj: Object, model: Object, parent: Object | None = None) -> None:

@@ -9,7 +9,6 @@ from mathutils import Vector
 from ..core.errors import NebulaError, setting_error
 from ..core.model import Motion
 from ..core.walk.gait import Gait
-from ..core.walk.walker import size_and_shape
 from ..scene.characters import find_holder
 from ..scene.properties import settings
 from .preview import live
@@ -45,8 +44,7 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
 
 
 def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
-    walk, timeline = gait.walk, motion.timeline
-    size, _ = size_and_shape(motion.world[timeline.start_index])
+    walk, timeline, size = gait.walk, motion.timeline, motion.size
     return WalkFindings(
         feet=tuple(gait.feet),
         facing=Vector(gait.axes.forward.tolist()),

@@ -14,7 +14,6 @@ from ..core.mounting import channels_of
 from ..core.simulate import check_finite
 from ..core.sway.chains import sway
 from ..core.transforms import Transforms
-from ..core.walk.walker import size_and_shape
 from ..scene.channels import channel_path, check_names_are_free
 from ..scene.dependencies import followed_by
 from ..scene.properties import settings
@@ -77,7 +76,7 @@ def _measured(reading: Reading, actor: Object, motion: Motion) -> Motion:
     around = read_surroundings(reading, actor, timeline, motion.position_world, motion.frame)
     world = motion.world[timeline.start_index]
     if motion.gait and motion.grounded is not None:
-        size, grounded = motion.gait.height * size_and_shape(world)[0], motion.grounded
+        size, grounded = motion.height, motion.grounded
     else:
         hull = read_hull(reading, actor, world, read_axes(actor))
         size = float(np.ptp(hull, axis=0).max()) or 1.0

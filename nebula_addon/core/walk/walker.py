@@ -10,7 +10,6 @@ from .. import rotations
 from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors
 from ..mounting import Channels, channels_of
 from ..transforms import Transforms, origin, product
-from ..transforms import size_and_shape as size_and_shape
 from .footfalls import Footfalls, footfalls_of
 from .gait import Gait
 from .journey import Journey, Walk, journey_of

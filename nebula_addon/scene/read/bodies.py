@@ -87,20 +87,7 @@ def read_body(
     start_index: int,
     from_space: bool = False,
 ) -> Body:
-    """From time zero on."""
-    body = read_whole_body(reading, obj, props, sampler, source, start_index, from_space)
-    return body.during(slice(start_index, None))
-
-
-def read_whole_body(
-    reading: Reading,
-    obj: Object,
-    props: list[Object],
-    sampler: Sampler,
-    source: Source | None,
-    start_index: int,
-    from_space: bool = False,
-) -> Body:
+    """A ship comes `from_space`, and so meets the globe itself even where a patch stands."""
     pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
     world = planet_frame(obj, sampler.world(obj))

@@ -55,7 +55,7 @@ def read_flight(
     for world in worlds:
         own_pads = [pad for pad in pads if nearest(sites[pad]) == world]
         body = read_body(reading, world, own_pads, sampler, sources[world], start, from_space=True)
-        bodies[body.name] = body
+        bodies[body.name] = body.during(slice(start, None))
     return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps)
 
 

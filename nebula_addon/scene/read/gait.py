@@ -10,12 +10,11 @@ from bpy.types import Action, Object
 from ...core.arrays import Matrices, Vectors, unit
 from ...core.errors import setting_error
 from ...core.frame import AXES, UP, nearest_axis
-from ...core.transforms import Transforms, invert, turned
+from ...core.transforms import Transforms, invert, size_and_shape, turned
 from ...core.walk.analysis import Brief, analyse
 from ...core.walk.gait import Gait
 from ...core.walk.rig import shoes_of
 from ...core.walk.skeleton import Clip
-from ...core.walk.walker import size_and_shape
 from .. import curves, links, paths
 from ..bake_record import Authored
 from ..characters import Character

@@ -38,10 +38,11 @@ def read_jumps(
             raise setting_error(obj.name, "walk.loop", "cannot be on while it jumps; turn one off")
         # First, so that it keeps its route where two worlds share their ground.
         props = {walk.planet: []} | props | {walk.planet: ground_pieces(reading, obj)[1:]}
-    bodies = tuple(
+    whole = (
         read_body(reading, w, own, sampler, sources[w] if w in worlds else None, start)
         for w, own in props.items()
     )
+    bodies = tuple(body.during(slice(start, None)) for body in whole)
     return Jumps(
         obj.name,
         _takeoffs(obj, timeline.start),

@@ -12,7 +12,7 @@ from ..dependencies import ground_pieces, only_walks, worlds_round
 from ..properties import scene_settings, settings
 from ..reading import Reading
 from ..sampling import Sampler
-from .bodies import read_whole_body
+from .bodies import read_body
 from .shot import read_source, source_settings
 
 
@@ -29,6 +29,6 @@ def read_surroundings(
         # A walker keeps to its planet, whatever the range of that planet's pull.
         source = replace(source, range=0.0) if only_walks(obj) else source
         props = ground_pieces(reading, obj)[1:] if walk.enabled and world == walk.planet else []
-        bodies.append(read_whole_body(reading, world, props, sampler, source, start))
+        bodies.append(read_body(reading, world, props, sampler, source, start))
     combine = scene_settings(reading.scene).combine
     return Surroundings(tuple(bodies), path_world, up_of(frame), start, timeline.fps, combine)

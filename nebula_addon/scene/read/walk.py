@@ -9,14 +9,14 @@ from bpy.types import Object
 from ...core.arrays import Floats, Matrices, Vectors
 from ...core.errors import NebulaError, setting_error
 from ...core.model import Timeline
-from ...core.transforms import invert, moved, moved_cloud, origin, without_scale
+from ...core.transforms import invert, moved, moved_cloud, origin
 from ...core.walk.ground import Ground
 from ...core.walk.journey import Walk
 from ...core.walk.pace import lookahead_frames
 from ...core.walk.route import Route
 from .. import curves, meshes
 from ..dependencies import ground_pieces
-from ..patches import about_center
+from ..patches import planet_frame
 from ..properties import settings
 from ..reading import Reading
 from ..sampling import Sampler
@@ -48,8 +48,7 @@ class Planets:
             found = read_ground(self._reading, planet, pieces, self._sampler, self._start)
             if not found:
                 raise no_faces(walker, planet)
-            world = about_center(planet, self._sampler.world(planet))
-            self._found[key] = Planet(without_scale(world), found[0])
+            self._found[key] = Planet(planet_frame(planet, self._sampler.world(planet)), found[0])
         return self._found[key]
 
 

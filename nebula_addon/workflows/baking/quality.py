@@ -10,13 +10,12 @@ from ...core import quality
 from ...core.alignment import against
 from ...core.arrays import Floats, Vectors
 from ...core.frame import FORWARD, RIGHT, UP, up_of
-from ...core.gravity import field_at
+from ...core.gravity import field_along
 from ...core.model import Motion, Result
 from ...core.quality import Measure, Quality, Tread
 from ...core.rotations import rotate
 from ...core.transforms import invert, moved, turned
 from ...core.walk.layout import columns_of
-from ...core.walk.walker import size_and_shape
 from ...scene.dependencies import pulling_sources
 from ...scene.feet import read_feet
 from ...scene.properties import scene_settings, settings
@@ -88,9 +87,8 @@ def _gravity_in_the_air(
     moments = np.append(reading.start_frame, frames)
     sampler = Sampler(reading.scene, moments, reading.solved, sources, source_settings(sources))
     pulls = read_sources_past_zero(reading, sources, sampler)
-    feels, combine = np.ones((len(pulls), 1), bool), scene_settings(reading.scene).combine
-    field = field_at(motion.position_world[rows, None], pulls, feels, combine)
-    return field.gravity_world[:, 0] * ~motion.grounded[rows, None]
+    field = field_along(motion.position_world[rows], pulls, scene_settings(reading.scene).combine)
+    return field.gravity_world * ~motion.grounded[rows, None]
 
 
 def _has_feet(motion: Motion) -> bool:
@@ -109,9 +107,8 @@ def _footing(
 ) -> tuple[Measure, Measure]:
     """Slide and sink."""
     motion = reading.solved[walker.name_full]
-    assert motion.gait is not None
     timeline, rows, first = motion.timeline, motion.timeline.rows(frames), int(frames[0])
-    height = motion.gait.height * size_and_shape(motion.world[timeline.start_index])[0]
+    height = motion.height
     to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
     body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
 

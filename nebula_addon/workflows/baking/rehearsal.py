@@ -14,7 +14,6 @@ from ...core.thinning import Body, Track
 from ...core.transforms import Transforms
 from ...core.walk.limbs import Limb
 from ...core.walk.skeleton import subtree
-from ...core.walk.walker import size_and_shape
 from ...scene import meshes, outlines, paths
 from ...scene.outlines import Node
 from ...scene.reading import Reading
@@ -26,6 +25,7 @@ Plan = Mapping[Object, Mapping[str, Floats]]  # by data path, with a row for eac
 
 # Of a walker's height. With more, a planted foot's wobble counts as slide, and a lifted one scuffs.
 _PLANTED_FOOT, _LIFTED_FOOT = 0.0005, 0.004
+_STILL = 1e-7
 
 
 class Rehearsal:
@@ -49,28 +49,17 @@ class Rehearsal:
         solved = self._by_path(self._motion)
         for obj, values in plan.items():
             for path, rows in values.items():
-                bone, name = paths.split_bone(path)
-                if (channels := solved.get((obj.name_full, path))) and np.ptp(
-                    rows, axis=0
-                ).max() > 1e-7:
-                    node = self._nodes.index(Node(obj, bone))
-                    is_turn = node == 0 and name.startswith("rotation")
-                    self.channels.append((obj, path))
-                    self.tracks.append(
-                        Track(
-                            node,
-                            name,
-                            rows,
-                            float(np.abs(channels.scale).max()) or 1.0,
-                            angle if is_turn else np.inf,
-                        )
-                    )
+                channels, (bone, name) = solved.get((obj.name_full, path)), paths.split_bone(path)
+                if channels is None or np.ptp(rows, axis=0).max() <= _STILL:
+                    continue
+                node, scale = self._nodes.index(Node(obj, bone)), np.abs(channels.scale).max()
+                most_error = angle if node == 0 and name.startswith("rotation") else np.inf
+                self.channels.append((obj, path))
+                self.tracks.append(Track(node, name, rows, float(scale) or 1.0, most_error))
 
     @property
     def height(self) -> float:
-        """A walker's, in the world; zero for any other actor."""
-        gait, world = self._motion.gait, self._motion.world[self._motion.timeline.start_index]
-        return gait.height * size_and_shape(world)[0] if gait else 0.0
+        return self._motion.height
 
     def body(self) -> Body:
         actor, nodes = self._actor, self._nodes

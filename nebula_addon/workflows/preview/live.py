@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +17,7 @@ from ...core.model import Motion
 from ...core.signals import sample
 from ...scene import checks, paths
 from ...scene.bake_record import is_baked
+from ...scene.handlers import listening
 from ...scene.properties import is_driven, scene_settings
 from ...scene.reading import Reading
 from ...scene.stage import is_stage
@@ -30,7 +31,6 @@ from .playback import Playback, all_objects
 from .unkeyed import with_unkeyed_edit
 
 _log = logging.getLogger("nebula")
-_persistent: Callable[[Callable[..., None]], Callable[..., None]] = bpy.app.handlers.persistent
 
 
 @dataclass
@@ -182,17 +182,14 @@ def _poses(
     return poses
 
 
-@_persistent
 def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
     refresh(scene)
 
 
-@_persistent
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
     refresh(scene, after_edit=True)
 
 
-@_persistent
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
     with paused():
@@ -203,7 +200,6 @@ def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     refresh(scene)
 
 
-@_persistent
 def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
     wake()
@@ -211,7 +207,6 @@ def _on_save(*_arguments: object) -> None:
         proxies.hide_all()
 
 
-@_persistent
 def _on_file_ready(*_arguments: object) -> None:
     wake()
     windows = [window for manager in bpy.data.window_managers for window in manager.windows]
@@ -219,41 +214,31 @@ def _on_file_ready(*_arguments: object) -> None:
         refresh(scene)
 
 
-@_persistent
 def _on_undo(*_arguments: object) -> None:
     proxies.tag_all()
     _on_file_ready()
 
 
-@_persistent
 def _on_load(*_arguments: object) -> None:
     forget_all()
 
 
-_HANDLERS = (
-    ("frame_change_pre", _on_frame_change),
-    ("depsgraph_update_post", _on_edit),
-    ("animation_playback_pre", _on_play),
-    ("save_pre", _on_save),
-    ("save_post", _on_file_ready),
-    ("save_post_fail", _on_file_ready),
-    ("load_pre", _on_load),
-    ("load_post", _on_file_ready),
-    ("undo_post", _on_undo),
-    ("redo_post", _on_undo),
-)
-
-
-def start() -> None:
+@contextmanager
+def running() -> Iterator[None]:
     wake()
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def stop() -> None:
-    for event, handler in _HANDLERS:
-        if handler in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.remove(handler)
+    with listening(
+        frame_change_pre=_on_frame_change,
+        depsgraph_update_post=_on_edit,
+        animation_playback_pre=_on_play,
+        save_pre=_on_save,
+        save_post=_on_file_ready,
+        save_post_fail=_on_file_ready,
+        load_pre=_on_load,
+        load_post=_on_file_ready,
+        undo_post=_on_undo,
+        redo_post=_on_undo,
+    ):
+        yield
     forget_all()
     # Blender hides its data while it enables and disables add-ons at start-up.
     if hasattr(bpy.data, "objects"):

@@ -9,7 +9,6 @@ from mathutils import Matrix
 
 from ...core.arrays import Vectors, length
 from ...core.frame import FORWARD, UP
-from ...core.transforms import size_and_shape
 from ...scene.characters import actor_of
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull
@@ -57,7 +56,7 @@ def _bounds(reading: Reading, target: Object) -> tuple[Vectors, Vectors]:
     if (motion := solved.get(target.name_full)) and motion.gait:
         half = (high - low) / 2
         low, high = -half, half
-        low[2], high[2] = 0, motion.gait.height * size_and_shape(world)[0]
+        low[2], high[2] = 0, motion.height
     return (low, high) if (high > low).any() else (low, low + 1.8 * UP)
 
 

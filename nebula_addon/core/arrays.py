@@ -4,6 +4,7 @@ Results are in Fortran order: each component is one run of memory, which numpy w
 several times faster than many short rows.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -91,3 +92,22 @@ def along_first_axis(values: Floats, dimensions: int) -> Floats:
 def smoothstep(value: ArrayLike, low: float = 0.0, high: float = 1.0) -> Floats:
     share = np.clip((np.asarray(value) - low) / (high - low), 0.0, 1.0)
     return share * share * (3 - 2 * share)
+
+
+def side_by_side(columns: Sequence[Floats]) -> Floats:
+    """`np.stack(columns, axis=1)`, in Fortran order."""
+    stacked = np.empty((len(columns[0]), len(columns), *columns[0].shape[1:]), order="F")
+    for index, column in enumerate(columns):
+        stacked[:, index] = column
+    return stacked
+
+
+def columns_of(values: Vectors, columns: Indices | Sequence[int]) -> Vectors:
+    """`values[:, columns]`, for three axes, in Fortran order."""
+    return values.T.take(columns, axis=1).T
+
+
+def end_to_end(parts: Sequence[Floats]) -> Floats:
+    """`np.concatenate`, in Fortran order."""
+    joined = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), order="F")
+    return np.concatenate(parts, out=joined)

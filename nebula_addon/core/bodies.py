@@ -10,8 +10,8 @@ from . import rotations
 from .arrays import Flags, Floats, Matrices, Quaternions, Vectors, length
 from .frame import right_of, up_of
 from .gravity import Source
+from .ground import Ground
 from .transforms import decompose, invert, moved, origin
-from .walk.ground import Ground
 
 
 class Pose(NamedTuple):

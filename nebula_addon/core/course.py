@@ -11,7 +11,7 @@ from .arrays import Floats, Indices, Matrices, Vectors, length, unit
 from .frame import forward_of, right_of, up_of
 from .gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_along
 from .model import Motion, Timeline
-from .origin import into_scene
+from .real_size.origin import into_scene
 from .signals import sample
 from .transforms import affine, invert, moved, moved_cloud, origin, turned
 

@@ -10,6 +10,7 @@ from .alignment import Alignment
 from .arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .flight.plan import Flight
 from .frame import Axes
+from .gait.gait import Gait
 from .gravity import Source
 from .jump.arc import Jumps
 from .lazy import Lazy
@@ -17,7 +18,6 @@ from .mounting import Channels, Mount
 from .orbits.orbit import Orbit
 from .transforms import size_and_shape
 from .walk.footfalls import Footfalls
-from .walk.gait import Gait
 from .walk.journey import Walk
 
 

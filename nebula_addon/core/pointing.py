@@ -4,8 +4,8 @@ import numpy as np
 
 from . import rotations
 from .arrays import Matrices, Vectors, dot, length, perpendicular
+from .ground import Ground
 from .transforms import turn_about
-from .walk.ground import Ground
 
 _MOST_WALLS = 8
 _FROM_BENEATH = 0.3  # the cosine between a line of sight and up, past which it sees an underside

@@ -9,8 +9,8 @@ from . import rotations
 from .arrays import Floats, Indices, Quaternions, Vectors, dot, length, unit_or
 from .bodies import Body
 from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_along
+from .ground import Ground
 from .transforms import invert, moved, moved_cloud
-from .walk.ground import Ground
 
 _LADDER = 2.0 ** np.arange(-4, 1)
 

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
 
 from ..core.arrays import Floats
-from ..core.bezier import LINEAR, Bezier
+from ..core.curves.bezier import LINEAR, Bezier
 from . import keys, paths
 from .keys import checksum as checksum
 from .keys import evaluate as evaluate

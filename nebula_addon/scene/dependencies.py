@@ -9,12 +9,12 @@ from bpy.types import Object
 from ..core.errors import NebulaError
 from ..core.jump.arc import LONGEST_FALL_SECONDS
 from . import links, meshes
-from .characters import actor_of
 from .properties import is_driven, scene_settings, settings
 from .properties.sway import sway_roots, sway_values
 from .read.field import is_shaped
 from .read.swarm import is_free
 from .reading import Reading
+from .rigs.characters import actor_of
 
 
 def ground_pieces(reading: Reading, walker: Object) -> list[Object]:

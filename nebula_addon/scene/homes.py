@@ -14,7 +14,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..core.arrays import Floats, Matrices
-from ..core.origin import into_scene, same_frame
+from ..core.real_size.origin import into_scene, same_frame
 from . import links
 from .patches import is_anchor
 from .properties import is_driven, scene_settings, settings, uses_nebula

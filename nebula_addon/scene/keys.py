@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import FCurve
 
 from ..core.arrays import Floats
-from ..core.bezier import BEZIER, LINEAR, Bezier, evaluate_together
+from ..core.curves.bezier import BEZIER, LINEAR, Bezier, evaluate_together
 
 VECTORS = ("co", "handle_left", "handle_right")
 DETAILS = ("interpolation", "easing", "handle_left_type", "handle_right_type", "type")

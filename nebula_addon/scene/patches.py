@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ..core.arrays import Matrices, Vectors
 from ..core.frame import UP
-from ..core.origin import translation
+from ..core.real_size.origin import translation
 from ..core.transforms import without_scale
 
 PATCH = "nebula_patch"

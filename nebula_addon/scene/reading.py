@@ -11,9 +11,9 @@ from bpy.types import Object, Scene
 from ..core.model import Result
 from . import links
 from .bake_record import Authored
-from .characters import Character
 from .fingerprints import Fingerprints
 from .properties import is_driven, is_source, uses_nebula
+from .rigs.characters import Character
 from .versions import start_frame
 
 Value = TypeVar("Value")

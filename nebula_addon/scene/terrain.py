@@ -13,8 +13,8 @@ from mathutils.bvhtree import BVHTree
 from ..core.arrays import Floats, Indices, Vectors, cross, dot, length
 from ..core.errors import NebulaError
 from ..core.model import Motion
+from ..core.relief import Relief, relief_of
 from ..core.transforms import invert, moved_cloud, without_scale
-from ..core.walk.relief import Relief, relief_of
 from . import links, meshes
 from .stage import Stage, staged
 

@@ -7,10 +7,10 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ..core.errors import NebulaError, setting_error
+from ..core.gait.gait import Gait
 from ..core.model import Motion
-from ..core.walk.gait import Gait
-from ..scene.characters import find_holder
 from ..scene.properties import settings
+from ..scene.rigs.characters import find_holder
 from .preview import live
 from .preview.motions import motions_of
 

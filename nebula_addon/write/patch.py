@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Mesh, NodeTree, Object
 
 from ..core.arrays import Matrices, Vectors
-from ..core.patch import Patch
+from ..core.real_size.patch import Patch
 from ..core.transforms import invert, moved
 from ..scene.patches import HOLE
 from ..scene.read.globe import FIELDS, Skin

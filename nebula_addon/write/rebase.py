@@ -13,7 +13,7 @@ from mathutils import Matrix
 
 from ..core import rotations
 from ..core.arrays import Floats, Matrices
-from ..core.origin import into_scene, same_frame, translation
+from ..core.real_size.origin import into_scene, same_frame, translation
 from ..core.rotation_modes import from_channels, rotation_path, to_channels
 from ..core.transforms import moved
 from ..scene import curves, links, paths

@@ -7,15 +7,15 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.core.arrays import length, unit
+from nebula_addon.core.gait.rig import Rig
+from nebula_addon.core.ground import Ground
 from nebula_addon.core.walk import trail, walker
-from nebula_addon.core.walk.ground import Ground
-from nebula_addon.core.walk.rig import Rig
 from nebula_addon.scene import terrain
-from nebula_addon.scene.characters import character_of
-from nebula_addon.scene.feet import feet_on_stage, read_feet
-from nebula_addon.scene.puppet import StagedPuppet, puppet_of
 from nebula_addon.scene.read import gait as read_gait
 from nebula_addon.scene.reading import Reading
+from nebula_addon.scene.rigs.characters import character_of
+from nebula_addon.scene.rigs.feet import feet_on_stage, read_feet
+from nebula_addon.scene.rigs.puppet import StagedPuppet, puppet_of
 from nebula_addon.workflows.preview import live
 from nebula_addon.workflows.solve import solve
 from support.cast import add_character, on_rough_planet

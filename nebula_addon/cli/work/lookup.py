@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Action, Collection, Object, Scene
 
-from ...scene.characters import character_of, clip_name, clips_of
+from ...scene.rigs.characters import character_of, clip_name, clips_of
 from .. import values
 from ..values import BadValueError
 

@@ -10,8 +10,8 @@ from ... import api
 from ...core.errors import NebulaError, setting_error
 from ...scene import checks, curves
 from ...scene.bake_record import Authored
-from ...scene.characters import actor_of
 from ...scene.properties import scene_settings, settings
+from ...scene.rigs.characters import actor_of
 from ...scene.versions import check_readable
 from .. import values
 from ..jobs import Job

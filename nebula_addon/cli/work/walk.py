@@ -13,15 +13,15 @@ from ...assets.lighting import light_scene
 from ...assets.planet import add_planet
 from ...core.arrays import length
 from ...core.errors import NebulaError, setting_error
-from ...core.landscape import Landscape
+from ...core.gait.gait import Gait
+from ...core.real_size.landscape import Landscape
 from ...core.transforms import size_and_shape
-from ...core.walk.gait import Gait
 from ...scene import links, meshes
-from ...scene.characters import character_of, clips_of, find_holder
 from ...scene.homes import site_planet
 from ...scene.properties import settings
 from ...scene.read.gait import read_gait
 from ...scene.reading import Reading
+from ...scene.rigs.characters import character_of, clips_of, find_holder
 from ...scene.sampling import Sampler
 from ...workflows.preview.motions import motions_of
 from ...workflows.real_size import origin, patches, travel

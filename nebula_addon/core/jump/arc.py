@@ -12,7 +12,7 @@ from ..bodies import Body, Pose, clearance, upright
 from ..errors import setting_error
 from ..frame import UP, forward_of, frame_from, up_of
 from ..gravity import NO_SOURCE, WEIGHTLESS, field_along
-from ..walk.ground import Ground
+from ..ground import Ground
 from ..walk.trail import ground_under
 
 # After this it lands no more, so that no frame depends on where the timeline ends.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Vectors, length, share_along
-from ..walk.ground import Ground
+from ..ground import Ground
 from ..walk.route import Route
 
 _REJOINING = 2.0  # leg lengths

@@ -1,1 +1,1 @@
-"""Walking: analyse a clip once, then carry it along a route with its feet planted."""
+"""Carry a gait along a route, with its feet planted."""

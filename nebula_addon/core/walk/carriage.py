@@ -7,9 +7,9 @@ import numpy as np
 from .. import rotations
 from ..arrays import Floats, Quaternions, Vectors, dot, mix, unit
 from ..frame import frame_from, up_of
+from ..gait.gait import Gait, Leg, Poses
 from .footprints import Contacts
 from .footsteps import Foot, Footsteps, plant
-from .gait import Gait, Leg, Poses
 from .lanes import Lanes, Window
 from .pelvis import Stretch, easy_reach, fit_pelvis
 from .posing import Posing

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Vectors, cross, dot, length, perpendicular, tangent_part, unit
-from .ground import Ground
+from ..ground import Ground
 
 _MOST_HALVINGS = 12
 _LONGEST_LAP = 5000  # steps

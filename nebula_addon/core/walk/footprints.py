@@ -5,8 +5,8 @@ import numpy as np
 from .. import rotations
 from ..arrays import Flags, Floats, Indices, Vectors, dot, length, smoothstep, unit
 from ..frame import UP, up_of
+from ..gait.gait import Leg
 from ..signals import Gaps, picked
-from .gait import Leg
 from .lanes import Lanes
 from .rigid import Rigid
 from .underfoot import Underfoot

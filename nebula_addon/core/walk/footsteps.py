@@ -7,11 +7,11 @@ import numpy as np
 from .. import rotations
 from ..arrays import Flags, Floats, Vectors, cross, dot, length, smoothstep, tangent_part, unit
 from ..frame import forward_of, up_of
+from ..gait.gait import Cycle, Leg
+from ..gait.stance import FootTrack, bearing
 from ..signals import ceiling, picked, running_sum, slope_limited
 from .footprints import REACH, SMALLEST_SOLE, Contacts, step_between_footprints
-from .gait import Cycle, Leg
 from .rigid import Rigid
-from .stance import FootTrack, bearing
 from .underfoot import Underfoot
 
 # In leg lengths.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Vectors, dot, perpendicular, smoothstep, tangent_part, unit, unit_or
+from ..ground import Ground
 from ..signals import arc_length, blur, sample
 from .detours import over_the_surface
-from .ground import Ground
 from .trail import SPACING
 
 _CORNER = 0.9  # leg lengths before a corner at which the turn begins

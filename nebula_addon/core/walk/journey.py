@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Floats, Matrices
 from ..frame import frames_of
+from ..gait.gait import Gait
+from ..ground import Ground
 from ..transforms import invert, origin, size_and_shape
-from .gait import Gait
-from .ground import Ground
 from .pace import Playing, lookahead_frames, playing_along
 from .route import Outing, Passage, Route, travel
 from .track import Build

@@ -4,7 +4,7 @@ Most of a walk is worked out a step at a time, and does not care whose step it i
 along time goes through `Lanes`, so that no walker feels the one that lies before it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -41,9 +41,3 @@ class Lanes:
     def along(self, smooth: Callable[[Floats, float], Floats], values: Floats, by: float) -> Floats:
         """One of the filters of `signals`, on each lane by itself."""
         return self.together(smooth(self.apart(values), by))
-
-
-def end_to_end(lanes: Sequence[Floats]) -> Floats:
-    """`np.concatenate`, in Fortran order."""
-    joined = np.empty((sum(map(len, lanes)), *lanes[0].shape[1:]), order="F")
-    return np.concatenate(lanes, out=joined)

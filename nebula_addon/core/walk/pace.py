@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Floats, angle_about, dot, smoothstep
 from ..frame import FORWARD
+from ..gait.gait import Cycle, Gait, Poses
 from ..signals import blur, picked, running_sum
-from .gait import Cycle, Gait, Poses
 from .route import Outing, Passage
 
 # Slower than this share of the clip's cadence, steps shorten instead. So the feet come together

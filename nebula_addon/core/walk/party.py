@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices, end_to_end
+from ..gait.gait import Poses
 from ..transforms import affine, origin
 from .carriage import Legwork, carriage_along, deformed, fit_legs, plant_feet
-from .gait import Poses
 from .journey import Journey
-from .lanes import Lanes, end_to_end
+from .lanes import Lanes
 from .pace import Playing, lookahead_frames, poses_of
 from .posing import Posing
 from .rigid import Rigid

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Vectors, length
+from ..gait.gait import Gait, Leg
 from ..signals import blur, ceiling, slope_limited
-from .gait import Gait, Leg
 from .lanes import Lanes
 
 # In leg lengths. Past these, as at a cliff, a foot is given up rather than the body.

@@ -11,21 +11,22 @@ from ..arrays import (
     Matrices,
     Quaternions,
     Vectors,
+    columns_of,
     dot,
     length,
+    side_by_side,
     tangent_part,
     unit,
 )
 from ..frame import UP
+from ..gait.controls import Control, location_change, turned_by
+from ..gait.gait import Gait, Leg, Poses
+from ..gait.skeleton import HOLDER, ancestry
+from ..gait.stance import bearing
 from ..transforms import Transforms, affine, decompose, invert, moved, origin, product, turned
-from .controls import Control, location_change, turned_by
-from .gait import Gait, Leg, Poses
 from .ik import reach_for
 from .lanes import Window
-from .layout import columns_of, side_by_side
 from .rigid import Rigid
-from .skeleton import HOLDER, ancestry
-from .stance import bearing
 
 _KNEE_FOLLOWS = 0.7
 _Changes = dict[int, Rigid]  # of nodes, in the holder's space

@@ -10,9 +10,9 @@ from .. import rotations
 from ..arrays import Floats, Quaternions, Vectors, angle_about, length, tangent_part, unit
 from ..errors import setting_error
 from ..frame import forward_of, right_of, up_of
+from ..ground import Ground
 from ..signals import blur, integral, runs, sample
 from .detours import lap_from
-from .ground import Ground
 from .guide import even_guide
 from .track import Build, Track, smooth_track
 from .trail import SPACING, Trail, follow, ground_under, wander

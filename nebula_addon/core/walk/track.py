@@ -5,10 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
-from ..arrays import Flags, Floats, Vectors, angle_about, cross, dot, length, tangent_part, unit
+from ..arrays import (
+    Flags,
+    Floats,
+    Vectors,
+    angle_about,
+    cross,
+    dot,
+    length,
+    side_by_side,
+    tangent_part,
+    unit,
+)
+from ..ground import Ground
 from ..signals import arc_length, blur, hold, running_sum, runs, sample, slope_of
-from .ground import Ground
-from .layout import side_by_side
 from .trail import SPACING, Trail
 
 _STEEPEST = np.cos(np.radians(68))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Flags, Floats, Vectors, cross, length, tangent_part, unit
+from ..ground import Ground
 from ..signals import picked, running_sum
-from .ground import Ground
 
 # In leg lengths.
 SPACING = 0.1

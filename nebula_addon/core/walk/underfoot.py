@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Floats, Indices, Matrices, Vectors, cross, unit
 from ..frame import frame_from
+from ..ground import Ground
 from ..transforms import invert, rigid
-from .ground import Ground
 from .lanes import Lanes
 from .rigid import Rigid
 

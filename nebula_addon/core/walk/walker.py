@@ -8,10 +8,10 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Flags, Floats, Matrices, Quaternions, Vectors
+from ..gait.gait import Gait
 from ..mounting import Channels, channels_of
 from ..transforms import Transforms, origin, product
 from .footfalls import Footfalls, footfalls_of
-from .gait import Gait
 from .journey import Journey, Walk, journey_of
 from .party import Posed, party_of, posed_together
 from .rigid import Rigid

@@ -11,8 +11,8 @@ from ...core.arrays import Indices, Matrices, Vectors, length
 from ...core.bodies import Body
 from ...core.frame import UP, Axes, frames_of
 from ...core.gravity import Source
+from ...core.ground import Ground, Joined, OffCenter
 from ...core.transforms import affine, decompose, invert, moved_cloud
-from ...core.walk.ground import Ground, Joined, OffCenter
 from .. import meshes
 from ..bake_record import Authored
 from ..dependencies import hull_pieces

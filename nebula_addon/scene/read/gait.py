@@ -10,17 +10,17 @@ from bpy.types import Action, Object
 from ...core.arrays import Matrices, Vectors, unit
 from ...core.errors import setting_error
 from ...core.frame import AXES, UP, nearest_axis
+from ...core.gait.analysis import Brief, analyse
+from ...core.gait.gait import Gait
+from ...core.gait.rig import shoes_of
+from ...core.gait.skeleton import Clip
 from ...core.transforms import Transforms, invert, size_and_shape, turned
-from ...core.walk.analysis import Brief, analyse
-from ...core.walk.gait import Gait
-from ...core.walk.rig import shoes_of
-from ...core.walk.skeleton import Clip
 from .. import curves, links, paths
 from ..bake_record import Authored
-from ..characters import Character
 from ..properties import settings
-from ..puppet import StagedPuppet, puppet_of
 from ..reading import Reading
+from ..rigs.characters import Character
+from ..rigs.puppet import StagedPuppet, puppet_of
 from ..snapshots import Snapshots
 
 _CLIPS = ("action", "run_action", "idle_action")

@@ -8,7 +8,7 @@ from bpy.types import Material, Mesh, Object, Scene
 
 from ...core.arrays import Flags, Floats, Indices, Matrices
 from ...core.errors import NebulaError
-from ...core.patch import Globe
+from ...core.real_size.patch import Globe
 from ...core.transforms import affine, invert, moved_cloud, without_scale
 from .. import meshes
 from ..patches import holes_of

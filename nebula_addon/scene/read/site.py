@@ -7,8 +7,8 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Matrices
 from ...core.errors import setting_error
-from ...core.origin import parse_degrees, site_axes
-from ...core.patch import ground_distance
+from ...core.real_size.origin import parse_degrees, site_axes
+from ...core.real_size.patch import ground_distance
 from ...core.transforms import affine
 from .. import meshes
 from ..patches import is_anchor, is_patch

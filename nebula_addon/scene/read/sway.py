@@ -8,14 +8,14 @@ from mathutils import Vector
 
 from ...core.arrays import Matrices
 from ...core.errors import NebulaError
+from ...core.gait.skeleton import HOLDER
 from ...core.model import Motion, Notice
 from ...core.sway.chains import Chain, Rig
 from ...core.transforms import Transforms, decompose
-from ...core.walk.skeleton import HOLDER
 from .. import links
 from ..properties.sway import sway_roots, sway_settings
 from ..reading import Reading
-from ..skeletons import bones_in_order, ik_chain
+from ..rigs.skeletons import bones_in_order, ik_chain
 from ..snapshots import floats
 from ..stage import staged
 

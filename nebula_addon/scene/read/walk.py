@@ -8,9 +8,9 @@ from bpy.types import Object
 
 from ...core.arrays import Floats, Matrices, Vectors
 from ...core.errors import NebulaError, setting_error
+from ...core.ground import Ground
 from ...core.model import Timeline
 from ...core.transforms import invert, moved, moved_cloud, origin
-from ...core.walk.ground import Ground
 from ...core.walk.journey import Walk
 from ...core.walk.pace import lookahead_frames
 from ...core.walk.route import Route

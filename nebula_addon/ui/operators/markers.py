@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bpy.types import Context, Object
 
-from ...scene.characters import actor_of
 from ...scene.properties import is_driven, settings
+from ...scene.rigs.characters import actor_of
 from ...workflows.setup.markers import clear_footfalls, has_footfalls, mark_footfalls
 from .base import Reporting
 

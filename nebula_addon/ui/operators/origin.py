@@ -8,12 +8,12 @@ from bpy.types import Context, Object, SpaceView3D
 
 from ...assets.globe import WORLDS
 from ...core.gravity import SURFACE_GRAVITY
-from ...core.landscape import Landscape
-from ...scene.characters import actor_of
+from ...core.real_size.landscape import Landscape
 from ...scene.homes import site_planet
 from ...scene.patches import is_patch
 from ...scene.properties import is_source, scene_settings
 from ...scene.reading import Reading
+from ...scene.rigs.characters import actor_of
 from ...scene.selection import select_too
 from ...workflows.preview import live
 from ...workflows.real_size import origin, patches

@@ -16,8 +16,8 @@ from ...core.arrays import Floats, Vectors, cross, length, perpendicular
 from ...core.errors import NebulaError
 from ...core.pointing import ground_seen
 from ...core.transforms import invert, moved, turned
-from ...scene.characters import actor_of, find_holder
 from ...scene.properties import is_driven, is_source
+from ...scene.rigs.characters import actor_of, find_holder
 from ...workflows.handling.footing import Footing, frame_of
 from ...workflows.handling.spots import Spot, footings_for
 from ..overlay import paint, pens

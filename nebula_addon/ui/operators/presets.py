@@ -8,8 +8,8 @@ from bpy.types import Context
 
 from ...core.gravity import SURFACE_GRAVITY
 from ...scene import checks
-from ...scene.characters import actor_of
 from ...scene.properties import settings
+from ...scene.rigs.characters import actor_of
 from ...workflows.setup.copying import copy_settings, enabled_groups
 from .base import Reporting
 

@@ -11,9 +11,9 @@ from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
 from ...scene import checks, meshes
 from ...scene.bake_record import is_baked
-from ...scene.characters import find_holder
 from ...scene.properties import is_source
 from ...scene.reading import Reading
+from ...scene.rigs.characters import find_holder
 from ...scene.selection import select_only, select_too
 from ...workflows.preview import live
 from ...workflows.setup import placing

@@ -18,10 +18,10 @@ from ...core.model import Notice, Result
 from ...core.quality import Quality
 from ...scene import checks, links
 from ...scene.bake_record import is_baked
-from ...scene.characters import actor_of
 from ...scene.curves import Keyed
 from ...scene.properties import is_driven, settings
 from ...scene.reading import Reading
+from ...scene.rigs.characters import actor_of
 from ...scene.unbake import unbake_all
 from ...scene.versions import adopt, check_readable
 from ...write import proxies

@@ -8,20 +8,19 @@ from bpy.types import Object
 
 from ...core import quality
 from ...core.alignment import against
-from ...core.arrays import Floats, Vectors
+from ...core.arrays import Floats, Vectors, columns_of
 from ...core.frame import FORWARD, RIGHT, UP, up_of
 from ...core.gravity import field_along
 from ...core.model import Motion, Result
 from ...core.quality import Measure, Quality, Tread
 from ...core.rotations import rotate
 from ...core.transforms import invert, moved, turned
-from ...core.walk.layout import columns_of
 from ...scene.dependencies import pulling_sources
-from ...scene.feet import read_feet
 from ...scene.properties import scene_settings, settings
 from ...scene.read.shot import read_sources_past_zero, source_settings
 from ...scene.read.walk import Planet, Planets
 from ...scene.reading import Reading
+from ...scene.rigs.feet import read_feet
 from ...scene.sampling import Sampler
 
 # The ways that the ground may face, in character space.

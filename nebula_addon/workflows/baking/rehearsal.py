@@ -7,16 +7,17 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.arrays import Flags, Floats, Matrices, Vectors
+from ...core.curves.thinning import Body, Track
+from ...core.gait.limbs import Limb
+from ...core.gait.skeleton import subtree
 from ...core.model import Motion
 from ...core.mounting import Channels
 from ...core.rotation_modes import from_channels
-from ...core.thinning import Body, Track
 from ...core.transforms import Transforms
-from ...core.walk.limbs import Limb
-from ...core.walk.skeleton import subtree
-from ...scene import meshes, outlines, paths
-from ...scene.outlines import Node
+from ...scene import meshes, paths
 from ...scene.reading import Reading
+from ...scene.rigs import outlines
+from ...scene.rigs.outlines import Node
 from ...scene.sampling import Sampler
 from ...scene.stage import staged
 from ..real_size import travel

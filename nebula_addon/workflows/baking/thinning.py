@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ...core import thinning
 from ...core.arrays import Floats, length
+from ...core.curves import thinning
 from ...core.errors import setting_error
 from ...core.model import Motion, Result
 from ...scene import links

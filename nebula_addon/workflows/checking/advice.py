@@ -6,19 +6,19 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.arrays import dot, length, unit
+from ...core.gait.gait import Gait
 from ...core.model import Motion, Notice
 from ...core.orbits.conics import Elements
 from ...core.transforms import axis_lengths
-from ...core.walk.gait import Gait
 from ...scene import curves, links, meshes, paths
 from ...scene.bake_record import Authored
-from ...scene.characters import clip_curves, is_stray_skin
 from ...scene.dependencies import flight_sites, ground_pieces, pulling_sources
 from ...scene.patches import is_patch
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.read.gait import keyed_bones
 from ...scene.read.swarm import is_free
 from ...scene.reading import Reading
+from ...scene.rigs.characters import clip_curves, is_stray_skin
 from ..real_size.jitter import jitter_advice
 from ..setup.placing import nearest_source
 

@@ -10,13 +10,13 @@ from ...core.frame import Axes, frame_from
 from ...core.rotations import to_matrix
 from ...core.transforms import size_and_shape
 from ...scene.bake_record import Authored
-from ...scene.characters import clip_curves
 from ...scene.crowds import COPY, PART
 from ...scene.properties import settings
-from ...scene.puppet import puppet_of
 from ...scene.read.crowd import worlds_at_start
 from ...scene.read.gait import read_gait
 from ...scene.reading import Reading
+from ...scene.rigs.characters import clip_curves
+from ...scene.rigs.puppet import puppet_of
 from ...write.copies import Pattern, discard_unused
 from ..preview.motions import motions_of
 from ..setup.walk import walk_on_planet

@@ -5,10 +5,10 @@ from bpy.types import Object
 from ...core.errors import NebulaError, setting_error
 from ...core.transforms import size_and_shape
 from ...scene import checks, crowds, links, meshes
-from ...scene.characters import find_holder
 from ...scene.properties import settings
 from ...scene.read.crowd import worlds_at_start
 from ...scene.reading import Reading
+from ...scene.rigs.characters import find_holder
 from ...scene.versions import check_readable
 
 

@@ -12,12 +12,12 @@ from mathutils import Matrix
 from ...core.errors import NebulaError
 from ...core.transforms import origin, without_scale
 from ...scene import checks, crowds, links
-from ...scene.characters import stray_skins
 from ...scene.patches import globe_of, is_patch
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.read.crowd import worlds_at_start
 from ...scene.reading import Reading
+from ...scene.rigs.characters import stray_skins
 from ...write import copies
 from ...write.copies import Pattern
 from ..preview import live

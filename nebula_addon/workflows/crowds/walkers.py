@@ -12,8 +12,8 @@ from ...core.crowd.march import Muster, march
 from ...core.crowd.steering import LONGEST_STEP, Bystanders, Walkers
 from ...core.errors import setting_error
 from ...core.frame import UP, frame_from, frames_of
+from ...core.ground import Ground
 from ...core.transforms import invert, moved_cloud, origin, turned
-from ...core.walk.ground import Ground
 from ...core.walk.trail import ground_under
 from ...scene.patches import fine_reach, planet_frame
 from ...scene.properties import settings

@@ -11,9 +11,9 @@ from ...core.errors import NebulaError, setting_error
 from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
 from ...core.transforms import invert, moved, origin
 from ...scene import curves
-from ...scene.characters import actor_of
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reading import Reading
+from ...scene.rigs.characters import actor_of
 from ...scene.solvers import Solver, has_baked_cache, solvers_of, weights_of
 from ...scene.versions import adopt, check_readable
 from ...write import force_fields, scene_gravity

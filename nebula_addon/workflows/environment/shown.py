@@ -11,7 +11,7 @@ from ...core.arrays import Matrices
 from ...core.errors import NebulaError
 from ...core.gravity import Source
 from ...core.model import Result, Timeline
-from ...core.origin import into_scene
+from ...core.real_size.origin import into_scene
 from ...scene import links
 from ...scene.bake_record import is_baked, playing_bake
 from ...scene.dependencies import inputs_of

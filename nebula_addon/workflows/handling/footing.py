@@ -8,12 +8,12 @@ from bpy.types import Object
 from ...core.arrays import Floats, Matrices, Vectors
 from ...core.errors import NebulaError
 from ...core.frame import AXES, Axes, frames_of
+from ...core.ground import Ground
 from ...core.model import Motion
 from ...core.mounting import Mount, channels_of
 from ...core.pointing import slide
 from ...core.signals import sample
 from ...core.transforms import affine, invert, moved, turned
-from ...core.walk.ground import Ground
 from ...core.walk.trail import ground_under
 from ...scene import meshes
 from ...scene.dependencies import ground_pieces

@@ -9,8 +9,8 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...core.arrays import Matrices, Vectors, length
+from ...core.curves.stroke import Spline, spline_through
 from ...core.errors import NebulaError
-from ...core.stroke import Spline, spline_through
 from ...core.transforms import invert, moved_cloud, without_scale
 from ...scene import checks
 from ...scene.properties import settings

@@ -11,7 +11,7 @@ from ...core.course import Bearings
 from ...core.errors import NebulaError
 from ...core.gravity import Source
 from ...core.model import Motion, Timeline
-from ...core.origin import into_scene
+from ...core.real_size.origin import into_scene
 from ...core.transforms import decompose, origin
 from ...scene import links, meshes
 from ...scene.dependencies import followed_by, inputs_of, meets_worlds, pulling_sources

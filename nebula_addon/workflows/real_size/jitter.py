@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Vectors, length
 from ...core.model import Motion
-from ...core.origin import float32_step
+from ...core.real_size.origin import float32_step
 from ...core.transforms import origin
 from ...scene.homes import home_of, is_top, site_planet
 from ...scene.properties import is_driven

@@ -11,7 +11,7 @@ from bpy.types import ID, Object, Scene
 
 from ...core.arrays import Matrices, Vectors, length
 from ...core.errors import NebulaError
-from ...core.origin import latitude_and_longitude
+from ...core.real_size.origin import latitude_and_longitude
 from ...core.transforms import invert, moved, origin, without_scale
 from ...scene import checks, homes, links
 from ...scene.homes import Home, Placement, is_in_space

@@ -10,8 +10,8 @@ from mathutils import Matrix
 from ...assets.globe import World, add_globe
 from ...core.arrays import Vectors, length
 from ...core.errors import NebulaError, setting_error
-from ...core.landscape import Landscape, heights
-from ...core.patch import hole_radius, patch_of
+from ...core.real_size.landscape import Landscape, heights
+from ...core.real_size.patch import hole_radius, patch_of
 from ...core.transforms import invert, origin
 from ...scene import checks, homes
 from ...scene.handlers import listening

@@ -16,7 +16,7 @@ from ...core.errors import NebulaError, setting_error
 from ...core.frame import FORWARD, UP, Axes, frames_of
 from ...core.model import Motion, Result, Timeline
 from ...core.mounting import Channels, channels_of
-from ...core.origin import into_scene, translation
+from ...core.real_size.origin import into_scene, translation
 from ...core.rotation_modes import rotation_path
 from ...core.signals import sample
 from ...core.transforms import origin, without_scale

@@ -9,11 +9,11 @@ from mathutils import Matrix
 
 from ...core.arrays import Vectors, length
 from ...core.frame import FORWARD, UP
-from ...scene.characters import actor_of
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull
 from ...scene.read.shot import read_axes
 from ...scene.reading import Reading
+from ...scene.rigs.characters import actor_of
 from ...scene.sampling import worlds_at
 from ..preview import live
 from ..preview.motions import motions_of

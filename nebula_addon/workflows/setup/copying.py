@@ -7,9 +7,9 @@ from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
 from ...scene import checks, links
-from ...scene.characters import clip_curves, find_holder
 from ...scene.properties import MOTIONS, is_source, settings, uses_nebula
 from ...scene.reading import Reading
+from ...scene.rigs.characters import clip_curves, find_holder
 from .walk import walk_on_planet
 
 # These describe one rig and its clips, so they go only to a character that can play those clips.

@@ -9,17 +9,17 @@ from mathutils import Matrix
 
 from ...core.arrays import Matrices, Vectors, unit
 from ...core.frame import AXES, FORWARD, nearest_axis
+from ...core.gait.analysis import analyse
+from ...core.gait.gait import Gait
 from ...core.transforms import invert, origin, turned
-from ...core.walk.analysis import analyse
-from ...core.walk.gait import Gait
 from ...scene import checks, curves, meshes, paths
 from ...scene.bake_record import is_baked
-from ...scene.characters import clip_curves, clips_of, find_holder, stray_skins
 from ...scene.properties import is_source, settings
-from ...scene.puppet import puppet_of
 from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
 from ...scene.read.walk import no_faces
 from ...scene.reading import Reading
+from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
+from ...scene.rigs.puppet import puppet_of
 from ...scene.sampling import worlds_at
 from ..baking import bake
 from ..preview import live

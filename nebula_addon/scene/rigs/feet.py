@@ -4,16 +4,17 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import Floats, Indices, Vectors
-from ..core.model import Motion
-from ..core.rotation_modes import from_channels
-from ..core.transforms import Transforms, moved_cloud
-from ..core.walk.gait import Gait
-from ..core.walk.rig import Shoes, outermost
-from . import curves, links, meshes, skins
-from .read.gait import keyed_bones
-from .reading import Reading
-from .stage import Stage, staged
+from ...core.arrays import Floats, Indices, Vectors
+from ...core.gait.gait import Gait
+from ...core.gait.rig import Shoes, outermost
+from ...core.model import Motion
+from ...core.rotation_modes import from_channels
+from ...core.transforms import Transforms, moved_cloud
+from .. import curves, links, meshes
+from ..read.gait import keyed_bones
+from ..reading import Reading
+from ..stage import Stage, staged
+from . import skins
 
 _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
 

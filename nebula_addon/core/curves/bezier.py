@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Flags, Floats, Indices
+from ..arrays import Flags, Floats, Indices
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2  # as Blender numbers its interpolations
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import TINY, Flags, Floats, Matrices, Vectors, length
+from ..arrays import TINY, Flags, Floats, Matrices, Vectors, length
+from ..transforms import moved_cloud, origin
 from .bezier import Bezier
 from .splines import Fitter, Spline
-from .transforms import moved_cloud, origin
 
 # The most radians that each kind of rotation turns, for an error of length one in its channels.
 _TURN_GAIN = {"rotation_quaternion": 2.01, "rotation_euler": 3**0.5, "rotation_axis_angle": 5**0.5}

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Vectors, length, unit
-from .signals import arc_length, blur, sample
-from .walk.ground import Ground
-from .walk.trail import ground_under
+from ..arrays import Floats, Vectors, length, unit
+from ..ground import Ground
+from ..signals import arc_length, blur, sample
+from ..walk.trail import ground_under
 
 _SAMPLES = 240
 # As shares of the stroke's size.

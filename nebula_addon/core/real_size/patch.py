@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import TINY, Floats, Indices, Vectors, angle_between, cross, dot, length, unit
+from ..arrays import TINY, Floats, Indices, Vectors, angle_between, cross, dot, length, unit
 
 # Past the fine ground, an edge is at most this share of its distance from the site.
 GRADING = 0.1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Indices, Vectors
+from .arrays import TINY, Floats, Indices, Vectors
 
 _MOST_CROSSINGS = 40
 _ON_EDGE = -1e-7

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Vectors, length, smoothstep, unit
+from ..arrays import Floats, Vectors, length, smoothstep, unit
 
 _WAVES_AN_OCTAVE = 7
 _CRATERS_AN_OCTAVE = 12

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Floats, Matrices, Vectors
-from ..shapes import Shape, Sphere
-from ..transforms import moved, turned
+from .arrays import Floats, Matrices, Vectors
+from .shapes import Shape, Sphere
+from .transforms import moved, turned
 
 
 class Surface(Protocol):

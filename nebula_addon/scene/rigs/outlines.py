@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..core.arrays import Flags, Floats, Matrices, Vectors
-from ..core.transforms import invert, moved_cloud
-from . import links, meshes
-from .reading import Reading
+from ...core.arrays import Flags, Floats, Matrices, Vectors
+from ...core.transforms import invert, moved_cloud
+from .. import links, meshes
+from ..reading import Reading
+from ..snapshots import floats
+from ..stage import Stage, staged
 from .skeletons import ik_chain
-from .snapshots import floats
-from .stage import Stage, staged
 
 _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
 _LEAST_WEIGHT = 0.02

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from bpy.types import Action, FCurve, Object, Scene
 
-from . import curves, links, paths
-from .bake_record import BAKE_TAG, Authored
-from .curves import Channel, Slot
-from .patches import is_anchor
-from .properties import is_driven, is_source, settings
+from .. import curves, links, paths
+from ..bake_record import BAKE_TAG, Authored
+from ..curves import Channel, Slot
+from ..patches import is_anchor
+from ..properties import is_driven, is_source, settings
 
 ClipCurves = dict[Object, dict[Channel, FCurve]]
 

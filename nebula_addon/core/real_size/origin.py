@@ -8,8 +8,8 @@ import re
 
 import numpy as np
 
-from .arrays import Floats, Matrices, Vectors, cross
-from .transforms import affine, invert, origin, turned
+from ..arrays import Floats, Matrices, Vectors, cross
+from ..transforms import affine, invert, origin, turned
 
 _DEGREES = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*°?\s*([a-z]?)")
 _SAME_TURN, _SAME_PLACE = 1e-12, 1e-13

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ..core.arrays import Matrices
-from ..core.walk.skeleton import HOLDER, NO_PARENT, Skeleton
-from . import links, paths
+from ...core.arrays import Matrices
+from ...core.gait.skeleton import HOLDER, NO_PARENT, Skeleton
+from .. import links, paths
 
 
 class _Node(NamedTuple):

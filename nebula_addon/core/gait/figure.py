@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Matrices, Vectors
+from ..arrays import Floats, Indices, Matrices, Vectors, columns_of
 from ..transforms import Transforms, affine, moved, origin
-from .layout import columns_of
 from .looping import Loop, holder_motion
 from .skeleton import Puppet, Skeleton
 

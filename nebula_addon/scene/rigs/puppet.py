@@ -9,16 +9,17 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ..core import rotations
-from ..core.arrays import Flags, Floats, Indices, Matrices, Vectors
-from ..core.rotation_modes import from_channels, rotation_path
-from ..core.transforms import Transforms, moved_cloud
-from ..core.walk.rig import Likeness, likeness_of
-from ..core.walk.skeleton import HOLDER, Clip, Skeleton, Skin
-from . import curves, keys, links, meshes, paths, skeletons, skins
+from ...core import rotations
+from ...core.arrays import Flags, Floats, Indices, Matrices, Vectors
+from ...core.gait.rig import Likeness, likeness_of
+from ...core.gait.skeleton import HOLDER, Clip, Skeleton, Skin
+from ...core.rotation_modes import from_channels, rotation_path
+from ...core.transforms import Transforms, moved_cloud
+from .. import curves, keys, links, meshes, paths
+from ..curves import Channel
+from ..stage import Stage, staged
+from . import skeletons, skins
 from .characters import Character, clip_curves
-from .curves import Channel
-from .stage import Stage, staged
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import TINY, Flags, Floats, Indices, length
+from ..arrays import TINY, Flags, Floats, Indices, length
 from .bezier import Bezier
 
 # How much a slope minds the signal's own, against the samples between the keys.

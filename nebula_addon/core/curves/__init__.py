@@ -1,0 +1,1 @@
+"""Bézier curves: evaluating Blender's, and fitting ones with few keys."""

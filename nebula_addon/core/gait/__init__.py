@@ -1,0 +1,1 @@
+"""What a character's clips say of its legs and its stride. It is found once, for all copies."""

@@ -1,0 +1,1 @@
+"""The floating origin, and fine ground on a planet of real size."""

@@ -1,0 +1,1 @@
+"""Characters as Blender has them: their objects, bones, skins and clips."""

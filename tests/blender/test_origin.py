@@ -185,7 +185,13 @@ def test_a_character_is_still_told_from_its_neighbours_at_a_site(scene):
 
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("latitude", "91"), ("latitude", "12 E"), ("longitude", "1,5"), ("planet", None)],
+    [
+        ("latitude", "91"),
+        ("latitude", "12 E"),
+        ("latitude", "-33 S"),
+        ("longitude", "1,5"),
+        ("planet", None),
+    ],
 )
 def test_a_site_that_cannot_be_moves_nothing_and_is_named(scene, setting, value):
     planet = add_system(10.0)

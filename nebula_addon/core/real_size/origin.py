@@ -54,6 +54,8 @@ def parse_degrees(text: str, hemispheres: str) -> float | None:
     match = _DEGREES.fullmatch(text.strip().lower())
     if match is None or match[2] not in hemispheres.lower() or not np.isfinite(float(match[1])):
         return None
+    if match[2] and match[1].startswith("-"):  # "-33 S" could mean either
+        return None
     return float(np.radians(float(match[1]))) * (-1 if match[2] == hemispheres[1].lower() else 1)
 
 

@@ -4,7 +4,8 @@ Results are in Fortran order: each component is one run of memory, which numpy w
 several times faster than many short rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -18,27 +19,45 @@ Quaternions = Floats  # (..., 4), wxyz
 Matrices = Floats  # (..., 3, 3) or (..., 4, 4)
 
 TINY = 1e-12
-CROSS: Floats = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(2, 0, 1).copy()
+
+_FEW_VECTORS = 1000
+_Formula = Callable[[Floats, Floats], list[Floats]]
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
 
 
-def bilinear(table: Floats, a: Floats, b: Floats) -> Floats:
-    """Sums of products of components, `table[k, j, i] * a[..., j] * b[..., i]`, for each k.
+def bilinear(width: int) -> Callable[[_Formula], Callable[[Floats, Floats], Floats]]:
+    """Apply a formula to arrays of vectors of this width. It takes and gives their components.
 
-    Two calls into numpy, where writing the sums out would take dozens.
+    Each of its terms must be one component of the first times one of the second. Then for a few
+    vectors, where the cost is in the number of calls into numpy, a table does it all in two.
     """
-    if spare := a.ndim - b.ndim:
-        a, b = a[(None,) * -spare], b[(None,) * spare]
-    products = np.multiply(a.T[:, None], b.T, order="C")
-    sums = table.reshape(len(table), -1) @ products.reshape(table[0].size, -1)
-    return sums.reshape(len(table), *products.shape[2:]).T
+
+    def decorate(formula: _Formula) -> Callable[[Floats, Floats], Floats]:
+        axes = np.eye(width)
+        table = np.reshape(formula(axes[:, :, None], axes[:, None]), (-1, width * width))
+
+        @wraps(formula)
+        def apply(a: Floats, b: Floats) -> Floats:
+            if spare := a.ndim - b.ndim:
+                a, b = a[(None,) * -spare], b[(None,) * spare]
+            if max(a.size, b.size) > _FEW_VECTORS * width:
+                return np.array(formula(a.T, b.T)).T
+            products = np.multiply(a.T[:, None], b.T, order="C")
+            sums = table @ products.reshape(width * width, -1)
+            return sums.reshape(len(table), *products.shape[2:]).T
+
+        return apply
+
+    return decorate
 
 
-def cross(a: Vectors, b: Vectors) -> Vectors:
-    return bilinear(CROSS, a, b)
+@bilinear(3)
+def cross(a: Floats, b: Floats) -> list[Floats]:
+    (x, y, z), (u, v, w) = a, b
+    return [y * w - z * v, z * u - x * w, x * v - y * u]
 
 
 def length(vector: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from .arrays import (
-    CROSS,
     Floats,
     Matrices,
     Quaternions,
@@ -24,28 +23,7 @@ IDENTITY: Quaternions = np.array([1.0, 0.0, 0.0, 0.0])
 # Nearer than this to opposite (in radians), rounding would choose the way round.
 OPPOSITE = 1e-3
 
-
-def _product_table() -> Floats:
-    table = np.zeros((4, 4, 4))
-    table[:, 0, :] = table[:, :, 0] = np.eye(4)
-    table[0, 1:, 1:], table[1:, 1:, 1:] = -np.eye(3), CROSS
-    return table
-
-
-def _turn_table() -> Floats:
-    """What a turn adds to each axis v: 2 w (q x v) + 2 q x (q x v). By axis, then component."""
-    table = np.zeros((3, 3, 4, 4))
-    table[:, :, 0, 1:] = 2 * CROSS.transpose(2, 0, 1)
-    table[:, :, 1:, 1:] = 2 * np.einsum("kim,mjv->vkij", CROSS, CROSS)
-    return table
-
-
-_PRODUCT, _TURN = _product_table(), _turn_table()
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
-# From a matrix to four times each product of its quaternion's components, less the identity.
-_SQUARES = np.reshape(
-    (_TURN + _TURN.swapaxes(2, 3)) / 2 + np.eye(3)[..., None, None] * np.eye(4), (9, 16)
-).T
 
 
 def from_axis_angle(axis: Vectors, angle: Floats) -> Quaternions:
@@ -67,9 +45,16 @@ def to_vector(rotation: Quaternions) -> Vectors:
     return unit(rotation[..., 1:]) * angle[..., None]
 
 
-def multiply(a: Quaternions, b: Quaternions) -> Quaternions:
+@bilinear(4)
+def multiply(a: Floats, b: Floats) -> list[Floats]:
     """`b`, then `a`."""
-    return bilinear(_PRODUCT, a, b)
+    (w, x, y, z), (p, q, r, s) = a, b
+    return [
+        w * p - x * q - y * r - z * s,
+        w * q + x * p + y * s - z * r,
+        w * r - x * s + y * p + z * q,
+        w * s + x * r - y * q + z * p,
+    ]
 
 
 def inverse(rotation: Quaternions) -> Quaternions:
@@ -77,9 +62,6 @@ def inverse(rotation: Quaternions) -> Quaternions:
 
 
 def rotate(rotation: Quaternions, vector: Vectors) -> Vectors:
-    if vector.ndim == 1:
-        table = (vector @ _TURN.reshape(3, -1)).reshape(3, 4, 4)
-        return bilinear(table, rotation, rotation) + vector
     return np.einsum("...ij,...j->...i", to_matrix(rotation), vector)
 
 
@@ -120,14 +102,32 @@ def continuous(sequence: Floats) -> Floats:
 
 
 def to_matrix(rotation: Quaternions) -> Matrices:
-    entries = bilinear(_TURN.reshape(9, 4, 4), rotation, rotation).T
+    entries = _change_of_axes(rotation, rotation).T
     entries[::4] += 1
     return entries.reshape(3, 3, *entries.shape[1:]).T
 
 
+@bilinear(4)
+def _change_of_axes(rotation: Floats, again: Floats) -> list[Floats]:
+    """What a rotation adds to the X, the Y and the Z axis."""
+    (w, x, y, z), (i, j, k) = rotation, 2 * again[1:]
+    wx, wy, wz, xx, xy, xz = w * i, w * j, w * k, x * i, x * j, x * k
+    yy, yz, zz = y * j, y * k, z * k
+    return [-yy - zz, xy + wz, xz - wy, xy - wz, -xx - zz, yz + wx, xz + wy, yz - wx, -xx - yy]
+
+
 def from_matrix(matrix: Matrices) -> Quaternions:
-    squares = _SQUARES @ matrix.T.reshape(9, -1)
-    squares[::5] += 1
+    (xx, yx, zx), (xy, yy, zy), (xz, yz, zz) = matrix.T.reshape(3, 3, -1)
+    wx, wy, wz, xy, xz, yz = zy - yz, xz - zx, yx - xy, xy + yx, xz + zx, yz + zy
+    more, less, both, apart = 1 + zz, 1 - zz, xx + yy, xx - yy
+    squares = np.array(
+        [
+            [more + both, wx, wy, wz],
+            [wx, less + apart, xy, xz],
+            [wy, xy, less - apart, yz],
+            [wz, xz, yz, more - both],
+        ]
+    ).reshape(16, -1)
     # Each row is the quaternion times one of its components: take the best conditioned.
     count = squares.shape[1]
     best = squares[::5].argmax(axis=0) * count + np.arange(count)

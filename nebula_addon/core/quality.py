@@ -71,15 +71,17 @@ def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: floa
     if len(body) < 4:
         return Measure(0.0, first)
     travel = np.diff(body, axis=0)
-    pace = np.maximum(length(travel), _SLOWEST_PACE / fps)
+    pace, way = np.maximum(length(travel), _SLOWEST_PACE / fps), unit(travel)[:, None]
     slips, walked = np.zeros((len(treads), len(travel))), 0.0
     for slip, tread in zip(slips, treads, strict=True):
         gap = np.maximum(tread.clearance[1:], tread.clearance[:-1])
-        bears = gap <= gap.min(axis=1, keepdims=True) + _BEARING
+        lowest = gap.min(axis=1)
+        bears = gap <= lowest[:, None] + _BEARING
         step = tangent_part(np.diff(tread.points, axis=0), up[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
-        onward = np.where(bears, dot(step, unit(travel)[:, None]), np.inf).min(axis=1)
-        down = np.pad((gap.min(axis=1) < _TOUCHING) & (onward < pace / 2), 1)
+        onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
+        down = np.zeros(len(travel) + 2, bool)
+        down[1:-1] = (lowest < _TOUCHING) & (onward < pace / 2)
         planted = down[:-2] & down[1:-1] & down[2:]
         # Landing and lifting are left out, unless a contact is so brief that it has nothing else.
         planted = planted if planted.any() else down[1:-1]

@@ -23,8 +23,8 @@ _SPOTS, _FEW_TRIANGLES = np.array([[1, 1, 1], [4, 1, 1], [1, 4, 1], [1, 1, 4.0]]
 class Relief:
     """Arrays here have their components first, which is several times quicker in numpy."""
 
-    # (4, 3, triangles): rows that give a point's share of each corner, and then their sum,
-    # which is 1 on the triangle's plane.
+    # (3, 3, triangles): rows that give a point's share of the first two corners, and then the sum
+    # of all three shares, which is 1 on the triangle's plane.
     gauges: Floats
     across: Indices  # (3, triangles): the neighbour that is opposite each corner
     nearby: Indices  # a triangle for each cell of directions
@@ -62,18 +62,19 @@ class Relief:
         """For the triangle in whose cone each ray meets the ground, or comes nearest to it:
         the sum of shares at the ray's origin, and the distance to its plane. NaN if not found.
         """
-        gauges = self.gauges.take(triangles, axis=2, mode="clip")
-        level, rate = np.einsum("in,rin->rn", gauges[3], rays[:6].reshape(2, 3, -1))
+        gauges = self.gauges.take(triangles, axis=2, mode="wrap")  # the quickest mode
+        level, rate = np.einsum("in,rin->rn", gauges[2], rays[:6].reshape(2, 3, -1))
         distance = (1 - level) / (rate + 1e-100)
         point = rays[3:6] * np.minimum(np.maximum(distance, 0), rays[6])
         point += rays[:3]
-        shares = np.einsum("cin,in->cn", gauges[:3], point)
-        least = np.minimum.reduce(shares)
+        first, second, third = np.einsum("cin,in->cn", gauges, point)
+        third -= first + second
+        least = np.minimum(np.minimum(first, second), third)
         (astray,) = (least < _ON_EDGE).nonzero()
         if len(astray) and crossings == _MOST_CROSSINGS:
             level[astray] = distance[astray] = np.nan
         elif len(astray):
-            corners = shares.take(astray, axis=1).argmin(axis=0)
+            corners = ((first != least) * (2 - (second == least))).take(astray)
             beyond = self.across[corners, triangles.take(astray)]
             again = self._meet(rays.take(astray, axis=1), beyond, crossings + 1)
             level[astray], distance[astray] = again
@@ -85,23 +86,23 @@ def relief_of(vertices: Vectors, triangles: Indices) -> Relief | None:
     count, points = len(triangles), vertices.T.copy()
     spots = _SPOTS if count < _FEW_TRIANGLES else _SPOTS[:1]
     side = 2 ** math.ceil(math.log2(max(count * len(spots) / 2, 1)) / 2)
-    gauges, nearby = np.empty((4, 3, count)), np.full((2, side, side), -1, np.int32)
+    gauges, nearby = np.empty((3, 3, count)), np.full((2, side, side), -1, np.int32)
     facing = cover = sharpest = 0.0
     flattest = 1.0  # the cosine of the greatest slope
     for first in range(0, count, _AT_ONCE):
         corners = points.take(triangles[first : first + _AT_ONCE].T, axis=1).swapaxes(0, 1)
         (a, b, c), own = corners, gauges[..., first : first + _AT_ONCE]
-        own[0], own[1], own[2] = _cross(b, c), _cross(c, a), _cross(a, b)
+        own[0], own[1] = _cross(b, c), _cross(c, a)
         volumes = _dot(a, own[0])
         facing = facing or float(np.sign(volumes[0]))
         if (volumes * facing <= 0).any():
             return None
-        own[3] = own[0] + own[1] + own[2]
+        own[2] = own[0] + own[1] + _cross(a, b)
         own /= volumes
         radii = np.sqrt(np.einsum("cin,cin->cn", corners, corners))
         spread = radii.prod(axis=0) + _dot(a, b) * radii[2] + _dot(b, c) * radii[0]
         cover += 2 * np.arctan2(np.abs(volumes), spread + _dot(c, a) * radii[1]).sum()
-        sharpness = np.sqrt(_dot(own[3], own[3]))
+        sharpness = np.sqrt(_dot(own[2], own[2]))
         sharpest = max(sharpest, float(sharpness.max()))
         flattest = min(flattest, 1 / float((sharpness * radii.max(axis=0)).max()))
         for spot in np.tensordot(spots, corners, 1):
@@ -139,7 +140,9 @@ def _filled(grid: Indices) -> Indices:
 
 def _cells(points: Floats, side: int) -> Indices:
     """Each direction's cell, on an octahedron that is seen from above and from below."""
-    flat = points[:2] / (np.abs(points).sum(axis=0) + TINY)
+    # Turned by 45°, that outline fills a square.
+    flat = np.array([points[0] + points[1], points[0] - points[1]])
+    flat /= np.abs(points).sum(axis=0) + TINY
     x, y = ((flat + 1) * (side / 2 - 1e-6)).astype(np.intp)
     cells: Indices = ((points[2] < 0) * side + x) * side + y
     return cells

@@ -31,7 +31,7 @@ class Rig:
     def pose(self, channels: Transforms, holder: Matrices = _UNMOVED) -> Matrices:
         """Shaped (samples, nodes, 4, 4)."""
         local = channels._replace(location=channels.location * self.movable[:, None]).matrices()
-        local = product(invert(self.rest[self.parents]) @ self.rest, local)
+        local = product(self._rest_in_parent, local)
         local[:, HOLDER] = holder
         for node, parent in enumerate(self.parents.tolist()[1:], start=1):
             local[:, node] = product(local[:, parent], local[:, node])
@@ -42,6 +42,10 @@ class Rig:
         nodes, shares = self._shares
         rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
         return (shares.T @ rows).T
+
+    @cached_property
+    def _rest_in_parent(self) -> Matrices:
+        return invert(self.rest[self.parents]) @ self.rest
 
     @cached_property
     def _shares(self) -> tuple[Indices, Floats]:

@@ -32,7 +32,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     names = [*TABLES, *CASES]
     parser.add_argument("names", nargs="*", help=f"tables or cases: {', '.join(names)}")
-    parser.add_argument("--repeats", type=int, default=3, help="runs to take the best of")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a machine that is busy")
     parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -25,9 +25,9 @@ def compare(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
     api.bake()
     memory = megabytes_at_peak() - before
     keys = [_baked_keys(actor) for actor in cast.actors]
-    own = watch.bake(cast)
-    floor = watch.best(lambda: _time_floor(cast, keys, watch))
-    peer = watch.best(lambda: _time_peer(cast, watch))
+    own, floor, peer = watch.medians(
+        watch.baking(cast), lambda: _time_floor(cast, keys, watch), lambda: _time_peer(cast, watch)
+    )
     return (
         str(cast),
         duration(own),

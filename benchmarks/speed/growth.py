@@ -23,13 +23,13 @@ def _row(cast: Cast, change: str, before: float, after: float) -> tuple[str, ...
 
 def tenfold(small: Cast, large: Cast, watch: Stopwatch) -> tuple[str, ...]:
     change = f"ten times the {'frames' if large.count == small.count else 'actors'}"
-    return _row(small, change, watch.bake(small), watch.bake(large))
+    return _row(small, change, *watch.medians(watch.baking(small), watch.baking(large)))
 
 
 def dressed(
     cast: Cast, change: str, dress: Callable[[], object], watch: Stopwatch
 ) -> tuple[str, ...]:
-    return _row(cast, change, watch.bake(cast), watch.bake(cast, dress))
+    return _row(cast, change, *watch.medians(watch.baking(cast), watch.baking(cast, dress)))
 
 
 def add_sea() -> None:
@@ -54,11 +54,9 @@ def show_preview() -> None:
 
 
 def evaluation(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
-    def run() -> float:
-        cast.build()
-        return watch.once(lambda: (api.bake(), bpy.context.view_layer.update()))
-
-    return _row(cast, "with the next update of the scene", watch.bake(cast), watch.best(run))
+    updating = watch.baking(cast, work=lambda: (api.bake(), bpy.context.view_layer.update()))
+    times = watch.medians(watch.baking(cast), updating)
+    return _row(cast, "with the next update of the scene", *times)
 
 
 def million_faces(cast: Walkers, watch: Stopwatch) -> tuple[str, ...]:
@@ -72,7 +70,7 @@ def million_faces(cast: Walkers, watch: Stopwatch) -> tuple[str, ...]:
         planet.modifiers.clear()
         bpy.context.scene.frame_set(1)
 
-    before, after = watch.bake(cast), watch.bake(cast, refine)
+    before, after = watch.medians(watch.baking(cast), watch.baking(cast, refine))
     depsgraph, faces = bpy.context.evaluated_depsgraph_get(), len(cast.planet.data.polygons)
     tree = watch.once(lambda: BVHTree.FromObject(cast.planet, depsgraph))
     return _row(cast, f"a planet of {faces:,} faces (its tree: {duration(tree)})", before, after)

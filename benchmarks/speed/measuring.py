@@ -1,7 +1,9 @@
 """Clocks, and the memory of this process."""
 
 import gc
+import itertools
 import resource
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +15,9 @@ from nebula_addon import api
 
 from .scenes import Cast
 
-_SHORT_SECONDS, _LONG_SECONDS = 0.03, 5.0
+_SHORT_SECONDS = 1.0
+
+Run = Callable[[], float]  # it sets a scene up, and gives the seconds that its own work took
 
 
 @dataclass(frozen=True)
@@ -30,25 +34,32 @@ class Stopwatch:
         work()
         return self.now() - start
 
-    def best(self, run: Callable[[], float]) -> float:
-        """Of several runs: one if it is long, and ten times as many if it is very short."""
-        times = [run()]
-        if times[0] < _LONG_SECONDS:
-            count = self.repeats * (10 if times[0] < _SHORT_SECONDS else 1)
-            times += [run() for _ in range(count - 1)]
-        return min(times)
+    def medians(self, *runs: Run) -> list[float]:
+        """They take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[run() for run in runs]]
+        count = self.repeats * (5 if sum(rounds[0]) < _SHORT_SECONDS else 1)
+        rounds += [[run() for run in runs] for _ in range(count - 1)]
+        return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
-    def bake(self, cast: Cast, dress: Callable[[], object] = lambda: None) -> float:
-        """Each run is on a new scene, so nothing is cached."""
+    def baking(
+        self,
+        cast: Cast,
+        dress: Callable[[], object] | None = None,
+        work: Callable[[], object] = api.bake,
+    ) -> Run:
+        """Each run is on a new scene, so nothing is cached. The first one's result is checked."""
+        numbers = itertools.count()
 
         def run() -> float:
             cast.build()
-            dress()
-            return self.once(api.bake)
+            if dress:
+                dress()
+            seconds = self.once(work)
+            if next(numbers) == 0:
+                cast.check()
+            return seconds
 
-        seconds = self.best(run)
-        cast.check()
-        return seconds
+        return run
 
 
 def megabytes_now() -> float:
@@ -57,7 +68,8 @@ def megabytes_now() -> float:
 
 def megabytes_at_peak() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return max(peak, megabytes_now())  # the kernel's count lags a little
 
 
 def duration(seconds: float) -> str:

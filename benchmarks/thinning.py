@@ -37,7 +37,9 @@ if __name__ == "__main__":
     nebula_addon.register()
     imported = cast.IMPORTED if "NEBULA_TEST_DATA" in os.environ else ()
     with Console(verbose=False) as console:
-        console.say("| character | keys left | of the tolerance | slide % (unthinned) |")
+        console.say(
+            "| character | keys left | farthest point, of the tolerance | slide % (unthinned) |"
+        )
         console.say("|---|---|---|---|")
         for name in ("mannequin", "Rigify IK", *imported):
             console.say(measure(name))

@@ -29,6 +29,7 @@ if "NEBULA_TEST_DATA" in os.environ:
 _beside = partial(growth.dressed, Objects(100, 250))
 _GROWTH = {
     "object-frames": partial(growth.tenfold, Objects(100, 250), Objects(100, 2500)),
+    "crowd-frames": partial(growth.tenfold, Objects(1000, 1000), Objects(1000, 10_000)),
     "object-count": partial(growth.tenfold, Objects(100, 250), Objects(1000, 250)),
     "walker-frames": partial(growth.tenfold, Walkers(1, 1500), Walkers(1, 15_000)),
     "walker-count": partial(growth.tenfold, Walkers(10, 250), Walkers(100, 250)),

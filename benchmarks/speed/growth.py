@@ -13,7 +13,7 @@ from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now
 from .scenes import Cast, Objects, Walkers
 
 HEADING = ("from", "change", "before", "after", "ratio")
-MEMORY_HEADING = ("case", "time", "keys", "their size", "peak memory beyond that")
+MEMORY_HEADING = ("case", "keys", "their size", "peak memory beyond that")
 _KEY_BYTES = 72
 
 
@@ -76,11 +76,11 @@ def million_faces(cast: Walkers, watch: Stopwatch) -> tuple[str, ...]:
     return _row(cast, f"a planet of {faces:,} faces (its tree: {duration(tree)})", before, after)
 
 
-def memory(cast: Objects, watch: Stopwatch) -> tuple[str, ...]:
+def memory(cast: Objects, _watch: Stopwatch) -> tuple[str, ...]:
     cast.build()
-    before, reports = megabytes_now(), []
-    seconds = watch.once(lambda: reports.append(api.bake()))
-    peak, keys = megabytes_at_peak() - before, reports[0].keys
+    before = megabytes_now()
+    keys = api.bake().keys
+    peak = megabytes_at_peak() - before
     cast.check()
     size = keys * _KEY_BYTES / 1e6
-    return str(cast), duration(seconds), f"{keys:,}", f"{size:,.0f} MB", f"{peak - size:,.0f} MB"
+    return str(cast), f"{keys:,}", f"{size:,.0f} MB", f"{peak - size:,.0f} MB"

@@ -24,6 +24,7 @@ from speed.measuring import Stopwatch  # noqa: E402
 
 import nebula_addon  # noqa: E402
 from nebula_addon.cli.console import Console  # noqa: E402
+from nebula_addon.cli.leaving import leave_after  # noqa: E402
 
 CASES = {name: case for table in TABLES.values() for name, case in table.cases.items()}
 
@@ -77,12 +78,11 @@ def run_tables(names: list[str], watch: Stopwatch) -> int:
     return int(failed)
 
 
-if __name__ == "__main__":
+def main() -> int:
     given = parse()
-    stopwatch = Stopwatch(given.repeats, given.cpu)
-    if given.worker:
-        status = run_case(given.names[0], stopwatch)
-    else:
-        status = run_tables(given.names, stopwatch)
-    sys.stdout.flush()
-    os._exit(status)  # the 4.x wheels can hang while Python shuts down
+    watch = Stopwatch(given.repeats, given.cpu)
+    return run_case(given.names[0], watch) if given.worker else run_tables(given.names, watch)
+
+
+if __name__ == "__main__":
+    leave_after(main)

@@ -14,6 +14,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
 from nebula_addon.assets.mannequin import add_mannequin  # noqa: E402
+from nebula_addon.cli.leaving import leave_after  # noqa: E402
 from support.cast import data_file  # noqa: E402
 from support.crowds import least_distance, slopes_under, tracks_of, walked  # noqa: E402
 from support.scenes import add_object, add_rough_planet, key, places  # noqa: E402
@@ -55,7 +56,7 @@ def row(name: str, planet: bpy.types.Object, gathers: bool) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-if __name__ == "__main__":
+def main() -> None:
     grounds = {"spinning planet": spinning_planet}
     grounds |= {"Castalia": asteroid} if "NEBULA_TEST_DATA" in os.environ else {}
     for name, add_ground in grounds.items():
@@ -63,4 +64,7 @@ if __name__ == "__main__":
             bpy.ops.wm.read_factory_settings(use_empty=True)
             nebula_addon.register()
             print(row(name, add_ground(), gathers), flush=True)
-    os._exit(0)  # the 4.x wheels can hang while Python shuts down
+
+
+if __name__ == "__main__":
+    leave_after(main)

@@ -1,7 +1,5 @@
 """What the overlay costs, in CPU time, with every part on: for one walker and for a crowd."""
 
-import os
-import sys
 import time
 
 import bpy
@@ -10,6 +8,7 @@ import numpy as np
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.cli.leaving import leave_after
 from nebula_addon.scene.properties import scene_settings
 from nebula_addon.ui.overlay.picture import Picture
 from nebula_addon.ui.overlay.sketch import View
@@ -55,6 +54,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
-    sys.stdout.flush()
-    os._exit(0)  # the 4.x wheels can hang at exit
+    leave_after(main)

@@ -13,6 +13,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
 from nebula_addon.cli.console import Console  # noqa: E402
+from nebula_addon.cli.leaving import leave_after  # noqa: E402
 from support import cast  # noqa: E402
 from support.scenes import configure, play  # noqa: E402
 from support.scoring import body_of, score, world_points  # noqa: E402
@@ -33,7 +34,7 @@ def measure(name: str) -> str:
     return f"| {name} | {keys / all_keys:.0%} | {farthest:.0%} | {slide:.1f} ({least_slide:.1f}) |"
 
 
-if __name__ == "__main__":
+def main() -> None:
     nebula_addon.register()
     imported = cast.IMPORTED if "NEBULA_TEST_DATA" in os.environ else ()
     with Console(verbose=False) as console:
@@ -43,4 +44,7 @@ if __name__ == "__main__":
         console.say("|---|---|---|---|")
         for name in ("mannequin", "Rigify IK", *imported):
             console.say(measure(name))
-    os._exit(0)  # the 4.x wheels can hang while Python shuts down
+
+
+if __name__ == "__main__":
+    leave_after(main)

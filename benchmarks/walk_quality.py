@@ -12,6 +12,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
 from nebula_addon.cli.console import Console  # noqa: E402
+from nebula_addon.cli.leaving import leave_after  # noqa: E402
 from support import cast  # noqa: E402
 from support.scoring import fastest_in_clip, joint_turns, legs_of, score  # noqa: E402
 
@@ -31,7 +32,7 @@ def measure(name: str, situation: str) -> str:
     )
 
 
-if __name__ == "__main__":
+def main() -> None:
     nebula_addon.register()
     has_data = "NEBULA_TEST_DATA" in os.environ
     cases = [(name, "") for name in [*(cast.IMPORTED if has_data else ()), *cast.GENERATED]]
@@ -41,4 +42,7 @@ if __name__ == "__main__":
         console.say("|---|---|---|---|---|---|")
         for case in cases:
             console.say(measure(*case))
-    os._exit(0)  # the 4.x wheels can hang while Python shuts down
+
+
+if __name__ == "__main__":
+    leave_after(main)

@@ -1,7 +1,6 @@
 """Write the sample scenes beside this file, or only those named. `make samples` runs it."""
 
 import importlib
-import os
 import sys
 from pathlib import Path
 
@@ -12,9 +11,11 @@ sys.path.insert(0, str(HERE.parent))
 
 import nebula_addon  # noqa: E402
 from nebula_addon.assets.lighting import light_scene  # noqa: E402
+from nebula_addon.cli.leaving import leave_after  # noqa: E402
 from nebula_addon.cli.work import files  # noqa: E402
 
-if __name__ == "__main__":
+
+def main() -> None:
     if bpy.app.version[:2] != (4, 2):
         sys.exit("Samples are saved with Blender 4.2, which cannot open what later versions save.")
     nebula_addon.register()
@@ -23,5 +24,7 @@ if __name__ == "__main__":
         if not any(obj.type == "LIGHT" for obj in scene.objects):
             light_scene(scene, sun_direction=(-0.6, -0.6, 0.55))
         files.save_blend(HERE / f"{name}.blend")
-    sys.stdout.flush()
-    os._exit(0)  # the 4.x wheels can hang while Python shuts down
+
+
+if __name__ == "__main__":
+    leave_after(main)

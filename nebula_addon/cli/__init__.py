@@ -4,7 +4,6 @@
 reports, and Blender runs in workers.
 """
 
-import os
 import sys
 import traceback
 from argparse import Namespace
@@ -13,6 +12,7 @@ from typing import NoReturn
 from ..core.errors import NebulaError
 from .arguments import parse
 from .console import FAILED, INTERRUPTED, WRONG_CALL, Console
+from .leaving import leave_after
 
 FAULT = "this is a fault in Nebula; please report it"
 _LIBRARIES = (
@@ -22,11 +22,7 @@ _LIBRARIES = (
 
 
 def main() -> NoReturn:
-    status = run(sys.argv[1:])
-    sys.stdout.flush()
-    sys.stderr.flush()
-    # The 4.x wheels of `bpy` can hang or crash while Python shuts down.
-    os._exit(status)
+    leave_after(lambda: run(sys.argv[1:]))
 
 
 def run(arguments: list[str]) -> int:

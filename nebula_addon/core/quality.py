@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Quaternions, Vectors, dot, length, tangent_part, unit
+from .arrays import Flags, Floats, Quaternions, Vectors, dot, length, tangent_part, unit
 from .frame import up_of
 
 # Shares of the body's height.
@@ -80,14 +80,20 @@ def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: floa
         step = tangent_part(np.diff(tread.points, axis=0), up[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
         onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
-        down = np.zeros(len(travel) + 2, bool)
-        down[1:-1] = (lowest < _TOUCHING) & (onward < pace / 2)
-        planted = down[:-2] & down[1:-1] & down[2:]
-        # Landing and lifting are left out, unless a contact is so brief that it has nothing else.
-        planted = planted if planted.any() else down[1:-1]
-        slip[planted] = np.where(bears, length(step), np.inf).min(axis=1)[planted]
+        stillest = np.where(bears, length(step), np.inf).min(axis=1)
+        planted = _planted((lowest < _TOUCHING) & (onward < pace / 2), stillest)
+        slip[planted] = stillest[planted]
         walked += float(pace[planted].sum())
     if not walked:
         # Feet that never rest on the ground are carried along with the body.
         return Measure(CARRIED, first)
     return Measure(100 * float(slips.sum()) / walked, first + 1 + int(np.argmax(slips.max(axis=0))))
+
+
+def _planted(down: Flags, slip: Floats) -> Flags:
+    """Landing and lifting are left out. A contact that has nothing else keeps its stiller step."""
+    starts, stops = np.flatnonzero(np.diff(down, prepend=False, append=False)).reshape(-1, 2).T
+    planted, lasts = down.copy(), stops - 1
+    planted[starts] = planted[lasts] = False
+    planted[np.where(slip[starts] <= slip[lasts], starts, lasts)[stops - starts <= 2]] = True
+    return planted

@@ -9,6 +9,7 @@ from bpy.types import Action, Object, Scene
 from .core.errors import NebulaError
 from .core.quality import Measure, Quality
 from .scene.crowd_settings import set_checked as _set_checked
+from .scene.crowds import COPY as _COPY
 from .scene.crowds import crowd_of as _crowd_of
 from .scene.crowds import with_members as _with_members
 from .scene.properties.crowd import KINDS as _KINDS
@@ -94,15 +95,15 @@ def add_crowd(
     return _crowds.add_crowd(scene, kind, set_up)
 
 
-def scatter_crowd(crowd: Object) -> Crowd:
+def scatter_crowd(crowd: Crowd | Object) -> Crowd:
     """Replace a crowd's copies, to suit its settings and the scene as they are now."""
-    scene = _scene_of(_object("crowd", crowd))
-    return _crowds.scatter(scene, _crowd(crowd))
+    given = _crowd_object(crowd)
+    return _crowds.scatter(_scene_of(given), _crowd(given))
 
 
-def remove_crowd(crowd: Object) -> None:
+def remove_crowd(crowd: Crowd | Object) -> None:
     """Delete a crowd and its copies. Its models stay."""
-    _crowds.remove(_crowd(_object("crowd", crowd)))
+    _crowds.remove(_crowd(_crowd_object(crowd)))
 
 
 def inspect_walk(character: Object) -> WalkFindings:
@@ -149,8 +150,14 @@ def _object(argument: str, obj: Object) -> Object:
     return obj
 
 
+def _crowd_object(crowd: Crowd | Object) -> Object:
+    return _object("crowd", crowd.object if isinstance(crowd, Crowd) else crowd)
+
+
 def _crowd(obj: Object) -> Object:
-    if (crowd := _crowd_of(obj)) is None:
+    if (crowd := _crowd_of(obj)) is None and obj.get(_COPY):
+        raise NebulaError(f'"{obj.name}" has left its crowd, or the crowd\'s empty was deleted')
+    if crowd is None:
         raise NebulaError(f'"{obj.name}" is no crowd; give a crowd\'s empty, or one of its members')
     return crowd
 

@@ -60,6 +60,13 @@ def length(value: object) -> float:
     return _above_zero(distance(value), value)
 
 
+def angle(value: object) -> float:
+    """In radians, which a bare number is taken for."""
+    match = re.fullmatch(r"(.*?)\s*(?:(°|deg|degrees)|rad|radians)?", _text(value).lower(), re.S)
+    assert match is not None
+    return math.radians(number(match[1])) if match[2] else number(match[1])
+
+
 def frame_range(value: object) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(-?\d{1,9})\s*:\s*(-?\d{1,9})\s*", str(value))
     if match is None:

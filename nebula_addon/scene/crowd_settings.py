@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from numbers import Real
 from typing import Any
 
+from ..core.crowd.kinds import unused_by
 from ..core.errors import setting_error
 from .properties.crowd import NebulaCrowd
 
@@ -17,8 +18,10 @@ def set_checked(crowd: NebulaCrowd, values: Mapping[str, Any]) -> None:
     }
     for name, value in values.items():
         if name not in known:
-            choices = get_close_matches(name, known, 1) or known
+            choices = get_close_matches(name, known, 2, 0.7) or known
             problem = f"is no setting; use {' or '.join(choices)}"
+        elif name in unused_by(crowd.kind) and value is not None:
+            problem = f'is of no use to the kind "{crowd.kind}"; leave it out, or change the kind'
         elif not (problem := _problem(known[name], value)):
             setattr(crowd, name, int(value) if known[name].type == "INT" else value)
             continue
@@ -35,5 +38,6 @@ def _problem(prop: Any, value: Any) -> str:
     if is_number and (prop.type == "FLOAT" or value % 1 == 0):
         return ""
     what = "a whole number" if prop.type == "INT" else "a number"
-    what += " of radians" * (prop.subtype == "ANGLE")
-    return f"is {value!r}; give {what} from {low:g}" + (f" to {high:g}" if high < 1e9 else " up")
+    what += " of radians" * (prop.unit == "ROTATION")
+    top = f"to {high:,}" if prop.type == "INT" else f"to {high:g}" if high < 1e9 else "up"
+    return f"is {value!r}; give {what} from {low:g} {top}"

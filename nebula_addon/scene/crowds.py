@@ -44,10 +44,13 @@ def with_members(objects: list[Object]) -> list[Object]:
 
 
 def copies_of(crowd: Object) -> set[Object]:
-    """With their parts. One that the user has moved to another collection is the user's."""
+    """With their parts. One with any part moved to another collection is the user's."""
     home = collection_of(crowd)
     inside = set(home.objects) if home else set()
-    return {obj for obj in bpy.data.objects if obj.get(COPY) and _top_copy(obj) in inside}
+    tops = {obj: _top_copy(obj) for obj in bpy.data.objects if obj.get(COPY)}
+    ours = {obj: top for obj, top in tops.items() if top in inside}
+    kept = {top for obj, top in ours.items() if obj not in inside and obj.users_collection}
+    return {obj for obj, top in ours.items() if top not in kept}
 
 
 def models_of(crowd: Object) -> list[Object]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import CopyTransformsConstraint, Object, PoseBone
+from bpy.types import ID, CopyTransformsConstraint, Object, PoseBone
 
 from ..core.arrays import Floats
 from ..scene.links import PREVIEW_CONSTRAINT
@@ -27,8 +27,8 @@ class Pose(NamedTuple):
     replaces_constraints: bool
 
 
-def is_proxy(obj: Object) -> bool:
-    return obj.get(_OWNER) is not None
+def is_proxy(block: ID) -> bool:
+    return block.get(_OWNER) is not None
 
 
 def is_previewed(obj: Object) -> bool:

@@ -19,6 +19,7 @@ from support.scenes import (
     add_rough_planet,
     add_source,
     assert_same,
+    configure,
     evaluated,
     key,
     places,
@@ -179,6 +180,55 @@ def test_what_the_user_keeps_or_adds_outlives_the_crowd(scene, hero, planet):
     assert np.array_equal(routes_of([kept], planet), route)
 
 
+def test_a_member_is_kept_whole_if_only_its_mesh_was_moved(scene, hero, planet):
+    crowd = api.add_crowd(hero, planet, 2)
+    kept, skin = crowd.members[0], crowd.members[0].children[0]
+    skin.users_collection[0].objects.unlink(skin)
+    scene.collection.objects.link(skin)
+    route = routes_of([kept], planet)
+    again = api.scatter_crowd(crowd)
+    assert len(again.members) == 2 and 'keeps "Mannequin.001"' in again.warnings[0]
+    api.remove_crowd(again)
+    assert skin.parent == kept and np.array_equal(routes_of([kept], planet), route)
+
+
+@pytest.mark.parametrize("state", ["untouched", "previewed", "baked"])
+def test_what_points_to_a_member_follows_its_successor(scene, hero, planet, state):
+    scene.nebula.live, scene.frame_end = state == "previewed", 12
+    crowd = api.add_crowd(hero, planet, 3)
+    hat, camera = add_object("Hat", (0, 0, 1.8)), add_object("Camera", (0, 5, 2))
+    hat.parent = crowd.members[0].children[0]
+    configure(camera.nebula.camera, enabled=True, target=crowd.members[1])
+    scene.nebula.physics.actor = crowd.members[2]
+    api.bake() if state == "baked" else scene.frame_set(5)
+    count = len(scene.objects)
+    crowd.object.nebula.crowd.seed = 5
+
+    crowd = api.scatter_crowd(crowd)
+
+    first, second, third = crowd.members
+    assert not crowd.warnings and members_of(crowd.object) == [first, second, third]
+    assert len(scene.objects) == count and third.name == "Mannequin.003"
+    assert (camera.nebula.camera.target, scene.nebula.physics.actor) == (second, third)
+    if state != "previewed":
+        api.bake()
+    on_head = worlds(first, [9]) @ np.array(Matrix.Translation((0, 0, 1.8)))
+    assert_same(worlds(hat, [9]), on_head)
+
+    crowd.object.nebula.crowd.count = 1
+    lost = api.scatter_crowd(crowd).warnings
+    assert len(lost) == 2 and '"Camera" has lost "Mannequin.002"' in lost[0]
+
+
+def test_a_model_may_be_renamed_but_not_replaced(scene, hero, planet):
+    crowd = api.add_crowd(hero, planet, 1).object
+    hero.name = "Walker"
+    assert misfit(scene, crowd) is None
+    api.scatter_crowd(crowd)
+    crowd.nebula.crowd.models[0].object = add_mannequin(scene)
+    assert "crowd.models has changed" in misfit(scene, crowd)
+
+
 def test_a_duplicate_of_the_empty_is_a_crowd_of_its_own(hero, planet):
     crowd = api.add_crowd(hero, planet, 2)
     twin = crowd.object.copy()
@@ -259,6 +309,9 @@ def test_too_many_for_the_ground_is_an_error_that_keeps_the_crowd_as_it_was(hero
         (lambda: {"max_slope": 30}, "radians"),
         (lambda: {"speed": float("nan")}, "crowd.speed"),
         (lambda: {"max_slop": 1}, "use max_slope"),
+        (lambda: {"sead": 1}, "seed"),
+        (lambda: {"seed": 2**40}, "to 2,147,483,647"),
+        (lambda: {"inner_radius": 30}, 'no use to the kind "WALKERS"'),
         (lambda: {"kind": "HERD"}, "WALKERS"),
         (lambda: {"target": "Flag"}, "bpy.types.Object"),
         (lambda: {"target": bpy.data.objects["Planet"]}, "is the planet"),

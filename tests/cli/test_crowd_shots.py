@@ -98,6 +98,25 @@ def test_shots_add_crowds_and_rescatter_those_of_the_file(nebula, scene):
 
 
 @pytest.mark.slow
+def test_a_member_is_set_after_its_crowd_is_scattered(nebula, scene):
+    planet, hero = add_world(), add_mannequin(scene)
+    hero.location.z, scene.frame_end = 10, 12
+    api.add_crowd(hero, planet, 1)
+    save("in.blend")
+    write_shots(
+        a="""file = "in.blend"
+        set."Mannequin.001".walk.lean = 0.25
+        set."Mannequin.002".walk.lean = 0.5
+        set.Crowd.crowd = {count = 2, max_slope = "25deg"}""",
+        b='file = "in.blend"\nset.Crowd.crowd.count = 2\nset."Mannequin.003".walk.lean = 1',
+    )
+    nebula("run", "shots.toml", "-o", "out").assert_refused(1, '"Mannequin.003" is not an object')
+    crowd = load("out/a.blend").objects["Crowd"]
+    assert [member.nebula.walk.lean for member in members_of(crowd)] == [0.25, 0.5]
+    assert crowd.nebula.crowd.max_slope == pytest.approx(math.radians(25))
+
+
+@pytest.mark.slow
 def test_walk_scatters_copies_of_its_character(nebula, scene):
     add_mannequin(scene)
     save("hero.blend")

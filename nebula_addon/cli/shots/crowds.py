@@ -1,15 +1,11 @@
 """Read a shot's `crowd`: a count, a table, or several tables."""
 
-import math
-import re
 from functools import partial
 
-from ...core.crowd.kinds import NUMBERS, POINTERS
+from ...core.crowd.kinds import NUMBERS, unused_by
 from .. import values
 from ..values import BadValueError
 from .tables import BadKeyError, Readers, Table, read_table
-
-_ONLY_FOR = {kind: {*NUMBERS[kind], *POINTERS[kind]} for kind in NUMBERS}
 
 
 def read_crowds(value: object) -> dict[int, Table] | None:
@@ -29,8 +25,7 @@ def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list
             raise BadValueError(
                 'it has no models; add models = ["..."], naming objects of the file'
             )
-        others = set().union(*_ONLY_FOR.values()) - _ONLY_FOR[kind]
-        if stray := sorted(others & table.keys()):
+        if stray := sorted(unused_by(kind) & table.keys()):
             problem = f'kind = "{kind.lower()}" has no use for it; remove it, or change the kind'
             raise BadKeyError(stray[0], problem)
     return list((crowds or {}).values())
@@ -58,15 +53,15 @@ def _share(value: object) -> float:
 
 def _angle(value: object) -> float:
     """In radians. A bare 2 could be meant either way, so it needs its unit."""
-    match = re.fullmatch(r"(.*?)\s*(°|deg|degrees|rad|radians)?", str(value).strip().lower(), re.S)
-    assert match is not None
-    if (angle := values.not_negative(match[1])) and not match[2]:
+    if (angle := values.angle(value)) < 0:
+        raise BadValueError(f'"{value}" is below zero')
+    if angle and str(value).strip()[-1] in "0123456789.":
         raise BadValueError(f'"{value}" has no unit; write it like "30deg" or "0.5rad"')
-    return angle if match[2] in {"rad", "radians"} else math.radians(angle)
+    return angle
 
 
 READERS: Readers = {
-    "kind": partial(values.one_of, choices=_ONLY_FOR),
+    "kind": partial(values.one_of, choices=NUMBERS),
     "models": partial(values.names, cure="name something to copy"),
     "count": values.count,
     "seed": _seed,

@@ -1,5 +1,6 @@
 """Scatter the crowds that a job asks for, in the open scene."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -7,23 +8,43 @@ from bpy.types import Object, Scene
 
 from ...scene import meshes
 from ...scene.crowd_settings import set_checked
-from ...scene.crowds import is_crowd
+from ...scene.crowds import copies_of, is_crowd
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.reading import Reading
 from ...workflows.crowds import scatter
 from ...workflows.setup import placing
 from ..jobs import Job
+from ..values import BadValueError
 from .lookup import find_collection, find_object
+
+
+def names_to_wait(scene: Scene, job: Job) -> list[str]:
+    """Those under `set` that scattering will replace, or may yet make."""
+    found = _objects_set(scene, job)
+    changed = list(filter(is_crowd, found.values()))
+    if not (changed or job.crowd):
+        return []
+    replaced = {obj for crowd in changed for obj in copies_of(crowd)}
+    return [name for name in job.set if name not in found or found[name] in replaced]
 
 
 def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[scatter.Crowd]:
     """Those of the file whose settings the job has set, and then the job's own."""
-    changed = [obj for name in job.set if is_crowd(obj := find_object(scene, name))]
+    changed = list(filter(is_crowd, _objects_set(scene, job).values()))
     crowds = [scatter.scatter(scene, crowd, last) for crowd in changed]
     for table in job.crowd:
         set_up = partial(_set_up, scene, table, walker)
         crowds.append(scatter.add_crowd(scene, table.get("kind", "WALKERS"), set_up, last))
     return crowds
+
+
+def _objects_set(scene: Scene, job: Job) -> dict[str, Object]:
+    """A name that is wrong is reported when its turn comes to be set."""
+    found = {}
+    for name in job.set:
+        with suppress(BadValueError):
+            found[name] = find_object(scene, name)
+    return found
 
 
 def _set_up(scene: Scene, table: dict[str, Any], walker: Object | None, own: NebulaCrowd) -> None:

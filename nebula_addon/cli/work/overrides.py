@@ -18,13 +18,20 @@ from ..jobs import Job
 from ..values import BadValueError
 from .lookup import find_clip, find_collection, find_object
 
+_READERS = {"LENGTH": values.distance, "ROTATION": values.angle}
 
-def apply_overrides(scene: Scene, job: Job) -> list[str]:
+
+def override_scene(scene: Scene, job: Job) -> None:
+    for path, value in job.scene.items():
+        _set(scene, scene_settings(scene), path, value)
+
+
+def override_objects(scene: Scene, job: Job, names: Iterable[str]) -> list[str]:
     """Returns warnings."""
     check_readable(scene)
     warnings = []
-    for name, changes in job.set.items():
-        obj = find_object(scene, name)
+    for name in names:
+        obj, changes = find_object(scene, name), job.set[name]
         if all(path.startswith("walk.") for path in changes):
             obj = actor_of(scene, obj)
         if numbered := [path for path in changes if path[:1].isdigit()]:
@@ -38,8 +45,6 @@ def apply_overrides(scene: Scene, job: Job) -> list[str]:
                 warnings.append(f'"{obj.name}": {path} is set, so its keys or driver are muted')
             _set(scene, settings(obj), path, value)
         warnings += _idle_groups(obj, changes)
-    for path, value in job.scene.items():
-        _set(scene, scene_settings(scene), path, value)
     return warnings
 
 
@@ -135,7 +140,7 @@ def _scalar(prop: Any, value: object) -> object:
         return values.one_of(value, ("true", "false")) == "true"
     if prop.type == "STRING":
         return str(value)
-    found = values.distance(value) if prop.unit == "LENGTH" else values.number(value)
+    found = _READERS.get(prop.unit, values.number)(value)
     # Blender would clamp it without a word.
     if found < prop.hard_min:
         raise BadValueError(f"{value} is too small; the least is {prop.hard_min:g}")

@@ -17,10 +17,10 @@ from ..jobs import Job, Outcome
 from ..plan import identity, overwrite_refusal
 from . import files, references, walk
 from .check import NO_ACTORS, check, figures_of
-from .crowds import scatter_crowds
+from .crowds import names_to_wait, scatter_crowds
 from .exports import export
 from .lookup import find_object
-from .overrides import apply_overrides
+from .overrides import override_objects, override_scene
 
 
 def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
@@ -29,10 +29,13 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
             scene, walker = walk.set_up(job)
         else:
             scene, walker = files.open_blend(Path(job.source), job.allow_scripts), None
-        warnings = apply_overrides(scene, job)
+        later = names_to_wait(scene, job)
+        warnings = override_objects(scene, job, [name for name in job.set if name not in later])
+        override_scene(scene, job)
         first, last = job.frames or (scene.frame_start, scene.frame_end)
         crowds = scatter_crowds(scene, job, walker, last)
         warnings += [warning for crowd in crowds for warning in crowd.warnings]
+        warnings += override_objects(scene, job, later)
         objects = None
         if job.objects:
             named = [find_object(scene, name) for name in job.objects]

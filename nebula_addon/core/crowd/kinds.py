@@ -9,3 +9,8 @@ NUMBERS = {
     "RING": (*_ORBITS, "tumble"),
 }
 POINTERS = {"WALKERS": ("target", "ground", "obstacles"), "FLEET": (), "RING": ()}
+
+
+def unused_by(kind: str) -> set[str]:
+    own = {each: {*NUMBERS[each], *POINTERS[each]} for each in NUMBERS}
+    return set().union(*own.values()) - own[kind]

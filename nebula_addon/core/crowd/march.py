@@ -37,7 +37,7 @@ class March(NamedTuple):
     places: Vectors  # (steps + 1, walkers, 3)
     heading: Vectors  # at the start
     cut_off: int  # how many have no way to the target
-    jostled: int  # how many a bystander walks into
+    jostled: Flags  # (steps + 1, walkers): a bystander walks into it
 
 
 def march(crowd: Muster, random: np.random.Generator) -> March:
@@ -57,12 +57,13 @@ def march(crowd: Muster, random: np.random.Generator) -> March:
     return March(places, heading, cut_off, _jostled(places, walkers.room, crowd.bystanders))
 
 
-def _jostled(places: Vectors, room: Floats, others: Bystanders) -> int:
-    jostled, reach = np.zeros(len(room), bool), float(room.max() + others.room.max(initial=0))
-    for ours, theirs in zip(places, others.places, strict=True):
+def _jostled(places: Vectors, room: Floats, others: Bystanders) -> Flags:
+    jostled = np.zeros(places.shape[:2], bool)
+    reach = float(room.max() + others.room.max(initial=0))
+    for step, (ours, theirs) in enumerate(zip(places, others.places, strict=True)):
         own, other, distance = pairs_within(ours, theirs, reach)
-        jostled[own[distance < _TOUCHING * (room[own] + others.room[other])]] = True
-    return int(jostled.sum())
+        jostled[step, own[distance < _TOUCHING * (room[own] + others.room[other])]] = True
+    return jostled
 
 
 def _signposts(crowd: Muster, target: Vectors, random: np.random.Generator) -> Signposts:
@@ -107,10 +108,12 @@ def _start(
 def _no_room(crowd: Muster, placed: Flags) -> NebulaError:
     lower = "crowd.size" if crowd.target is None else "crowd.target_distance, crowd.size"
     higher = "crowd.max_slope or crowd.spread" if np.isfinite(crowd.spread) else "crowd.max_slope"
-    cures = f"lower it, {lower} or crowd.spacing, or raise {higher}"
-    room = f"room for only about {placed.sum():,}"
-    if not placed.any():
-        room, cures = "no room for any", f"see that the planet's gravity.shape suits it, or {cures}"
+    cures = f"{lower} or crowd.spacing, or raise {higher}"
+    if placed.any():
+        room, cures = f"room for only about {placed.sum():,}", f"lower it, {cures}"
+    else:
+        room = "no room for any"
+        cures = f"see that the planet's gravity.shape suits it, or lower {cures}"
     problem = f"is {len(placed):,}, but the ground has {room}; {cures}"
     return setting_error(crowd.name, "crowd.count", problem)
 

@@ -6,6 +6,7 @@ It keeps a record of plain numbers, so that the answer survives saving and anoth
 import json
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -28,6 +29,7 @@ from ...scene.read.crowd import (
 from ...scene.reading import Reading
 
 _SHARED = ("kind", "count", "seed", "size", "size_variation")
+_MODELS = "crowd.models has changed"
 _CURE = "; scatter the crowd again"
 
 # What would be wrong, and the value whose change would make it so. The texts are saved as keys.
@@ -74,7 +76,16 @@ def _misfit(reading: Reading, crowd: Object, last: int, with_shapes: bool) -> st
 
 
 def _first_change(then: Facts, now: Facts) -> str | None:
+    if _MODELS in now and _are_renamed(then[_MODELS].split("\n"), now[_MODELS].split("\n")):
+        then = then | {_MODELS: now[_MODELS]}
     return next((text for text in now if text in then and not _same(then[text], now[text])), None)
+
+
+def _are_renamed(then: list[str], now: list[str]) -> bool:
+    """A model that was replaced by another is still there under its name."""
+    return len(then) == len(now) and not any(
+        old != new and old in bpy.data.objects for old, new in zip(then, now, strict=True)
+    )
 
 
 def _same(then: Any, now: Any) -> bool:
@@ -87,7 +98,7 @@ def _plain_facts(reading: Reading, crowd: Object) -> Facts:
     own, start = settings(crowd).crowd, reading.start_frame
     names = *_SHARED, *NUMBERS[own.kind]
     facts = {f"crowd.{name} has changed": getattr(own, name) for name in names}
-    facts["crowd.models has changed"] = "\n".join(obj.name for obj in models_of(crowd))
+    facts[_MODELS] = "\n".join(obj.name for obj in models_of(crowd))
     planet, itself = _own_world(own.planet, start), _own_world(crowd, start)
     if own.kind != "WALKERS":
         return facts | {

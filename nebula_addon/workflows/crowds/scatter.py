@@ -23,6 +23,7 @@ from ...write.copies import Pattern
 from ..preview import live
 from ..preview.motions import motions_of
 from ..solve import solve
+from . import succession
 from .cast import rehearse
 from .draw import Draw, Plan, draw_for
 from .fit import keep_record
@@ -70,13 +71,23 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
         listed = checked_models(Reading(scene), crowd)
         models = list(dict.fromkeys(listed))
         old, draw = crowds.copies_of(crowd), draw_for(crowd, [*map(models.index, listed)])
+        claims = succession.claims_on(old)
         with _patterns_of(scene, crowd, models) as patterns:
             plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last)
-            copies.remove(old)
+            succession.step_aside(old, claims)
             members = _make_members(scene, crowd, patterns, draw, plan)
+        lost = succession.hand_over(claims, crowds.copies_of(crowd)) if claims else []
         keep_record(Reading(scene), crowd, last, plan.radii)
     live.wake()
-    return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in plan.warnings))
+    warnings = *plan.warnings, *_kept_warnings(crowd, members), *lost
+    return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in warnings))
+
+
+def _kept_warnings(crowd: Object, new: tuple[Object, ...]) -> list[str]:
+    if not (kept := sorted(obj.name for obj in set(crowds.members_of(crowd)).difference(new))):
+        return []
+    who = f'"{kept[0]}"' + f" and {len(kept) - 1} more" * (len(kept) > 1)
+    return [f"it keeps {who}, of which a part is in another collection; move the rest there too"]
 
 
 def remove(crowd: Object) -> None:

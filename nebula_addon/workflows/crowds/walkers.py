@@ -71,9 +71,10 @@ def plan_walkers(
         warnings.append(
             f"{cut_off} of them have no way to the target; move it, or raise crowd.max_slope"
         )
-    if jostled:
+    if (jostled := jostled[frames <= last]).any():
         warnings.append(
-            f"{jostled} of them cannot get out of another walker's way; try another crowd.seed"
+            f"{jostled.any(axis=0).sum()} of them cannot get out of another walker's way, "
+            f"first near frame {frames[jostled.any(axis=1).argmax()]:.0f}; try another crowd.seed"
         )
     up = muster.land.ground.up_at(places[0])
     facing = frame_from(turned(planet_world, up), turned(planet_world, heading))

@@ -7,3 +7,9 @@ class NebulaError(Exception):
 
 def setting_error(owner: str, setting: str, problem: str) -> NebulaError:
     return NebulaError(f'"{owner}": {setting} {problem}')
+
+
+def first_few(names: list[str], most: int) -> str:
+    """For a message, with a count of the others."""
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")

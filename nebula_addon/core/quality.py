@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Flags, Floats, Quaternions, Vectors, dot, length, tangent_part, unit
 from .frame import up_of
+from .signals import run_edges
 
 # Shares of the body's height.
 _TOUCHING = 0.02
@@ -92,7 +93,7 @@ def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: floa
 
 def _planted(down: Flags, slip: Floats) -> Flags:
     """Landing and lifting are left out. A contact that has nothing else keeps its stiller step."""
-    starts, stops = np.flatnonzero(np.diff(down, prepend=False, append=False)).reshape(-1, 2).T
+    starts, stops = run_edges(down).T
     planted, lasts = down.copy(), stops - 1
     planted[starts] = planted[lasts] = False
     planted[np.where(slip[starts] <= slip[lasts], starts, lasts)[stops - starts <= 2]] = True

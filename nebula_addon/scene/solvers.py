@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, ParticleSettings, Scene
 
+from ..core.errors import first_few
+
 _SAME_MASS = 0.01
 
 
@@ -86,5 +88,4 @@ def has_baked_cache(scene: Scene) -> bool:
 
 
 def _names(objects: list[Object]) -> str:
-    more = f" and {len(objects) - 3} more" if len(objects) > 3 else ""
-    return ", ".join(f'"{obj.name}"' for obj in objects[:3]) + more
+    return first_few([f'"{obj.name}"' for obj in objects], 3)

@@ -28,7 +28,6 @@ def override_scene(scene: Scene, job: Job) -> None:
 
 def override_objects(scene: Scene, job: Job, names: Iterable[str]) -> list[str]:
     """Returns warnings."""
-    check_readable(scene)
     warnings = []
     for name in names:
         obj, changes = find_object(scene, name), job.set[name]

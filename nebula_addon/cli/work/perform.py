@@ -10,6 +10,7 @@ from ...core.errors import NebulaError
 from ...scene.crowds import with_members
 from ...scene.properties import is_driven, settings
 from ...scene.reading import Reading
+from ...scene.versions import check_readable
 from ...workflows.preview import live
 from .. import limits
 from ..drafts import standing_for
@@ -29,6 +30,7 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
             scene, walker = walk.set_up(job)
         else:
             scene, walker = files.open_blend(Path(job.source), job.allow_scripts), None
+        check_readable(scene)
         later = names_to_wait(scene, job)
         warnings = override_objects(scene, job, [name for name in job.set if name not in later])
         override_scene(scene, job)

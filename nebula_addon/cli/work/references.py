@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import bpy
 from bpy.types import ID
 
+from ...core.errors import first_few
 from ...scene import curves
 
 _MOST_NAMED = 5
@@ -34,8 +35,7 @@ def warnings() -> list[str]:
 
 
 def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return first_few(names, _MOST_NAMED)
 
 
 def _external_files() -> list[Path]:

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Collection, Object, Scene
 from mathutils import Matrix
 
-from ...core.errors import NebulaError
+from ...core.errors import NebulaError, first_few
 from ...core.transforms import origin, without_scale
 from ...scene import checks, crowds, links
 from ...scene.patches import globe_of, is_patch
@@ -86,7 +86,7 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
 def _kept_warnings(crowd: Object, new: tuple[Object, ...]) -> list[str]:
     if not (kept := sorted(obj.name for obj in set(crowds.members_of(crowd)).difference(new))):
         return []
-    who = f'"{kept[0]}"' + f" and {len(kept) - 1} more" * (len(kept) > 1)
+    who = first_few([f'"{name}"' for name in kept], 1)
     return [f"it keeps {who}, of which a part is in another collection; move the rest there too"]
 
 

@@ -59,3 +59,10 @@ def _handlers_do_not_fail(capfd):
     yield
     printed = capfd.readouterr()
     assert "nebula_addon" not in printed.err, printed.err
+
+
+@pytest.fixture(autouse=True)
+def _context_belongs_to_no_scene():
+    """On 4.2, reading `context.layer_collection` ties the two, and a later test would crash."""
+    yield
+    assert bpy.context.id_data is None

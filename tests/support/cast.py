@@ -10,7 +10,8 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 
-from .creatures import BUILDS, add_creature, add_rigify_human
+from .creatures import BUILDS, add_creature
+from .rigify_human import add_rigify_human
 from .scenes import add_curve, add_rough_planet, configure, key
 from .scoring import body_of, world_points
 

@@ -153,33 +153,3 @@ def _add_skin(rig, build):
     skin.parent = skin.modifiers.new("Armature", "ARMATURE").object = rig
     for name, indices in owners:
         skin.vertex_groups.new(name=name).add(indices, 1, "REPLACE")
-
-
-def add_rigify_human(mode):
-    """A generated Rigify rig, with a walk keyed on its "IK" or its "FK" controls."""
-    import addon_utils
-
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
-    metarig = bpy.context.object
-    bpy.ops.pose.rigify_generate()
-    bpy.ops.object.mode_set(mode="OBJECT")
-    rig = bpy.context.object
-    bpy.data.objects.remove(metarig)
-    bones = rig.pose.bones
-    for side, phase in (("L", 0), ("R", 0.5)):
-        forward, lift = wave(phase)
-        switch = bones[f"thigh_parent.{side}"]
-        switch["IK_FK"] = float(mode == "FK")
-        switch.keyframe_insert('["IK_FK"]', frame=1)
-        if mode == "IK":
-            for frame, (y, z) in enumerate(zip(forward, lift, strict=True), start=1):
-                bones[f"foot_ik.{side}"].location = (0, -0.3 * y, 0.12 * z)
-                bones[f"foot_ik.{side}"].keyframe_insert("location", frame=frame)
-        else:
-            thigh, shin = -0.1 - 0.33 * forward - 0.4 * lift, 0.2 + 0.9 * lift
-            for name, pitch in (("thigh", thigh), ("shin", shin), ("foot", -thigh - shin)):
-                key_turns(rig, f"{name}_fk.{side}", [Quaternion((1, 0, 0), a) for a in pitch])
-    bob = {frame: (0, 0, -0.02 - 0.05 * y**2) for frame, y in enumerate(wave(0)[0], start=1)}
-    key(rig, 'pose.bones["torso"].location', bob)
-    return rig, ["DEF-foot.L", "DEF-foot.R"]

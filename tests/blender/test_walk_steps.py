@@ -5,9 +5,9 @@ from nebula_addon import api
 from nebula_addon.scene.reading import Reading
 from nebula_addon.workflows.preview import live
 from nebula_addon.workflows.solve import solve
-from support.cast import FEET, add_character, on_rough_planet
-from support.scenes import add_object, bone_worlds, configure, key, places, worlds
-from support.scoring import Terrain, foot_tracks, score
+from support.cast import FEET, add_character, height_of, on_rough_planet
+from support.scenes import add_object, bone_worlds, configure, key, places, unit, worlds
+from support.scoring import Terrain, airborne_share, foot_tracks, score
 from support.worlds import add_world, set_walking
 
 
@@ -53,6 +53,34 @@ def test_a_walker_that_stands_has_one_footfall_for_each_foot(scene):
     on_rough_planet(rig, seconds=2)
     key(rig, "nebula.walk.speed", {1: 0})
     assert [falls.lands.tolist() for falls in motion_of(scene, rig).footfalls] == [[-1], [-1]]
+
+
+@pytest.mark.parametrize("name", ["stubby", "horse"])
+def test_a_creeping_walker_picks_each_foot_up_well_but_never_all_at_once(name):
+    rig, feet = add_character(name)
+    height, planet = height_of(rig), on_rough_planet(rig, seconds=8)
+    assert airborne_share(rig, planet, feet) > 0, "its clip has flight"
+    rig.nebula.walk.speed = 0.12 * api.inspect_walk(rig).pace
+    assert airborne_share(rig, planet, feet) == 0
+    terrain = Terrain(planet)
+    for track in foot_tracks(rig, feet, terrain.local):
+        assert terrain.clearance(track)[0].min(axis=1).max() > 0.03 * height
+
+
+@pytest.mark.parametrize("name", ["stubby", "horse"])
+def test_a_walker_that_is_held_up_neither_drags_its_feet_nor_steps_back(name):
+    rig, feet = add_character(name)
+    height, planet = height_of(rig), on_rough_planet(rig, seconds=8)
+    pace = api.inspect_walk(rig).pace
+    spurts = {12: 1, 30: 1, 66: 0.6, 106: 1, 120: 1, 160: 0.3}
+    shares = spurts | dict.fromkeys((1, 36, 60, 72, 100, 124, 150, 190), 0)
+    key(rig, "nebula.walk.speed", {frame: share * pace for frame, share in sorted(shares.items())})
+    api.bake()
+    score(rig, planet, feet).assert_planted()
+    for track in foot_tracks(rig, feet):
+        middle = track.mean(axis=1)
+        onward = middle @ unit(middle[-1] - middle[0])
+        assert (np.maximum.accumulate(onward) - onward).max() < 0.01 * height
 
 
 def test_no_foot_falls_in_the_air_of_a_jump(scene):

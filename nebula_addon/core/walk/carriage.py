@@ -54,7 +54,7 @@ def plant_feet(
         hip, ankle = posing.hip_and_ankle(leg)
         track, reach = poses.foot(index), easy_reach(leg, hip, ankle)
         contacts = Contacts(track.contact > 0, lanes)
-        foot = Foot(leg, track, contacts, body.moved(hip), reach, gait.walk)
+        foot = Foot(leg, track, contacts, body.moved(hip), reach, gait.walk, gait.height)
         steps = plant(ground, floor, body_up, foot, fps)
         found.append(Legwork(leg, hip, ankle, np.where(steps.is_down, 1.0, track.contact), steps))
     return found

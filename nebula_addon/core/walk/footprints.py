@@ -76,16 +76,17 @@ def step_between_footprints(
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation))
     both = contacts.bridge(np.concatenate([offset, turn], axis=1), _RELEASE_SECONDS * fps)
     rotation, position = floor @ Rigid(rotations.from_vector(both[:, 3:]), base + both[:, :3])
-    return Rigid(rotation, _never_backward(position, contacts, size))
+    return Rigid(rotation, _within_steps(position, contacts, size))
 
 
-def _never_backward(position: Vectors, contacts: Contacts, leg: float) -> Vectors:
-    """In a short first step the growing stride would drag the foot back before it swings."""
+def _within_steps(position: Vectors, contacts: Contacts, leg: float) -> Vectors:
+    """A changing stride would drag the foot behind the start of a short step, or past its end."""
     step = contacts.steps(position)
     onward = unit(step)
-    behind = np.minimum(dot(position - picked(position, contacts.before), onward), 0)
+    stray = np.minimum(dot(position - picked(position, contacts.before), onward), 0)
+    stray += np.maximum(dot(position - picked(position, contacts.after), onward), 0)
     is_short = 1 - smoothstep(length(step) / leg, 0.8, 1.1)
-    return position - onward * (behind * is_short)[:, None]
+    return position - onward * (stray * is_short)[:, None]
 
 
 def _fitted(ground: Underfoot, level: Rigid, leg: Leg) -> Rigid:

@@ -15,11 +15,12 @@ from .rigid import Rigid
 from .underfoot import Underfoot
 
 # In leg lengths.
-_LEAST_LIFT, _SHORT_STEP_LIFT = 0.04, 0.075
+_LEAST_LIFT, _SHORT_STEP_LIFT, _HIGHEST_LIFT = 0.04, 0.075, 0.25
 _FASTEST_LIFT = 4.0  # in the time of a stride
 _SHORTEST_STEP = 0.01
 _BEARING_BAND = 0.004
 _MOST_PUSH = np.radians(28)
+_VISIBLE_LIFT = 0.035  # of the body's height
 
 
 class Footsteps(NamedTuple):
@@ -51,6 +52,7 @@ class Foot(NamedTuple):
     hip: Vectors
     reach: Floats
     cycle: Cycle
+    body_height: float
 
 
 class _Axes(NamedTuple):
@@ -146,7 +148,9 @@ def _clearance(foot: Foot, step_length: Floats) -> Floats:
     contacts, own, leg = foot.contacts, foot.track.clearance, foot.leg.limb.length
     # A short step, as on stopping, is slow. Unless it is picked up well it looks like a slip.
     is_short = 1 - smoothstep(step_length / foot.cycle.stride, 0.35, 0.6)
-    highest = (_LEAST_LIFT + (_SHORT_STEP_LIFT - _LEAST_LIFT) * is_short) * leg
+    # The eye judges that against the whole body, so short legs are picked up further.
+    well = np.clip(_VISIBLE_LIFT * foot.body_height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
+    highest = (_LEAST_LIFT + (well - _LEAST_LIFT) * is_short) * leg
     least = np.minimum(highest, 0.5 * step_length) * contacts.arch ** (1 - 0.35 * is_short)
     return np.where(contacts.known, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 

@@ -16,6 +16,7 @@ SLOWEST_CADENCE = 0.7
 _SLOWEST_UNPLANTED = 0.3
 # Under this share of the clip's stride, the pose fades toward standing.
 _SHORTEST_STRIDE = 0.5
+_STANDING_CONTACT = 0.6  # of the time; over a half, so that one foot of two is always down
 _GAIT_CHANGE_SECONDS = 0.3
 # Turning further than this in a stride would cross the feet, so the steps come quicker.
 _WIDEST_TURN, _MOST_HURRY = np.radians(60), 1.6
@@ -87,10 +88,17 @@ def poses_of(gait: Gait, playing: Playing) -> Poses:
         base += np.outer(FORWARD, dot(base - leg.home, FORWARD) * playing.extra).T
     if len(slow := np.flatnonzero(playing.standing > 1e-9)):
         moving = Poses(*(picked(values, slow) for values in poses))
-        stand = gait.stand.at(playing.idling[slow])._replace(contact=moving.contact)
+        contact = moving.contact + _lingering(gait.walk)
+        stand = gait.stand.at(playing.idling[slow])._replace(contact=contact)
         for values, blended in zip(poses, moving.blend(stand, playing.standing[slow]), strict=True):
             values[slow] = blended
     return poses
+
+
+def _lingering(cycle: Cycle) -> Floats:
+    """What contacts gain at either end in a shuffle, or a bounding clip would hang in the air."""
+    in_contact = np.mean(cycle.poses.contact > 0, axis=0)
+    return np.maximum(_STANDING_CONTACT - in_contact, 0) / (2 * cycle.strides)
 
 
 def _stepping(

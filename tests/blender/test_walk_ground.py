@@ -175,6 +175,19 @@ def test_four_legs_pitch_to_a_slope_and_two_stand_along_gravity(scene):
         assert least <= pitch < most
 
 
+@pytest.mark.parametrize(("share", "turn"), [(0.4, 0.5), (0.6, -0.5)])
+def test_a_leg_that_cannot_fold_far_keeps_its_heel_down_on_a_hillside(share, turn):
+    rig, feet = add_character("RobotExpressive.blend")
+    ramp = add_box("Planet", (0, 0, -1000), (60, 60, 2000))
+    for vertex in ramp.data.vertices:
+        vertex.co.z -= vertex.co.x * 0.016 * (vertex.co.z > 0)
+    configure(bpy.context.scene, frame_start=1, frame_end=240)
+    walk = api.walk_on_planet(rig, ramp).nebula.walk
+    configure(walk, route="STEER", turn_rate=turn, speed=share * api.inspect_walk(rig).pace)
+    api.bake()
+    score(rig, ramp, feet).assert_planted()
+
+
 def test_character_far_too_large_for_its_planet_still_gets_finite_keys():
     horse, _ = add_character("horse")
     api.walk_on_planet(horse, add_ball(radius=0.12, location=(0, 0, -1), subdivisions=3))

@@ -28,7 +28,7 @@ class Footsteps(NamedTuple):
 
     base: Rigid  # on the ground
     foot: Rigid
-    lowest: Rigid  # the foot as low and as flat as it could swing
+    lowest: Rigid  # the foot as low and as flat as it could be
     spare: Floats  # how much lower that is
     is_down: Flags
 
@@ -78,7 +78,7 @@ def plant(ground: Underfoot, floor: Rigid, body_up: Vectors, foot: Foot, fps: fl
     lift = _lift(wanted - heights.min(axis=1), contacts)
     lift = contacts.lanes.along(slope_limited, lift, _FASTEST_LIFT * leg / foot.cycle.stride_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
-    tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, contacts, leg) @ placed
+    tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, leg) @ placed
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
     return Footsteps(base, placed.shifted(shift), tucked.shifted(shift), spare, is_down)
 
@@ -123,15 +123,15 @@ def _heights(ground: Underfoot, leg: Leg, sole: Vectors, base: Vectors, up: Vect
     return np.where(found, heights, level + reach * found.any(axis=1, keepdims=True))
 
 
-def _tucked(sole: Vectors, room: Floats, axes: _Axes, contacts: Contacts, leg: float) -> Rigid:
-    """The move that drops a swinging foot by the room under it, and then drops its heel."""
+def _tucked(sole: Vectors, room: Floats, axes: _Axes, leg: float) -> Rigid:
+    """The move that drops a foot by the room under it, and then drops its heel."""
     spare = room.min(axis=1)
     toe = np.asfortranarray(sole[np.arange(len(sole)), room.argmin(axis=1)])
     behind = dot(toe[:, None] - sole, axes.forward[:, None])
     is_heel = behind > SMALLEST_SOLE * leg
     slope = np.where(is_heel, (room - spare[:, None]) / np.maximum(behind, 1e-12), np.inf)
     pitch = np.minimum(np.arctan(slope.min(axis=1)), _MOST_PUSH) * is_heel.any(axis=1)
-    turn = rotations.from_axis_angle(axes.right, pitch * contacts.arch)
+    turn = rotations.from_axis_angle(axes.right, pitch)
     return Rigid.about(turn, toe, toe - axes.up * spare[:, None])
 
 

@@ -46,7 +46,7 @@ class Stretch:
 class Fit(NamedTuple):
     height: Floats
     longest: list[Floats]  # the span that each leg may have
-    lowering: list[Floats]  # of each swinging foot that would cramp its leg
+    lowering: list[Floats]  # of each foot that would cramp its leg
 
 
 def easy_reach(leg: Leg, hip: Vectors, posed_ankle: Vectors) -> Floats:

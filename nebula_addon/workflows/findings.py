@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
@@ -52,7 +51,7 @@ def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
         height=gait.height * size,
         stride=walk.stride * size,
         pace=walk.pace * size * timeline.fps,
-        contact=float(np.mean(walk.poses.contact > 0)) if gait.legs else 0.0,
+        contact=float(walk.contact_shares.mean()) if gait.legs else 0.0,
         lap_frames=motion.lap_frames,
         problem=gait.problem,
     )

@@ -40,6 +40,14 @@ def walk_on(rig, planet=None, props=()):
     return planet
 
 
+def add_ramp(axis, fall):
+    """The top of a tall pillar, which falls along an axis by a share of the pillar's height."""
+    ramp = add_box("Planet", (0, 0, -1000), (60, 60, 2000))
+    for vertex in ramp.data.vertices:
+        vertex.co.z -= vertex.co[axis] * fall * (vertex.co.z > 0)
+    return ramp
+
+
 def test_ground_made_by_geometry_nodes_and_stretched(rig):
     planet = add_box("Planet", (0, 0, -9), (1, 1.4, 0.8))
     tree = bpy.data.node_groups.new("Ball", "GeometryNodeTree")
@@ -166,9 +174,7 @@ def test_hazard_gets_a_warning_with_its_frame_and_no_teleport(rig, scene, hazard
 
 
 def test_four_legs_pitch_to_a_slope_and_two_stand_along_gravity(scene):
-    ramp = add_box("Planet", (0, 0, -1000), (60, 60, 2000))
-    for vertex in ramp.data.vertices:
-        vertex.co.z -= vertex.co.y * 0.009 * (vertex.co.z > 0)
+    ramp = add_ramp(axis=1, fall=0.009)
     for name, least, most in (("horse", 13, 17), ("bird", 0, 0.2)):
         rig = api.walk_on_planet(add_character(name)[0], ramp)
         pitch = degrees_between(play(lambda rig=rig: api.local_frame(rig).up, [20]), (0, 0, 1))
@@ -178,9 +184,7 @@ def test_four_legs_pitch_to_a_slope_and_two_stand_along_gravity(scene):
 @pytest.mark.parametrize(("share", "turn"), [(0.4, 0.5), (0.6, -0.5)])
 def test_a_leg_that_cannot_fold_far_keeps_its_heel_down_on_a_hillside(share, turn):
     rig, feet = add_character("RobotExpressive.blend")
-    ramp = add_box("Planet", (0, 0, -1000), (60, 60, 2000))
-    for vertex in ramp.data.vertices:
-        vertex.co.z -= vertex.co.x * 0.016 * (vertex.co.z > 0)
+    ramp = add_ramp(axis=0, fall=0.016)
     configure(bpy.context.scene, frame_start=1, frame_end=240)
     walk = api.walk_on_planet(rig, ramp).nebula.walk
     configure(walk, route="STEER", turn_rate=turn, speed=share * api.inspect_walk(rig).pace)

@@ -70,6 +70,12 @@ class Cycle:
         """Its own speed, in units a frame."""
         return self.stride / self.stride_frames
 
+    @property
+    def contact_shares(self) -> Floats:
+        """For each foot, the share of the time that it is down."""
+        shares: Floats = np.mean(self.poses.contact > 0, axis=0)
+        return shares
+
     def at(self, strides: Floats) -> Poses:
         positions = (strides / self.strides % 1) * (len(self.poses.location) - 1)
         return Poses(*(table.at(positions) for table in self._tables)).normalised()

@@ -82,10 +82,10 @@ def step_between_footprints(
 def _within_steps(position: Vectors, contacts: Contacts, leg: float) -> Vectors:
     """A changing stride would drag the foot behind the start of a short step, or past its end."""
     step = contacts.steps(position)
-    onward = unit(step)
-    stray = np.minimum(dot(position - picked(position, contacts.before), onward), 0)
-    stray += np.maximum(dot(position - picked(position, contacts.after), onward), 0)
-    is_short = 1 - smoothstep(length(step) / leg, 0.8, 1.1)
+    onward, whole = unit(step), length(step)
+    gone = dot(position - picked(position, contacts.before), onward)
+    stray = gone - np.clip(gone, 0, whole)
+    is_short = 1 - smoothstep(whole / leg, 0.8, 1.1)
     return position - onward * (stray * is_short)[:, None]
 
 

@@ -149,8 +149,8 @@ def _clearance(foot: Foot, step_length: Floats) -> Floats:
     # A short step, as on stopping, is slow. Unless it is picked up well it looks like a slip.
     is_short = 1 - smoothstep(step_length / foot.cycle.stride, 0.35, 0.6)
     # The eye judges that against the whole body, so short legs are picked up further.
-    well = np.clip(_VISIBLE_LIFT * foot.body_height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
-    highest = (_LEAST_LIFT + (well - _LEAST_LIFT) * is_short) * leg
+    short_lift = np.clip(_VISIBLE_LIFT * foot.body_height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
+    highest = (_LEAST_LIFT + (short_lift - _LEAST_LIFT) * is_short) * leg
     least = np.minimum(highest, 0.5 * step_length) * contacts.arch ** (1 - 0.35 * is_short)
     return np.where(contacts.known, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 

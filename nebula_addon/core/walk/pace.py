@@ -16,7 +16,7 @@ SLOWEST_CADENCE = 0.7
 _SLOWEST_UNPLANTED = 0.3
 # Under this share of the clip's stride, the pose fades toward standing.
 _SHORTEST_STRIDE = 0.5
-_STANDING_CONTACT = 0.6  # of the time; over a half, so that one foot of two is always down
+_STANDING_CONTACT = 0.6  # of the time; over a half, so that the contacts of two feet overlap
 _GAIT_CHANGE_SECONDS = 0.3
 # Turning further than this in a stride would cross the feet, so the steps come quicker.
 _WIDEST_TURN, _MOST_HURRY = np.radians(60), 1.6
@@ -97,8 +97,7 @@ def poses_of(gait: Gait, playing: Playing) -> Poses:
 
 def _lingering(cycle: Cycle) -> Floats:
     """What contacts gain at either end in a shuffle, or a bounding clip would hang in the air."""
-    in_contact = np.mean(cycle.poses.contact > 0, axis=0)
-    return np.maximum(_STANDING_CONTACT - in_contact, 0) / (2 * cycle.strides)
+    return np.maximum(_STANDING_CONTACT - cycle.contact_shares, 0) / (2 * cycle.strides)
 
 
 def _stepping(
@@ -133,7 +132,7 @@ def _turn_rate(passage: Passage, fps: float) -> Floats:
 
 def _longest_stride(gait: Gait, cycle: Cycle) -> float:
     """The most that the legs can add, as a share of the clip's stride."""
-    sweep = cycle.stride * float(np.mean(cycle.poses.contact > 0))
+    sweep = cycle.stride * float(cycle.contact_shares.mean())
     return float(np.clip(1.1 * gait.leg_length / sweep, 1.08, 1.4))
 
 

@@ -143,7 +143,7 @@ def _walk_likeness(gait: Gait) -> float:
     """From 0 to 1. In a walk each foot is down half the time or more, and takes a real step."""
     if not gait.legs:
         return 0.0
-    down = float(np.mean(gait.walk.poses.contact > 0, axis=0).min())
+    down = float(gait.walk.contact_shares.min())
     return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.leg_length), 1.0)
 
 

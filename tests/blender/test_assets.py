@@ -123,23 +123,27 @@ def test_clip_loops_above_the_ground(scene, clip):
 @pytest.mark.parametrize(
     ("clip", "speed", "stance"), [("Walk", 1.25, 0.6), ("Run", 3.2, 0.35), ("Idle", 0.0, 1.0)]
 )
-def test_whatever_touches_the_ground_moves_with_it(scene, clip, speed, stance):
+@pytest.mark.parametrize("rate", [(24, 1), (25, 1), (30, 1.001), (60, 1)])
+def test_whatever_touches_the_ground_moves_with_it(scene, clip, speed, stance, rate):
+    scene.render.fps, scene.render.fps_base = rate
     body = play(scene, add_mannequin(scene), clip)
     touching = body[..., 2] < 1e-5
     planted = touching[:-1] & touching[1:]
-    assert np.abs(np.diff(body, axis=0)[planted] - (0, speed / 24, 0)).max() < 1e-4
+    assert np.abs(np.diff(body, axis=0)[planted] - (0, speed * rate[1] / rate[0], 0)).max() < 1e-4
     left_foot_down = (touching & (body[..., 0] > 0)).any(axis=1)
     assert left_foot_down[:-1].mean() == pytest.approx(stance, abs=0.05)
 
 
-def test_walking_knee_neither_locks_nor_crouches(scene):
+@pytest.mark.parametrize("fps", [24, 25, 30, 60])
+def test_walking_knee_neither_locks_nor_crouches(scene, fps):
+    scene.render.fps = fps
     bones = add_mannequin(scene).pose.bones
     bends = []
-    for frame in range(1, 27):
+    for frame in range(1, 26 * fps // 24 + 1):
         scene.frame_set(frame)
         bends.append(np.degrees(bones["thigh.L"].vector.angle(bones["shin.L"].vector)))
     assert min(bends) > 4
-    assert max(bends[:13]) < 20
+    assert max(bends[: len(bends) // 2]) < 20
     assert 55 < max(bends) < 68
 
 

@@ -1,6 +1,7 @@
 """A rigged figure, 1.8 tall and facing -Y, with in-place Walk, Run and Idle clips."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import bpy
 
 from .body import add_body
 from .gait import RUN, WALK
-from .poses import IDLE_FRAMES, Pose, idle_pose, stride_pose
+from .poses import IDLE_SECONDS, Pose, idle_pose, stride_pose
 from .skeleton import add_skeleton
 
 FIRST_FRAME = 1
@@ -18,10 +19,17 @@ def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.typ
     """Add the figure, playing its walk, and return the armature."""
     rig = add_skeleton(scene, name)
     add_body(scene, rig)
-    _record(rig, "Idle", IDLE_FRAMES, idle_pose)
-    _record(rig, "Run", RUN.frames, partial(stride_pose, RUN))
-    _record(rig, "Walk", WALK.frames, partial(stride_pose, WALK))
+    fps = scene.render.fps / scene.render.fps_base
+    _record(rig, "Idle", _whole_frames(IDLE_SECONDS * fps), idle_pose)
+    for clip, gait in ("Run", RUN), ("Walk", WALK):
+        frames = _whole_frames(gait.seconds * fps)
+        _record(rig, clip, frames, partial(stride_pose, replace(gait, seconds=frames / fps)))
     return rig
+
+
+def _whole_frames(frames: float) -> int:
+    """The stride changes to keep the speed. Mostly it shortens, as a longer one locks the knee."""
+    return max(int(frames + 0.1), 1)
 
 
 def _record(

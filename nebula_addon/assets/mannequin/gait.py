@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from math import cos, tau
 from typing import NamedTuple
 
-FPS = 24
-
 Keys = tuple[tuple[float, float], ...]
 """(phase, value) pairs."""
 
@@ -24,7 +22,8 @@ class Wave(NamedTuple):
 
 @dataclass(frozen=True)
 class Gait:
-    frames: int
+    seconds: float
+    """Of one stride."""
     speed: float
     stance: float
     """The share of the stride that a foot spends on the ground."""
@@ -50,13 +49,13 @@ class Gait:
 
     @property
     def stride(self) -> float:
-        return self.speed * self.frames / FPS
+        return self.speed * self.seconds
 
 
 # Fitted so that hip, knee and ankle follow typical human curves. The stance knee is nearly
 # straight, so a few millimetres of `bob` or `strike_ahead` can lock it.
 WALK = Gait(
-    frames=26,
+    seconds=26 / 24,
     speed=1.25,
     stance=0.6,
     strike_ahead=0.268,
@@ -77,7 +76,7 @@ WALK = Gait(
 )
 
 RUN = Gait(
-    frames=18,
+    seconds=18 / 24,
     speed=3.2,
     stance=0.34,
     strike_ahead=0.205,

@@ -8,7 +8,7 @@ from .gait import Gait, Wave
 from .legs import Foot, Pelvis, foot_at, pelvis_at, solve_leg, turn
 from .skeleton import ANKLE
 
-IDLE_FRAMES = 72
+IDLE_SECONDS = 3
 HAND_LAG = 0.1
 
 Turns = dict[str, Quaternion]

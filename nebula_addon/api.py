@@ -13,6 +13,7 @@ from .scene.crowds import COPY as _COPY
 from .scene.crowds import crowd_of as _crowd_of
 from .scene.crowds import with_members as _with_members
 from .scene.properties.crowd import KINDS as _KINDS
+from .scene.timing import stretch as _stretch
 from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
 from .workflows.baking import bake as _bake
@@ -117,7 +118,7 @@ def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:
     if frame is not None and not abs(frame) < float("inf"):
         raise NebulaError(f'"{obj.name}": frame is {frame}; give a number')
     return _local_frame.local_frame(
-        scene, obj, scene.frame_current_final if frame is None else frame
+        scene, obj, scene.frame_current_final if frame is None else frame * _stretch(scene)
     )
 
 

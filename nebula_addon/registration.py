@@ -7,7 +7,7 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import cli
-from .scene import properties
+from .scene import changes, properties
 from .scene.handlers import listening
 from .scene.properties.owners import NebulaObject, NebulaScene
 from .scene.properties.sway import NebulaBone
@@ -17,6 +17,7 @@ from .workflows.handling import dragging
 from .workflows.preview import live
 from .workflows.real_size import origin, patches
 from .workflows.setup import edits
+from .workflows.upkeep import applied
 
 # Each step of `register` leaves its own undoing here.
 _undo: list[ExitStack] = []
@@ -50,6 +51,8 @@ def register() -> None:
         undo.enter_context(patches.closing_holes())
         undo.enter_context(sky_preview.running())
         undo.enter_context(watch.running())
+        undo.enter_context(applied.running())
+        undo.enter_context(changes.running())
         if not bpy.app.background:
             undo.enter_context(dragging.running())
             undo.enter_context(overlay.running())

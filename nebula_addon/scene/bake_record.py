@@ -1,16 +1,14 @@
-"""What a bake changed on an object, and so what the user's own animation still is."""
+"""What a bake changed on an object, and where its action now is."""
 
 import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-from bpy.types import Action, FCurve, NlaTrack, Object
+from bpy.types import Action, Constraint, FCurve, NlaStrip, NlaTrack, Object
 
-from ..core.arrays import Floats
-from . import curves, keys, links, paths
+from . import curves, links
 from .curves import Channel, Slot
-from .keys import Keys
+from .identity import match
 from .properties import settings, uses_nebula
 
 BAKE_TAG = "nebula_bake"
@@ -21,6 +19,8 @@ Blending = tuple[
     float,
     Literal["NOTHING", "HOLD", "HOLD_FORWARD"],
 ]
+# A constraint's name, type and target; or a track's name, actions and frames.
+Traits = tuple[str, str, str]
 
 
 @dataclass
@@ -32,11 +32,16 @@ class Record:
     baked_slot: Slot = None
     blending: Blending = ("REPLACE", 1.0, "HOLD")
     values: dict[str, list[float]] = field(default_factory=dict)  # that the keys now hide
+    euler_orders: dict[str, str] = field(default_factory=dict)  # of those values, unless XYZ
+    unkeyed: dict[str, list[float]] = field(default_factory=dict)  # that a layer may come to hide
     added: list[str] = field(default_factory=list)  # custom properties
-    # Muted, each with its place in its list in case it is renamed.
+    # Muted, each with its place in its list.
     constraints: list[tuple[str, int]] = field(default_factory=list)
     tracks: list[tuple[str, int]] = field(default_factory=list)
     solo: tuple[str, int] | None = None
+    # Those whole lists, to know the muted ones after any edit.
+    all_constraints: list[Traits] = field(default_factory=list)
+    all_tracks: list[Traits] = field(default_factory=list)
     drivers: list[Channel] = field(default_factory=list)
     # Each curve of the baked action with its checksum, to tell what the user has done since.
     keyed: list[tuple[str, int, int]] = field(default_factory=list)
@@ -44,6 +49,43 @@ class Record:
 
     def dumps(self) -> str:
         return json.dumps(vars(self))
+
+    def find_constraints(self, obj: Object) -> dict[str, Constraint]:
+        """Those that the bake muted and that are still there, by their names at the time."""
+        if not self.constraints:
+            return {}
+        present = links.own_constraints(obj)
+        return _find(self.constraints, self.all_constraints, present)
+
+    def find_tracks(self, obj: Object, wanted: list[tuple[str, int]]) -> list[NlaTrack]:
+        if not (wanted and obj.animation_data):
+            return []
+        return list(_find(wanted, self.all_tracks, obj.animation_data.nla_tracks[:]).values())
+
+
+def traits_of(item: Constraint | NlaTrack) -> Traits:
+    if isinstance(item, NlaTrack):
+        actions = [strip.action.name for strip in item.strips if strip.action]
+        return item.name, "\n".join(actions), " ".join(f"{s.frame_start:g}" for s in item.strips)
+    target = getattr(item, "target", None)
+    return item.name, item.type, target.name if target else ""
+
+
+def _find(wanted: list[tuple[str, int]], then: list[Traits], present: list[Any]) -> dict[str, Any]:
+    if then:
+        places = match(then, list(map(traits_of, present)), (0, 1, 2), (1, 2), (0, 1), (0, 2))
+    else:
+        # The record has only the muted ones. Another in the same place may be one, renamed.
+        now = [(item.name, None if _has_given_name(item) else i) for i, item in enumerate(present)]
+        places = {wanted[old][1]: new for old, new in match(wanted, now, (0,), (1,)).items()}
+    return {name: present[places[index]] for name, index in wanted if index in places}
+
+
+def _has_given_name(item: Any) -> bool:
+    """Whether it is called what Blender calls a new one."""
+    if isinstance(item, NlaTrack):
+        return item.name.startswith(("NlaTrack", "[", *item.strips.keys()))
+    return item.name.startswith(item.bl_rna.properties["type"].enum_items[item.type].name)
 
 
 class Edits(NamedTuple):
@@ -60,18 +102,77 @@ class Edits(NamedTuple):
             writer.copy(curve)
 
 
+class PushedDown(NamedTuple):
+    """A bake in the NLA. What lies above it polishes it, and is no input."""
+
+    strips: list[tuple[NlaTrack, NlaStrip]]
+    below: list[NlaTrack]
+    layers: list[NlaTrack]  # from the bake's own track up
+    top: dict[Channel, FCurve]  # of the active action
+
+    @property
+    def action(self) -> Action:
+        return self.strips[0][1].action
+
+    @property
+    def other_strips(self) -> list[NlaStrip]:
+        own = [strip for _, strip in self.strips]
+        return [s for s in curves.strips_of(self.layers) if s.action and s not in own]
+
+    @property
+    def layered_paths(self) -> set[str]:
+        keyed = (curves.curves_of(s.action, curves.slot_of(s)) for s in self.other_strips)
+        return {path for channels in (self.top, *keyed) for path, _ in channels}
+
+    @property
+    def keyed_settings(self) -> dict[Channel, FCurve]:
+        """Keying a setting puts it in the active action, and it is an input all the same."""
+        return {c: curve for c, curve in self.top.items() if c[0].startswith("nebula.")}
+
+
 def is_baked(obj: Object) -> bool:
     return uses_nebula(obj) and bool(settings(obj).baked.record)
 
 
 def record_of(obj: Object) -> Record | None:
-    return Record(**json.loads(settings(obj).baked.record)) if is_baked(obj) else None
+    if not is_baked(obj):
+        return None
+    stored = settings(obj).baked
+    record = Record(**json.loads(stored.record))
+    # A bake's own action has a slot in any Blender that knows them.
+    if record.source_slot or not record.baked_slot:
+        record.source_slot = curves.find_slot(stored.source, record.source_slot)
+    return record
+
+
+def pushed_down(obj: Object) -> PushedDown | None:
+    data = obj.animation_data
+    if not (data and data.nla_tracks and is_baked(obj)):
+        return None
+    tracks, action = data.nla_tracks[:], settings(obj).baked.action
+    # A stash is muted and locked, and only keeps an action that has been replaced.
+    held = [(t, s) for t in tracks if not (t.mute and t.lock) for s in curves.strips_of([t])]
+    strips = [(track, strip) for track, strip in held if action and strip.action == action]
+    if not (strips or _is_bake(data.action)):  # its strip may have been made single-user
+        strips = [(t, strip) for t, strip in held if not t.mute and _is_bake(strip.action)]
+    if not strips:
+        return None
+    level = tracks.index(strips[0][0])
+    top = {} if data.use_tweak_mode or _is_bake(data.action) else curves.active_curves(obj)
+    return PushedDown(strips, tracks[:level], tracks[level:], top)
+
+
+def _is_bake(action: Action | None) -> bool:
+    return bool(action and action.get(BAKE_TAG))
 
 
 def playing_bake(obj: Object) -> Action | None:
-    """The baked action, unless the user has put another in its place."""
-    action = obj.animation_data.action if obj.animation_data else None
-    return action if action and is_baked(obj) and action.get(BAKE_TAG) else None
+    """The baked action, active or in a strip, unless the user has put another in its place."""
+    if not (obj.animation_data and is_baked(obj)):
+        return None
+    if pushed := pushed_down(obj):
+        return pushed.action
+    return obj.animation_data.action if _is_bake(obj.animation_data.action) else None
 
 
 def replaced_bake(obj: Object) -> bool:
@@ -79,13 +180,20 @@ def replaced_bake(obj: Object) -> bool:
     return bool(obj.animation_data and obj.animation_data.action) and not playing_bake(obj)
 
 
+def baked_curves(obj: Object) -> dict[Channel, FCurve]:
+    action, record = playing_bake(obj), record_of(obj)
+    return _curves_in(action, record) if action and record else {}
+
+
+def _curves_in(action: Action, record: Record) -> dict[Channel, FCurve]:
+    return curves.curves_of(action, curves.find_slot(action, record.baked_slot))
+
+
 def edits_to(action: Action | None, record: Record, *, quickly: bool = False) -> Edits:
     """`quickly` does not read the baked keys, and so misses edits to them."""
     if action is None:
         return Edits({}, set(), False)
-    slots = curves.slots_of(action)
-    slot = record.baked_slot if record.baked_slot in slots or not slots else slots[0]
-    present = curves.curves_of(action, slot)
+    present = _curves_in(action, record)
     keyed = {(path, index): total for path, index, total in record.keyed}
     carried = {(path, index): total for path, index, total in record.carried}
     # Renaming a bone renames its baked curves, which does not make them the user's.
@@ -101,91 +209,3 @@ def edits_to(action: Action | None, record: Record, *, quickly: bool = False) ->
         elif total != carried.get(channel):
             own[channel] = curve
     return Edits(own, carried.keys() - present.keys(), touched or bool(renamed))
-
-
-_NO_BAKE, _NO_EDITS = Record(), Edits({}, set(), False)
-
-
-class Authored:
-    """An object's animation as the user made it, whether or not it is baked."""
-
-    def __init__(self, obj: Object) -> None:
-        self._obj, data, baked = obj, obj.animation_data, record_of(obj)
-        self._record = record = baked or _NO_BAKE
-        self._keys: dict[Channel, Keys] = {}
-        self.action: Action | None = data.action if data else None
-        self.slot: Slot = curves.slot_of(data) if data else None
-        if baked and not replaced_bake(obj):
-            self.action, self.slot = settings(obj).baked.source, record.source_slot
-        self.edits = edits = (
-            edits_to(playing_bake(obj), record, quickly=True) if baked else _NO_EDITS
-        )
-        self._all_curves = curves.curves_of(self.action, self.slot) | edits.own
-        self.curves = {
-            channel: curve
-            for channel, curve in self._all_curves.items()
-            if channel not in edits.deleted and curves.plays(curve)
-        }
-        self.paths = {path for path, _ in self.curves}
-        self.was_solo = record.solo is not None
-        self.had_constraints = bool(record.constraints)
-        self.driven = {path for path, _ in record.drivers}
-        self.tracks: list[NlaTrack] = []
-        blend = record.blending[:2]
-        if data:
-            blend = blend if baked else (data.action_blend_type, data.action_influence)
-            muted = [named(data.nla_tracks, *key) for key in record.tracks]
-            self.tracks = [*curves.playing_tracks(data), *filter(None, muted)]
-            self.driven |= {driver.data_path for driver in data.drivers[:] if not driver.mute}
-        self.is_blended = tuple(blend) != ("REPLACE", 1.0)
-
-    @property
-    def is_only_keyed(self) -> bool:
-        """Whether it has no layers, drivers or constraints at all."""
-        is_layered = self.tracks or self.is_blended or self.driven
-        return not (is_layered or self.had_constraints or links.own_constraints(self._obj))
-
-    def is_animated(self, path: str) -> bool:
-        if path in self.paths or path in self.driven:
-            return True
-        return any(path == other for other, _ in curves.strip_channels(self.tracks))
-
-    def is_plain(self, path: str) -> bool:
-        """Whether its curves alone give this property."""
-        return not (self.tracks or self.is_blended or path in self.driven)
-
-    def keys_of(self, channel: Channel) -> Keys | None:
-        """Of a curve that plays."""
-        return self._read(channel) if channel in self.curves else None
-
-    def checksum(self, channel: Channel) -> int:
-        return self._read(channel).checksum
-
-    def _read(self, channel: Channel) -> Keys:
-        if (found := self._keys.get(channel)) is None:
-            found = self._keys[channel] = keys.read(self._all_curves[channel])
-        return found
-
-    def still(self, path: str) -> tuple[float, ...]:
-        """`still_value` for a transform of the object or a bone, without numpy."""
-        value: Any = self._record.values.get(path) or self._obj.path_resolve(path)
-        return tuple(value[:])
-
-    def still_value(self, path: str) -> Floats:
-        saved = self._record.values.get(path)
-        return np.array(paths.read(self._obj, path) if saved is None else saved)
-
-    def values(self, path: str, frames: Floats) -> Floats:
-        """A plain property, shaped (frames, components)."""
-        rows = self.still_value(path)[:, None].repeat(len(frames), axis=1).T
-        for index in range(rows.shape[1]):
-            if curve := self.curves.get((path, index)):
-                rows[:, index] = curves.evaluate(curve, frames)
-        return rows
-
-
-def named(collection: Any, name: str, index: int) -> Any:
-    """The item that was muted under this name, or else the one now in its place."""
-    if index < len(collection) and collection[index].name == name:
-        return collection[index]
-    return collection.get(name) or (collection[index] if index < len(collection) else None)

@@ -12,6 +12,8 @@ from .properties import is_source, settings
 from .reading import Reading
 from .versions import check_readable
 
+_BODY_SWITCHES = "rigid_body.kinematic", "rigid_body.enabled"
+
 
 def check_editable(obj: Object, *, while_tweaking: bool = False) -> None:
     if obj.library or (obj.override_library and obj.override_library.is_system_override):
@@ -51,6 +53,31 @@ def check_actor(reading: Reading, obj: Object) -> None:
         _check_numbers(obj, "align")
     if own.orbit.enabled:
         _check_orbit(reading, obj)
+    _check_rigid_bodies(reading, obj)
+
+
+def is_simulated_body(reading: Reading, obj: Object) -> bool:
+    body, world = obj.rigid_body, reading.scene.rigidbody_world
+    if not (body and body.type == "ACTIVE" and world and world.enabled):
+        return False
+    is_switched = any(map(reading.authored(obj).is_animated, _BODY_SWITCHES))
+    return is_switched or (body.enabled and not body.kinematic)
+
+
+def _check_rigid_bodies(reading: Reading, actor: Object) -> None:
+    """Their motion could only be read by running the solver, which writes the user's cache."""
+    if not reading.scene.rigidbody_world:
+        return
+    own = settings(actor)
+    read = [actor, own.camera.enabled and own.camera.target, own.orbit.enabled and own.orbit.center]
+    if own.walk.enabled:
+        read += [own.walk.planet, own.walk.route == "TARGET" and own.walk.target]
+    for obj in links.upstream(dict.fromkeys(filter(None, read), False)):
+        if obj != actor and is_simulated_body(reading, obj):
+            raise NebulaError(
+                f'"{actor.name}": the rigid body motion of "{obj.name}" cannot be read; bake it '
+                "to keyframes, or make the body Passive or Animated"
+            )
 
 
 def _check_numbers(obj: Object, name: str) -> None:

@@ -4,6 +4,8 @@ Its collection points to its empty, and the copies in there are tagged. Nothing 
 to the rest, or Blender would evaluate the whole crowd wherever one of them is read.
 """
 
+from typing import Any
+
 import bpy
 from bpy.types import Collection, Object
 
@@ -11,7 +13,7 @@ from . import links
 from .properties import settings, uses_nebula
 
 OWNER = "nebula_crowd"  # on a collection
-COPY = "nebula_copy"  # on an object or an action: one of these two
+COPY = "nebula_copy"  # on an object, its own data or an action: one of these two
 MEMBER, PART = "MEMBER", "PART"
 
 
@@ -44,19 +46,34 @@ def with_members(objects: list[Object]) -> list[Object]:
 
 
 def copies_of(crowd: Object) -> set[Object]:
-    """With their parts. One with any part moved to another collection is the user's."""
+    """With their parts."""
     home = collection_of(crowd)
-    inside = set(home.objects) if home else set()
-    tops = {obj: _top_copy(obj) for obj in bpy.data.objects if obj.get(COPY)}
-    ours = {obj: top for obj, top in tops.items() if top in inside}
-    kept = {top for obj, top in ours.items() if obj not in inside and obj.users_collection}
-    return {obj for obj, top in ours.items() if top not in kept}
+    return {obj for family in families_in(home) for obj in family} if home else set()
+
+
+def families_in(home: Collection) -> list[list[Object]]:
+    """Each member with its parts, wherever those are. A part that has lost its member is alone."""
+    found = {obj: [obj] for obj in home.objects if obj.get(COPY) and _top_copy(obj) == obj}
+    for obj in bpy.data.objects:
+        if obj.get(COPY) == PART and (top := _top_copy(obj)) != obj:
+            found.get(top, []).append(obj)
+    return list(found.values())
 
 
 def models_of(crowd: Object) -> list[Object]:
     return [entry.object for entry in settings(crowd).crowd.models if entry.object]
 
 
+def stem(name: str) -> str:
+    """Without Blender's number."""
+    start, _, number = name.rpartition(".")
+    return start if start and number.isdigit() else name
+
+
 def _top_copy(obj: Object) -> Object:
-    line = (obj, *links.ancestors(obj))
+    line = [obj, *links.ancestors(obj)]
+    # A skin need not be a child of its rig.
+    skinning: Any = [m for each in line for m in each.modifiers if m.type == "ARMATURE"]
+    rigs = [modifier.object for modifier in skinning if modifier.object]
+    line += [each for rig in rigs for each in (rig, *links.ancestors(rig))]
     return next((each for each in line if each.get(COPY) == MEMBER), obj)

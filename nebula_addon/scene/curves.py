@@ -90,8 +90,19 @@ def strip_channels(tracks: Sequence[NlaTrack]) -> set[Channel]:
 def assign(obj: Object, action: Action | None, slot: Slot = None) -> None:
     data = obj.animation_data or obj.animation_data_create()
     data.action = action
-    if HAS_SLOTS and action and slot and slot_of(data) != slot:
-        data.action_slot = action.slots.get(slot)
+    choose_slot(data, slot)
+
+
+def choose_slot(player: AnimData | NlaStrip, slot: Slot) -> None:
+    if HAS_SLOTS and player.action and slot and slot_of(player) != slot:
+        player.action_slot = player.action.slots.get(slot)
+
+
+def find_slot(action: Action | None, saved: Slot) -> Slot:
+    """A slot that was saved as text may have been renamed, or have come with a newer Blender."""
+    if not (HAS_SLOTS and action and action.slots):
+        return None
+    return saved if saved and action.slots.get(saved) else action.slots[0].identifier
 
 
 def own_copy(action: Action | None, slot: Slot, name: str, owner: str) -> tuple[Action, Slot]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from bpy.types import ID, Constraint, Object, PoseBone
+import bpy
+from bpy.types import ID, Collection, Constraint, NodeTree, Object, PoseBone
 
 from . import curves
 from .patches import holes_of
@@ -21,6 +22,9 @@ _TIMELESS = {
     "CAST",
 }
 _READS_SHAPE = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "ARMATURE"}
+# What a shape can be made from, beside objects.
+_SHAPE_DATA = {"MESH", "CURVE", "LATTICE", "KEY", "META", "CURVES", "POINTCLOUD", "VOLUME", "FONT"}
+_SHAPE_DATA |= {"COLLECTION", "NODETREE", "TEXTURE", "IMAGE", "PARTICLE", "CACHEFILE"}
 
 _Found = TypeVar("_Found")
 
@@ -31,15 +35,15 @@ Needs = dict[Object, bool]
 class Link(NamedTuple):
     holder: Any
     name: str
-    target: Object
+    target: Any  # an object, unless it comes from `data_links`
     reads_shape: bool
     is_item: bool = False  # `holder[name]`, not an attribute
 
-    def retarget(self, obj: Object) -> None:
+    def retarget(self, block: ID) -> None:
         if self.is_item:
-            self.holder[self.name] = obj
+            self.holder[self.name] = block
         else:
-            setattr(self.holder, self.name, obj)
+            setattr(self.holder, self.name, block)
 
 
 def own_constraints(owner: Object | PoseBone) -> list[Constraint]:
@@ -65,9 +69,7 @@ def links_of(obj: Object, with_shape: bool) -> Iterator[Link]:
             for holder in (constraint, *getattr(constraint, "targets", ())):
                 yield from _pointers(holder, reads_shape)
     for modifier in obj.modifiers if with_shape else ():
-        yield from _pointers(modifier, True)
-        if modifier.type == "NODES":
-            yield from _node_inputs(modifier)
+        yield from objects_in(modifier)
     for target in driver_targets(obj):
         if isinstance(target.id, Object):
             yield Link(
@@ -75,11 +77,19 @@ def links_of(obj: Object, with_shape: bool) -> Iterator[Link]:
             )
 
 
-def driver_targets(owner: ID) -> Iterator[Any]:
+def objects_in(modifier: Any) -> Iterator[Link]:
+    yield from _pointers(modifier, True)
+    if modifier.type == "NODES":
+        yield from (link for link in _node_inputs(modifier) if isinstance(link.target, Object))
+
+
+def driver_variables(owner: ID) -> list[Any]:
     data = curves.animation_of(owner)
-    for driver in data.drivers[:] if data else ():
-        for variable in driver.driver.variables:
-            yield from variable.targets
+    return [each for driver in data.drivers[:] for each in driver.driver.variables] if data else []
+
+
+def driver_targets(owner: ID) -> list[Any]:
+    return [target for variable in driver_variables(owner) for target in variable.targets]
 
 
 def upstream(needs: Needs) -> Needs:
@@ -92,6 +102,38 @@ def upstream(needs: Needs) -> Needs:
             found[obj] = with_shape
             waiting += [(link.target, link.reads_shape) for link in links_of(obj, with_shape)]
     return found
+
+
+def data_links(block: ID) -> list[Link]:
+    """From an object to the data that shapes it, or from that to more data and to objects."""
+    found: list[Link] = []
+    holders: list[Any] = [block]
+    if isinstance(block, Object):
+        holders = [*block.modifiers, *block.particle_systems]
+        names = ["data", "instance_collection"]
+        found += [Link(block, name, getattr(block, name), True) for name in names]
+        found += [link for m in block.modifiers if m.type == "NODES" for link in _node_inputs(m)]
+    elif isinstance(block, NodeTree):
+        holders = [each for node in block.nodes for each in (node, *node.inputs)]
+    elif isinstance(block, Collection):
+        found += [Link(block, "objects", member, True) for member in block.objects]
+        found += [Link(block, "children", member, True) for member in block.children]
+    for holder in holders:
+        found += [Link(holder, n, getattr(holder, n), True) for n in _id_properties(type(holder))]
+    kinds = _SHAPE_DATA if isinstance(block, Object) else _SHAPE_DATA | {"OBJECT"}
+    return [link for link in found if link.target and link.target.id_type in kinds]
+
+
+def data_behind(obj: Object) -> list[ID]:
+    """All that its shape is made from, but for the objects that it points to itself."""
+    found: dict[ID, None] = {obj: None}
+    waiting = data_links(obj)
+    while waiting:
+        if (block := waiting.pop().target) not in found:
+            found[block] = None
+            waiting += data_links(block)
+            waiting += links_of(block, True) if isinstance(block, Object) else ()
+    return list(found)[1:]
 
 
 def ancestors(obj: Object) -> Iterator[Object]:
@@ -131,6 +173,17 @@ def _object_properties(kind: Any) -> list[str]:
     ]
 
 
+@once_per_type
+def _id_properties(kind: Any) -> list[str]:
+    return [
+        prop.identifier
+        for prop in kind.bl_rna.properties
+        if prop.type == "POINTER"
+        and prop.identifier not in ID.bl_rna.properties
+        and issubclass(getattr(bpy.types, prop.fixed_type.identifier, object), ID)
+    ]
+
+
 def node_inputs(modifier: Any) -> Iterator[tuple[Any, str, bool]]:
     """Where a Geometry Nodes modifier keeps each input: a holder, a name, and `Link.is_item`."""
     if not hasattr(modifier, "properties"):
@@ -144,7 +197,7 @@ def node_inputs(modifier: Any) -> Iterator[tuple[Any, str, bool]]:
 def _node_inputs(modifier: Any) -> Iterator[Link]:
     for holder, name, is_item in node_inputs(modifier):
         value = holder[name] if is_item else getattr(holder, name)
-        if isinstance(value, Object):
+        if isinstance(value, ID):
             yield Link(holder, name, value, True, is_item)
 
 

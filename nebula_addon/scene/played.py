@@ -1,7 +1,7 @@
-"""A baked actor's motion as its keys now play it, edits and all."""
+"""A baked actor's motion as its keys now play it, with any edits and layers."""
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import FCurve, Object, PoseBone
 
 from ..core.arrays import Floats
 from ..core.frame import frames_of
@@ -10,29 +10,36 @@ from ..core.mounting import Channels
 from ..core.rotation_modes import from_channels, rotation_path
 from ..core.transforms import Transforms, origin
 from . import curves, links, paths
+from .bake_record import baked_curves, pushed_down
 from .read.shot import read_axes
 from .reading import Reading
 from .sampling import Sampler
+from .stage import staged
 
 
 def with_played(reading: Reading, baked: links.Needs, timeline: Timeline, known: Result) -> Result:
     """What is `known`, and the motions of these baked objects."""
     result = dict(known)
     for obj in sorted(baked, key=lambda obj: len(list(links.ancestors(obj)))):
-        keys, frames = curves.active_curves(obj), timeline.frames
-        own = _channels(obj, keys, "", obj.rotation_mode, frames)
+        frames, posed = timeline.frames, obj.pose.bones if baked[obj] and obj.pose else ()
+        pushed, keys = pushed_down(obj), baked_curves(obj)
+        keyed = {path for path, _ in keys} | (pushed.layered_paths if pushed else set())
+        keyed_bones = {paths.split_bone(path)[0] for path in keyed}
+        owners = {None: obj} | {bone.name: bone for bone in posed if bone.name in keyed_bones}
+        wanted = {name: _paths_of(owner) for name, owner in owners.items()}
+        every = [path for own in wanted.values() for path in own]
+        values = (
+            _layered(reading, obj, every, frames) if pushed else _keyed(obj, keys, every, frames)
+        )
+        bones = {
+            name: Channels(values[place], values[turn], values[size], owners[name].rotation_mode)
+            for name, (place, turn, size) in wanted.items()
+        }
+        own = bones.pop(None)
         mount = Sampler(reading.scene, frames, result, [obj]).mount(obj)
         world = mount.world(
             Transforms(own.location, from_channels(own.rotation, own.rotation_mode), own.scale)
         )
-        keyed_bones = {paths.split_bone(path)[0] for path, _ in keys}
-        bones = {
-            bone.name: _channels(
-                obj, keys, f"{paths.bone_path(bone.name)}.", bone.rotation_mode, frames
-            )
-            for bone in (obj.pose.bones if baked[obj] and obj.pose else ())
-            if bone.name in keyed_bones
-        }
         local = frames_of(world, read_axes(obj))
         result[obj.name_full] = Motion(
             timeline, world, origin(world), local, own, mount.delta_values(), bones
@@ -40,14 +47,27 @@ def with_played(reading: Reading, baked: links.Needs, timeline: Timeline, known:
     return result
 
 
-def _channels(
-    obj: Object, keys: dict[curves.Channel, FCurve], prefix: str, mode: str, frames: Floats
-) -> Channels:
-    def values(name: str) -> Floats:
-        rows = np.tile(np.array(obj.path_resolve(prefix + name), float), (len(frames), 1))
-        for index in range(rows.shape[1]):
-            if (curve := keys.get((prefix + name, index))) and curves.plays(curve):
-                rows[:, index] = curves.evaluate(curve, frames)
-        return rows
+def _paths_of(owner: Object | PoseBone) -> list[str]:
+    prefix = f"{paths.bone_path(owner.name)}." if isinstance(owner, PoseBone) else ""
+    return [prefix + name for name in ("location", rotation_path(owner.rotation_mode), "scale")]
 
-    return Channels(values("location"), values(rotation_path(mode)), values("scale"), mode)
+
+def _keyed(
+    obj: Object, keys: dict[curves.Channel, FCurve], wanted: list[str], frames: Floats
+) -> dict[str, Floats]:
+    values = {path: np.tile(paths.read(obj, path), (len(frames), 1)) for path in wanted}
+    for (path, index), curve in keys.items():
+        if path in values and curves.plays(curve):
+            values[path][:, index] = curves.evaluate(curve, frames)
+    return values
+
+
+def _layered(reading: Reading, obj: Object, wanted: list[str], frames: Floats) -> dict[str, Floats]:
+    """Only Blender can blend the NLA."""
+    rows: dict[str, list[Floats | None]] = {path: [] for path in wanted}
+    with staged(reading.scene, {obj: False}, {}, as_baked=[obj]) as stage:
+        for frame in frames.tolist():
+            stage.go_to(frame)
+            for path, own in rows.items():
+                own.append(paths.read(stage.evaluated(stage.doubles[obj]), path))
+    return {path: np.array(own) for path, own in rows.items()}

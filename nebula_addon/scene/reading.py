@@ -10,27 +10,15 @@ from bpy.types import Object, Scene
 
 from ..core.model import Result
 from . import links
-from .bake_record import Authored
+from .authored import Authored
 from .fingerprints import Fingerprints
+from .memory import Memory
 from .properties import is_driven, is_source, uses_nebula
 from .rigs.characters import Character
 from .versions import start_frame
 
 Value = TypeVar("Value")
 _UNKNOWN: Any = object()
-
-
-class Memory:
-    """Slow readings, such as terrain and gaits, kept for as long as their inputs stay the same."""
-
-    def __init__(self) -> None:
-        self._entries: dict[Hashable, tuple[Hashable, Any]] = {}
-
-    def recall(self, name: Hashable, inputs: Hashable, read: Callable[[], Value]) -> Value:
-        if name not in self._entries or self._entries[name][0] != inputs:
-            self._entries[name] = inputs, read()
-        value: Value = self._entries[name][1]
-        return value
 
 
 @dataclass
@@ -40,7 +28,8 @@ class Reading:
     scene: Scene
     memory: Memory = field(default_factory=Memory)
     solved: Result = field(default_factory=dict)
-    fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    # Whether `memory` outlives this look. Only then need fingerprints notice every change.
+    is_compared: bool = False
     # A field, so that a copy with other motions in `solved` does not look again.
     _found: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -51,6 +40,10 @@ class Reading:
         if value is _UNKNOWN:
             value = self._found[key] = find(self, *arguments)
         return value
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return self.once(_fingerprints)
 
     @cached_property
     def objects(self) -> set[Object]:
@@ -89,6 +82,10 @@ class Reading:
     @property
     def fps(self) -> float:
         return self.scene.render.fps / self.scene.render.fps_base
+
+
+def _fingerprints(reading: Reading) -> Fingerprints:
+    return Fingerprints(reading.scene, reading.memory if reading.is_compared else None)
 
 
 def _objects(reading: Reading) -> set[Object]:

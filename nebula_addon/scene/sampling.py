@@ -20,7 +20,7 @@ from ..core.rotation_modes import from_channels, rotation_path
 from ..core.signals import sample
 from ..core.transforms import Transforms
 from . import links, paths
-from .bake_record import Authored
+from .authored import Authored
 from .stage import staged
 
 Setting = tuple[Object, str]

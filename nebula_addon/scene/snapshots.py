@@ -4,23 +4,26 @@ Animated values are left out, as they change with the frame.
 """
 
 import zlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Node
+from bpy.types import ID, Bone, Node, NodeSocket, PoseBone
 from mathutils import Matrix
 
-from . import curves, links
+from . import curves, links, paths
 
 _SCALARS = {bool, int, float, str}
 # What only changes how a thing is shown in an editor.
 _INTERFACE = {"rna_type", "name", "active", "is_active", "select", "show_expanded", "lock", "hide"}
 _NODE_LAYOUT = {"label", "color", "location", "location_absolute", "width", "height"}
-_INTERFACE_PREFIXES = ("bl_", "select_", "open_", "use_nodes")
+_INTERFACE_PREFIXES = ("bl_", "select_", "open_", "use_nodes", "hide_select", "custom_shape")
+# A bone's matrices follow from its channels.
+_DERIVED = {"matrix", "matrix_basis"}
+_NUMBERS = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": bool}
 # What leads back to its owner, or is read in another way.
 _NOT_FOLLOWED = {"animation_data", "node", "parent", "internal_links", "links", "materials"}
-_NOT_FOLLOWED |= {"bakes", "panels", "node_warnings", "properties"}
+_NOT_FOLLOWED |= {"bakes", "panels", "node_warnings", "properties", "nebula"}
 
 
 class Snapshots:
@@ -55,13 +58,33 @@ class Snapshots:
 
     def values(self, struct: Any, names: Iterable[str]) -> Hashable:
         moving = self.animated(struct.id_data)
-        prefix, paths = self._prefix(struct), self._paths[struct.id_data]
+        prefix, keyed = self._prefix(struct), self._paths[struct.id_data]
         return tuple(
             _still(getattr(struct, name), prefix + name, moving)
-            if prefix + name in paths
+            if prefix + name in keyed
             else _plain(getattr(struct, name))
             for name in names
         )
+
+    def columns(
+        self, owner: ID, path: str, only: Container[str] = (), but: Container[str] = ()
+    ) -> Hashable:
+        """A checksum for each setting of an owner's bones, which are read in bulk."""
+        bones: Any = owner.path_resolve(path)
+        found = {}
+        for name, kind, width in _numbers(type(bones[0])) if bones else ():
+            if name in only if only else name not in but and name not in _DERIVED:
+                found[name] = np.empty((len(bones), width), kind)
+                bones.foreach_get(name, found[name].ravel())
+        rows = {name: row for row, name in enumerate(bones.keys())}
+        for moving, index in self.animated(owner):
+            bone, name = paths.split_bone(moving.replace(path, "pose.bones", 1))
+            if bone in rows and name in found and index < found[name].shape[1]:
+                # As at rest, so that keying a bone that is at rest changes nothing here.
+                found[name][rows[bone], index] = (
+                    paths.REST[name][index] if name in paths.REST else 0
+                )
+        return tuple(zlib.crc32((values + 0).tobytes()) for values in found.values())
 
     def custom(self, holder: Any, key: str) -> Hashable:
         """A custom property."""
@@ -108,12 +131,25 @@ def checksum(items: Any, name: str, width: int) -> int:
 
 
 def _own_properties(kind: Any) -> list[Any]:
+    """Without those that add-ons have given it, which come and go."""
+    is_extensible = issubclass(kind, ID | Bone | PoseBone | Node | NodeSocket)
     skipped = _INTERFACE | (_NODE_LAYOUT if issubclass(kind, Node) else set())
     skipped |= set(ID.bl_rna.properties.keys()) if issubclass(kind, ID) else set()
     return [
         prop
         for prop in kind.bl_rna.properties
-        if prop.identifier not in skipped and not prop.identifier.startswith(_INTERFACE_PREFIXES)
+        if prop.identifier not in skipped
+        and not prop.identifier.startswith(_INTERFACE_PREFIXES)
+        and not (is_extensible and prop.is_runtime)
+    ]
+
+
+@links.once_per_type
+def _numbers(kind: Any) -> list[tuple[str, Any, int]]:
+    return [
+        (prop.identifier, _NUMBERS[prop.type], max(getattr(prop, "array_length", 0), 1))
+        for prop in _own_properties(kind)
+        if prop.type in _NUMBERS and not prop.is_readonly
     ]
 
 

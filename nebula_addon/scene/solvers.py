@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, ParticleSettings, Scene
 
 from ..core.errors import first_few
+from .authored import Authored
 
 _SAME_MASS = 0.01
 
@@ -20,7 +21,7 @@ class Solver(NamedTuple):
     objects: list[Object]
     # A field gives a force, so this much of its strength gives one unit of acceleration.
     inertia: float
-    remarks: list[str]
+    problem: str  # why no field can make all of it fall alike
 
 
 def solvers_of(scene: Scene) -> list[Solver]:
@@ -39,19 +40,26 @@ def _rigid_bodies(scene: Scene) -> Iterator[Solver]:
     bodies = sorted(filter(_falls, members), key=lambda obj: obj.name_full)
     if not bodies:
         return
-    mass, remarks = Counter(obj.rigid_body.mass for obj in bodies).most_common(1)[0][0], []
-    if odd := [obj for obj in bodies if not np.isclose(obj.rigid_body.mass, mass, _SAME_MASS)]:
-        remarks.append(
-            f"{_names(odd)}: rigid_body.mass is not {mass:g}, as it is for most bodies, so the "
-            "fall is too fast or too slow; give them all one mass"
+    # One that is animated throughout never falls.
+    free = [obj for obj in bodies if not _is_always_animated(obj)]
+    masses = Counter(obj.rigid_body.mass for obj in free or bodies)
+    mass, problem = masses.most_common(1)[0][0], ""
+    if odd := [obj for obj in free if not np.isclose(obj.rigid_body.mass, mass, _SAME_MASS)]:
+        problem = (
+            f"{_names(odd)}: rigid_body.mass is not {mass:g}, as it is for the other bodies, and "
+            "no force field pulls different masses alike; give them one mass, or key scene gravity"
         )
-    if deaf := [obj for obj in bodies if obj.field and obj.field.type != "NONE"]:
-        remarks.append(
-            f"{_names(deaf)}: a body that is a force field itself feels none, so it will not "
+    elif deaf := [obj for obj in free if obj.field and obj.field.type != "NONE"]:
+        problem = (
+            f"{_names(deaf)}: a body that is a force field itself feels none, so it would not "
             "fall; move its field to a child"
         )
     # Blender divides by this, without its base.
-    yield Solver("Rigid Bodies", None, bodies, mass * scene.render.fps, remarks)
+    yield Solver("Rigid Bodies", None, bodies, mass * scene.render.fps, problem)
+
+
+def _is_always_animated(obj: Object) -> bool:
+    return obj.rigid_body.kinematic and not Authored(obj).is_animated("rigid_body.kinematic")
 
 
 def _falls(obj: Object) -> bool:
@@ -69,15 +77,15 @@ def _particles(scene: Scene) -> Iterator[Solver]:
             if kind.type == "EMITTER" and kind.physics_type in {"NEWTON", "FLUID"}:
                 emitters.setdefault(kind, []).append(obj)
     for kind, objects in emitters.items():
-        mass, remarks = kind.mass, []
+        mass, problem = kind.mass, ""
         if kind.use_multiply_size_mass:
             mass *= kind.particle_size * (1 - kind.size_random / 2)
             if kind.size_random:
-                remarks.append(
-                    f'"{kind.name}": its particles differ in mass, so the small ones fall '
+                problem = (
+                    f'"{kind.name}": its particles differ in mass, so the small ones would fall '
                     "faster; turn off use_multiply_size_mass"
                 )
-        yield Solver(kind.name, kind, objects, mass, remarks)
+        yield Solver(kind.name, kind, objects, mass, problem)
 
 
 def has_baked_cache(scene: Scene) -> bool:

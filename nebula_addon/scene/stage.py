@@ -1,25 +1,27 @@
 """A scratch scene in which doubles of some objects are played.
 
-The doubles have no preview and no bake, so Nebula never reads its own output, and nothing that is
-done to them can touch the user's work. The rest of a heavy scene is not evaluated.
+The doubles have no preview, bake or cache, so Nebula never reads its own output, and nothing that
+is done to them can touch the user's work. The rest of a heavy scene is not evaluated.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 from mathutils import Matrix
 
 from ..core.model import Motion
 from ..core.mounting import Channels
 from . import curves, links, paths
-from .bake_record import record_of
+from .bake_record import is_baked
 from .channels import add_missing
 from .links import Needs
-from .unbake import restore
+from .properties import is_driven, settings, uses_nebula
+from .simulations import inert_copy, is_simulated, local_copy
+from .unbake import unbake_copy
 
 _SCENE_NAME = ".Nebula Stage"
 
@@ -29,18 +31,28 @@ def is_stage(scene: Scene) -> bool:
 
 
 @contextmanager
-def staged(scene: Scene, needs: Needs, solved: Mapping[str, Motion]) -> Iterator["Stage"]:
-    """Doubles of the actors in `solved` play their motion; all others play their own."""
+def staged(
+    scene: Scene, needs: Needs, solved: Mapping[str, Motion], as_baked: Container[Object] = ()
+) -> Iterator["Stage"]:
+    """Doubles of the actors in `solved` play their motion; all others play their own.
+
+    Only those that are wanted `as_baked` keep their bake, and any layers over it.
+    """
     made: list[ID] = []
     try:
-        yield Stage(scene, needs, solved, made)
+        yield Stage(scene, needs, solved, as_baked, made)
     finally:
         bpy.data.batch_remove(made)
 
 
 class Stage:
     def __init__(
-        self, scene: Scene, needs: Needs, solved: Mapping[str, Motion], made: list[ID]
+        self,
+        scene: Scene,
+        needs: Needs,
+        solved: Mapping[str, Motion],
+        as_baked: Container[Object],
+        made: list[ID],
     ) -> None:
         self._made = made
         self._scene = self.owning(bpy.data.scenes.new(_SCENE_NAME))
@@ -49,14 +61,18 @@ class Stage:
             scene.render.fps_base,
         )
         needs = links.upstream(needs)
-        self.doubles = {obj: self._double(obj, with_shape) for obj, with_shape in needs.items()}
+        indirect = _needing_doubles(needs)
+        needs = links.upstream(needs | dict.fromkeys(indirect, True)) if indirect else needs
+        self.doubles = {obj: self._double(obj, needs[obj], obj in as_baked) for obj in needs}
+        stand_ins: dict[ID, ID] = {obj: self.doubles[obj] for obj in indirect}
         parts = {name: (m, part) for m in solved.values() for name, part in m.parts.items()}
         for obj, double in self.doubles.items():
             for link in list(links.links_of(double, needs[obj])):
                 if link.target in self.doubles:
                     self._retarget(link)
-            for target in links.driver_targets(double):
-                self._redirect_scene(target, scene)
+            if indirect and needs[obj]:
+                self._redirect_data(double, stand_ins)
+            self._redirect_drivers(double, scene)
             if motion := solved.get(obj.name_full):
                 double.constraints.clear()
                 self._perform(double, motion, motion.channels, motion.bones)
@@ -93,18 +109,42 @@ class Stage:
             if (instance.parent or instance.object).original in doubles:
                 yield instance.object, instance.matrix_world
 
-    def _double(self, obj: Object, with_shape: bool) -> Object:
-        double: Object = self.owning(obj.copy())
+    def _double(self, obj: Object, with_shape: bool, keeps_bake: bool) -> Object:
+        double: Object = self.owning(inert_copy(obj))
         double.hide_viewport = False
         for owner in (double, *(double.pose.bones if double.pose else ())):
             for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
                 owner.constraints.remove(constraint)
-        if (record := record_of(double)) and (made := restore(double, record)):
+        if not keeps_bake and (made := unbake_copy(double)):
             self.owning(made)
+        if uses_nebula(double):
+            _forget_objects(settings(double))
         if not with_shape:
             double.modifiers.clear()
+            if double.instance_collection:
+                double.instance_collection = None
         self._scene.collection.objects.link(double)
         return double
+
+    def _redirect_data(self, holder: ID, stand_ins: dict[ID, ID]) -> None:
+        """Copy each node tree or collection that leads to a double, and point it to that."""
+        for link in links.data_links(holder):
+            if (stand_in := self._stand_in(link.target, stand_ins)) == link.target:
+                continue
+            if isinstance(holder, Collection):
+                getattr(holder, link.name).unlink(link.target)
+                getattr(holder, link.name).link(stand_in)
+            else:
+                link.retarget(stand_in)
+
+    def _stand_in(self, block: ID, stand_ins: dict[ID, ID]) -> ID:
+        if block not in stand_ins and not isinstance(block, Object):
+            stand_ins[block] = block
+            targets = [link.target for link in links.data_links(block)]
+            if any(self._stand_in(target, stand_ins) != target for target in targets):
+                stand_ins[block] = self.owning(local_copy(block))
+                self._redirect_data(stand_ins[block], stand_ins)
+        return stand_ins.get(block, block)
 
     def _retarget(self, link: links.Link) -> None:
         if link.name == "parent":
@@ -112,11 +152,15 @@ class Stage:
         else:
             link.retarget(self.doubles[link.target])
 
-    def _redirect_scene(self, target: Any, scene: Scene) -> None:
-        """A driver that reads the scene's frame must see the stage's."""
-        if target.id == scene and target.data_path.startswith("frame_"):
-            self._scene.frame_start, self._scene.frame_end = scene.frame_start, scene.frame_end
-            target.id = self._scene
+    def _redirect_drivers(self, double: Object, scene: Scene) -> None:
+        """A driver must see the stage's frame, and all else as the user's scene has it."""
+        for variable in links.driver_variables(double):
+            target = variable.targets[0]
+            if variable.type == "CONTEXT_PROP" and target.context_property == "ACTIVE_SCENE":
+                variable.type, target.id_type, target.id = "SINGLE_PROP", "SCENE", scene
+            if target.id == scene and target.data_path.startswith("frame_"):
+                self._scene.frame_start, self._scene.frame_end = scene.frame_start, scene.frame_end
+                target.id = self._scene
 
     def _perform(
         self, double: Object, motion: Motion, channels: Channels, bones: Mapping[str, Channels]
@@ -134,6 +178,38 @@ class Stage:
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         for track in data.nla_tracks:
             track.is_solo = False
+
+
+def _needing_doubles(needs: Needs) -> list[Object]:
+    """Objects behind node trees and collections that would show Nebula's output, or simulate."""
+    shaped = (obj for obj, with_shape in needs.items() if with_shape)
+    behind = {b: None for obj in shaped for b in links.data_behind(obj) if isinstance(b, Object)}
+    unsafe = {obj for obj in behind if is_simulated(obj) or is_driven(obj) or is_baked(obj)}
+    return [
+        obj
+        for obj in (behind if unsafe else ())
+        if not unsafe.isdisjoint([obj, *links.upstream({obj: True}), *links.data_behind(obj)])
+    ]
+
+
+def _forget_objects(group: Any) -> None:
+    """Blender evaluates whatever a setting points to, and that would be the user's own object."""
+    for name, is_group in _pointing_settings(type(group)):
+        if not is_group:
+            group.property_unset(name)
+        elif group.is_property_set(name):
+            _forget_objects(getattr(group, name))
+
+
+@links.once_per_type
+def _pointing_settings(kind: Any) -> list[tuple[str, bool]]:
+    found = []
+    for prop in kind.bl_rna.properties:
+        name = prop.fixed_type.identifier if prop.type in {"POINTER", "COLLECTION"} else ""
+        is_group = prop.type == "POINTER" and name.startswith("Nebula")
+        if is_group or name in {"Object", "Collection", "NebulaLeg", "NebulaModel"}:
+            found.append((prop.identifier, is_group))
+    return found
 
 
 def _drives_what_is_keyed(obj: Object) -> bool:

@@ -4,6 +4,7 @@ from bpy.types import Object, Scene
 
 from ..core.errors import NebulaError
 from .properties import is_driven, is_source, scene_settings, settings, uses_nebula
+from .timing import animation_range
 
 # Raise this with any change to what a saved value means, migrate older files in `stamp`,
 # and add a file of the new version to tests/fixtures.
@@ -34,7 +35,7 @@ def adopt_scenes_of(obj: Object) -> None:
 
 def start_frame(scene: Scene) -> int:
     own = scene_settings(scene)
-    return own.start_frame if own.is_property_set("start_frame") else scene.frame_start
+    return own.start_frame if own.is_property_set("start_frame") else animation_range(scene)[0]
 
 
 def check_readable(owner: Object | Scene) -> None:

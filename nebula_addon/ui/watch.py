@@ -11,7 +11,6 @@ from bpy.types import Scene, Window
 from ..scene.handlers import listening
 from ..scene.stage import is_stage
 from ..workflows.checking.roster import Roster
-from ..workflows.checking.status import stamp_bakes
 from .bake_job import BakeJob
 from .render_lock import keep_locked
 from .windows import redraw_panels
@@ -90,7 +89,6 @@ def _on_load(*_arguments: object) -> None:
     _watches.clear()
     if not bpy.app.background:
         for scene in bpy.data.scenes:
-            stamp_bakes(scene)
             keep_locked(scene)
 
 

@@ -12,6 +12,7 @@ from ..scene.properties import settings
 from ..scene.rigs.characters import find_holder
 from .preview import live
 from .preview.motions import motions_of
+from .upkeep import follow_edits
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
     if not settings(holder).walk.enabled:
         raise setting_error(holder.name, "walk.enabled", "is off; set it walking first")
     with live.paused():
+        follow_edits()
         reading = motions.look_at(scene)
         motion = motions.at(reading, [holder], reading.start_frame, reading.start_frame)[holder]
     if isinstance(motion, NebulaError):

@@ -9,12 +9,14 @@ from mathutils import Vector
 
 from ..core import frame as frames
 from ..core import rotations
-from ..core.arrays import unit
+from ..core.arrays import Matrices, unit
 from ..core.gravity import NO_SOURCE, field_along
 from ..core.signals import sample
 from ..core.transforms import origin
-from ..scene import checks
+from ..scene import checks, links
+from ..scene.bake_record import is_baked
 from ..scene.dependencies import only_walks, pulling_sources
+from ..scene.homes import is_in_space
 from ..scene.properties import is_driven, is_source, scene_settings, settings
 from ..scene.read.shot import read_axes, read_source, source_settings
 from ..scene.reading import Reading
@@ -22,6 +24,8 @@ from ..scene.sampling import Sampler
 from .preview import live
 from .preview.motions import motions_of
 from .preview.upstream import motions_behind
+from .real_size import travel
+from .upkeep import follow_edits
 
 
 @dataclass(frozen=True)
@@ -44,19 +48,21 @@ def sources_felt(reading: Reading, obj: Object) -> list[Object]:
 def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
     checks.check_axes(obj)
     with live.paused():
+        follow_edits()
         reading = motions_of(scene).look_at(scene)
         sources = sources_felt(reading, obj)
         reading = replace(reading, solved=motions_behind(reading, [obj, *sources], frame, frame))
         moments = np.array([reading.start_frame, frame], float)
         sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))
         pulls = [read_source(reading, source, sampler, 0) for source in sources]
-        world = sampler.world(obj)
+        world, shown = sampler.world(obj), _axes_shown(reading, obj, frame)
     gravity, ruler = field_along(origin(world), pulls, scene_settings(scene).combine)
     turn = frames.frames_of(world, read_axes(obj))[1]
     if motion := reading.solved.get(obj.name_full):
         turn = unit(sample(rotations.continuous(motion.frame), moments - motion.timeline.first)[1])
     up, forward, right = (
-        Vector(axis(turn).tolist()) for axis in (frames.up_of, frames.forward_of, frames.right_of)
+        Vector((shown @ axis(turn)).tolist())
+        for axis in (frames.up_of, frames.forward_of, frames.right_of)
     )
     source = None if ruler[1] == NO_SOURCE else sources[ruler[1]]
     if motion and (felt := motion.felt):
@@ -66,4 +72,13 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
             # Just past a boundary, the source that it came from still rules.
             source = next((other for other in sources if other.name_full == name), None)
             gravity[1] = felt.gravity_world[row]
-    return LocalFrame(up, forward, right, Vector(gravity[1].tolist()), source)
+    return LocalFrame(up, forward, right, Vector((shown @ gravity[1]).tolist()), source)
+
+
+def _axes_shown(reading: Reading, obj: Object, frame: float) -> Matrices:
+    """Seen from the site of a spinning planet, all that is in space turns."""
+    scene, line = reading.scene, (obj, *links.ancestors(obj))
+    top = next((each for each in line if travel.is_carried(scene, each)), None)
+    if not (top and is_in_space(scene, top) and (is_baked(top) or scene_settings(scene).live)):
+        return np.eye(3)
+    return travel.scene_frames(reading, np.array([frame], float), in_space=True)[0, :3, :3].T

@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import bpy
-from bpy.types import Action, AnimData, Object
+from bpy.types import Action, AnimData, NlaTrack, Object
 
 from ..core.arrays import Floats
+from ..core.rotation_modes import rotation_path
 from ..scene import channels, curves, links, paths
-from ..scene.bake_record import BAKE_TAG, Authored, Blending, Record
+from ..scene.authored import Authored
+from ..scene.bake_record import BAKE_TAG, Blending, Record, pushed_down, record_of, traits_of
 from ..scene.curves import Channel, Keyed, Slot
 from ..scene.properties import settings
 from ..scene.versions import FORMAT_VERSION, stamp
@@ -83,6 +85,10 @@ class Drafts:
         action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
         return action, slot
 
+    @property
+    def actions(self) -> dict[Object, tuple[Action, Slot]]:
+        return {obj: (each.action, each.record.baked_slot) for obj, each in self.by_object.items()}
+
     def remove_unattached(self) -> None:
         if left := [a for a in bpy.data.actions if a.session_uid in self._made and not a.users]:
             bpy.data.batch_remove(left)
@@ -112,28 +118,48 @@ def drafting() -> Iterator[Drafts]:
 
 
 def attach(obj: Object, draft: Draft) -> None:
-    """The object must have no other bake."""
-    action, record = draft.action, draft.record
-    record.had_animation_data = obj.animation_data is not None
+    """The object must have no other bake, but the draft may already be in its strips."""
+    action, record, stored = draft.action, draft.record, settings(obj).baked
+    kept, pushed = record_of(obj), pushed_down(obj)
+    record.had_animation_data = kept.had_animation_data if kept else obj.animation_data is not None
     data = obj.animation_data or obj.animation_data_create()
-    record.source_slot = curves.slot_of(data)
     if any(path.startswith("[") for path in draft.paths):
         record.added = channels.add_missing(obj, draft.paths)
-    record.values = {
-        path: own.tolist()
-        for path in sorted(draft.paths)
-        if (own := paths.read(obj, path)) is not None
-    }
+    _note_values(obj, record, draft.paths)
     if draft.absorbs_constraints and obj.constraints:
         _mute_constraints(obj, record)
-    _mute_animation(data, record, draft.paths, draft.absorbs_layers)
+    _mute_drivers(data, record, draft.paths)
+    if draft.absorbs_layers and data.use_nla:
+        _mute_tracks(pushed.below if pushed else data.nla_tracks[:], record)
     if action.name != (name := _action_name(obj)):  # the last bake had it until now
         action.name = name
-    stored = settings(obj).baked
-    stored.source, stored.action, stored.record = data.action, action, record.dumps()
+    if kept:
+        record.source_slot, record.blending = kept.source_slot, kept.blending
+    else:
+        _take_over(obj, record, action)
+    stored.action, stored.record = action, record.dumps()
     stamp(obj)
-    curves.assign(obj, action, record.baked_slot)
     obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _take_over(obj: Object, record: Record, action: Action) -> None:
+    data = obj.animation_data
+    settings(obj).baked.source, record.source_slot = data.action, curves.slot_of(data)
+    record.blending = data.action_blend_type, data.action_influence, data.action_extrapolation
+    if record.blending != _PLAIN_BLENDING:
+        data.action_blend_type, data.action_influence, data.action_extrapolation = _PLAIN_BLENDING
+    curves.assign(obj, action, record.baked_slot)
+
+
+def _note_values(obj: Object, record: Record, keyed: frozenset[str]) -> None:
+    for path in sorted(keyed):
+        if (own := paths.read(obj, path)) is not None:
+            record.values[path] = own.tolist()
+            if path.endswith("rotation_euler") and (order := obj.path_resolve(path).order) != "XYZ":
+                record.euler_orders[path] = order
+    for path in ("location", rotation_path(obj.rotation_mode), "scale"):
+        if path not in keyed:
+            record.unkeyed[path] = list(getattr(obj, path)[:])
 
 
 def _action_name(obj: Object) -> str:
@@ -151,21 +177,23 @@ def _mute_constraints(obj: Object, record: Record) -> None:
         if not constraint.mute:
             constraint.mute = True
             record.constraints.append((constraint.name, index))
+    record.all_constraints = list(map(traits_of, links.own_constraints(obj)))
     for driver in obj.animation_data.drivers:
         if (driver.data_path, 0) in _constraint_switches(obj) and not driver.mute:
             driver.mute = True
             record.drivers.append((driver.data_path, 0))
 
 
-def _mute_animation(data: AnimData, record: Record, keyed: frozenset[str], layers: bool) -> None:
-    record.blending = data.action_blend_type, data.action_influence, data.action_extrapolation
-    if record.blending != _PLAIN_BLENDING:
-        data.action_blend_type, data.action_influence, data.action_extrapolation = _PLAIN_BLENDING
+def _mute_drivers(data: AnimData, record: Record, keyed: frozenset[str]) -> None:
     for driver in data.drivers[:]:
         if driver.data_path in keyed and not driver.mute:
             driver.mute = True
             record.drivers.append((driver.data_path, driver.array_index))
-    for index, track in enumerate(data.nla_tracks if layers and data.use_nla else ()):
+
+
+def _mute_tracks(tracks: list[NlaTrack], record: Record) -> None:
+    record.all_tracks = list(map(traits_of, tracks))
+    for index, track in enumerate(tracks):
         if track.is_solo:
             track.is_solo, record.solo = False, (track.name, index)
         if track.strips and not track.mute:

@@ -1,8 +1,9 @@
 """Copies of a model that share its data, and can be taken away again without a trace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import bpy
 import numpy as np
@@ -13,11 +14,13 @@ from ..core.arrays import Floats, Matrices, Quaternions, Vectors, length
 from ..core.rotation_modes import from_channels, rotation_path, to_channels
 from ..core.transforms import origin
 from ..scene import curves, links, meshes, paths
-from ..scene.bake_record import BAKE_TAG, record_of
-from ..scene.crowds import COPY, MEMBER, PART
+from ..scene.bake_record import BAKE_TAG
+from ..scene.crowds import COPY, MEMBER, PART, stem
 from ..scene.properties import MOTIONS, settings, uses_nebula
+from ..scene.properties.walk import CLIPS
+from ..scene.simulations import independent_copy, local_copy
 from ..scene.stage import hang_like
-from ..scene.unbake import restore
+from ..scene.unbake import unbake_copy
 from . import proxies
 
 _PLACING = (*paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
@@ -76,7 +79,7 @@ def make_pattern(family: list[Object], home: Collection) -> Pattern:
     for obj in objects:
         obj[COPY] = MEMBER if obj == objects[0] else PART
         proxies.hide(obj)
-        if (record := record_of(obj)) and (made := restore(obj, record)):
+        if made := unbake_copy(obj):
             made[COPY] = PART
         for role in _ROLES if uses_nebula(obj) else ():
             getattr(settings(obj), role).enabled = False
@@ -84,7 +87,7 @@ def make_pattern(family: list[Object], home: Collection) -> Pattern:
         obj.hide_render &= not is_hidden
         obj.hide_viewport &= obj.hide_render
         home.objects.link(obj)
-    return Pattern([_stem(obj.name) for obj in family], objects)
+    return Pattern([stem(obj.name) for obj in family], objects)
 
 
 def place(obj: Object, location: Vectors, turn: Quaternions, size: float, in_delta: bool) -> None:
@@ -108,26 +111,39 @@ def key_route(obj: Object, frames: Floats, locations: Vectors) -> None:
 
 
 def remove(objects: Iterable[Object]) -> None:
-    """With their previews, and the actions that were made for them."""
+    """With their previews, and the actions and data that were made for them."""
     objects = list(objects)
     actions: set[Action | None] = set()
     for obj in objects:
         actions.add(obj.animation_data.action if obj.animation_data else None)
         if uses_nebula(obj):
             actions |= {settings(obj).baked.action, settings(obj).baked.source}
+            actions |= {getattr(settings(obj).walk, name) for name in CLIPS}
+    made = {obj.data for obj in objects if obj.data and obj.data.get(COPY)}
     bpy.data.batch_remove(objects)
+    if unused := [data for data in made if not data.users]:
+        bpy.data.batch_remove(unused)
     proxies.remove_strays()
+    for action in filter(None, actions):
+        # Its model may be gone, and Blender saves no action that has no user.
+        if not (action.users or _is_made(action)) and action.is_editable:
+            action.use_fake_user = True
     discard_unused(actions)
 
 
 def discard_unused(actions: Iterable[Action | None]) -> None:
     """Never one of the user's."""
-    made = (action for action in actions if action and (action.get(COPY) or action.get(BAKE_TAG)))
-    bpy.data.batch_remove([action for action in made if not action.users])
+    bpy.data.batch_remove([each for each in actions if each and _is_made(each) and not each.users])
+
+
+def _is_made(action: Action) -> bool:
+    return bool(action.get(COPY) or action.get(BAKE_TAG))
 
 
 def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
-    copies = {obj: _local_copy(obj) for obj in objects}
+    copies = {obj: independent_copy(obj) for obj in objects}
+    for copy in copies.values():
+        _unshare_driven(copy, copies)
     for copy, has_links in zip(copies.values(), linking, strict=True):
         for link in _links(copy) if has_links else ():
             if link.target in copies and link.name == "parent":
@@ -137,10 +153,18 @@ def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
     return list(copies.values())
 
 
-def _local_copy(obj: Object) -> Object:
-    """A copy of a library override would be one too, and be put back as the library has it."""
-    copy = obj.copy()
-    return copy.make_local(clear_liboverride=True) if copy.override_library else copy
+def _unshare_driven(copy: Any, copies: Mapping[Object, Object]) -> None:
+    """Data with drivers that read the model, such as corrective shape keys, cannot be shared."""
+
+    def targets(data: Any) -> list[Any]:
+        blocks = filter(None, (data, getattr(data, "shape_keys", None)))
+        return [t for block in blocks for t in links.driver_targets(block) if t.id in copies]
+
+    if targets(copy.data):
+        copy.data = local_copy(copy.data)
+        copy.data[COPY] = PART
+        for target in targets(copy.data):
+            target.id = copies[target.id]
 
 
 def _links(obj: Object) -> list[links.Link]:
@@ -182,8 +206,3 @@ def _stop_placing(obj: Object) -> None:
 def _set_rotation(obj: Object, rotation: Quaternions) -> None:
     mode = obj.rotation_mode
     setattr(obj, rotation_path(mode), to_channels(rotation[None], mode)[0])
-
-
-def _stem(name: str) -> str:
-    stem, _, number = name.rpartition(".")
-    return stem if stem and number.isdigit() else name

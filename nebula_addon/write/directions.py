@@ -8,10 +8,11 @@ from bpy.types import FCurve, Object
 
 from ..core import rotations
 from ..core.arrays import Floats, Matrices, angle_about, unit
+from ..core.errors import setting_error
 from ..core.frame import AXES, UP
 from ..core.transforms import turned
 from ..scene import curves
-from ..scene.bake_record import Authored
+from ..scene.authored import Authored
 from ..scene.homes import Kept, directions_of, store_directions
 from ..scene.properties import settings, uses_nebula
 from .rebase import KEY_POINTS, is_private
@@ -69,13 +70,27 @@ def _turned_plane(change: Matrices, plane: Floats) -> Floats:
     return np.append(axis, angle_about(reference, toward_node, unit(axis)))
 
 
-def _keyed_up(obj: Object) -> Iterator[_Setting]:
+def check_turnable(obj: Object) -> None:
+    align = settings(obj).align if uses_nebula(obj) else None
+    if not (align and align.enabled and align.override_mode == "UP"):
+        return
+    if (authored := Authored(obj)).is_animated(_OVERRIDE_UP) and not _up_curves(authored):
+        problem = (
+            "cannot be turned with the origin; key its X, Y and Z on the same frames, "
+            "in an active action that nothing else uses"
+        )
+        raise setting_error(obj.name, "align.override_up", problem)
+
+
+def _up_curves(authored: Authored) -> list[FCurve]:
     """Keys can be turned where all three components have them on the same frames."""
-    authored = Authored(obj)
-    found = [authored.curves.get((_OVERRIDE_UP, axis)) for axis in range(3)]
-    own: list[FCurve] = [curve for curve in found if curve]
+    own = [curve for axis in range(3) if (curve := authored.curves.get((_OVERRIDE_UP, axis)))]
     frames = {curves.key_values(curve, "co")[::2].tobytes() for curve in own}
-    if len(own) < 3 or len(frames) > 1 or not is_private(authored):
+    return own if len(own) == 3 and len(frames) == 1 and is_private(authored) else []
+
+
+def _keyed_up(obj: Object) -> Iterator[_Setting]:
+    if not (own := _up_curves(authored := Authored(obj))):
         return
 
     def write(values: Floats) -> None:

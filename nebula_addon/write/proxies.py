@@ -81,8 +81,9 @@ def tag_all() -> None:
 
 
 def remove_strays() -> None:
-    """Remove the proxies of objects that were deleted."""
-    targets = {c.target for obj in bpy.data.objects if (c := _constraint(obj))}
+    """Remove the proxies of objects that were deleted, and those that came from another file."""
+    pairs = ((obj, c.target) for obj in bpy.data.objects if (c := _constraint(obj)))
+    targets = {proxy for obj, proxy in pairs if proxy and proxy.get(_OWNER) == obj.session_uid}
     _remove([obj for obj in bpy.data.objects if is_proxy(obj) and obj not in targets])
 
 

@@ -17,7 +17,8 @@ from ..core.real_size.origin import into_scene, same_frame, translation
 from ..core.rotation_modes import from_channels, rotation_path, to_channels
 from ..core.transforms import moved
 from ..scene import curves, links, paths
-from ..scene.bake_record import Authored, is_baked
+from ..scene.authored import Authored
+from ..scene.bake_record import is_baked
 from ..scene.homes import Home, Kept, home_of, store_home
 from ..scene.patches import ANCHOR, is_anchor
 

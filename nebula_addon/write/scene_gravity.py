@@ -28,6 +28,7 @@ class _Record:
     had_animation_data: bool
     kept_slot: Slot = None
     drivers: list[Channel] = field(default_factory=list)  # muted
+    knew_slots: bool = False
 
 
 def gravity_values(gravity_world: Vectors) -> dict[str, Floats]:
@@ -55,6 +56,7 @@ def write_gravity(scene: Scene, frames: Floats, gravity_world: Vectors) -> None:
     record = _Record([*scene.gravity[:]], scene.use_gravity, scene.animation_data is not None)
     own, data = scene_settings(scene).physics, scene.animation_data or scene.animation_data_create()
     own.kept_action, record.kept_slot = data.action, curves.slot_of(data)
+    record.knew_slots = curves.HAS_SLOTS
     if data.action:
         _assign(scene, data.action.copy(), record.kept_slot)
         for channel in filter(_is_gravity, curves.active_curves(scene)):
@@ -75,6 +77,8 @@ def restore_gravity(scene: Scene) -> None:
         return
     record, kept = _Record(**json.loads(own.gravity_record)), own.kept_action
     own.gravity_record, own.kept_action = "", None
+    if record.kept_slot or not record.knew_slots:
+        record.kept_slot = curves.find_slot(kept, record.kept_slot)
     data = scene.animation_data or scene.animation_data_create()
     if (keyed := data.action) and not keyed.get(_TAG):
         # The user has given the scene another action, which stays.

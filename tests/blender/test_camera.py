@@ -222,8 +222,11 @@ def test_the_operator_says_when_markers_will_overrule_it(scene, capfd):
     assert "markers choose the scene's camera" in capfd.readouterr().out
 
 
-def test_it_warns_that_it_cannot_follow_a_rigid_body():
+def test_it_refuses_to_follow_a_rigid_body_that_the_solver_moves():
     crate = bpy.context.view_layer.objects.active = add_box("Crate", (0, 0, 5), (1, 1, 1))
     bpy.ops.rigidbody.object_add()
-    add_follower(crate)
-    assert any('rigid body motion of "Crate"' in warning for warning in api.bake().warnings)
+    camera = add_follower(crate)
+    with pytest.raises(api.NebulaError, match='rigid body motion of "Crate"'):
+        api.bake()
+    crate.rigid_body.kinematic = True
+    assert api.bake().objects == (camera.name,)

@@ -17,6 +17,7 @@ from support.scenes import (
     key,
     play,
     reopen,
+    select,
     snapshot,
 )
 from support.solvers import (
@@ -99,7 +100,7 @@ def test_fields_leave_other_solvers_alone_and_the_users_wind_still_blows(scene):
     assert found[1:] == pytest.approx(before, abs=1e-3)
 
 
-def test_bake_gives_new_solvers_a_field_and_warns_of_odd_masses(scene):
+def test_bake_gives_new_solvers_a_field(scene):
     planet = add_source()
     planet.nebula.gravity.falloff = "CONSTANT"
     trackers = [rigid_body((20, 0, 0)), rigid_body((-20, 0, 0))]
@@ -107,11 +108,52 @@ def test_bake_gives_new_solvers_a_field_and_warns_of_odd_masses(scene):
     assert not review(scene, 1, 48).outdated
     planet.nebula.gravity.surface_gravity = 2
     assert "Force fields" in review(scene, 1, 48).outdated
-    trackers += [particle((0, 20, 0)), rigid_body((0, 0, 20), mass=4)]
-    (warning,) = api.bake().warnings
-    assert '"Body.002": rigid_body.mass' in warning
+    trackers.append(particle((0, 20, 0)))
+    assert not api.bake().warnings
     found, _ = accelerations(*trackers)
-    assert np.linalg.norm(found, axis=1) == pytest.approx([2, 2, 2, 0.5], rel=0.01)
+    assert np.linalg.norm(found, axis=1) == pytest.approx([2, 2, 2], rel=0.01)
+
+    rigid_body((0, 0, 20), mass=4)
+    (warning,) = api.bake().warnings
+    assert 'Force fields is not up to date: "Body.002": rigid_body.mass' in warning
+
+
+def heavier_body():
+    rigid_body((0, 0, 20), mass=10)
+
+
+def body_that_is_a_field():
+    rigid_body((0, 0, 20))
+    select(bpy.data.objects["Body.002"])
+    bpy.ops.object.forcefield_toggle()
+
+
+def particles_of_many_masses():
+    particle((0, 20, 0))
+    bpy.data.particles[0].use_multiply_size_mass, bpy.data.particles[0].size_random = True, 0.5
+
+
+@pytest.mark.parametrize(
+    ("add", "cure"),
+    [
+        (heavier_body, "give them one mass, or key scene gravity"),
+        (body_that_is_a_field, "move its field to a child"),
+        (particles_of_many_masses, "turn off use_multiply_size_mass"),
+    ],
+)
+def test_what_would_not_fall_alike_is_refused_and_nothing_is_added(scene, add, cure):
+    add_source(), rigid_body((20, 0, 0)), rigid_body((-20, 0, 0)), add()
+    before = snapshot()
+    with pytest.raises(RuntimeError, match=cure):
+        bpy.ops.nebula.add_force_fields()
+    assert snapshot() == before and scene.rigidbody_world.effector_weights.gravity == 1
+
+
+def test_an_animated_body_may_have_any_mass(scene):
+    add_source(), rigid_body((20, 0, 0)), heavier_body()
+    bpy.data.objects["Body.001"].rigid_body.kinematic = True
+    bpy.ops.nebula.add_force_fields()
+    assert len(scene.nebula.physics.fields) == 1
 
 
 def test_removing_the_fields_restores_every_weight(scene, tmp_path):

@@ -226,3 +226,23 @@ def test_a_bake_warns_of_what_is_far_enough_out_to_jitter(scene):
     api.clear()
     go_to(planet, 90, 0)
     assert not api.bake().warnings
+
+
+def test_an_up_that_cannot_be_turned_stops_the_origin_before_anything_moves(scene):
+    planet = add_system(100)
+    bpy.data.objects["Tilted"].keyframe_insert("nebula.align.override_up", index=1, frame=9)
+    before = snapshot()
+    with pytest.raises(api.NebulaError, match=r"override_up.*on the same frames"):
+        go_to(planet, 20, 30)
+    assert snapshot() == before
+
+
+def test_the_local_frame_of_a_ship_turns_past_the_site_of_a_spinning_planet(scene):
+    planet = add_source(radius=100)
+    key(planet, "rotation_euler", {1: (0, 0, 0), 48: (0, 0, 2)})
+    ship = add_aligned(location=(0, 300, 100))
+    go_to(planet, 20, 30)
+    (world,) = worlds(ship, [30])
+    frame = api.local_frame(ship, 30)
+    assert degrees_between(frame.up, ups(world)) < 0.01
+    assert degrees_between(-frame.gravity, ups(world)) < 0.01

@@ -204,3 +204,13 @@ def test_a_ship_comes_down_from_orbit_onto_the_patch(scene):
     assert places(worlds(ship, [210]))[0, :2] == pytest.approx([3, 0], abs=0.05)
     ground = Terrain(patch)
     assert ground.clearance(ground.local(world_points(ship)))[0].min() == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_patch_that_is_rebuilt_leaves_its_edited_mesh_in_the_file(is_edited):
+    _, patch = add_moon()
+    if is_edited:
+        patch.data.vertices[5].co.z = 7
+    bpy.ops.nebula.add_patch(seed=2)
+    kept = [mesh.vertices[5].co.z for mesh in bpy.data.meshes if mesh.use_fake_user]
+    assert kept == [7] * is_edited

@@ -6,13 +6,8 @@ from nebula_addon.scene import curves
 from nebula_addon.ui import watch
 from nebula_addon.workflows.checking.roster import Roster
 from support.cast import add_character, on_rough_planet
-from support.drawing import look
+from support.drawing import states
 from support.scenes import add_aligned, add_object, add_orbiter, add_source, fly_circle, key, reopen
-
-
-def states():
-    bpy.context.view_layer.update()
-    return {name: entry.state.value for name, entry in look().entries.items()}
 
 
 def test_the_list_follows_an_actor_through_bake_edit_and_clear(scene):

@@ -16,6 +16,7 @@ from support.scenes import (
     forwards,
     key,
     places,
+    push_down,
     turn_degrees,
     ups,
     worlds,
@@ -244,3 +245,11 @@ def test_pose_does_not_depend_on_where_the_range_ends(rig, route):
     short = bone_worlds(rig, range(30, 47))
     api.bake(frame_start=30, frame_end=700)
     assert_same(short, bone_worlds(rig, range(30, 47)))
+
+
+def test_keys_that_are_pushed_down_are_the_same_route(scene, walker):
+    scene.frame_end, walker.nebula.walk.route = 40, "KEYS"
+    key(walker, "location", {1: (0, 0, 0), 20: (0, -1, 0), 40: (1, -1, 0)}, "BEZIER")
+    before = worlds(walker)
+    push_down(walker)
+    assert_same(worlds(walker), before)

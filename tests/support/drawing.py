@@ -80,6 +80,12 @@ def look():
     return roster
 
 
+def states():
+    """As the list of actors shows them."""
+    bpy.context.view_layer.update()
+    return {name: entry.state.value for name, entry in look().entries.items()}
+
+
 def draw(obj=None, prefix="NEBULA_PT_sidebar_", sheet=None):
     """The sidebar, or with another prefix some other panels, with every part open."""
     sheet, bpy.context.view_layer.objects.active = sheet or Sheet(), obj

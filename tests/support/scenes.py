@@ -204,3 +204,24 @@ def snapshot():
         kind: sorted(getattr(bpy.data, kind).keys()) for kind in ("actions", "scenes", "objects")
     }
     return names, scene.frame_current, {obj.name: describe(obj) for obj in scene.objects}
+
+
+def select(*objects):
+    """Only these. The first is active."""
+    layer = bpy.context.view_layer
+    layer.update()
+    for obj in layer.objects:
+        obj.select_set(obj in objects)
+    layer.objects.active = objects[0]
+
+
+def duplicate(obj, **options):
+    """With its children, as Shift+D does."""
+    select(obj, *obj.children_recursive)
+    bpy.ops.object.duplicate(**options)
+    return bpy.context.object
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if path.is_file() and path.suffix[:6] != ".blend")
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in found}

@@ -89,3 +89,10 @@ def key_gravity_for(actor):
 
 def gravity_played(frames=None):
     return play(lambda: evaluated(bpy.context.scene).gravity, frames)
+
+
+def bake_to_disk(obj, cache, name="cache", last=8):
+    """The file must have been saved."""
+    configure(cache, frame_end=last, name=name, use_disk_cache=True)
+    with bpy.context.temp_override(point_cache=cache, object=obj, active_object=obj):
+        bpy.ops.ptcache.bake(bake=True)

@@ -7,10 +7,11 @@ from pathlib import Path
 from bpy.types import Object, Scene
 
 from ...core.locomotion import CHANNELS
-from ...scene import curves
+from ...scene.bake_record import baked_curves
 from ...scene.channels import channel_path
 from ...scene.properties import settings
 from ...scene.reading import Reading
+from ...scene.timing import stretch
 
 _HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, which is the JSON
 
@@ -34,11 +35,12 @@ def add_channels(scene: Scene, path: Path) -> None:
 
 
 def _table(scene: Scene, obj: Object) -> dict[str, list[float]] | None:
-    keyed = curves.active_curves(obj) if settings(obj).channels else {}
+    keyed = baked_curves(obj) if settings(obj).channels else {}
     found = {name: curve for name in CHANNELS if (curve := keyed.get((channel_path(name), 0)))}
     if not found:
         return None
     frames = range(scene.frame_start, scene.frame_end + 1)
     fps = Reading(scene).fps
     table = {"time": [round(frame / fps, 6) for frame in frames]}
-    return table | {name: [round(c.evaluate(f), 5) for f in frames] for name, c in found.items()}
+    times = [frame * stretch(scene) for frame in frames]
+    return table | {name: [round(c.evaluate(f), 5) for f in times] for name, c in found.items()}

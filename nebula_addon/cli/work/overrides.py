@@ -9,7 +9,7 @@ from bpy.types import ID, Object, Scene
 from ... import api
 from ...core.errors import NebulaError, setting_error
 from ...scene import checks, curves
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...scene.properties import scene_settings, settings
 from ...scene.rigs.characters import actor_of
 from ...scene.versions import check_readable

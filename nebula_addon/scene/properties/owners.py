@@ -46,6 +46,7 @@ def _group(kind: type[PropertyGroup]) -> Any:
 @properties
 class NebulaObject(PropertyGroup):
     format_version: Annotated[int, IntProperty(options=HIDDEN)]
+    bones: Annotated[str, StringProperty(options=HIDDEN)]  # see workflows/upkeep/bone_names
     up_axis: Annotated[
         str,
         EnumProperty(

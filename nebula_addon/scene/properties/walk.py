@@ -13,6 +13,8 @@ from bpy.types import Action, Collection, Object, PropertyGroup
 
 from .declare import KEYABLE, choices, properties
 
+CLIPS = ("action", "run_action", "idle_action")
+
 
 class NebulaFoot(PropertyGroup):
     """Its `name` is that of a bone, or of an object in a character without an armature."""
@@ -39,7 +41,7 @@ class NebulaWalk(PropertyGroup):
     action: Annotated[
         Action | None,
         PointerProperty(
-            name="Walk Clip", description="The walk cycle. It is never edited", type=Action
+            name="Walk Clip", description="The walk cycle. Its keys are never changed", type=Action
         ),
     ]
     idle_action: Annotated[

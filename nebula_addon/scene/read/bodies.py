@@ -1,5 +1,6 @@
 """Read worlds as ground, and a ship or a prop as the hull that comes to rest on them."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,8 @@ from ...core.frame import UP, Axes, frames_of
 from ...core.gravity import Source
 from ...core.ground import Ground, Joined, OffCenter
 from ...core.transforms import affine, decompose, invert, moved_cloud
-from .. import meshes
-from ..bake_record import Authored
+from .. import links, meshes
+from ..authored import Authored
 from ..dependencies import hull_pieces
 from ..homes import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
@@ -44,9 +45,10 @@ def _own_ground(
     scene, start, world = reading.scene, reading.start_frame, sampler.world(planet)
     if planet not in pieces:
         return None
+    needs = dict.fromkeys(pieces, True)
     shape = reading.memory.recall(
         ("terrain", *(piece.name_full for piece in pieces)),
-        (start, reading.fingerprints.of(dict.fromkeys(pieces, True))),
+        (start, reading.fingerprints.of(needs), _solved_places(reading, needs)),
         lambda: read_shape(scene, pieces, start, reading.solved),
     )
     if not len(shape.triangles):
@@ -61,6 +63,13 @@ def _own_ground(
     field = read_field_shape(reading, planet, world[start_index])
     extent = float(length(shape.vertices - center).max()) if center.any() else shape.extent
     return replace(ground, shape=field) if field else ground, extent
+
+
+def _solved_places(reading: Reading, pieces: links.Needs) -> Hashable:
+    """Where Nebula puts props at time zero, against the planet and each other."""
+    others = links.upstream(pieces) if len(pieces) > 1 else {}
+    motions = filter(None, (reading.solved.get(obj.name_full) for obj in others))
+    return tuple(m.world[m.timeline.start_index].astype(np.float32).tobytes() for m in motions)
 
 
 def _with_rest(

@@ -15,15 +15,14 @@ from ...core.gait.gait import Gait
 from ...core.gait.rig import shoes_of
 from ...core.gait.skeleton import Clip
 from ...core.transforms import Transforms, invert, size_and_shape, turned
-from .. import curves, links, paths
-from ..bake_record import Authored
+from .. import curves, paths
+from ..authored import Authored
 from ..properties import settings
+from ..properties.walk import CLIPS
 from ..reading import Reading
 from ..rigs.characters import Character
 from ..rigs.puppet import StagedPuppet, puppet_of
-from ..snapshots import Snapshots
 
-_CLIPS = ("action", "run_action", "idle_action")
 _Gaits = MutableMapping[Hashable, Gait]
 
 
@@ -36,9 +35,8 @@ def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
     def read() -> Gait:
         # An analysis is kept for as long as some walker uses it.
         shared: _Gaits = reading.memory.recall("gaits", None, WeakValueDictionary)
-        kind = inputs, _bone_constraints(reading, character)
-        if (found := shared.get(kind)) is None:
-            shared[kind] = found = _analysed(reading, character, shape, ups)
+        if (found := shared.get(inputs)) is None:
+            shared[inputs] = found = _analysed(reading, character, shape, ups)
         return found
 
     gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
@@ -98,7 +96,7 @@ def brief_for(
 ) -> Brief:
     own, skeleton = settings(holder), puppet.skeleton
     walk = own.walk
-    clip, run, idle = (clip_of(holder, puppet, name, getattr(walk, name)) for name in _CLIPS)
+    clip, run, idle = (clip_of(holder, puppet, name, getattr(walk, name)) for name in CLIPS)
     feet = [foot.name for foot in walk.feet if foot.name]
     if missing := [name for name in feet if name not in skeleton.names[1:]]:
         problem = f'lists "{missing[0]}", which is no part of the character; correct it'
@@ -138,7 +136,7 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
     """All that the analysis reads. The holder's place, size and route are no part of it."""
     prints, holder, own = reading.fingerprints, character.holder, settings(character.holder)
     walk, family = own.walk, (holder, *character.members)
-    clips = [getattr(walk, name) for name in _CLIPS]
+    clips = [getattr(walk, name) for name in CLIPS]
     pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
     body = prints.shape(holder), *((prints.motion(obj), prints.shape(obj)) for obj in pieces)
     return (
@@ -153,13 +151,6 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
         (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),
         reading.fps,
     )
-
-
-def _bone_constraints(reading: Reading, character: Character) -> Hashable:
-    """In full. That is too slow for every frame, but copies may differ in any of it."""
-    pose, still = character.holder.pose, Snapshots(reading.fingerprints.block)
-    constraints = [c for bone in (pose.bones if pose else ()) for c in links.own_constraints(bone)]
-    return _anonymous(tuple((c.type, still.struct(c)) for c in constraints), character)
 
 
 def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hashable:

@@ -7,6 +7,7 @@ from ...core.arrays import Floats, Indices
 from ...core.errors import NebulaError, setting_error
 from ..properties import scene_settings, uses_nebula
 from ..reading import Reading
+from ..timing import animation_range
 
 
 def shows_sky(scene: Scene) -> bool:
@@ -22,7 +23,7 @@ def cuts_of(scene: Scene) -> dict[int, Object]:
     cuts = {marker.frame: marker.camera for marker in reversed(markers)}
     if not cuts and scene.camera is None:
         raise NebulaError(f'"{scene.name}" has no camera for the sky to follow; add one')
-    return dict(sorted(cuts.items())) or {scene.frame_start: scene.camera}
+    return dict(sorted(cuts.items())) or {animation_range(scene)[0]: scene.camera}
 
 
 def cut_at(cuts: dict[int, Object], frames: Floats) -> Indices:

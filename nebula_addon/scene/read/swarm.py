@@ -12,7 +12,7 @@ from ...core.model import Timeline
 from ...core.rotation_modes import from_channels, rotation_path
 from ...core.swarm import Swarm
 from .. import keys
-from ..bake_record import Authored
+from ..authored import Authored
 from ..properties import settings
 from ..reading import Reading
 from ..versions import FORMAT_VERSION

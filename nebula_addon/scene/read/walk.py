@@ -1,10 +1,11 @@
 """Read a walker: its ground, its route and its pace."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, NlaStrip, Object
 
 from ...core.arrays import Floats, Matrices, Vectors
 from ...core.errors import NebulaError, setting_error
@@ -119,7 +120,7 @@ def _route(
     elif walk.route == "KEYS":
         mount = sampler.mount(obj)
         parent = np.broadcast_to(mount.parent_world, sampler.world(obj).shape)[start]
-        points, marks, key_frames = _keyed_points(obj, sampler)
+        points, marks, key_frames = _keyed_points(reading, obj)
         points = moved_cloud(to_planet @ parent, points + mount.deltas.location[start])
         timing = (marks, key_frames - reading.start_frame) if keeps_time else (None, None)
         route = Route("KEYS", points, False, *timing)
@@ -149,13 +150,30 @@ def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vect
     return points, curve.data.splines[0].use_cyclic_u
 
 
-def _keyed_points(obj: Object, sampler: Sampler) -> tuple[Vectors, Floats, Floats]:
+def _keyed_points(reading: Reading, obj: Object) -> tuple[Vectors, Floats, Floats]:
     """The path of the location keys, which of its points are keys, and their frames."""
-    authored = sampler.authored(obj)
-    located = [curve for (path, _), curve in authored.curves.items() if path == "location"]
-    key_frames = np.unique([f for curve in located for f in curves.key_values(curve, "co")[::2]])
+    authored = reading.authored(obj)
+    in_strips = [f for strip in curves.strips_of(authored.tracks) for f in _strip_keys(strip)]
+    key_frames = np.unique([*_location_keys(authored.curves), *in_strips])
     if not len(key_frames):
         raise setting_error(obj.name, "walk.route", "is Keys, but the object has no location keys")
     marks = np.arange(len(key_frames)) * float(_POINTS_A_KEY)
     frames = np.interp(np.arange(marks[-1] + 1), marks, key_frames)
-    return authored.values("location", frames), marks, key_frames.astype(float)
+    layered = [(obj, "location")] if in_strips else []
+    sampler = Sampler(reading.scene, frames, {}, settings=layered)
+    return sampler.values(obj, "location"), marks, key_frames.astype(float)
+
+
+def _location_keys(own: Mapping[curves.Channel, FCurve]) -> list[float]:
+    located = [curve for (path, _), curve in own.items() if path == "location"]
+    return [frame for curve in located for frame in curves.key_values(curve, "co")[::2].tolist()]
+
+
+def _strip_keys(strip: NlaStrip) -> list[float]:
+    """The frames on which it plays its location keys."""
+    keys = np.array(_location_keys(curves.curves_of(strip.action, curves.slot_of(strip))))
+    first, last = strip.action_frame_start, strip.action_frame_end
+    keys = np.clip(last - keys if strip.use_reverse else keys - first, 0, last - first)
+    laps = np.arange(np.ceil(strip.repeat))[:, None] * (last - first)
+    frames = strip.frame_start + (keys + laps).ravel() * strip.scale
+    return list(np.minimum(frames, strip.frame_end))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from bpy.types import Action, FCurve, Object, Scene
 
 from .. import curves, links, paths
-from ..bake_record import BAKE_TAG, Authored
+from ..authored import Authored
+from ..bake_record import BAKE_TAG
 from ..curves import Channel, Slot
 from ..patches import is_anchor
 from ..properties import is_driven, is_source, settings

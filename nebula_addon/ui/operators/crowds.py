@@ -86,7 +86,7 @@ class _OnCrowd(Reporting):
 
 
 class NEBULA_OT_scatter_crowd(_OnCrowd):
-    """Replace the crowd's copies, to suit its settings and the scene. Edits to them are lost"""
+    """Replace the crowd's copies, to suit its settings and the scene. Edited ones are kept"""
 
     bl_idname = "nebula.scatter_crowd"
     bl_label = "Scatter Again"
@@ -96,7 +96,7 @@ class NEBULA_OT_scatter_crowd(_OnCrowd):
 
 
 class NEBULA_OT_remove_crowd(_OnCrowd):
-    """Delete the crowd and its copies. Its models stay"""
+    """Delete the crowd and its copies. Its models stay, and so do copies that you have edited"""
 
     bl_idname = "nebula.remove_crowd"
     bl_label = "Remove Crowd"

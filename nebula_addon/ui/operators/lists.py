@@ -77,7 +77,9 @@ class NEBULA_OT_takeoff_add(_Editing):
 
     def edit(self, context: Context, own: NebulaObject) -> None:
         jump = own.jump
-        jump.takeoffs.add().frame = max(context.scene.frame_current, start_frame(context.scene))
+        jump.takeoffs.add().frame = max(
+            round(context.scene.frame_current_final), start_frame(context.scene)
+        )
         jump.enabled = True
 
 

@@ -172,8 +172,10 @@ class NEBULA_OT_add_patch(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         landscape = Landscape(self.roughness, self.craters, self.seed)
-        _show_patch(context, patches.add_patch(context.scene, self.reach, landscape))
-        return ()
+        warnings: list[str] = []
+        patch = patches.add_patch(context.scene, self.reach, landscape, warn=warnings.append)
+        _show_patch(context, patch)
+        return warnings
 
 
 class NEBULA_OT_remove_patch(Reporting):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from bpy.types import Context
 
 from ...scene.properties import scene_settings, uses_nebula
+from ...scene.timing import animation_range
 from ...workflows.environment import physics
 from .base import Reporting, planet_obstacle
 
@@ -25,7 +26,7 @@ class NEBULA_OT_key_scene_gravity(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         scene = context.scene
-        return physics.key_scene_gravity(scene, scene.frame_start, scene.frame_end, context.object)
+        return physics.key_scene_gravity(scene, *animation_range(scene), context.object)
 
 
 class NEBULA_OT_restore_scene_gravity(Reporting):
@@ -56,7 +57,7 @@ class NEBULA_OT_add_force_fields(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         scene = context.scene
-        return physics.add_force_fields(scene, scene.frame_start, scene.frame_end, context.object)
+        return physics.add_force_fields(scene, *animation_range(scene), context.object)
 
 
 class NEBULA_OT_remove_force_fields(Reporting):

@@ -7,6 +7,7 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Context
 
 from ...scene.selection import select_only
+from ...scene.timing import scene_frame
 from .base import Reporting
 
 
@@ -47,7 +48,7 @@ class NEBULA_OT_show_worst_frame(_OnActor):
         frame: IntProperty(name="Frame", description="The frame to jump to")
 
     def run(self, context: Context) -> Iterable[str]:
-        context.scene.frame_set(self.frame)
+        context.scene.frame_set(scene_frame(context.scene, self.frame))
         return self.select(context)
 
 

@@ -6,6 +6,7 @@ from bpy.types import Context, Object
 
 from ...core.orbits.conics import Elements
 from ...scene.properties import settings
+from ...scene.timing import animation_range
 from .actor import Actor
 from .base import Section
 from .form import Form
@@ -91,7 +92,7 @@ class Flight(Section):
             box = _item(form, f"Leg {index + 1}", "nebula.leg_remove", index)
             box.field(leg, "kind")
             box.fields(leg, "frame_start", "frame_end", align=True)
-            if leg.frame_end > (last := form.context.scene.frame_end):
+            if leg.frame_end > (last := animation_range(form.context.scene)[1]):
                 box.message(f"The scene ends first, at {last}", "INFO")
             box.field(leg, "body")
             if leg.kind != "LAND":

@@ -22,6 +22,7 @@ from ...scene.curves import Keyed
 from ...scene.properties import is_driven, settings
 from ...scene.reading import Reading
 from ...scene.rigs.characters import actor_of
+from ...scene.timing import animation_range
 from ...scene.unbake import unbake_all
 from ...scene.versions import adopt, check_readable
 from ...write import proxies
@@ -33,6 +34,7 @@ from ..environment import renewal
 from ..preview import live
 from ..real_size import origin, travel
 from ..solve import check_span, solve
+from ..upkeep import follow_edits
 from .keying import plan_keys
 from .quality import measure
 from .thinning import Thinner
@@ -79,7 +81,10 @@ def baking(
     frame_end: int | None = None,
 ) -> Generator[Progress, None, Report]:
     """A bake in steps, which can be closed after any. The scene must not be edited meanwhile."""
-    frames, reading = _frames(scene, frame_start, frame_end), Reading(scene)
+    frames = _frames(scene, frame_start, frame_end)
+    with live.paused():
+        follow_edits()
+    reading = Reading(scene)
     first, last = int(frames[0]), int(frames[-1])
     travel.check(scene)
     # An origin that travels carries everything, so all is baked together.
@@ -113,7 +118,7 @@ def baking(
         with live.paused():
             for obj, motion in travel.bystanders(reading, first, last).items():
                 notices += _draft(drafts, thinner, reading, [obj], {obj.name_full: motion}, frames)
-            notices += unbake_all(stale)
+            notices += unbake_all(stale, drafts.actions)
             proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
                 attach(obj, draft)
@@ -123,7 +128,8 @@ def baking(
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
-    status.note_bake(scene, actors, report, first, last)
+    with live.paused():
+        status.note_bake(scene, actors, report, first, last)
     return report
 
 
@@ -134,6 +140,7 @@ def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Flo
         raise NebulaError(
             f'"{scene.name}": frame_end {last} is before frame_start {first}; swap them'
         )
+    first, last = animation_range(scene, first, last)
     check_span(scene, first, last)
     return np.arange(first, last + 1.0)
 
@@ -179,13 +186,14 @@ def _draft(
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
     with live.paused():
+        follow_edits()
         reading = Reading(scene)
         chosen = None if objects is None else [actor_of(reading.scene, obj) for obj in objects]
         baked = _baked(reading, chosen)
         for obj in baked:
             check_readable(obj)
             checks.check_editable(obj)
-        notices = unbake_all(baked)
+        notices = unbake_all(baked, {})
         origin.settle_cleared(scene, baked)
         status.note_clear(scene, [obj.name for obj in baked])
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...core.arrays import Floats
 from ...core.model import Motion
 from ...scene import paths
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...scene.read.swarm import is_free, only_aligns
 from ...scene.reading import Reading
 from ...scene.sampling import Sampler

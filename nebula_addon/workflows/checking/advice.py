@@ -11,7 +11,8 @@ from ...core.model import Motion, Notice
 from ...core.orbits.conics import Elements
 from ...core.transforms import axis_lengths
 from ...scene import curves, links, meshes, paths
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
+from ...scene.checks import is_simulated_body
 from ...scene.dependencies import flight_sites, ground_pieces, pulling_sources
 from ...scene.patches import is_patch
 from ...scene.properties import is_driven, is_source, settings
@@ -42,10 +43,8 @@ def advice_for(reading: Reading, actor: Object, motion: Motion) -> list[Notice]:
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
         )
-    followed = [own.camera.target] if own.camera.enabled else []
-    for obj in links.upstream(dict.fromkeys([actor, *followed], False)):
-        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
-            texts.append(f'the rigid body motion of "{obj.name}" is not read; bake it to keyframes')
+    if is_simulated_body(reading, actor):
+        texts.append("the rigid body solver moves it, so Nebula gives it only the pose to start in")
     return [Notice(actor.name, text) for text in texts]
 
 

@@ -11,6 +11,7 @@ from ...scene import checks
 from ...scene.bake_record import is_baked
 from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ...scene.reading import Reading
+from ...scene.timing import animation_range
 from ..environment import physics
 from ..preview.motions import motions_of
 from .advice import advice_for, source_advice
@@ -66,7 +67,7 @@ def physics_problems(reading: Reading) -> dict[str, Problem]:
         ("Force Fields", "physics.planet", own.has_fields, physics.fields_outdated),
     ):
         try:
-            if is_there and (reason := outdated(reading, scene.frame_start, scene.frame_end)):
+            if is_there and (reason := outdated(reading, *animation_range(scene))):
                 text = f"Out of date: {reason}. Press the button below, or Bake"
                 found[name] = Problem(scene.name, setting, text, is_error=False)
         except NebulaError as error:

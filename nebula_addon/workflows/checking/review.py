@@ -16,9 +16,10 @@ from ...core.model import Motion, Result
 from ...core.quality import Quality
 from ...core.rotation_modes import from_channels
 from ...scene import curves, links, paths
-from ...scene.bake_record import is_baked, playing_bake
+from ...scene.bake_record import baked_curves, is_baked, playing_bake
 from ...scene.properties import is_driven
 from ...scene.reading import Reading
+from ...scene.timing import animation_range
 from ...scene.versions import check_readable
 from ..baking.keying import plan_keys
 from ..baking.quality import measure
@@ -28,6 +29,7 @@ from ..environment import renewal
 from ..preview import live
 from ..real_size import travel
 from ..solve import solve
+from ..upkeep import follow_edits
 from .advice import advice_for
 
 # Above what float32 keys and other versions of Blender and numpy account for.
@@ -49,10 +51,12 @@ class Review:
 
 
 def review(scene: Scene, first: int, last: int) -> Review:
+    first, last = animation_range(scene, first, last)
     found, frames = Review(), np.arange(first, last + 1.0)
     check_readable(scene)
     travel.check(scene)
     with live.paused():
+        follow_edits()
         reading = Reading(scene)
         found.warnings += map(str, crowd_notices(reading, last))
         result = _solve_all_that_can_be(reading, first, last, found.errors)
@@ -78,6 +82,16 @@ def review(scene: Scene, first: int, last: int) -> Review:
         found.quality = measure(reading, actors, result, frames)
     found.outdated |= renewal.outdated(scene, first, last)
     return found
+
+
+def is_current(reading: Reading, actor: Object, first: int, last: int) -> bool:
+    """Whether an actor's keys play what solving it again gives."""
+    frames = np.arange(first, last + 1.0)
+    try:
+        result = solve(reading, [actor], first, last)
+        return not _why_outdated(reading, Thinner(reading, frames), result, actor, frames)
+    except NebulaError:
+        return False
 
 
 def _is_part(obj: Object, holder: Object, result: Result) -> bool:
@@ -116,7 +130,7 @@ def _why_outdated(
 
 
 def _played(obj: Object, wanted: dict[str, Floats], frames: Floats) -> dict[str, Floats]:
-    keyed = curves.active_curves(obj)
+    keyed = baked_curves(obj)
     return {
         path: np.column_stack([curves.evaluate(keyed[path, i], frames) for i in range(len(rows.T))])
         for path, rows in wanted.items()
@@ -128,7 +142,7 @@ def _difference(
 ) -> str | None:
     if not playing_bake(obj):
         return "its baked action is no longer assigned"
-    keyed = {channel: c for channel, c in curves.active_curves(obj).items() if curves.plays(c)}
+    keyed = {channel: c for channel, c in baked_curves(obj).items() if curves.plays(c)}
     for path, values in wanted.items():
         own = [keyed.get((path, index)) for index in range(values.shape[1])]
         if None in own:

@@ -13,7 +13,7 @@ from ..preview import live
 from ..preview.motions import motions_of
 from ..real_size.jitter import far_out
 from .problems import Problem, actor_problems, physics_problems, source_problems
-from .status import Stamps, State, listed, stamp_bakes
+from .status import Stamps, State, listed
 
 
 class Entry(NamedTuple):
@@ -60,7 +60,6 @@ class Roster:
         with live.paused():
             reading = motions_of(scene).look_at(scene)
             if self._waiting is None:
-                stamp_bakes(scene)  # of objects that were appended
                 names = dict.fromkeys(obj.name_full for obj in listed(scene))
                 self.entries = {name: e for name, e in self.entries.items() if name in names}
                 self.sources = [source.name for source in reading.sources]

@@ -1,10 +1,13 @@
-"""Whether each actor is live, baked or out of date, told without solving anything.
+"""Whether each actor is live, baked or out of date.
 
 A bake leaves a stamp on each actor: a digest of its inputs. It is saved with the object, so the
-answer follows undo and survives reopening.
+answer follows undo and survives reopening. A bake with no stamp that can be compared is solved
+again, once.
 """
 
 import hashlib
+import platform
+import sys
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields
 from enum import Enum
@@ -20,10 +23,14 @@ from ...scene.dependencies import inputs_of
 from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ...scene.reading import Reading
 from ...scene.snapshots import Snapshots
+from ...scene.timing import animation_range
+from ..preview.motions import motions_of
 from ..real_size import travel
+from .review import is_current
 
-# Each version of Blender has its own properties to read, so digests compare only within one.
-_BLENDER = "{}.{}".format(*bpy.app.version)
+# Each Blender has its own properties to read and its own rounding, so digests compare only within
+# one. Raise the last number with any change to what fingerprints hold.
+_BLENDER = "{}.{}-{}-{}-2".format(*bpy.app.version[:2], sys.platform, platform.machine())
 
 
 class State(Enum):
@@ -77,13 +84,20 @@ class Stamps:
             return State.LIVE if scene_settings(scene).live else State.UNSEEN
         if not is_driven(actor):
             return State.OUTDATED
-        stamp = _Stamp.of(actor)
-        is_current = stamp is None or (
-            stamp.first <= scene.frame_start
-            and scene.frame_end <= stamp.last
-            and stamp.digest == self._digest_of(actor)
+        first, last = animation_range(scene)
+        if (stamp := _Stamp.of(actor)) is None:
+            return State.BAKED if self._verify(actor, first, last) else State.OUTDATED
+        covers = stamp.first <= first and last <= stamp.last
+        return State.BAKED if covers and stamp.digest == self._digest_of(actor) else State.OUTDATED
+
+    def _verify(self, actor: Object, first: int, last: int) -> bool:
+        reading, inputs = self._reading, (self._digest_of(actor), first, last)
+        found = reading.memory.recall(
+            ("verified", actor.name_full), inputs, lambda: is_current(reading, actor, first, last)
         )
-        return State.BAKED if is_current else State.OUTDATED
+        if found and actor.is_editable:
+            self.put_on(actor, first, last)
+        return found
 
     def put_on(self, actor: Object, first: int, last: int) -> None:
         stamp = _Stamp(_BLENDER, self._digest_of(actor), first, last)
@@ -117,11 +131,15 @@ def note_bake(
     scene: Scene, actors: Iterable[Object], report: BakeReport, first: int, last: int
 ) -> None:
     """Call this once the keys are written."""
+    # A batch is spared the cost: its bakes are verified when they are first listed in a window.
+    stamps = None if bpy.app.background else Stamps(motions_of(scene).look_at(scene))
+    # A range that was cut short on purpose is not out of date.
+    frames = first, last, *animation_range(scene)
     for actor in actors:
-        settings(actor).baked.stamp = ""
-    # A batch is spared the cost: its file is stamped when it is first opened in a window.
-    if not bpy.app.background:
-        stamp_bakes(scene, first, last)
+        if stamps:
+            stamps.put_on(actor, min(frames), max(frames))
+        else:
+            settings(actor).baked.stamp = ""
     if scene.is_editable and report.quality:
         _keep(scene, report)
 
@@ -136,17 +154,6 @@ def note_clear(scene: Scene, names: Iterable[str]) -> None:
     for index, name in reversed(list(enumerate(kept.actors.keys()))):
         if name in cleared:
             kept.actors.remove(index)
-
-
-def stamp_bakes(scene: Scene, first: int | None = None, last: int | None = None) -> None:
-    """Take each bake that has no stamp as it is, so that edits show from now on."""
-    baked = [obj for obj in scene.objects if is_baked(obj) and is_driven(obj) and obj.is_editable]
-    if unstamped := [obj for obj in baked if _Stamp.of(obj) is None]:
-        stamps = Stamps(Reading(scene))
-        # A range that was cut short on purpose is not out of date.
-        frames = [f for f in (first, last, scene.frame_start, scene.frame_end) if f is not None]
-        for actor in unstamped:
-            stamps.put_on(actor, min(frames), max(frames))
 
 
 def _keep(scene: Scene, report: BakeReport) -> None:

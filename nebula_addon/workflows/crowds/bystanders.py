@@ -9,7 +9,7 @@ from ...core.arrays import Floats, Vectors
 from ...core.crowd.steering import Bystanders
 from ...core.errors import NebulaError
 from ...core.transforms import invert, moved, origin, size_and_shape
-from ...scene.crowds import COPY, copies_of
+from ...scene.crowds import COPY
 from ...scene.patches import planet_frame
 from ...scene.properties import is_driven, settings
 from ...scene.read.crowd import worlds_at_start
@@ -20,7 +20,11 @@ from .cast import Figure, Player, figure_of
 
 
 def bystanders_of(
-    reading: Reading, crowd: Object, models: dict[Object, Player], frames: Floats
+    reading: Reading,
+    crowd: Object,
+    models: dict[Object, Player],
+    frames: Floats,
+    replaced: set[Object],
 ) -> tuple[Bystanders, list[str]]:
     """With a warning for each whose way cannot be told."""
     own = settings(crowd).crowd
@@ -30,7 +34,7 @@ def bystanders_of(
     }
     places: list[Vectors] = [np.zeros((len(frames), 0, 3))]
     room, warnings = [], []
-    for obj in _others(reading, crowd, models):
+    for obj in _others(reading, crowd, models, replaced):
         (world,) = worlds_at_start(reading, [obj])
         try:
             if obj in models:
@@ -45,9 +49,11 @@ def bystanders_of(
     return Bystanders(np.concatenate(places, axis=1), np.array(room)), warnings
 
 
-def _others(reading: Reading, crowd: Object, models: dict[Object, Player]) -> list[Object]:
+def _others(
+    reading: Reading, crowd: Object, models: dict[Object, Player], replaced: set[Object]
+) -> list[Object]:
     planet, layer = settings(crowd).crowd.planet, reading.scene.view_layers[0]
-    ours = copies_of(crowd) | {player.pattern.top for player in models.values()}
+    ours = replaced | {player.pattern.top for player in models.values()}
     walkers = [
         obj
         for obj in reading.actors

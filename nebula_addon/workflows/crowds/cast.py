@@ -9,7 +9,7 @@ from ...core.arrays import Matrices, length
 from ...core.frame import Axes, frame_from
 from ...core.rotations import to_matrix
 from ...core.transforms import size_and_shape
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...scene.crowds import COPY, PART
 from ...scene.properties import settings
 from ...scene.read.crowd import worlds_at_start

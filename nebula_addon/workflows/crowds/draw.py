@@ -1,6 +1,6 @@
 """What is drawn by lot for every kind of crowd, and what planning one gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,14 @@ from ...scene.properties import settings
 class Draw(NamedTuple):
     """One entry a member."""
 
+    slot: Indices
     model: Indices
     size: Floats
     random: np.random.Generator  # for all else
+
+    def without(self, slots: Iterable[int]) -> "Draw":
+        left = ~np.isin(self.slot, list(slots))
+        return Draw(self.slot[left], self.model[left], self.size[left], self.random)
 
 
 class Plan(NamedTuple):
@@ -31,7 +36,7 @@ def draw_for(crowd: Object, shares: list[int]) -> Draw:
     own = settings(crowd).crowd
     random = np.random.default_rng(own.seed)
     size = own.size * varied(random, own.count, own.size_variation)
-    return Draw(np.resize(shares, own.count), size, random)
+    return Draw(np.arange(own.count), np.resize(shares, own.count), size, random)
 
 
 def varied(random: np.random.Generator, count: int, share: float) -> Floats:

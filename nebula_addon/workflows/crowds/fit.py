@@ -16,7 +16,7 @@ from ...core.model import Notice
 from ...core.rotation_modes import from_channels, rotation_path
 from ...core.transforms import Transforms, origin
 from ...scene import paths
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...scene.crowds import is_crowd, models_of
 from ...scene.patches import planet_frame
 from ...scene.properties import settings
@@ -27,6 +27,7 @@ from ...scene.read.crowd import (
     worlds_at_start,
 )
 from ...scene.reading import Reading
+from ...scene.timing import animation_range
 
 _SHARED = ("kind", "count", "seed", "size", "size_variation")
 _MODELS = "crowd.models has changed"
@@ -51,7 +52,7 @@ def radii_taken(reading: Reading, crowd: Object) -> list[list[float]]:
 
 def misfit(scene: Scene, crowd: Object) -> str | None:
     """It reads no geometry and changes nothing, so a panel may ask while it draws."""
-    return _misfit(Reading(scene), crowd, scene.frame_end, with_shapes=False)
+    return _misfit(Reading(scene), crowd, animation_range(scene)[1], with_shapes=False)
 
 
 def crowd_notices(reading: Reading, last: int) -> list[Notice]:

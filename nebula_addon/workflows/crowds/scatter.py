@@ -1,7 +1,7 @@
 """Add, scatter and remove a crowd. It is planned whole first, so a failure changes nothing."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -11,18 +11,20 @@ from mathutils import Matrix
 
 from ...core.errors import NebulaError, first_few
 from ...core.transforms import origin, without_scale
-from ...scene import checks, crowds, links
+from ...scene import checks, crowd_edits, crowds, links
 from ...scene.patches import globe_of, is_patch
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.read.crowd import worlds_at_start
 from ...scene.reading import Reading
 from ...scene.rigs.characters import stray_skins
+from ...scene.timing import animation_range
 from ...write import copies
 from ...write.copies import Pattern
 from ..preview import live
 from ..preview.motions import motions_of
 from ..solve import solve
+from ..upkeep import follow_edits
 from . import succession
 from .cast import rehearse
 from .draw import Draw, Plan, draw_for
@@ -65,40 +67,56 @@ def add_crowd(
 
 
 def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
-    """Replace its copies, with routes that reach frame `last` and the end of the scene."""
-    last = scene.frame_end if last is None else max(last, scene.frame_end)
+    """Replace its copies, with routes that reach frame `last` and the end of the scene.
+
+    A member that the user has edited keeps its slot, and a duplicate leaves the crowd.
+    """
+    _, last = animation_range(scene, None, max(last or scene.frame_end, scene.frame_end))
     with live.paused():
+        follow_edits()
         listed = checked_models(Reading(scene), crowd)
         models = list(dict.fromkeys(listed))
-        old, draw = crowds.copies_of(crowd), draw_for(crowd, [*map(models.index, listed)])
-        claims = succession.claims_on(old)
+        draw = draw_for(crowd, [*map(models.index, listed)])
+        census = crowd_edits.census(crowds.collection_of(crowd))
+        old, claims = census.replaceable, succession.claims_on(census.replaceable)
+        kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(draw.slot)}
+        freed = [obj for slot, own in census.edited.items() if slot not in kept for obj in own]
+        # Walkers steer round those that are kept. An orbit stays free for the one that has it.
+        draw = draw.without(kept) if settings(crowd).crowd.kind == "WALKERS" else draw
         with _patterns_of(scene, crowd, models) as patterns:
-            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last)
+            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last, old)
+            home = _home_of(scene, crowd)
+            crowd_edits.unmark(home, freed + census.others)
             succession.step_aside(old, claims)
-            members = _make_members(scene, crowd, patterns, draw, plan)
+            new = _make_members(home, patterns, draw, plan, kept)
         lost = succession.hand_over(claims, crowds.copies_of(crowd)) if claims else []
+        crowd_edits.mark(home, new)
         keep_record(Reading(scene), crowd, last, plan.radii)
     live.wake()
-    warnings = *plan.warnings, *_kept_warnings(crowd, members), *lost
+    warnings = *plan.warnings, *_kept_warnings(kept.values()), *lost
+    members = tuple(obj for _, obj in sorted((new | kept).items()))
     return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in warnings))
 
 
-def _kept_warnings(crowd: Object, new: tuple[Object, ...]) -> list[str]:
-    if not (kept := sorted(obj.name for obj in set(crowds.members_of(crowd)).difference(new))):
+def _kept_warnings(kept: Iterable[Object]) -> list[str]:
+    if not (names := sorted(f'"{obj.name}"' for obj in kept)):
         return []
-    who = first_few([f'"{name}"' for name in kept], 1)
-    return [f"it keeps {who}, of which a part is in another collection; move the rest there too"]
+    who = first_few(names, 3)
+    return [f"it keeps {who}, which you have edited; delete a member to have it replaced"]
 
 
 def remove(crowd: Object) -> None:
+    """What the user has edited or duplicated stays."""
     checks.check_editable(crowd)
     with live.paused():
-        home = crowds.collection_of(crowd)
-        copies.remove(crowds.copies_of(crowd))
+        follow_edits()
+        if home := crowds.collection_of(crowd):
+            old = crowd_edits.census(home).replaceable
+            crowd_edits.unmark(home, crowds.copies_of(crowd) - old)
+            crowd_edits.disown(home)
+            copies.remove(old)
         bpy.data.objects.remove(crowd)
-        if home and (home.objects or home.children):
-            del home[crowds.OWNER]
-        elif home:
+        if home and not (home.objects or home.children):
             bpy.data.collections.remove(home)
 
 
@@ -147,12 +165,19 @@ def _about_models(message: str, patterns: list[Pattern], models: list[Object]) -
 
 
 def _plan(
-    scene: Scene, crowd: Object, patterns: dict[Object, Pattern], draw: Draw, last: int
+    scene: Scene,
+    crowd: Object,
+    patterns: dict[Object, Pattern],
+    draw: Draw,
+    last: int,
+    replaced: set[Object],
 ) -> Plan:
     if settings(crowd).crowd.kind != "WALKERS":
         return plan_orbiters(_reading_for(scene, crowd), crowd, list(patterns.values()), draw)
+    if not len(draw.slot):
+        return Plan(lambda _member, _index: None, [])
     players = {model: rehearse(scene, pattern, crowd) for model, pattern in patterns.items()}
-    return plan_walkers(_reading_for(scene, crowd), crowd, players, draw, last)
+    return plan_walkers(_reading_for(scene, crowd), crowd, players, draw, last, replaced)
 
 
 def _reading_for(scene: Scene, crowd: Object) -> Reading:
@@ -164,21 +189,23 @@ def _reading_for(scene: Scene, crowd: Object) -> Reading:
 
 
 def _make_members(
-    scene: Scene, crowd: Object, patterns: list[Pattern], draw: Draw, plan: Plan
-) -> tuple[Object, ...]:
-    home = crowds.collection_of(crowd) or _new_home(scene, crowd)
-    if not crowd.users_collection:  # it was deleted, but its collection has kept it alive
-        home.objects.link(crowd)
+    home: Collection, patterns: list[Pattern], draw: Draw, plan: Plan, kept: Container[int]
+) -> dict[int, Object]:
     for obj in (obj for pattern in patterns for obj in pattern.objects):
         obj.name = ".Nebula Pattern"  # out of the way of the members' names
-    members = []
-    for index, model in enumerate(draw.model.tolist()):
-        members.append(patterns[model].copy(index + 1, home))
-        plan.dress(members[-1], index)
-    return tuple(members)
+    members = {}
+    for index, slot in enumerate(draw.slot.tolist()):
+        if slot not in kept:
+            members[slot] = patterns[draw.model[index]].copy(slot + 1, home)
+            plan.dress(members[slot], index)
+    return members
 
 
-def _new_home(scene: Scene, crowd: Object) -> Collection:
+def _home_of(scene: Scene, crowd: Object) -> Collection:
+    if home := crowds.collection_of(crowd):
+        if not crowd.users_collection:  # it was deleted, but its collection has kept it alive
+            home.objects.link(crowd)
+        return home
     home = bpy.data.collections.new(crowd.name)
     home[crowds.OWNER] = crowd
     scene.collection.children.link(home)

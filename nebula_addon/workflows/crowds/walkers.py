@@ -40,7 +40,12 @@ _MOST_KEYS = 5_000_000
 
 
 def plan_walkers(
-    reading: Reading, crowd: Object, player_of: dict[Object, Player], draw: Draw, last: int
+    reading: Reading,
+    crowd: Object,
+    player_of: dict[Object, Player],
+    draw: Draw,
+    last: int,
+    replaced: set[Object],
 ) -> Plan:
     own, random, players = settings(crowd).crowd, draw.random, list(player_of.values())
     cast = [players[index] for index in draw.model]
@@ -57,13 +62,13 @@ def plan_walkers(
         for model, player in player_of.items()
         if player.figure.problem
     ]
-    speed = varied(random, own.count, own.speed_variation) * usual / reading.fps
-    phases = random.random(own.count)
+    speed = varied(random, len(cast), own.speed_variation) * usual / reading.fps
+    phases = random.random(len(cast))
     frames = _key_frames(reading, crowd, float((bodies.radius / speed).min()), last)
     walkers = Walkers(bodies, bodies.radius + own.spacing / 2, speed * (frames[1] - frames[0]))
 
     planet_world = planet_frame(own.planet, worlds_at_start(reading, [own.planet])[0])
-    others, unknown = bystanders_of(reading, crowd, player_of, frames)
+    others, unknown = bystanders_of(reading, crowd, player_of, frames, replaced)
     muster = _read_muster(reading, crowd, planet_world, walkers, others)
     places, heading, cut_off, jostled = march(muster, random)
     warnings += unknown

@@ -88,7 +88,7 @@ def add_force_fields(
         scene_settings(scene).physics.planet = plan.planet
         force_fields.write_fields(scene, *plan)
         adopt(scene)
-    warnings = [remark for solver in plan.solvers for remark in solver.remarks]
+    warnings = []
     if settings(plan.planet).gravity.shape != "SPHERE":
         warnings.append(
             f'"{plan.planet.name}": the fields pull toward its origin, as a sphere does'
@@ -142,6 +142,8 @@ def _plan_fields(reading: Reading, chosen: Object | None, first: int, last: int)
         weights = weights_of(scene, solver.particles)
         if solver.particles and not solver.particles.is_editable:
             raise NebulaError(f'"{solver.name}" is linked from another file; make it local')
+        if solver.problem:
+            raise NebulaError(solver.problem)
         if not weights.all * weights.force:
             problem = "shut out force fields; raise All and Force above zero"
             raise setting_error(solver.name, "its Field Weights", problem)

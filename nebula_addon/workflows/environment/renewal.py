@@ -9,6 +9,7 @@ from ...core.errors import NebulaError
 from ...scene.properties import scene_settings, uses_nebula
 from ...scene.read.sky import shows_sky
 from ...scene.reading import Reading
+from ...scene.timing import animation_range
 from ..preview import live
 from ..preview.motions import motions_of
 from . import physics, sky
@@ -26,7 +27,8 @@ def has_any(scene: Scene) -> bool:
 
 def refresh(scene: Scene, first: int, last: int) -> list[str]:
     """Over these frames and the scene's range. One that cannot be renewed gives a warning."""
-    first, last, warnings = min(first, scene.frame_start), max(last, scene.frame_end), []
+    start, end = animation_range(scene)
+    first, last, warnings = min(first, start), max(last, end), []
     with live.paused():
         for part in _parts(scene):
             try:

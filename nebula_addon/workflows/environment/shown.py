@@ -85,6 +85,7 @@ def shown_inputs(reading: Reading, objects: list[Object], sources: list[Object])
     known: dict[Object, Hashable] = {}
     return (
         (reading.start_frame, reading.fps, own.mode, reading.fingerprints.of(needs)),
+        *(reading.fingerprints.output(obj) for obj in links.upstream(needs) if is_baked(obj)),
         *(inputs_of(reading, actor, known) for actor in _previewed(reading, links.upstream(needs))),
     )
 

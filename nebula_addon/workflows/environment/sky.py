@@ -18,6 +18,7 @@ from ...scene import curves
 from ...scene.properties import scene_settings
 from ...scene.read.sky import cut_at, cuts_of, is_sun_lamp, sky_sources, sun_of
 from ...scene.reading import Reading
+from ...scene.timing import animation_range
 from ...scene.versions import adopt, check_readable
 from ...write.settings_keys import first_difference, key_settings
 from ..preview import live
@@ -38,11 +39,11 @@ def add_sky(scene: Scene) -> None:
     check_readable(scene)
     if not scene.is_editable:
         raise NebulaError(f'"{scene.name}" is linked from another file; add the sky there')
-    own, now = scene_settings(scene).sky, scene.frame_current
+    own, now = scene_settings(scene).sky, round(scene.frame_current_final)
     with live.paused():
         reading = motions_of(scene).look_at(scene)
         # All that can fail does so here, before anything is changed.
-        _read_outlook(reading, scene.frame_start, scene.frame_end)
+        _read_outlook(reading, *animation_range(scene))
         if sun_of(reading) is None:
             own.added_sun = _add_morning_sun(reading, now)
         if scene.world is None or scene.world != own.world:
@@ -54,7 +55,7 @@ def add_sky(scene: Scene) -> None:
         scene.world = own.world = own.world or _world_like(own.kept_world)
         adopt(scene)
         apply_look(scene, *LOOK)
-        key_sky(motions_of(scene).look_at(scene), scene.frame_start, scene.frame_end)
+        key_sky(motions_of(scene).look_at(scene), *animation_range(scene))
 
 
 def remove_sky(scene: Scene) -> None:

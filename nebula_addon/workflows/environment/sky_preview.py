@@ -18,6 +18,7 @@ from ...core.errors import NebulaError
 from ...scene.handlers import listening
 from ...scene.properties import scene_settings
 from ...scene.read.sky import shows_sky
+from ...scene.timing import animation_range
 from ..preview import live
 from ..preview.motions import motions_of
 from . import sky
@@ -63,7 +64,8 @@ def _follow(scene: Scene, wanted: range, ahead: int = 0) -> None:
 def _complete(scene: Scene) -> None:
     if shows_sky(scene):
         _by_scene.pop(scene.session_uid, None)  # the keys themselves may have been edited
-        _follow(scene, range(scene.frame_start, scene.frame_end + 1))
+        first, last = animation_range(scene)
+        _follow(scene, range(first, last + 1))
 
 
 def _on_change(scene: Scene, _depsgraph: object = None) -> None:

@@ -12,7 +12,7 @@ from ...core.mounting import Mount
 from ...core.pointing import slide
 from ...core.rotation_modes import from_channels, rotation_path
 from ...core.transforms import Transforms, invert
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...scene.properties import settings
 from ...scene.reading import Reading
 from .footing import Footing, channels_for, mount_at

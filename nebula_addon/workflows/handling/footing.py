@@ -1,6 +1,6 @@
 """A planet's ground as the mouse meets it, and putting objects in their place on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Object
@@ -57,7 +57,7 @@ def footing_on(reading: Reading, planet: Object, walker: Object | None = None) -
     start, now = reading.start_frame, reading.scene.frame_current_final
     solved = motions_behind(reading, pieces, min(start, now), max(start, now))
     sampler = Sampler(reading.scene, np.array([start, now]), solved, [planet])
-    reading = Reading(reading.scene, reading.memory, solved, reading.fingerprints)
+    reading = replace(reading, solved=solved)
     found = read_ground(reading, planet, pieces, sampler, 0)
     frames = planet_frame(planet, sampler.world(planet))
     return Footing(planet, found[0], *frames) if found else None

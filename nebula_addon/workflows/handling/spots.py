@@ -14,7 +14,8 @@ from ...core.frame import AXES, UP, Axes, forward_of, frame_from, frames_of, nea
 from ...core.model import Motion
 from ...core.transforms import affine, invert, moved, origin, rigid, turned
 from ...scene import checks
-from ...scene.bake_record import Authored, is_baked
+from ...scene.authored import Authored
+from ...scene.bake_record import is_baked
 from ...scene.dependencies import pulling_sources
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull

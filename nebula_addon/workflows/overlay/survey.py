@@ -20,6 +20,7 @@ from ...scene.homes import is_in_space
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reading import Reading
 from ...scene.selection import selected_in
+from ...scene.timing import stretch
 from ..preview import live
 from ..preview.motions import motions_of
 from .surroundings import Pulls, bearings_of, pulls_over
@@ -92,7 +93,7 @@ def frames_in_view(scene: Scene) -> tuple[float, float]:
     now, render = scene.frame_current_final, scene.render
     ahead = scene_settings(scene).overlay.seconds * render.fps / render.fps_base
     end = scene.frame_preview_end if scene.use_preview_range else scene.frame_end
-    return now, max(now, min(now + ahead, end))
+    return now, max(now, min(now + ahead, end * stretch(scene)))
 
 
 def _timeline(reading: Reading) -> Timeline:

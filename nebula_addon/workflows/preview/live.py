@@ -26,6 +26,7 @@ from ...write import proxies
 from ..baking.keying import kept_paths
 from ..handling.footing import kept_on_ground
 from ..real_size import travel
+from ..upkeep import follow_edits
 from .motions import end_of_playback, forget_all, motions_of
 from .playback import Playback, all_objects
 from .unkeyed import with_unkeyed_edit
@@ -39,6 +40,7 @@ class _State:
     # Every object in the file when it was last found that none of them uses Nebula.
     idle_for: bytes | None = None
     last_objects: bytes | None = None
+    last_scene: int | None = None
     playback: Playback | None = None
     reported: set[str] = field(default_factory=set)
 
@@ -58,6 +60,11 @@ def paused() -> Iterator[None]:
 
 def is_paused() -> bool:
     return _state.paused
+
+
+def is_idle() -> bool:
+    """Whether nothing in the file uses Nebula."""
+    return _state.idle_for is not None
 
 
 def unbroken_run() -> object | None:
@@ -84,9 +91,12 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
         if objects != _state.last_objects:
             proxies.remove_strays()
         _state.last_objects = objects
-        if travel.is_set_up(scene) or any(
-            is_driven(obj) or proxies.is_previewed(obj) for obj in bpy.data.objects
+        if (
+            follow_edits()
+            or travel.is_set_up(scene)
+            or any(map(proxies.is_previewed, bpy.data.objects))
         ):
+            _state.idle_for = None
             _preview(scene, after_edit)
         else:
             _state.idle_for = objects
@@ -182,7 +192,19 @@ def _poses(
     return poses
 
 
+def _evaluate_if_new(scene: Scene) -> None:
+    """Blender 4.2 crashes if a depsgraph that it has never evaluated has to be rebuilt."""
+    if _state.paused or is_stage(scene) or scene.session_uid == _state.last_scene:
+        return
+    _state.last_scene = scene.session_uid
+    if any(map(is_driven, scene.objects)) and not bpy.app.is_job_running("RENDER"):
+        with paused():
+            for graph in filter(None, (layer.depsgraph for layer in scene.view_layers)):
+                graph.update()
+
+
 def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
+    _evaluate_if_new(scene)
     refresh(scene)
 
 
@@ -193,7 +215,7 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
     with paused():
-        reading, frame = motions_of(scene).look_at(scene), scene.frame_current
+        reading, frame = motions_of(scene).look_at(scene), math.floor(scene.frame_current_final)
         if actors := _previewed(reading):
             motions_of(scene).at(reading, actors, frame, end_of_playback(scene, len(actors), frame))
     wake()

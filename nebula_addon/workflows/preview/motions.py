@@ -11,7 +11,9 @@ from bpy.types import Object, Scene
 from ...core.errors import NebulaError
 from ...core.model import Motion, Result
 from ...scene.dependencies import inputs_of
-from ...scene.reading import Memory, Reading
+from ...scene.memory import Memory
+from ...scene.reading import Reading
+from ...scene.timing import animation_range
 from ..solve import can_glimpse, covers, last_covered, solve
 
 # After an edit only this much more is solved, so that dragging stays quick.
@@ -36,7 +38,7 @@ class Motions:
         self._entries: dict[str, _Entry] = {}
 
     def look_at(self, scene: Scene) -> Reading:
-        return Reading(scene, self._memory)
+        return Reading(scene, self._memory, is_compared=True)
 
     def latest(self, obj: Object) -> Motion | NebulaError | None:
         """What was last worked out, without working anything out."""
@@ -63,8 +65,9 @@ class Motions:
             else:
                 (outrun if known else edited).append(actor)
         ahead = end_of_playback(scene, len(actors), last) if plays else last
-        further = max(ahead, min(start + _GROWTH * (last - start), scene.frame_end))
-        begin = min(first, scene.frame_start) if first < start else first
+        range_start, range_end = animation_range(scene)
+        further = max(ahead, min(start + _GROWTH * (last - start), range_end))
+        begin = min(first, range_start) if first < start else first
         self._solve(reading, outrun, inputs, begin, further)
         self._solve(reading, edited, inputs, begin, ahead)
         near = first - _GLIMPSED_FRAMES, last + _GLIMPSED_FRAMES
@@ -110,7 +113,7 @@ class Motions:
 def end_of_playback(scene: Scene, actor_count: int, frame: int) -> int:
     """How far to solve in one go, so that playing on from this frame does not stutter."""
     ahead = min(_PLAYED_FRAMES, _PLAYED_ACTOR_FRAMES // max(actor_count, 1))
-    return max(frame, min(frame + ahead, scene.frame_end))
+    return max(frame, min(frame + ahead, animation_range(scene)[1]))
 
 
 def _has_just_run_out(motion: Motion | None, frame: int) -> bool:

@@ -4,9 +4,8 @@ From one frame to the next it takes Blender's word that nothing was edited, and 
 the known motions to the proxies. Anything else, such as a jump, compares all the inputs again.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import bpy
@@ -15,6 +14,7 @@ from bpy.types import Object, Scene
 
 from ...core.arrays import Floats
 from ...core.model import Motion
+from ...scene.changes import edited_types
 from ...write import proxies
 from ..solve import last_covered
 
@@ -86,10 +86,4 @@ def _write(proxy: Any, values: Rows, row: int) -> None:
 def _is_edited(scene: Scene) -> bool:
     """Since one of its layers was last evaluated. An edit before that called the handlers."""
     graphs = [graph for layer in scene.view_layers if (graph := layer.depsgraph)]
-    return all(any(map(graph.id_type_updated, _kinds_of_data())) for graph in graphs)
-
-
-@cache
-def _kinds_of_data() -> Iterable[Any]:
-    graph: Any = bpy.types.Depsgraph.bl_rna
-    return graph.functions["id_type_updated"].parameters["id_type"].enum_items.keys()
+    return all(map(edited_types, graphs))

@@ -8,7 +8,7 @@ from bpy.types import Object
 
 from ...core import rotations
 from ...core.rotation_modes import from_channels, rotation_path, to_channels
-from ...scene.bake_record import Authored
+from ...scene.authored import Authored
 from ...write.proxies import Pose
 
 

@@ -1,7 +1,7 @@
 """Stand the whole scene round the site that its settings ask for, or back where it was made."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ...core.errors import NebulaError
 from ...core.real_size.origin import latitude_and_longitude
 from ...core.transforms import invert, moved, origin, without_scale
 from ...scene import checks, homes, links
+from ...scene.crowd_edits import not_as_edits
 from ...scene.homes import Home, Placement, is_in_space
 from ...scene.properties import is_driven, scene_settings, settings
 from ...scene.read.globe import stretch_of
@@ -21,7 +22,7 @@ from ...scene.read.site import Site, read_site, site_in_planet
 from ...scene.reading import Reading
 from ...scene.sampling import worlds_at
 from ...write import rebase
-from ...write.directions import turn_settings
+from ...write.directions import check_turnable, turn_settings
 from ..preview import live
 from ..solve import solve
 
@@ -68,13 +69,16 @@ def settle(scene: Scene) -> None:
         if site or homes.placement_of(scene):
             for obj in filter(homes.is_top, scene.objects):
                 checks.check_editable(obj)
+            for obj in scene.objects:
+                check_turnable(obj)
         in_planet = site and site_in_planet(scene, site)
         if site:
             _at_start(scene, site.planet)  # so that it fails before anything has moved
-        _leave(scene)
-        if site:
-            _enter(scene, site, in_planet)
-        rebase.drop_idle_anchors(scene)
+        with not_as_edits():
+            _leave(scene)
+            if site:
+                _enter(scene, site, in_planet)
+            rebase.drop_idle_anchors(scene)
         scene_settings(scene).origin.problem = ""
     live.wake()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
@@ -83,20 +87,21 @@ def settle(scene: Scene) -> None:
 def settle_cleared(scene: Scene, cleared: list[Object]) -> None:
     """A bake had to be carried as it was. Without it, these can stand round the origin afresh."""
     placement = homes.placement_of(scene)
-    for obj in cleared:
-        if not (home := homes.home_of(obj)) or not home.was_baked:
-            continue
-        if homes.is_top(obj):
-            frames = placement or Placement(np.eye(4), np.eye(4))
-            rebase.stand(obj, home, frames.in_planet if home.on_planet else frames.in_system, scene)
-        else:
-            rebase.ride(obj, home, obj.parent, stretch_of(scene, obj.parent))
-    rebase.drop_idle_anchors(scene)
+    carried = {obj: home for obj in cleared if (home := homes.home_of(obj)) and home.was_baked}
+    with not_as_edits() if carried else nullcontext():
+        for obj, home in carried.items():
+            if homes.is_top(obj):
+                frames = placement or Placement(np.eye(4), np.eye(4))
+                frame = frames.in_planet if home.on_planet else frames.in_system
+                rebase.stand(obj, home, frame, scene)
+            else:
+                rebase.ride(obj, home, obj.parent, stretch_of(scene, obj.parent))
+        rebase.drop_idle_anchors(scene)
 
 
 def _place_on(scene: Scene, planet: Object, obj: Object) -> Vectors:
     """Where an object is on the current frame, in a planet's frame and in float64."""
-    frame, placement = scene.frame_current, homes.placement_of(scene)
+    frame, placement = round(scene.frame_current_final), homes.placement_of(scene)
     with live.paused():
         place = origin(_world_at(scene, obj, frame))
         if placement and homes.site_planet(scene) == planet and not is_in_space(scene, obj):

@@ -1,5 +1,7 @@
 """Add a planet of real size, and lay or lift the patch of fine ground at a site."""
 
+import zlib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import bpy
@@ -13,7 +15,8 @@ from ...core.errors import NebulaError, setting_error
 from ...core.real_size.landscape import Landscape, heights
 from ...core.real_size.patch import hole_radius, patch_of
 from ...core.transforms import invert, origin
-from ...scene import checks, homes
+from ...scene import checks, contents, homes
+from ...scene.crowd_edits import not_as_edits
 from ...scene.handlers import listening
 from ...scene.meshes import mesh_of
 from ...scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
@@ -56,7 +59,13 @@ def see_far(camera: Object | None, radius: float) -> None:
         camera.data.clip_end = max(camera.data.clip_end, _SEEN_RADII * radius)
 
 
-def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Ground") -> Object:
+def add_patch(
+    scene: Scene,
+    reach: float,
+    landscape: Landscape,
+    name: str = "Ground",
+    warn: Callable[[str], None] = lambda _: None,
+) -> Object:
     """At the site, and finest within `reach` of it. It takes over the globe's walkers there.
 
     A patch that it would overlap is moved here.
@@ -83,13 +92,16 @@ def add_patch(scene: Scene, reach: float, landscape: Landscape, name: str = "Gro
     mesh = patch_mesh(name, patch, (points - site) @ to_site.T, skin, np.linalg.det(stretch) < 0)
     match_shading(mesh, patch, to_site)
 
+    if old and old[PATCH].get("mesh") != _checksum(earlier := mesh_of(old)):
+        earlier.name, earlier.use_fake_user = f"{old.name} Edited", True
+        warn(f'"{old.name}" was rebuilt; its earlier mesh is kept as "{earlier.name}"')
     obj = _in_place_of(scene, old, mesh, name)
     obj[PATCH] = {"depth": depth, "site": site.tolist(), "radius": hole, "reach": reach}
+    obj[PATCH]["mesh"] = _checksum(mesh)
     obj[PATCH][HOLE] = cut_hole(planet, stretch, site, hole)
     _fill_empty_holes(scene)
     _share_gravity(scene, obj, planet, depth)
-    for walker in _walkers_near(scene, planet, extent / 2):
-        settings(walker).walk.planet = obj
+    _set_on(obj, _walkers_near(scene, planet, extent / 2))
     return obj
 
 
@@ -123,14 +135,23 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 
 
 def _hand_walkers(scene: Scene, patch: Object, globe: Object | None) -> None:
-    for walk in (settings(obj).walk for obj in scene.objects if is_driven(obj) and obj.is_editable):
-        if walk.planet == patch:
-            walk.planet = globe
+    _set_on(globe, _walkers_on(scene, patch))
+
+
+def _set_on(ground: Object | None, walkers: list[Object]) -> None:
+    if walkers:
+        with not_as_edits():
+            for walker in walkers:
+                settings(walker).walk.planet = ground
+
+
+def _walkers_on(scene: Scene, ground: Object) -> list[Object]:
+    actors = [obj for obj in scene.objects if is_driven(obj) and obj.is_editable]
+    return [obj for obj in actors if settings(obj).walk.planet == ground]
 
 
 def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:
-    actors = [obj for obj in scene.objects if is_driven(obj) and obj.is_editable]
-    walkers = [obj for obj in actors if settings(obj).walk.planet == globe]
+    walkers = _walkers_on(scene, globe)
     with live.paused():
         worlds = dict(zip(walkers, worlds_at(scene, start_frame(scene), {}, walkers), strict=True))
     return [obj for obj, world in worlds.items() if length(origin(world)) < distance]
@@ -147,6 +168,12 @@ def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> O
             f'"{found[0].name}" and "{found[1].name}" would both overlap a patch here; remove one'
         )
     return found[0] if found else None
+
+
+def _checksum(mesh: Mesh) -> str:
+    """As text, as a custom property holds no number this large."""
+    found = contents.geometry(mesh), contents.attributes(mesh), len(mesh.materials)
+    return str(zlib.crc32(repr(found).encode()))
 
 
 def _in_place_of(scene: Scene, old: Object | None, mesh: Mesh, name: str) -> Object:

@@ -21,7 +21,8 @@ from ...core.rotation_modes import rotation_path
 from ...core.signals import sample
 from ...core.transforms import origin, without_scale
 from ...scene import checks, links, paths
-from ...scene.bake_record import Authored, is_baked
+from ...scene.authored import Authored
+from ...scene.bake_record import is_baked
 from ...scene.dependencies import inputs_of
 from ...scene.homes import is_in_space, is_top, placement_of, site_planet
 from ...scene.properties import is_driven, scene_settings, uses_nebula

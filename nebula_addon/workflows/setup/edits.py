@@ -5,9 +5,12 @@ from bpy.types import ID, Object
 
 from ...scene.bake_record import is_baked
 from ...scene.properties import settings
+from ...scene.properties.walk import CLIPS
 from ...scene.reading import Reading
 from ...scene.versions import adopt_scenes_of, stamp
 from ..preview import live
+from ..upkeep import clips
+from ..upkeep.bone_names import note_bones
 from .walk import release_clip
 
 
@@ -17,8 +20,11 @@ def on_edit(owner: ID, path: str) -> None:
         return
     stamp(owner)
     own = settings(owner)
+    if not live.is_paused() and (setting := path.removeprefix("nebula.walk.")) in CLIPS:
+        clips.keep(getattr(own.walk, setting))
     if path.endswith(".enabled"):
         adopt_scenes_of(owner)
+        note_bones(owner)
     elif path == "nebula.orbit.center":
         own.orbit.center_name = own.orbit.center.name if own.orbit.center else ""
     elif path == "nebula.walk.action" and own.walk.action and not is_baked(owner):

@@ -2,6 +2,7 @@
 
 from bpy.types import Object, Scene
 
+from ...scene.timing import animation_range
 from ..preview import live
 from ..preview.motions import motions_of
 from ..solve import solve
@@ -13,7 +14,7 @@ _LONGEST_NAME = 63  # bytes
 
 def mark_footfalls(scene: Scene, walkers: list[Object]) -> int:
     """Over the scene's range, in place of these walkers' earlier markers. Returns how many."""
-    first, last = scene.frame_start, scene.frame_end
+    first, last = animation_range(scene)
     with live.paused():
         result = solve(motions_of(scene).look_at(scene), walkers, first, last)
     marks = []

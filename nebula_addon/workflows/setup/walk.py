@@ -24,6 +24,7 @@ from ...scene.sampling import worlds_at
 from ..baking import bake
 from ..preview import live
 from ..preview.motions import motions_of
+from ..upkeep import clips, follow_edits
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
@@ -34,6 +35,7 @@ def walk_on_planet(
 ) -> Object:
     holder = find_holder(character, scene, planet)
     with live.paused():
+        follow_edits()
         reading = motions_of(scene).look_at(scene)
         _check(reading, holder, planet)
         worlds = worlds_at(scene, reading.start_frame, {}, [holder, planet])
@@ -74,8 +76,7 @@ def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool 
     is_clip = set(own.values()) & set(playing.values())
     poses_bones = any(path.startswith("pose.") for path, _ in playing)
     if is_clip or (any_clip and poses_bones):
-        old, slot = data.action, curves.slot_of(data)
-        old.use_fake_user |= old.is_editable and old != clip
+        clips.keep(data.action)
         action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
         writer = curves.CurveWriter(action, slot)
         for (path, index), curve in playing.items():
@@ -116,13 +117,15 @@ def _best_clip(
     """The clip that walks, with a name that says so if there is one."""
     character = reading.character(holder)
     chosen = chosen or settings(holder).walk.action
-    clips = [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
+    options = (
+        [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
+    )
     shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
     with puppet_of(character, reading.scene) as puppet:
         brief = replace(brief_for(holder, puppet, shape, ups, reading.fps), run=None, idle=None)
-        for action in clips[:_MOST_CLIPS_TRIED] or [None]:
+        for action in options[:_MOST_CLIPS_TRIED] or [None]:
             gait = analyse(puppet, replace(brief, walk=clip_of(holder, puppet, "action", action)))
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
@@ -131,11 +134,11 @@ def _best_clip(
     return max(found, key=lambda option: _walk_likeness(option[1]))
 
 
-def _likeliest_first(holder: Object, clips: list[Action]) -> list[Action]:
+def _likeliest_first(holder: Object, options: list[Action]) -> list[Action]:
     data = holder.animation_data
     own = {data.action, *(s.action for s in curves.strips_of(data.nla_tracks))} if data else set()
     return sorted(
-        clips, key=lambda a: ("walk" not in a.name.lower(), a not in own, len(a.name), a.name)
+        options, key=lambda a: ("walk" not in a.name.lower(), a not in own, len(a.name), a.name)
     )
 
 

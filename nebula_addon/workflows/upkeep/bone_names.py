@@ -1,0 +1,123 @@
+"""Blender renames a bone in the actions that its rig plays, but not in clips or under a bake."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ...scene import curves, paths
+from ...scene.bake_record import record_of
+from ...scene.identity import match
+from ...scene.properties import settings
+from ...scene.properties.walk import CLIPS
+from ...scene.simulations import local_copy
+from ...scene.snapshots import floats
+
+Renames = Mapping[str, str]  # each old name's new one
+_NAME, _REST, _PLACE = range(3)
+
+
+def follow_renames(objects: Iterable[Object]) -> None:
+    """Each rig keeps a list of its bones, to be compared with the next."""
+    listed, groups = cache(_bone_list), defaultdict(list)
+    for obj in objects:
+        if obj.type != "ARMATURE" or not obj.is_editable or obj.data.is_editmode:
+            continue
+        if (then := settings(obj).bones) != (now := listed(obj.data)):
+            settings(obj).bones = now
+            if then:
+                groups[obj.data, then].append(obj)
+    for (armature, then), rigs in groups.items():
+        if renames := _renames(then, listed(armature)):
+            _rename_in_actions(rigs, renames)
+            for rig in rigs:
+                _rename_in_settings(rig, renames)
+
+
+def note_bones(obj: Object) -> None:
+    """For a rig that Nebula has only now been given."""
+    if obj.type == "ARMATURE" and obj.is_editable and not settings(obj).bones:
+        settings(obj).bones = _bone_list(obj.data)
+
+
+def _bone_list(armature: Any) -> str:
+    rests = map(zlib.crc32, floats(armature.bones, "matrix_local", 16))
+    return json.dumps(dict(zip(armature.bones.keys(), rests, strict=True)))
+
+
+def _renames(*lists: str) -> Renames:
+    rows: Any = ([(*bone, i) for i, bone in enumerate(json.loads(each).items())] for each in lists)
+    then, now = rows
+    tests: list[tuple[int, ...]] = [(_NAME, _REST), (_PLACE, _REST), (_NAME,), (_REST,)]
+    # In Edit Mode a bone may have been both renamed and moved.
+    tests += [(_PLACE,)] if len(then) == len(now) else []
+    pairs = ((then[old][_NAME], now[new][_NAME]) for old, new in match(then, now, *tests).items())
+    return {old: new for old, new in pairs if old != new}
+
+
+def _rename_in_actions(rigs: list[Object], renames: Renames) -> None:
+    """These rigs share an armature. A clip that another character uses too is copied first."""
+    armature, holders = rigs[0].data, defaultdict(list)
+    for own in map(settings, rigs):
+        for group, names in (own.walk, CLIPS), (own.baked, ("source", "action")):
+            for name in names:
+                holders[getattr(group, name)].append((group, name))
+    played = {a for obj in bpy.data.objects if obj.data == armature for a in _played_by(obj)}
+    actions = holders.keys() - played - {None}
+    for action, users in bpy.data.user_map(subset=actions).items() if actions else ():
+        if not _curves_naming(action, renames):
+            continue
+        is_shared = any(isinstance(user, Object) and user.data != armature for user in users)
+        renamed = local_copy(action) if is_shared or not action.is_editable else action
+        _rename_curves(renamed, renames)
+        for group, name in holders[action] if renamed != action else ():
+            setattr(group, name, renamed)
+
+
+def _played_by(obj: Object) -> list[Action]:
+    data = obj.animation_data
+    return [data.action, *(s.action for s in curves.strips_of(data.nla_tracks))] if data else []
+
+
+def _curves_naming(action: Any, renames: Renames) -> list[Any]:
+    """In the slot that has most of them."""
+    slots = (curves.curves_of(action, slot).values() for slot in curves.slots_of(action))
+    named = ([c for c in own if paths.split_bone(c.data_path)[0] in renames] for own in slots)
+    return max(named, key=len, default=[])
+
+
+def _rename_curves(action: Any, renames: Renames) -> None:
+    named = _curves_naming(action, renames)
+    groups = {c.group: renames[c.group.name] for c in named if c.group and c.group.name in renames}
+    for curve in named:
+        curve.data_path = _renamed(curve.data_path, renames)
+    # Twice, as two that trade names are at first in each other's way.
+    for group, name in [*groups.items()] * 2:
+        group.name = name
+
+
+def _rename_in_settings(rig: Object, renames: Renames) -> None:
+    own = settings(rig)
+    for foot in own.walk.feet:
+        foot.name = renames.get(foot.name, foot.name)
+    if record := record_of(rig):
+        for name in ("values", "euler_orders"):
+            by_path = getattr(record, name).items()
+            setattr(record, name, {_renamed(path, renames): value for path, value in by_path})
+        for name in ("keyed", "carried", "drivers"):
+            channels = getattr(record, name)
+            setattr(record, name, [(_renamed(path, renames), *rest) for path, *rest in channels])
+        # With no stamp, the bake is judged by solving again.
+        own.baked.record, own.baked.stamp = record.dumps(), ""
+
+
+def _renamed(path: str, renames: Renames) -> str:
+    bone, _ = paths.split_bone(path)
+    if bone is None or bone not in renames:
+        return path
+    return paths.bone_path(renames[bone]) + path.removeprefix(paths.bone_path(bone))

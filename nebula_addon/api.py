@@ -97,13 +97,13 @@ def add_crowd(
 
 
 def scatter_crowd(crowd: Crowd | Object) -> Crowd:
-    """Replace a crowd's copies, to suit its settings and the scene as they are now."""
+    """Replace a crowd's unedited copies, to suit its settings and the scene as they are now."""
     given = _crowd_object(crowd)
     return _crowds.scatter(_scene_of(given), _crowd(given))
 
 
 def remove_crowd(crowd: Crowd | Object) -> None:
-    """Delete a crowd and its copies. Its models stay."""
+    """Delete a crowd and its copies. Its models stay, and so do edited or duplicated copies."""
     _crowds.remove(_crowd(_crowd_object(crowd)))
 
 

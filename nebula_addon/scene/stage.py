@@ -166,6 +166,7 @@ class Stage:
         self, double: Object, motion: Motion, channels: Channels, bones: Mapping[str, Channels]
     ) -> None:
         data = double.animation_data or double.animation_data_create()
+        data.use_tweak_mode = False  # which would lock its action
         action, slot = curves.own_copy(data.action, curves.slot_of(data), double.name, double.name)
         values = paths.values_by_path(channels, bones)
         if channels is motion.channels:

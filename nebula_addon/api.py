@@ -8,10 +8,10 @@ from bpy.types import Action, Object, Scene
 
 from .core.errors import NebulaError
 from .core.quality import Measure, Quality
-from .scene.crowd_settings import set_checked as _set_checked
-from .scene.crowds import COPY as _COPY
-from .scene.crowds import crowd_of as _crowd_of
-from .scene.crowds import with_members as _with_members
+from .scene.crowds.members import COPY as _COPY
+from .scene.crowds.members import crowd_of as _crowd_of
+from .scene.crowds.members import with_members as _with_members
+from .scene.crowds.options import set_checked as _set_checked
 from .scene.properties.crowd import KINDS as _KINDS
 from .scene.timing import stretch as _stretch
 from .workflows import findings as _findings

@@ -7,16 +7,17 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import cli
-from .scene import changes, properties
-from .scene.handlers import listening
+from .engine.events import listening
+from .scene import properties
+from .scene.changes import flags
+from .scene.properties.motions.sway import NebulaBone
 from .scene.properties.owners import NebulaObject, NebulaScene
-from .scene.properties.sway import NebulaBone
 from .ui import menus, operators, overlay, panels, watch
 from .workflows.environment import sky_preview
-from .workflows.handling import dragging
+from .workflows.floating_origin import origin, patches
 from .workflows.preview import live
-from .workflows.real_size import origin, patches
 from .workflows.setup import edits
+from .workflows.tools import dragging
 from .workflows.upkeep import applied
 
 # Each step of `register` leaves its own undoing here.
@@ -52,7 +53,7 @@ def register() -> None:
         undo.enter_context(sky_preview.running())
         undo.enter_context(watch.running())
         undo.enter_context(applied.running())
-        undo.enter_context(changes.running())
+        undo.enter_context(flags.running())
         if not bpy.app.background:
             undo.enter_context(dragging.running())
             undo.enter_context(overlay.running())

@@ -6,8 +6,8 @@ from bpy.types import Object
 from bpy_extras.anim_utils import bake_action_objects
 
 from nebula_addon import api
-from nebula_addon.scene import curves
-from nebula_addon.scene.bake_record import record_of
+from nebula_addon.scene.animation import curves
+from nebula_addon.scene.bakes.record import record_of
 from nebula_addon.workflows.preview import live
 
 from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now

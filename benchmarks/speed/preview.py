@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from nebula_addon.scene import curves
+from nebula_addon.scene.animation import curves
 
 from .growth import show_preview
 from .measuring import Stopwatch, duration

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from bpy_extras.anim_utils import BakeOptions
 from mathutils import Matrix, Quaternion
 
-from nebula_addon.scene import curves
+from nebula_addon.scene.animation import curves
 from support import cast
 from support.scenes import add_aligned, add_source, degrees_between, evaluated, places, play, ups
 from support.scoring import score

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import NodeSocket
 
-from ..core.arrays import Floats, Vectors, unit
+from ..core.math.arrays import Floats, Vectors, unit
 from .materials import Paint, new_material, node_tree_of, srgb
 from .nodes import Shader
 from .planet import GROUND_COLORS, cubesphere

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import bpy
 import numpy as np
 
-from ..scene import meshes
+from ..scene.evaluate import meshes
 from .materials import Paint, srgb
 from .mesh_builder import MeshBuilder
 from .shapes import Rings, blob, lathe, stand

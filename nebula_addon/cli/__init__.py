@@ -12,7 +12,7 @@ from typing import NoReturn
 from ..core.errors import NebulaError
 from .arguments import parse
 from .console import FAILED, INTERRUPTED, WRONG_CALL, Console
-from .leaving import leave_after
+from .exit import leave_after
 
 FAULT = "this is a fault in Nebula; please report it"
 _LIBRARIES = (

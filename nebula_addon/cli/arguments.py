@@ -57,10 +57,10 @@ def parse(arguments: list[str]) -> Namespace:
     commands: Any = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, adders in (
         ("demo", "Build, bake and render a small scene", [_demo]),
-        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _reading]),
+        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _reader]),
         ("bake", "Bake all that Nebula drives in these files", [_bake, *_BATCH]),
         ("run", "Make every shot of a shot file", [_run, *_BATCH]),
-        ("check", "Find wrong settings, old bakes and poor motion", [_check, _spreading, _reading]),
+        ("check", "Find wrong settings, old bakes and poor motion", [_check, _spreading, _reader]),
     ):
         command = commands.add_parser(
             name, examples=_EXAMPLES[name], help=summary, description=f"{summary}."
@@ -144,13 +144,13 @@ def _writing(command: ArgumentParser) -> None:
     )
 
 
-def _reading(command: ArgumentParser) -> None:
+def _reader(command: ArgumentParser) -> None:
     command.add_argument(
         "--allow-scripts", action="store_true", help="run the Python in .blend files that you trust"
     )
 
 
-_BATCH = (_spreading, _resuming, _writing, _reading)
+_BATCH = (_spreading, _resuming, _writing, _reader)
 
 
 def _ending(suffix: str) -> Callable[[str], Path]:

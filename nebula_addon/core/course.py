@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import rotations
-from .arrays import Floats, Indices, Matrices, Vectors, length, unit
-from .frame import forward_of, right_of, up_of
-from .gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_along
-from .model import Motion, Timeline
-from .real_size.origin import into_scene
-from .signals import sample
-from .transforms import affine, invert, moved, moved_cloud, origin, turned
+from .math import rotations
+from .math.arrays import Floats, Indices, Matrices, Vectors, length, unit
+from .math.local_frame import forward_of, right_of, up_of
+from .math.signals import sample
+from .math.transforms import affine, invert, moved, moved_cloud, origin, turned
+from .motion import Motion, Timeline
+from .world.floating_origin.origin import into_scene
+from .world.gravity import NO_SOURCE, WEIGHTLESS, Field, Source, field_along
 
 # The rows of `Course.states`.
 POSITION, UP, FORWARD, RIGHT, TARGET_UP, VELOCITY, GRAVITY, RULER_CENTER, SUBJECT = range(9)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Flags, Floats, Quaternions, Vectors, dot, length, tangent_part, unit
-from .frame import up_of
-from .signals import run_edges
+from .math.arrays import Flags, Floats, Quaternions, Vectors, dot, length, tangent_part, unit
+from .math.local_frame import up_of
+from .math.signals import run_edges
 
 # Shares of the body's height.
 _TOUCHING = 0.02

@@ -6,24 +6,25 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from . import alignment, rotations
-from .alignment import Stepper, Steps
-from .arrays import Quaternions, Vectors
-from .bodies import Pose
+from .character.walk.journey import journey_of
+from .character.walk.walker import Walked, walk_all
 from .errors import NebulaError, setting_error
-from .flight.pilot import fly
-from .frame import forward_of, frames_of
-from .gravity import Field, field_at
-from .jump.arc import LONGEST_FALL_SECONDS, Takeoff
-from .jump.hops import walk_and_jump
-from .jump.throw import throw
-from .model import Actor, Felt, Motion, Notice, Result, Shot, Timeline
-from .mounting import channels_of
-from .orbits.orbit import go_round
-from .transforms import affine, decompose, invert, moved, origin
-from .transport import aligned_frames
-from .walk.journey import journey_of
-from .walk.walker import Walked, walk_all
+from .math import rotations
+from .math.arrays import Quaternions, Vectors
+from .math.local_frame import forward_of, frames_of
+from .math.mounting import channels_of
+from .math.transforms import affine, decompose, invert, moved, origin
+from .motion import Actor, Felt, Motion, Notice, Result, Shot, Timeline
+from .motions.align import correction
+from .motions.align.correction import Stepper, Steps
+from .motions.align.parallel_transport import aligned_frames
+from .motions.ballistic.arc import LONGEST_FALL_SECONDS, Takeoff
+from .motions.ballistic.hops import walk_and_jump
+from .motions.ballistic.throw import throw
+from .motions.flight.pilot import fly
+from .motions.orbit.orbit import go_round
+from .world.bodies import RigidPose
+from .world.gravity import Field, field_at
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -40,7 +41,7 @@ class _Placed:
     notices: tuple[Notice, ...] = ()
 
 
-def simulate(shot: Shot, stepper: Stepper = alignment.step_together) -> Result:
+def simulate(shot: Shot, stepper: Stepper = correction.step_together) -> Result:
     placed = _place_all(shot)
     gravity, ruler = _gravity(shot, placed)
     names, result = tuple(source.name for source in shot.sources), {}
@@ -79,7 +80,7 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     carrier = np.broadcast_to(rotations.IDENTITY, frame.shape)
     start = timeline.start_index
     if actor.flight:
-        flown = fly(actor.flight, Pose(position[start], frame[start]), start)
+        flown = fly(actor.flight, RigidPose(position[start], frame[start]), start)
         notices = tuple(
             Notice(actor.name, f'its path passes through "{body}"', timeline.start + step)
             for body, step in flown.crashes
@@ -91,16 +92,16 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
         offset, frame, carrier, crash = go_round(
             actor.name, orbit, position[start] - center[start], frame, timeline.times
         )
-        travel = alignment.travel(offset, offset, start) if follows_path else None
+        travel = correction.travel(offset, offset, start) if follows_path else None
         travel = forward_of(frame) if orbit.faces_path else travel
         text = f'its orbit passes through "{orbit.center}"'
         notices = () if crash is None else (Notice(actor.name, text, timeline.first + crash),)
         return _Placed(actor, center + offset, frame, carrier, travel, notices=notices)
     if (ground := actor.ground_world) is None:
-        travel = alignment.travel(position, position, start) if follows_path else None
+        travel = correction.travel(position, position, start) if follows_path else None
     else:
         carrier, on_ground = decompose(ground).rotation, moved(invert(ground), position)
-        travel = alignment.travel(on_ground, position, start, ground) if follows_path else None
+        travel = correction.travel(on_ground, position, start, ground) if follows_path else None
     return _Placed(actor, position, frame, carrier, travel)
 
 
@@ -131,7 +132,9 @@ def _thrown(one: _Placed, timeline: Timeline) -> _Placed:
     """A prop keeps its own motion, aligned or in orbit, until it is let go."""
     if not one.actor.jumps or one.walked:
         return one
-    poses, lost = throw(one.actor.jumps, Pose(one.position_world, one.frame), timeline.start_index)
+    poses, lost = throw(
+        one.actor.jumps, RigidPose(one.position_world, one.frame), timeline.start_index
+    )
     notices = one.notices + _never_lands(one.actor, lost, timeline)
     return replace(one, position_world=poses.position, frame=poses.frame, notices=notices)
 
@@ -165,12 +168,12 @@ def _align_all(
     if not aims:
         return placed
     steps = Steps(*(np.stack(column, axis=1) for column in zip(*aims.values(), strict=True)))
-    frames, waits = aligned_frames(steps, stepper), alignment.awaits_first_move(steps)
+    frames, waits = aligned_frames(steps, stepper), correction.awaits_first_move(steps)
     aligned = list(placed)
     for column, index in enumerate(aims):
         one = placed[index]
         own = rotations.multiply(rotations.inverse(one.carrier), one.frame)
-        frame = alignment.with_held_start(frames[:, column], own, timeline.start_index)
+        frame = correction.with_held_start(frames[:, column], own, timeline.start_index)
         aligned[index] = replace(
             one,
             frame=rotations.multiply(one.carrier, frame),
@@ -180,18 +183,20 @@ def _align_all(
 
 
 def _aim(
-    one: _Placed, settings: alignment.Alignment, gravity_world: Vectors, timeline: Timeline
+    one: _Placed, settings: correction.Alignment, gravity_world: Vectors, timeline: Timeline
 ) -> Steps:
     """One actor's steps from time zero on, in the space of its carrier."""
     onward = slice(timeline.start_index, None)
     to_carrier = rotations.inverse(one.carrier[onward])
-    up = rotations.rotate(to_carrier, alignment.target_up(settings, gravity_world)[onward])
+    up = rotations.rotate(to_carrier, correction.target_up(settings, gravity_world)[onward])
     forward = np.zeros_like(up)
     if one.travel_world is not None:
         travel = rotations.rotate(to_carrier, one.travel_world[onward])
-        forward = alignment.face_first_move(alignment.target_forward(travel, up), up, timeline.fps)
+        forward = correction.face_first_move(
+            correction.target_forward(travel, up), up, timeline.fps
+        )
     own = rotations.multiply(to_carrier, one.frame[onward])
-    limit = alignment.max_turn(settings.speed[onward], settings.start_aligned, timeline.fps)
+    limit = correction.max_turn(settings.speed[onward], settings.start_aligned, timeline.fps)
     return Steps(own, up, forward, limit)
 
 

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ..core.errors import NebulaError, setting_error
 from . import links
 from .properties import is_source, settings
-from .reading import Reading
+from .reader import SceneReader
 from .versions import check_readable
 
 _BODY_SWITCHES = "rigid_body.kinematic", "rigid_body.enabled"
@@ -36,7 +36,7 @@ def check_source(obj: Object) -> None:
     _check_numbers(obj, "gravity")
 
 
-def check_actor(reading: Reading, obj: Object) -> None:
+def check_actor(reader: SceneReader, obj: Object) -> None:
     check_readable(obj)
     check_axes(obj)
     own = settings(obj)
@@ -48,32 +48,32 @@ def check_actor(reading: Reading, obj: Object) -> None:
                 obj.name, f"{rival}.enabled", "cannot be on while it flies; turn one off"
             )
     if own.walk.enabled:
-        _check_walk(reading, obj)
+        _check_walk(reader, obj)
     elif own.align.enabled:
         _check_numbers(obj, "align")
     if own.orbit.enabled:
-        _check_orbit(reading, obj)
-    _check_rigid_bodies(reading, obj)
+        _check_orbit(reader, obj)
+    _check_rigid_bodies(reader, obj)
 
 
-def is_simulated_body(reading: Reading, obj: Object) -> bool:
-    body, world = obj.rigid_body, reading.scene.rigidbody_world
+def is_simulated_body(reader: SceneReader, obj: Object) -> bool:
+    body, world = obj.rigid_body, reader.scene.rigidbody_world
     if not (body and body.type == "ACTIVE" and world and world.enabled):
         return False
-    is_switched = any(map(reading.authored(obj).is_animated, _BODY_SWITCHES))
+    is_switched = any(map(reader.authored(obj).is_animated, _BODY_SWITCHES))
     return is_switched or (body.enabled and not body.kinematic)
 
 
-def _check_rigid_bodies(reading: Reading, actor: Object) -> None:
+def _check_rigid_bodies(reader: SceneReader, actor: Object) -> None:
     """Their motion could only be read by running the solver, which writes the user's cache."""
-    if not reading.scene.rigidbody_world:
+    if not reader.scene.rigidbody_world:
         return
     own = settings(actor)
     read = [actor, own.camera.enabled and own.camera.target, own.orbit.enabled and own.orbit.center]
     if own.walk.enabled:
         read += [own.walk.planet, own.walk.route == "TARGET" and own.walk.target]
     for obj in links.upstream(dict.fromkeys(filter(None, read), False)):
-        if obj != actor and is_simulated_body(reading, obj):
+        if obj != actor and is_simulated_body(reader, obj):
             raise NebulaError(
                 f'"{actor.name}": the rigid body motion of "{obj.name}" cannot be read; bake it '
                 "to keyframes, or make the body Passive or Animated"
@@ -92,15 +92,15 @@ def _check_numbers(obj: Object, name: str) -> None:
                 )
 
 
-def check_present(reading: Reading, obj: Object, setting: str, target: Object | None) -> None:
+def check_present(reader: SceneReader, obj: Object, setting: str, target: Object | None) -> None:
     if target is None:
         raise setting_error(obj.name, setting, "is empty, or its object was deleted; choose one")
-    if target not in reading.objects:
+    if target not in reader.objects:
         problem = f'"{target.name}" is not in the scene; put it back, or choose another'
         raise setting_error(obj.name, setting, problem)
 
 
-def _check_orbit(reading: Reading, obj: Object) -> None:
+def _check_orbit(reader: SceneReader, obj: Object) -> None:
     orbit = settings(obj).orbit
     _check_numbers(obj, "orbit")
     if not any(orbit.axis):
@@ -113,21 +113,21 @@ def _check_orbit(reading: Reading, obj: Object) -> None:
         problem = f'"{orbit.center_name}" was deleted; choose another, or clear it for the origin'
         raise setting_error(obj.name, "orbit.center", problem)
     if orbit.center:
-        check_present(reading, obj, "orbit.center", orbit.center)
+        check_present(reader, obj, "orbit.center", orbit.center)
         if obj in links.ancestors(orbit.center):
             problem = f'"{orbit.center.name}" is its own child, which forms a cycle; choose another'
             raise setting_error(obj.name, "orbit.center", problem)
 
 
-def _check_walk(reading: Reading, obj: Object) -> None:
+def _check_walk(reader: SceneReader, obj: Object) -> None:
     walk = settings(obj).walk
     _check_numbers(obj, "walk")
-    check_can_walk(reading, obj, walk.planet)
+    check_can_walk(reader, obj, walk.planet)
     if walk.planet and is_source(walk.planet):
         check_source(walk.planet)
     if walk.route in {"TARGET", "CURVE"}:
         name = walk.route.lower()
-        check_present(reading, obj, f"walk.{name}", getattr(walk, name))
+        check_present(reader, obj, f"walk.{name}", getattr(walk, name))
         if getattr(walk, name) == obj:
             raise setting_error(obj.name, f"walk.{name}", "is the walker itself; choose another")
     if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
@@ -136,9 +136,9 @@ def _check_walk(reading: Reading, obj: Object) -> None:
         )
 
 
-def check_can_walk(reading: Reading, obj: Object, planet: Object | None) -> None:
-    check_present(reading, obj, "walk.planet", planet)
-    if planet == obj or planet in reading.character(obj).members:
+def check_can_walk(reader: SceneReader, obj: Object, planet: Object | None) -> None:
+    check_present(reader, obj, "walk.planet", planet)
+    if planet == obj or planet in reader.character(obj).members:
         raise setting_error(
             obj.name, "walk.planet", "is part of the character; choose other ground"
         )

@@ -7,27 +7,28 @@ from collections.abc import Hashable, Iterable
 from bpy.types import Object
 
 from ..core.errors import NebulaError
-from ..core.jump.arc import LONGEST_FALL_SECONDS
-from . import links, meshes
+from ..core.motions.ballistic.arc import LONGEST_FALL_SECONDS
+from . import links
+from .evaluate import meshes
 from .properties import is_driven, scene_settings, settings
-from .properties.sway import sway_roots, sway_values
+from .properties.motions.sway import sway_roots, sway_values
 from .read.field import is_shaped
 from .read.swarm import is_free
-from .reading import Reading
+from .reader import SceneReader
 from .rigs.characters import actor_of
 
 
-def ground_pieces(reading: Reading, walker: Object) -> list[Object]:
+def ground_pieces(reader: SceneReader, walker: Object) -> list[Object]:
     """The planet, then the props."""
     walk = settings(walker).walk
-    apart = {walk.planet, walker, *reading.character(walker).members}
+    apart = {walk.planet, walker, *reader.character(walker).members}
     props = [obj for obj in walk.ground.all_objects if obj not in apart] if walk.ground else []
     return [obj for obj in (walk.planet, *props) if obj and obj.type in meshes.HAS_SURFACE]
 
 
-def pulling_sources(reading: Reading, obj: Object) -> list[Object]:
-    carried = reading.sources_carried_by(obj)
-    return [source for source in reading.sources if source not in carried]
+def pulling_sources(reader: SceneReader, obj: Object) -> list[Object]:
+    carried = reader.sources_carried_by(obj)
+    return [source for source in reader.sources if source not in carried]
 
 
 def meets_worlds(obj: Object) -> bool:
@@ -40,16 +41,16 @@ def only_walks(obj: Object) -> bool:
     return own.walk.enabled and not own.jump.enabled
 
 
-def worlds_round(reading: Reading, obj: Object) -> list[Object]:
+def worlds_round(reader: SceneReader, obj: Object) -> list[Object]:
     """Those that can be its ground."""
     walk = settings(obj).walk
     planets = [walk.planet] if walk.enabled and walk.planet else []
-    return list(dict.fromkeys(planets + ([] if only_walks(obj) else pulling_sources(reading, obj))))
+    return list(dict.fromkeys(planets + ([] if only_walks(obj) else pulling_sources(reader, obj))))
 
 
-def followed_by(reading: Reading, camera: Object) -> Object | None:
+def followed_by(reader: SceneReader, camera: Object) -> Object | None:
     own = settings(camera).camera
-    return actor_of(reading.scene, own.target) if own.enabled and own.target else None
+    return actor_of(reader.scene, own.target) if own.enabled and own.target else None
 
 
 def flight_sites(ship: Object) -> list[Object]:
@@ -57,9 +58,9 @@ def flight_sites(ship: Object) -> list[Object]:
     return [leg.site for i, leg in enumerate(flight.legs) if flight.enabled and leg.uses_site(i)]
 
 
-def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
+def hull_pieces(reader: SceneReader, obj: Object) -> list[Object]:
     """Itself and its children, but for passengers that Nebula moves."""
-    family = [obj, *reading.character(obj).members]
+    family = [obj, *reader.character(obj).members]
     riders = {member for member in family[1:] if is_driven(member)}
     return [
         member
@@ -69,65 +70,65 @@ def hull_pieces(reading: Reading, obj: Object) -> list[Object]:
     ]
 
 
-def last_frame_read(reading: Reading, actor: Object) -> int | None:
+def last_frame_read(reader: SceneReader, actor: Object) -> int | None:
     """A leg or a jump is planned whole, so its worlds are needed to its end, whatever the range."""
-    own, fall = settings(actor), math.ceil(LONGEST_FALL_SECONDS * reading.fps)
+    own, fall = settings(actor), math.ceil(LONGEST_FALL_SECONDS * reader.fps)
     ends = [leg.frame_end for leg in own.flight.legs if own.flight.enabled]
     ends += [takeoff.frame + fall for takeoff in own.jump.takeoffs if own.jump.enabled]
     return max(ends, default=None)
 
 
-def _positions_read(reading: Reading, actor: Object) -> list[Object]:
+def _positions_read(reader: SceneReader, actor: Object) -> list[Object]:
     """Objects of which it needs only the place, which `simulate` can work out along with it."""
     own = settings(actor)
     if own.walk.enabled:
         return []
-    found = pulling_sources(reading, actor) if own.align.enabled else []
+    found = pulling_sources(reader, actor) if own.align.enabled else []
     return found + ([own.orbit.center] if own.orbit.enabled and own.orbit.center else [])
 
 
-def _secondary_needs(reading: Reading, actor: Object) -> links.Needs:
+def _secondary_needs(reader: SceneReader, actor: Object) -> links.Needs:
     """What a follow camera, locomotion channels and sway read."""
     needs = {actor: True} if sway_roots(actor) else {}
     if needs or settings(actor).channels:
-        needs |= dict.fromkeys(worlds_round(reading, actor), True)
-    if target := followed_by(reading, actor):
-        needs |= {target: False} | dict.fromkeys(worlds_round(reading, target), True)
+        needs |= dict.fromkeys(worlds_round(reader, actor), True)
+    if target := followed_by(reader, actor):
+        needs |= {target: False} | dict.fromkeys(worlds_round(reader, target), True)
     return needs
 
 
-def _objects_read(reading: Reading, actor: Object) -> links.Needs:
+def _objects_read(reader: SceneReader, actor: Object) -> links.Needs:
     walk = settings(actor).walk
-    worlds = [*pulling_sources(reading, actor), *flight_sites(actor)] if meets_worlds(actor) else []
-    needs = {actor: False} | dict.fromkeys(worlds, True) | _secondary_needs(reading, actor)
+    worlds = [*pulling_sources(reader, actor), *flight_sites(actor)] if meets_worlds(actor) else []
+    needs = {actor: False} | dict.fromkeys(worlds, True) | _secondary_needs(reader, actor)
     if not walk.enabled:
         return needs
     route = {"TARGET": walk.target, "CURVE": walk.curve}.get(walk.route)
     needs |= {walk.planet: walk.planet in needs} if walk.planet else {}
     needs |= {route: walk.route == "CURVE"} if route else {}
-    return needs | dict.fromkeys(ground_pieces(reading, actor), True)
+    return needs | dict.fromkeys(ground_pieces(reader, actor), True)
 
 
-def _actors_read(reading: Reading, actor: Object) -> dict[Object, bool]:
+def _actors_read(reader: SceneReader, actor: Object) -> dict[Object, bool]:
     """The other actors that it depends on, and whether each must be solved first."""
-    if is_free(reading, actor):
-        return reading.once(_read_by_the_free) | {actor: False}
-    return reading.once(_read_by, actor)
+    if is_free(reader, actor):
+        return reader.once(_read_by_the_free) | {actor: False}
+    return reader.once(_read_by, actor)
 
 
-def _read_by_the_free(reading: Reading) -> dict[Object, bool]:
+def _read_by_the_free(reader: SceneReader) -> dict[Object, bool]:
     """They all read the sources, and nothing else."""
-    return _actors_among(reading, reading.sources, {})
+    return _actors_among(reader, reader.sources, {})
 
 
-def _read_by(reading: Reading, actor: Object) -> dict[Object, bool]:
-    found = _actors_among(reading, _positions_read(reading, actor), _objects_read(reading, actor))
+def _read_by(reader: SceneReader, actor: Object) -> dict[Object, bool]:
+    found = _actors_among(reader, _positions_read(reader, actor), _objects_read(reader, actor))
     # What it reads of itself is its own motion, without Nebula.
     return found | {actor: False}
 
 
 def _actors_among(
-    reading: Reading, positions: list[Object], needs: links.Needs
+    reader: SceneReader, positions: list[Object], needs: links.Needs
 ) -> dict[Object, bool]:
     # How a shaped source is turned, or where a voyage leads, is known only once it is solved.
     found = {obj: is_shaped(obj) or (is_driven(obj) and meets_worlds(obj)) for obj in positions}
@@ -135,22 +136,22 @@ def _actors_among(
         link.target: link.reads_shape for obj in positions for link in links.links_of(obj, False)
     }
     found |= dict.fromkeys(links.upstream(needs | behind), True)
-    return {obj: first for obj, first in found.items() if is_driven(obj) and obj in reading.objects}
+    return {obj: first for obj, first in found.items() if is_driven(obj) and obj in reader.objects}
 
 
-def watched_actors(reading: Reading, actors: Iterable[Object]) -> list[Object]:
+def watched_actors(reader: SceneReader, actors: Iterable[Object]) -> list[Object]:
     """The actors that the follow cameras among these depend on."""
     cameras = [actor for actor in actors if settings(actor).camera.enabled]
-    return list({obj: None for c in cameras for obj in _actors_read(reading, c) if obj != c})
+    return list({obj: None for c in cameras for obj in _actors_read(reader, c) if obj != c})
 
 
-def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
+def in_waves(reader: SceneReader, actors: Iterable[Object]) -> list[list[Object]]:
     """These actors and those that they depend on, in groups that can each be one Shot."""
     reads: dict[Object, dict[Object, bool]] = {}
     waiting = list(actors)
     while waiting:
         if (actor := waiting.pop()) not in reads:
-            reads[actor] = _actors_read(reading, actor)
+            reads[actor] = _actors_read(reader, actor)
             waiting += reads[actor]
     levels = dict.fromkeys(reads, 0)
     for _ in range(len(reads) + 1):
@@ -169,41 +170,41 @@ def in_waves(reading: Reading, actors: Iterable[Object]) -> list[list[Object]]:
     )
 
 
-def inputs_of(reading: Reading, actor: Object, known: dict[Object, Hashable]) -> Hashable:
+def inputs_of(reader: SceneReader, actor: Object, known: dict[Object, Hashable]) -> Hashable:
     """Changes whenever this actor's motion might. `known` spares reading anything twice."""
     if actor in known:
         return known[actor]
     known[actor] = None
-    others = [obj for obj in _actors_read(reading, actor) if obj != actor]
-    if is_free(reading, actor):
-        itself = reading.once(_inputs_of_the_free), reading.fingerprints.motion(actor)
+    others = [obj for obj in _actors_read(reader, actor) if obj != actor]
+    if is_free(reader, actor):
+        itself = reader.once(_inputs_of_the_free), reader.fingerprints.motion(actor)
     else:
-        itself = _timing(reading), _own_inputs(reading, actor)
-    known[actor] = *itself, tuple(inputs_of(reading, obj, known) for obj in others)
+        itself = _timing(reader), _own_inputs(reader, actor)
+    known[actor] = *itself, tuple(inputs_of(reader, obj, known) for obj in others)
     return known[actor]
 
 
-def _timing(reading: Reading) -> Hashable:
-    return reading.start_frame, reading.fps, scene_settings(reading.scene).combine
+def _timing(reader: SceneReader) -> Hashable:
+    return reader.start_frame, reader.fps, scene_settings(reader.scene).combine
 
 
-def _inputs_of_the_free(reading: Reading) -> Hashable:
-    return _timing(reading), reading.fingerprints.of(dict.fromkeys(reading.sources, True))
+def _inputs_of_the_free(reader: SceneReader) -> Hashable:
+    return _timing(reader), reader.fingerprints.of(dict.fromkeys(reader.sources, True))
 
 
-def _own_inputs(reading: Reading, actor: Object) -> Hashable:
+def _own_inputs(reader: SceneReader, actor: Object) -> Hashable:
     own = settings(actor)
-    needs = _objects_read(reading, actor) | dict.fromkeys(_positions_read(reading, actor), False)
-    needs |= {obj: True for obj in needs if obj in reading.sources and obj != actor}
+    needs = _objects_read(reader, actor) | dict.fromkeys(_positions_read(reader, actor), False)
+    needs |= {obj: True for obj in needs if obj in reader.sources and obj != actor}
     if own.walk.enabled:
-        character = reading.character(actor)
+        character = reader.character(actor)
         needs |= dict.fromkeys([actor, *character.parts, *character.meshes], True)
     elif meets_worlds(actor) or own.channels:
-        needs |= dict.fromkeys(hull_pieces(reading, actor), True)
+        needs |= dict.fromkeys(hull_pieces(reader, actor), True)
     swaying = sway_values(actor)
     return (
-        tuple(obj in reading.objects for obj in needs),
+        tuple(obj in reader.objects for obj in needs),
         (own.walk.enabled or bool(swaying)) and actor.mode == "EDIT",
         swaying,
-        reading.fingerprints.of(needs),
+        reader.fingerprints.of(needs),
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import bpy
 from bpy.types import ID, Collection, Constraint, NodeTree, Object, PoseBone
 
-from . import curves
+from .animation import curves
 from .patches import holes_of
 
 PREVIEW_CONSTRAINT = "Nebula Preview"

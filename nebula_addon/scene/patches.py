@@ -5,10 +5,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..core.arrays import Matrices, Vectors
-from ..core.frame import UP
-from ..core.real_size.origin import translation
-from ..core.transforms import without_scale
+from ..core.math.arrays import Matrices, Vectors
+from ..core.math.local_frame import UP
+from ..core.math.transforms import without_scale
+from ..core.world.floating_origin.origin import translation
 
 PATCH = "nebula_patch"
 HOLE = "nebula_hole"

@@ -11,7 +11,8 @@ import numpy as np
 from bpy.types import ID, Bone, Node, NodeSocket, PoseBone
 from mathutils import Matrix
 
-from . import curves, links, paths
+from . import links
+from .animation import curves, paths
 
 _SCALARS = {bool, int, float, str}
 # What only changes how a thing is shown in an editor.

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, ParticleSettings, Scene
 
 from ..core.errors import first_few
-from .authored import Authored
+from .bakes.authored import Authored
 
 _SAME_MASS = 0.01
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 import bpy
 from bpy.types import Window
 
-from ..scene.handlers import listening
+from ..engine.events import listening
 from ..workflows.baking.bake import Progress, Report
 from .windows import redraw_panels
 

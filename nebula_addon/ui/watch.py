@@ -1,4 +1,4 @@
-"""Keeps the panels' roster of each scene current, from a timer, once edits come to rest."""
+"""Keeps the panels' status cache of each scene current, from a timer, once edits come to rest."""
 
 import logging
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Scene, Window
 
-from ..scene.handlers import listening
-from ..scene.stage import is_stage
-from ..workflows.checking.roster import Roster
+from ..engine.events import listening
+from ..scene.evaluate.scratch import is_scratch
+from ..workflows.checking.status_cache import StatusCache
 from .bake_job import BakeJob
 from .render_lock import keep_locked
 from .windows import redraw_panels
@@ -22,7 +22,7 @@ _log = logging.getLogger("nebula")
 
 @dataclass
 class _Watch:
-    roster: Roster = field(default_factory=Roster)
+    statuses: StatusCache = field(default_factory=StatusCache)
     has_changed: bool = False
     has_failed: bool = False  # since the last change
 
@@ -30,11 +30,11 @@ class _Watch:
 _watches: dict[int, _Watch] = {}
 
 
-def roster_of(scene: Scene) -> Roster:
+def statuses_of(scene: Scene) -> StatusCache:
     """What is known so far. A scene is watched from the first time that a panel asks."""
     if scene.session_uid not in _watches:
         _watches[scene.session_uid] = _Watch()
-    return _watches[scene.session_uid].roster
+    return _watches[scene.session_uid].statuses
 
 
 def _tick() -> float:
@@ -52,20 +52,20 @@ def _attend(window: Window) -> bool:
         return False
     if watch.has_changed:
         watch.has_changed = watch.has_failed = False
-        watch.roster.restart()
+        watch.statuses.restart()
         return False
-    if watch.roster.is_done or watch.has_failed:
+    if watch.statuses.is_done or watch.has_failed:
         return False
-    before = watch.roster.shown()
+    before = watch.statuses.shown()
     try:
-        watch.roster.advance(scene, _WORK_SECONDS)
+        watch.statuses.advance(scene, _WORK_SECONDS)
     except Exception:  # noqa: BLE001
         # Blender would stop the timer for good, and the list would be wrong without a sign.
         watch.has_failed = True
         _log.exception("Nebula could not bring its list of actors up to date")
-    if before != watch.roster.shown():
+    if before != watch.statuses.shown():
         redraw_panels(window)
-    return not watch.roster.is_done
+    return not watch.statuses.is_done
 
 
 def _on_change(*_arguments: object) -> None:
@@ -75,12 +75,12 @@ def _on_change(*_arguments: object) -> None:
 
 
 def _on_frame(scene: Scene, _depsgraph: object = None) -> None:
-    if not is_stage(scene):
+    if not is_scratch(scene):
         _on_change()
 
 
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
-    if not is_stage(scene):
+    if not is_scratch(scene):
         keep_locked(scene)
         _on_change()
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from bpy.types import Object, Scene
 from mathutils import Vector
 
+from ..core.character.gait.gait import Gait
 from ..core.errors import NebulaError, setting_error
-from ..core.gait.gait import Gait
-from ..core.model import Motion
+from ..core.motion import Motion
+from ..engine.motions import motions_of
 from ..scene.properties import settings
 from ..scene.rigs.characters import find_holder
 from .preview import live
-from .preview.motions import motions_of
 from .upkeep import follow_edits
 
 
@@ -36,8 +36,8 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
         raise setting_error(holder.name, "walk.enabled", "is off; set it walking first")
     with live.paused():
         follow_edits()
-        reading = motions.look_at(scene)
-        motion = motions.at(reading, [holder], reading.start_frame, reading.start_frame)[holder]
+        reader = motions.look_at(scene)
+        motion = motions.at(reader, [holder], reader.start_frame, reader.start_frame)[holder]
     if isinstance(motion, NebulaError):
         raise NebulaError(str(motion))
     assert motion.gait is not None

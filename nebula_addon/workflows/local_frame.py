@@ -7,24 +7,24 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..core import frame as frames
-from ..core import rotations
-from ..core.arrays import Matrices, unit
-from ..core.gravity import NO_SOURCE, field_along
-from ..core.signals import sample
-from ..core.transforms import origin
+from ..core.math import local_frame as frames
+from ..core.math import rotations
+from ..core.math.arrays import Matrices, unit
+from ..core.math.signals import sample
+from ..core.math.transforms import origin
+from ..core.world.gravity import NO_SOURCE, field_along
+from ..engine import origin_shift
+from ..engine.motions import motions_of
+from ..engine.upstream import motions_behind
 from ..scene import checks, links
-from ..scene.bake_record import is_baked
+from ..scene.bakes.record import is_baked
 from ..scene.dependencies import only_walks, pulling_sources
-from ..scene.homes import is_in_space
+from ..scene.evaluate.sampling import Sampler
+from ..scene.origin_records import is_in_space
 from ..scene.properties import is_driven, is_source, scene_settings, settings
 from ..scene.read.shot import read_axes, read_source, source_settings
-from ..scene.reading import Reading
-from ..scene.sampling import Sampler
+from ..scene.reader import SceneReader
 from .preview import live
-from .preview.motions import motions_of
-from .preview.upstream import motions_behind
-from .real_size import travel
 from .upkeep import follow_edits
 
 
@@ -39,26 +39,26 @@ class LocalFrame:
     source: Object | None
 
 
-def sources_felt(reading: Reading, obj: Object) -> list[Object]:
+def sources_felt(reader: SceneReader, obj: Object) -> list[Object]:
     """A walker keeps to its planet, whatever else pulls."""
     planet = settings(obj).walk.planet if is_driven(obj) and only_walks(obj) else None
-    return [planet] if planet and is_source(planet) else pulling_sources(reading, obj)
+    return [planet] if planet and is_source(planet) else pulling_sources(reader, obj)
 
 
 def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
     checks.check_axes(obj)
     with live.paused():
         follow_edits()
-        reading = motions_of(scene).look_at(scene)
-        sources = sources_felt(reading, obj)
-        reading = replace(reading, solved=motions_behind(reading, [obj, *sources], frame, frame))
-        moments = np.array([reading.start_frame, frame], float)
-        sampler = Sampler(scene, moments, reading.solved, [obj, *sources], source_settings(sources))
-        pulls = [read_source(reading, source, sampler, 0) for source in sources]
-        world, shown = sampler.world(obj), _axes_shown(reading, obj, frame)
+        reader = motions_of(scene).look_at(scene)
+        sources = sources_felt(reader, obj)
+        reader = replace(reader, solved=motions_behind(reader, [obj, *sources], frame, frame))
+        moments = np.array([reader.start_frame, frame], float)
+        sampler = Sampler(scene, moments, reader.solved, [obj, *sources], source_settings(sources))
+        pulls = [read_source(reader, source, sampler, 0) for source in sources]
+        world, shown = sampler.world(obj), _axes_shown(reader, obj, frame)
     gravity, ruler = field_along(origin(world), pulls, scene_settings(scene).combine)
     turn = frames.frames_of(world, read_axes(obj))[1]
-    if motion := reading.solved.get(obj.name_full):
+    if motion := reader.solved.get(obj.name_full):
         turn = unit(sample(rotations.continuous(motion.frame), moments - motion.timeline.first)[1])
     up, forward, right = (
         Vector((shown @ axis(turn)).tolist())
@@ -75,10 +75,10 @@ def local_frame(scene: Scene, obj: Object, frame: float) -> LocalFrame:
     return LocalFrame(up, forward, right, Vector((shown @ gravity[1]).tolist()), source)
 
 
-def _axes_shown(reading: Reading, obj: Object, frame: float) -> Matrices:
+def _axes_shown(reader: SceneReader, obj: Object, frame: float) -> Matrices:
     """Seen from the site of a spinning planet, all that is in space turns."""
-    scene, line = reading.scene, (obj, *links.ancestors(obj))
-    top = next((each for each in line if travel.is_carried(scene, each)), None)
+    scene, line = reader.scene, (obj, *links.ancestors(obj))
+    top = next((each for each in line if origin_shift.is_carried(scene, each)), None)
     if not (top and is_in_space(scene, top) and (is_baked(top) or scene_settings(scene).live)):
         return np.eye(3)
-    return travel.scene_frames(reading, np.array([frame], float), in_space=True)[0, :3, :3].T
+    return origin_shift.scene_frames(reader, np.array([frame], float), in_space=True)[0, :3, :3].T

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Action, AnimData, NlaTrack, Object
 
-from ..core.arrays import Floats
-from ..core.rotation_modes import rotation_path
-from ..scene import channels, curves, links, paths
-from ..scene.authored import Authored
-from ..scene.bake_record import BAKE_TAG, Blending, Record, pushed_down, record_of, traits_of
-from ..scene.curves import Channel, Keyed, Slot
+from ..core.math.arrays import Floats
+from ..core.math.rotation_modes import rotation_path
+from ..scene import links
+from ..scene.animation import curves, paths
+from ..scene.animation.curves import Channel, Keyed, Slot
+from ..scene.bakes import channels
+from ..scene.bakes.authored import Authored
+from ..scene.bakes.record import BAKE_TAG, Blending, Record, pushed_down, record_of, traits_of
 from ..scene.properties import settings
 from ..scene.versions import FORMAT_VERSION, stamp
 

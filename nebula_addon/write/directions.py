@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ..core import rotations
-from ..core.arrays import Floats, Matrices, angle_about, unit
 from ..core.errors import setting_error
-from ..core.frame import AXES, UP
-from ..core.transforms import turned
-from ..scene import curves
-from ..scene.authored import Authored
-from ..scene.homes import Kept, directions_of, store_directions
+from ..core.math import rotations
+from ..core.math.arrays import Floats, Matrices, angle_about, unit
+from ..core.math.local_frame import AXES, UP
+from ..core.math.transforms import turned
+from ..scene.animation import curves
+from ..scene.bakes.authored import Authored
+from ..scene.origin_records import Kept, directions_of, store_directions
 from ..scene.properties import settings, uses_nebula
 from .rebase import KEY_POINTS, is_private
 

@@ -11,9 +11,9 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
-from ..core.arrays import Floats
-from ..core.gravity import Source
-from ..scene import curves
+from ..core.math.arrays import Floats
+from ..core.world.gravity import Source
+from ..scene.animation import curves
 from ..scene.properties import scene_settings, uses_nebula
 from ..scene.solvers import Solver, weights_of
 from .settings_keys import key_settings
@@ -52,9 +52,9 @@ def write_fields(
 ) -> None:
     remove_fields(scene)
     own = scene_settings(scene).physics
-    own.field_collection = home = bpy.data.collections.new(_COLLECTION)
-    home.hide_viewport = home.hide_render = True
-    scene.collection.children.link(home)
+    own.field_collection = collection = bpy.data.collections.new(_COLLECTION)
+    collection.hide_viewport = collection.hide_render = True
+    scene.collection.children.link(collection)
     for solver in solvers:
         entry, weights = own.fields.add(), weights_of(scene, solver.particles)
         entry.particles, entry.is_for_rigid_bodies = solver.particles, solver.particles is None
@@ -68,7 +68,7 @@ def write_fields(
         entry.effectors = _effectors(scene, field, weights.collection)
         weights.collection, weights.gravity = entry.effectors, 0.0
     for entry in own.fields:
-        home.objects.link(entry.field)
+        collection.objects.link(entry.field)
 
 
 def remove_fields(scene: Scene) -> None:
@@ -89,11 +89,15 @@ def remove_fields(scene: Scene) -> None:
         if not is_shared:
             data = entry.field and curves.animation_of(entry.field)
             made += [entry.field, entry.effectors, data and data.action]
-    home = own.field_collection
-    if home and not home.children and set(home.objects) <= set(made):
-        made.append(home)
-    elif home and set(home.objects) <= shared and home.name in scene.collection.children:
-        scene.collection.children.unlink(home)
+    collection = own.field_collection
+    if collection and not collection.children and set(collection.objects) <= set(made):
+        made.append(collection)
+    elif (
+        collection
+        and set(collection.objects) <= shared
+        and collection.name in scene.collection.children
+    ):
+        scene.collection.children.unlink(collection)
     own.fields.clear()
     own.field_collection = None
     bpy.data.batch_remove(list(filter(None, made)))

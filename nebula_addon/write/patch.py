@@ -6,16 +6,18 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, NodeTree, Object
 
-from ..core.arrays import Matrices, Vectors
-from ..core.real_size.patch import Patch
-from ..core.transforms import invert, moved
+from ..core.math.arrays import Matrices, Vectors
+from ..core.math.transforms import invert, moved
+from ..core.world.floating_origin.patch import Patch
 from ..scene.patches import HOLE
-from ..scene.read.globe import FIELDS, Skin
+from ..scene.read.globe import FIELDS, SurfaceLayers
 
 _NAME = "Nebula Patch"
 
 
-def patch_mesh(name: str, patch: Patch, points_site: Vectors, skin: Skin, flipped: bool) -> Mesh:
+def patch_mesh(
+    name: str, patch: Patch, points_site: Vectors, skin: SurfaceLayers, flipped: bool
+) -> Mesh:
     """It takes the globe's materials, UV maps and colours."""
     order = slice(None, None, -1 if flipped else 1)
     triangles, weights = patch.triangles[:, order], patch.weights[:, order]

@@ -12,14 +12,14 @@ import bpy
 import numpy as np
 from bpy.types import ID, CopyTransformsConstraint, Object, PoseBone
 
-from ..core.arrays import Floats
+from ..core.math.arrays import Floats
+from ..scene.evaluate.scratch import hang_like
 from ..scene.links import PREVIEW_CONSTRAINT
-from ..scene.stage import hang_like
 
 _OWNER, _BONES = "nebula_proxy_of", "nebula_bones"
 
 
-class Pose(NamedTuple):
+class ProxyPose(NamedTuple):
     """Channel values by data path, for an object and for its bones."""
 
     own: Mapping[str, Floats]
@@ -39,7 +39,7 @@ def proxy_of(obj: Object) -> Object:
     return _constraint(obj).target
 
 
-def show(obj: Object, pose: Pose) -> None:
+def show(obj: Object, pose: ProxyPose) -> None:
     constraint = _constraint(obj)
     proxy = constraint.target if constraint else None
     if proxy is None or not _fits(proxy, obj, pose):
@@ -100,7 +100,7 @@ def _constraint(owner: Object | PoseBone) -> Any:
     return next(iter(_constraints(owner)), None)
 
 
-def _fits(proxy: Object, obj: Object, pose: Pose) -> bool:
+def _fits(proxy: Object, obj: Object, pose: ProxyPose) -> bool:
     """A duplicated object still points at the original's proxy."""
     return proxy.get(_OWNER) == obj.session_uid and proxy[_BONES] == "\n".join(pose.bones)
 
@@ -110,7 +110,7 @@ def _parenting(obj: Any) -> object:
     return obj.parent and (obj.parent, how)
 
 
-def _attach(obj: Object, pose: Pose) -> Object:
+def _attach(obj: Object, pose: ProxyPose) -> Object:
     # It sorts last, so a script that takes the first armature in the file gets the user's.
     name = f"~{obj.name} Preview"
     proxy = bpy.data.objects.new(name, obj.data if pose.bones else None)

@@ -11,15 +11,16 @@ import numpy as np
 from bpy.types import FCurve, Object, Scene
 from mathutils import Matrix
 
-from ..core import rotations
-from ..core.arrays import Floats, Matrices
-from ..core.real_size.origin import into_scene, same_frame, translation
-from ..core.rotation_modes import from_channels, rotation_path, to_channels
-from ..core.transforms import moved
-from ..scene import curves, links, paths
-from ..scene.authored import Authored
-from ..scene.bake_record import is_baked
-from ..scene.homes import Home, Kept, home_of, store_home
+from ..core.math import rotations
+from ..core.math.arrays import Floats, Matrices
+from ..core.math.rotation_modes import from_channels, rotation_path, to_channels
+from ..core.math.transforms import moved
+from ..core.world.floating_origin.origin import into_scene, same_frame, translation
+from ..scene import links
+from ..scene.animation import curves, paths
+from ..scene.bakes.authored import Authored
+from ..scene.bakes.record import is_baked
+from ..scene.origin_records import Kept, OriginRecord, origin_record_of, store_home
 from ..scene.patches import ANCHOR, is_anchor
 
 _FAR = 1000.0
@@ -27,39 +28,39 @@ KEY_POINTS = ("co", "handle_left", "handle_right")
 _CARRIERS = {"CHILD_OF", "FOLLOW_PATH", "ARMATURE"}
 
 
-def stand(obj: Object, home: Home, scene_frame: Matrices, scene: Scene) -> None:
+def stand(obj: Object, record: OriginRecord, scene_frame: Matrices, scene: Scene) -> None:
     """`scene_frame` is the scene's new frame, in the object's durable space."""
-    home.was_baked = is_baked(obj)
-    _shift_keys(obj, home, -home.pivot)
-    if _is_still(obj, home):
-        _rewrite(obj, home, scene_frame)
-    if same_frame(home.frame, scene_frame):
+    record.was_baked = is_baked(obj)
+    _shift_keys(obj, record, -record.pivot)
+    if _is_still(obj, record):
+        _rewrite(obj, record, scene_frame)
+    if same_frame(record.frame, scene_frame):
         _hang(obj, None, np.eye(4))
     else:
-        _shift_keys(obj, home, _pivot(obj))
-        _hang(obj, _anchor(scene), into_scene(scene_frame, home.frame))
-    is_plain = obj.parent is None and all(kept.is_own for kept in home.kept.values())
-    store_home(obj, None if is_plain and same_frame(scene_frame, np.eye(4)) else home)
+        _shift_keys(obj, record, _pivot(obj))
+        _hang(obj, _anchor(scene), into_scene(scene_frame, record.frame))
+    is_plain = obj.parent is None and all(kept.is_own for kept in record.kept.values())
+    store_home(obj, None if is_plain and same_frame(scene_frame, np.eye(4)) else record)
 
 
-def ride(obj: Object, home: Home, planet: Object, stretch: Matrices) -> None:
+def ride(obj: Object, record: OriginRecord, planet: Object, stretch: Matrices) -> None:
     """Make it a child of the planet, whose scale is `stretch`, with its own values back."""
-    home.was_baked = is_baked(obj)
-    _shift_keys(obj, home, -home.pivot)
-    if _is_still(obj, home):
-        location = Kept.of(np.array(obj.location), home.frame, home.kept.get("location"))
-        _rewrite(obj, home, location.frame)
-    inverse = into_scene(stretch, home.frame)
+    record.was_baked = is_baked(obj)
+    _shift_keys(obj, record, -record.pivot)
+    if _is_still(obj, record):
+        location = Kept.of(np.array(obj.location), record.frame, record.kept.get("location"))
+        _rewrite(obj, record, location.frame)
+    inverse = into_scene(stretch, record.frame)
     _hang(obj, planet, inverse)
     is_exact = same_frame(inverse, np.array(obj.matrix_parent_inverse))
-    is_plain = is_exact and not home.pivot.any() and all(k.is_own for k in home.kept.values())
-    store_home(obj, None if is_plain else home)
+    is_plain = is_exact and not record.pivot.any() and all(k.is_own for k in record.kept.values())
+    store_home(obj, None if is_plain else record)
 
 
 def rides_on_target(obj: Object) -> bool:
     """Whether a constraint acts as its parent, so that it moves along with that one's target."""
     # One whose constraint was muted by a bake when it was last moved has to be moved back.
-    if (home := home_of(obj)) and home.was_baked:
+    if (record := origin_record_of(obj)) and record.was_baked:
         return False
     return any(
         constraint.type in _CARRIERS and not constraint.mute and constraint.influence == 1
@@ -75,8 +76,8 @@ def drop_idle_anchors(scene: Scene) -> None:
             bpy.data.objects.remove(anchor)
 
 
-def _is_still(obj: Object, home: Home) -> bool:
-    authored, linear = Authored(obj), home.frame[:3, :3]
+def _is_still(obj: Object, record: OriginRecord) -> bool:
+    authored, linear = Authored(obj), record.frame[:3, :3]
     has_deltas = any(obj.delta_location[:] + obj.delta_rotation_euler[:])
     has_deltas |= obj.delta_rotation_quaternion[:] != (1, 0, 0, 0)
     is_rigid = np.abs(linear.T @ linear - np.eye(3)).max() < 1e-5 and np.linalg.det(linear) > 0
@@ -84,14 +85,14 @@ def _is_still(obj: Object, home: Home) -> bool:
     return is_rigid and not (moves or has_deltas or is_baked(obj) or links.own_constraints(obj))
 
 
-def _rewrite(obj: Object, home: Home, frame: Matrices) -> None:
-    mode, earlier = obj.rotation_mode, home.kept
-    home.kept = {}
+def _rewrite(obj: Object, record: OriginRecord, frame: Matrices) -> None:
+    mode, earlier = obj.rotation_mode, record.kept
+    record.kept = {}
     for path, convert in (("location", moved), (rotation_path(mode), partial(_turned, mode))):
-        kept = Kept.of(np.array(getattr(obj, path)), home.frame, earlier.get(path))
+        kept = Kept.of(np.array(getattr(obj, path)), record.frame, earlier.get(path))
         setattr(obj, path, kept.express(frame, convert).tolist())
-        home.kept[path] = kept
-    home.frame, home.pivot = frame, np.zeros(3)
+        record.kept[path] = kept
+    record.frame, record.pivot = frame, np.zeros(3)
 
 
 def _turned(mode: str, change: Matrices, channels: Floats) -> Floats:
@@ -124,7 +125,7 @@ def _pivot(obj: Object) -> Floats:
     return np.where(np.abs(first) > _FAR, np.round(first), 0.0)
 
 
-def _shift_keys(obj: Object, home: Home, offset: Floats) -> None:
+def _shift_keys(obj: Object, record: OriginRecord, offset: Floats) -> None:
     """Take `offset` off its location and keys, along each axis where no digit is lost by that.
 
     Blender then interpolates small numbers, so keys that were set far out play smoothly.
@@ -141,7 +142,7 @@ def _shift_keys(obj: Object, home: Home, offset: Floats) -> None:
             curve.keyframe_points.foreach_set(name, points.astype(np.float32).ravel())
         obj.location[axis] = location[axis] - offset[axis]
         step = np.eye(3)[axis] * offset[axis]
-        home.frame, home.pivot = home.frame @ translation(step), home.pivot + step
+        record.frame, record.pivot = record.frame @ translation(step), record.pivot + step
     if action := Authored(obj).action:
         action.update_tag()
 

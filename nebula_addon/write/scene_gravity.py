@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
-from ..core.arrays import Floats, Vectors
 from ..core.errors import NebulaError
-from ..scene import curves
-from ..scene.curves import Channel, Slot
+from ..core.math.arrays import Floats, Vectors
+from ..scene.animation import curves
+from ..scene.animation.curves import Channel, Slot
 from ..scene.properties import scene_settings
 from .settings_keys import key_settings
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import ID, FCurve
 
-from ..core.arrays import Floats
-from ..scene import curves
+from ..core.math.arrays import Floats
+from ..scene.animation import curves
 
 _LINEAR = 1
 _SAME = 1e-3  # of the largest value: nothing that could be seen

@@ -10,10 +10,10 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.materials import Paint, srgb
 from nebula_addon.assets.scenery import scatter_stones
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.core.gravity import SURFACE_GRAVITY
-from nebula_addon.core.real_size.landscape import Landscape
-from nebula_addon.scene import meshes
-from nebula_addon.workflows.real_size import origin, patches
+from nebula_addon.core.world.floating_origin.landscape import Landscape
+from nebula_addon.core.world.gravity import SURFACE_GRAVITY
+from nebula_addon.scene.evaluate import meshes
+from nebula_addon.workflows.floating_origin import origin, patches
 from nebula_addon.workflows.setup.camera import add_camera
 
 from ._dressing import key_setting

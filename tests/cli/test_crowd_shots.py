@@ -9,8 +9,8 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.cli.shots.crowds import READERS
 from nebula_addon.cli.shots.read import read_shots
-from nebula_addon.scene.bake_record import is_baked
-from nebula_addon.scene.crowds import members_of
+from nebula_addon.scene.bakes.record import is_baked
+from nebula_addon.scene.crowds.members import members_of
 from nebula_addon.scene.properties.crowd import NebulaCrowd
 from support.command_line import all_keys, load, save, write_shots
 from support.scenes import add_box, add_object, keys_of, places, worlds

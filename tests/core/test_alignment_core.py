@@ -4,15 +4,15 @@ import sys
 import numpy as np
 import pytest
 
-from nebula_addon.core import rotations
-from nebula_addon.core.alignment import Alignment
-from nebula_addon.core.arrays import angle_between, length, unit
-from nebula_addon.core.frame import AXES, Axes
-from nebula_addon.core.gravity import Source
-from nebula_addon.core.model import Actor, Shot, Timeline
-from nebula_addon.core.mounting import Mount
+from nebula_addon.core.math import rotations
+from nebula_addon.core.math.arrays import angle_between, length, unit
+from nebula_addon.core.math.local_frame import AXES, Axes
+from nebula_addon.core.math.mounting import Mount
+from nebula_addon.core.math.transforms import decompose, rigid
+from nebula_addon.core.motion import Actor, Shot, Timeline
+from nebula_addon.core.motions.align.correction import Alignment
 from nebula_addon.core.simulate import simulate
-from nebula_addon.core.transforms import decompose, rigid
+from nebula_addon.core.world.gravity import Source
 
 FRAMES = 90
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
-from nebula_addon.core.orbits.conics import (
+from nebula_addon.core.motions.orbit.conics import (
     Elements,
-    State,
+    StateVector,
     from_elements,
     lambert,
     period_of,
@@ -18,11 +18,13 @@ ECCENTRICITIES = [0, 0.3, 0.9, 0.99, 0.9999, 1 - 1e-9, 1, 1 + 1e-9, 1.0001, 1.5,
 
 
 def after(state, seconds, mu=MU):
-    return State(*(rows[0] for rows in propagate(state, mu, np.array([float(seconds)]))))
+    return StateVector(*(rows[0] for rows in propagate(state, mu, np.array([float(seconds)]))))
 
 
 def test_vallado_2_4_after_forty_minutes():
-    start = State(np.array([1131.340, -2282.343, 6672.423]), np.array([-5.64305, 4.30333, 2.42879]))
+    start = StateVector(
+        np.array([1131.340, -2282.343, 6672.423]), np.array([-5.64305, 4.30333, 2.42879])
+    )
     position, velocity = after(start, 2400)
     assert position == pytest.approx([-4219.7527, 4363.0292, -3958.7666], abs=1e-4)
     assert velocity == pytest.approx([3.689866, -1.916735, -6.112511], abs=1e-6)
@@ -56,7 +58,7 @@ def test_any_conic_keeps_its_energy_and_momentum_and_can_be_retraced(e):
         energy = norm(velocity, axis=1) ** 2 / 2 - MU / norm(position, axis=1)
         assert energy == pytest.approx(MU * (e - 1) / 14000, abs=1e-6)
         assert norm(np.cross(position, velocity) - np.cross(*start), axis=1).max() < 1e-3
-        back = after(State(position[0], velocity[0]), -times[0])
+        back = after(StateVector(position[0], velocity[0]), -times[0])
         assert back.position == pytest.approx(start.position, abs=1e-2)
 
 
@@ -80,5 +82,5 @@ def test_lambert_arcs_arrive_on_time_even_across_half_a_turn():
     for start, velocity, time, *expected in zip(
         starts, leaving, seconds, ends, arriving, strict=True
     ):
-        reached = np.array(after(State(start, velocity), time, 1000))
+        reached = np.array(after(StateVector(start, velocity), time, 1000))
         assert reached == pytest.approx(np.array(expected), abs=1e-5)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.arrays import cross, length, unit
-from nebula_addon.core.walk.ik import reach_for
+from nebula_addon.core.character.walk.ik import reach_for
+from nebula_addon.core.math.arrays import cross, length, unit
 
 SIDE = np.array([1.0, 0.0, 0.0])
 LEGS = {

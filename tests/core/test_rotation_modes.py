@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core import rotations
-from nebula_addon.core.arrays import length, unit
-from nebula_addon.core.rotation_modes import from_channels, to_channels
+from nebula_addon.core.math import rotations
+from nebula_addon.core.math.arrays import length, unit
+from nebula_addon.core.math.rotation_modes import from_channels, to_channels
 
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core import rotations, signals
-from nebula_addon.core.arrays import angle_about, cross, length, unit
-from nebula_addon.core.frame import UP, up_of
-from nebula_addon.core.transforms import moved_cloud, product
-from nebula_addon.core.walk import ik
-from nebula_addon.core.walk.rigid import Rigid
+from nebula_addon.core.character.walk import ik
+from nebula_addon.core.character.walk.rigid import Rigid
+from nebula_addon.core.math import rotations, signals
+from nebula_addon.core.math.arrays import angle_about, cross, length, unit
+from nebula_addon.core.math.local_frame import UP, up_of
+from nebula_addon.core.math.transforms import moved_cloud, product
 
 
 def test_a_knee_bends_as_far_as_the_search_for_longer_legs_would_bend_it():

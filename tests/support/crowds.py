@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from nebula_addon.scene.authored import Authored
+from nebula_addon.scene.bakes.authored import Authored
 
 from .scenes import degrees_between, evaluated, play, unit
 from .scoring import Terrain

@@ -74,10 +74,10 @@ def _in_area(kind):
 
 def look():
     """Bring the roster up to date, as its timer would."""
-    roster = watch.roster_of(bpy.context.scene)
-    roster.restart()
-    roster.advance(bpy.context.scene)
-    return roster
+    statuses = watch.statuses_of(bpy.context.scene)
+    statuses.restart()
+    statuses.advance(bpy.context.scene)
+    return statuses
 
 
 def states():

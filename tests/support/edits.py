@@ -4,8 +4,8 @@ import bpy
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.scene.bake_record import is_baked, pushed_down
-from nebula_addon.scene.crowds import COPY
+from nebula_addon.scene.bakes.record import is_baked, pushed_down
+from nebula_addon.scene.crowds.members import COPY
 
 from .inputs import lift_by_node
 from .scenes import (

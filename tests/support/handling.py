@@ -3,8 +3,8 @@
 import bpy
 import numpy as np
 
-from nebula_addon.core.pointing import ground_seen
-from nebula_addon.workflows.handling import routes, spots
+from nebula_addon.core.world.pointing import ground_seen
+from nebula_addon.workflows.tools import routes, spots
 
 from .scenes import evaluated, key, unit
 

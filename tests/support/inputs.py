@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 from bpy.types import ID, MeshEdge, MeshLoop, MeshPolygon, NodeSocket, PropertyGroup
 
+from nebula_addon.engine.motions import forget_all
 from nebula_addon.scene.links import PREVIEW_CONSTRAINT
 from nebula_addon.workflows.preview import live
-from nebula_addon.workflows.preview.motions import forget_all
 
 from .scenes import evaluated
 

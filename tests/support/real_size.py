@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from nebula_addon.workflows.real_size import origin
+from nebula_addon.workflows.floating_origin import origin
 
 from .scenes import add_ball
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from nebula_addon.scene import curves
+from nebula_addon.scene.animation import curves
 
 from .scenes import add_object, evaluated, key
 

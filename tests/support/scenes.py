@@ -4,7 +4,7 @@ import bmesh
 import bpy
 import numpy as np
 
-from nebula_addon.scene import curves
+from nebula_addon.scene.animation import curves
 
 
 def add_object(name="Ship", location=(0, 0, 0), data=None):

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from nebula_addon import api
-from nebula_addon.scene import curves
+from nebula_addon.scene.animation import curves
 
 from .scenes import evaluated, play, turn_degrees, unit
 

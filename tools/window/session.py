@@ -31,7 +31,7 @@ from stagehand import SCRATCH, hero, install, module, pixel_of, scene
 
 def state() -> str | None:
     """The mannequin's, as the list shows it."""
-    entry = module("ui.watch").roster_of(scene()).entries.get("Mannequin")
+    entry = module("ui.watch").statuses_of(scene()).entries.get("Mannequin")
     return entry and entry.state.value
 
 
@@ -160,7 +160,7 @@ def cancelled_render() -> Steps:
     render.engine, render.resolution_percentage = "BLENDER_WORKBENCH", 10
     render.filepath = f"{SCRATCH}/render/"
     # With nothing worked out yet, the render's own thread has to solve the walk.
-    module("workflows.preview.motions").forget_all()
+    module("engine.motions").forget_all()
     rendered: list[int] = []
     bpy.app.handlers.render_post.append(lambda *_: rendered.append(0))
     say("quiet until here")  # Blender names each frame that it saves

@@ -9,7 +9,7 @@ import bpy
 
 from .body import add_body
 from .gait import RUN, WALK
-from .poses import IDLE_SECONDS, Pose, idle_pose, stride_pose
+from .poses import IDLE_SECONDS, BonePoses, idle_pose, stride_pose
 from .skeleton import add_skeleton
 
 FIRST_FRAME = 1
@@ -33,7 +33,7 @@ def _whole_frames(frames: float) -> int:
 
 
 def _record(
-    rig: bpy.types.Object, name: str, frames: int, pose_at: Callable[[float], Pose]
+    rig: bpy.types.Object, name: str, frames: int, pose_at: Callable[[float], BonePoses]
 ) -> None:
     """Key one loop into a new action, and leave that action assigned."""
     action = bpy.data.actions.new(name)
@@ -57,7 +57,7 @@ def _record(
             )
 
 
-def _apply(rig: bpy.types.Object, pose: Pose) -> None:
+def _apply(rig: bpy.types.Object, pose: BonePoses) -> None:
     for bone in rig.pose.bones:
         turn = pose.turns[bone.name]
         if bone.parent:

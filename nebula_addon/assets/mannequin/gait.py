@@ -21,7 +21,7 @@ class Wave(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gait:
+class GaitStyle:
     seconds: float
     """Of one stride."""
     speed: float
@@ -54,7 +54,7 @@ class Gait:
 
 # Fitted so that hip, knee and ankle follow typical human curves. The stance knee is nearly
 # straight, so a few millimetres of `bob` or `strike_ahead` can lock it.
-WALK = Gait(
+WALK = GaitStyle(
     seconds=26 / 24,
     speed=1.25,
     stance=0.6,
@@ -75,7 +75,7 @@ WALK = Gait(
     elbow=Wave(21, 11, 0.58),
 )
 
-RUN = Gait(
+RUN = GaitStyle(
     seconds=18 / 24,
     speed=3.2,
     stance=0.34,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-from .gait import Gait, Keys
+from .gait import GaitStyle, Keys
 from .skeleton import ANKLE, BALL, HEEL, HIP, KNEE, PELVIS, TOE_TIP
 
 THIGH_LENGTH = (KNEE - HIP).length
@@ -29,7 +29,7 @@ class Pelvis(NamedTuple):
         return PELVIS + self.offset + self.rotation @ (HIP - PELVIS)
 
 
-class Foot(NamedTuple):
+class FootTarget(NamedTuple):
     ankle: Vector
     toe_out: float
     pitch: float = 0.0
@@ -41,18 +41,18 @@ def turn(pitch: float = 0.0, roll: float = 0.0, yaw: float = 0.0) -> Quaternion:
     return Euler((radians(pitch), radians(roll), radians(yaw))).to_quaternion()
 
 
-def pelvis_at(gait: Gait, phase: float) -> Pelvis:
+def pelvis_at(gait: GaitStyle, phase: float) -> Pelvis:
     return Pelvis(
         Vector((gait.sway.at(phase), 0, gait.bob.at(2 * phase))),
         turn(gait.lean / 2, gait.pelvis_roll.at(phase), gait.pelvis_yaw.at(phase)),
     )
 
 
-def foot_at(gait: Gait, phase: float) -> Foot:
+def foot_at(gait: GaitStyle, phase: float) -> FootTarget:
     return _planted_foot(gait, phase) if phase <= gait.stance else _swinging_foot(gait, phase)
 
 
-def solve_leg(pelvis: Pelvis, foot: Foot) -> dict[str, Quaternion]:
+def solve_leg(pelvis: Pelvis, foot: FootTarget) -> dict[str, Quaternion]:
     """How far each bone turns from rest, with the knee pointing over the toes."""
     span = foot.ankle - pelvis.hip
     bend = radians(_knee_bend(span.length))
@@ -67,7 +67,7 @@ def solve_leg(pelvis: Pelvis, foot: Foot) -> dict[str, Quaternion]:
     }
 
 
-def _planted_foot(gait: Gait, phase: float) -> Foot:
+def _planted_foot(gait: GaitStyle, phase: float) -> FootTarget:
     """Roll over heel, ball and toe tip on a footprint that moves back at the gait's speed."""
     pitch = _foot_pitch(gait, phase)
     if pitch < 0:
@@ -79,10 +79,10 @@ def _planted_foot(gait: Gait, phase: float) -> Foot:
         ball = TOE_TIP + turn(toe_pitch) @ (BALL - TOE_TIP)
         from_heel = ball + turn(pitch) @ (ANKLE - BALL) - HEEL
     footprint = Vector((gait.half_track, gait.stride * phase - gait.strike_ahead, 0))
-    return Foot(footprint + turn(yaw=gait.toe_out) @ from_heel, gait.toe_out, pitch, toe_bend)
+    return FootTarget(footprint + turn(yaw=gait.toe_out) @ from_heel, gait.toe_out, pitch, toe_bend)
 
 
-def _swinging_foot(gait: Gait, phase: float) -> Foot:
+def _swinging_foot(gait: GaitStyle, phase: float) -> FootTarget:
     """Swing in angles about the hip: near full stretch, a centimetre is ten degrees of knee."""
 
     def planted(moment: float) -> Vector:
@@ -104,10 +104,12 @@ def _swinging_foot(gait: Gait, phase: float) -> Foot:
 
     relaxing = ((gait.stance, 1), (gait.stance + TOE_RELAX_PHASE, 0), (1, 0))
     toe_bend = _planted_foot(gait, gait.stance).toe_bend * _spline(relaxing, 0, 0, phase)
-    return Foot(pelvis_at(gait, phase).hip + span, gait.toe_out, _foot_pitch(gait, phase), toe_bend)
+    return FootTarget(
+        pelvis_at(gait, phase).hip + span, gait.toe_out, _foot_pitch(gait, phase), toe_bend
+    )
 
 
-def _foot_pitch(gait: Gait, phase: float) -> float:
+def _foot_pitch(gait: GaitStyle, phase: float) -> float:
     (_, at_strike), (flat_phase, _) = gait.stance_pitch[:2]
     slope = -at_strike / flat_phase
     return _spline((*gait.stance_pitch, *gait.swing_pitch, (1, at_strike)), slope, slope, phase)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from mathutils import Quaternion, Vector
 
-from .gait import Gait, Wave
-from .legs import Foot, Pelvis, foot_at, pelvis_at, solve_leg, turn
+from .gait import GaitStyle, Wave
+from .legs import FootTarget, Pelvis, foot_at, pelvis_at, solve_leg, turn
 from .skeleton import ANKLE
 
 IDLE_SECONDS = 3
@@ -15,12 +15,12 @@ Turns = dict[str, Quaternion]
 """How far each bone has turned from rest, in armature space."""
 
 
-class Pose(NamedTuple):
+class BonePoses(NamedTuple):
     hips_offset: Vector
     turns: Turns
 
 
-def stride_pose(gait: Gait, phase: float) -> Pose:
+def stride_pose(gait: GaitStyle, phase: float) -> BonePoses:
     def left_side(moment: float) -> Turns:
         wrist = 0.5 * (gait.elbow.at(moment - HAND_LAG) - gait.elbow.at(moment))
         arm = _arm(chest_at(moment), gait.arm_swing.at(moment), gait.elbow.at(moment), wrist)
@@ -36,10 +36,10 @@ def stride_pose(gait: Gait, phase: float) -> Pose:
     return _assemble(pelvis_at(gait, phase), chest_at(phase), head, left, right)
 
 
-def idle_pose(phase: float) -> Pose:
+def idle_pose(phase: float) -> BonePoses:
     breath = Wave(0, 1, 0.4).at(phase)
     shift = Wave(0, 1, 0.25).at(phase)
-    foot = Foot(Vector((0.115, 0.02, ANKLE.z)), toe_out=8)
+    foot = FootTarget(Vector((0.115, 0.02, ANKLE.z)), toe_out=8)
 
     def pelvis(side: float) -> Pelvis:
         return Pelvis(Vector((0.008 * shift * side, 0, -0.004)), turn(roll=-0.4 * shift * side))
@@ -63,7 +63,7 @@ def _arm(chest: Quaternion, swing: float, elbow: float, wrist: float, shrug: flo
 
 def _assemble(
     pelvis: Pelvis, chest: Quaternion, head: Quaternion, left: Turns, right_as_left: Turns
-) -> Pose:
+) -> BonePoses:
     turns = {
         "hips": pelvis.rotation,
         "spine": pelvis.rotation.slerp(chest, 0.5),
@@ -73,4 +73,4 @@ def _assemble(
     }
     turns |= {f"{part}.L": rotation for part, rotation in left.items()}
     turns |= {f"{part}.R": Quaternion((q.w, q.x, -q.y, -q.z)) for part, q in right_as_left.items()}
-    return Pose(pelvis.offset, turns)
+    return BonePoses(pelvis.offset, turns)

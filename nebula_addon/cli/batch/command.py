@@ -14,7 +14,7 @@ from ..drafts import drafts_of, write_file, writing
 from ..jobs import Job, Outcome
 from .cluster import run_on_cluster
 from .pool import run_here
-from .progress import Progress
+from .progress import BatchProgress
 
 _REPORT_VERSION = 1
 _REPORTED = ("status", "seconds", "outputs", "errors", "warnings", "quality")
@@ -26,7 +26,7 @@ def run_batch(jobs: list[Job], options: Namespace, console: Console) -> int:
         # Better to hear now than in the morning that it cannot be written.
         with drafts_of([report]) as drafts, writing(report):
             drafts[report].touch()
-    outcomes, progress = [Outcome("cancelled") for _ in jobs], Progress(console, jobs)
+    outcomes, progress = [Outcome("cancelled") for _ in jobs], BatchProgress(console, jobs)
     resume = given.get("resume", False)
     with _stop_on_signals() as stop:
         if (address := given.get("scheduler")) is not None:

@@ -11,7 +11,7 @@ from ..jobs import FIGURES, Job, Outcome
 _BAR_WIDTH = 24
 
 
-class Progress:
+class BatchProgress:
     def __init__(self, console: Console, jobs: list[Job]) -> None:
         self._console, self._jobs = console, jobs
         self._counts: Counter[str] = Counter()

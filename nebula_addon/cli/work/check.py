@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from bpy.types import Scene
 
 from ...core.quality import Quality
-from ...workflows.checking.review import review
+from ...workflows.baking.review import review
 from ..jobs import FIGURES, Figures, Job, Outcome
 from . import references
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...scene import meshes
-from ...scene.crowd_settings import set_checked
-from ...scene.crowds import copies_of, is_crowd
+from ...scene.crowds.members import copies_of, is_crowd
+from ...scene.crowds.options import set_checked
+from ...scene.evaluate import meshes
 from ...scene.properties.crowd import NebulaCrowd
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...workflows.crowds import scatter
 from ...workflows.setup import placing
 from ..jobs import Job
@@ -56,10 +56,10 @@ def _set_up(scene: Scene, table: dict[str, Any], walker: Object | None, own: Neb
     for model in models:
         own.models.add().object = model
     if own.planet is None:
-        reading = Reading(scene)
+        reader = SceneReader(scene)
         planets = [
             source
-            for source in reading.sources
+            for source in reader.sources
             if own.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
         ]
-        own.planet = placing.nearest_source(reading, models[0], planets)
+        own.planet = placing.nearest_source(reader, models[0], planets)

@@ -10,8 +10,8 @@ from ...assets.mannequin import add_mannequin
 from ...assets.planet import add_planet
 from ...assets.scenery import scatter_scenery
 from ...assets.ship import add_ship
-from ...core.arrays import Flags, Vectors, length, unit
-from ...scene import meshes
+from ...core.math.arrays import Flags, Vectors, length, unit
+from ...scene.evaluate import meshes
 from ...scene.properties import settings
 from ...workflows.setup.camera import add_camera
 

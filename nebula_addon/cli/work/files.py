@@ -38,7 +38,7 @@ def operator(name: str) -> Any:
 
 
 def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
-    with _reading(path):
+    with _reader(path):
         _check_version(path, _saved_version(path))
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=allow_scripts)
     _check_version(path, tuple(cast(Any, bpy.data.version))[:2])
@@ -48,7 +48,7 @@ def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
 def import_objects(path: Path) -> list[Object]:
     """Add what is in a file to the scene."""
     before, suffix = set(bpy.data.objects), path.suffix.lower()
-    with _reading(path):
+    with _reader(path):
         if suffix == ".blend":
             _append(path)
         elif suffix in _IMPORTERS:
@@ -96,7 +96,7 @@ def _append(path: Path) -> None:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reader(path: Path) -> Iterator[None]:
     limits.check_file(path)
     try:
         yield

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from bpy.types import Object, Scene
 
-from ...core.locomotion import CHANNELS
-from ...scene.bake_record import baked_curves
-from ...scene.channels import channel_path
+from ...core.motions.locomotion import CHANNELS
+from ...scene.bakes.channels import channel_path
+from ...scene.bakes.record import baked_curves
 from ...scene.properties import settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.timing import stretch
 
 _HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, which is the JSON
@@ -40,7 +40,7 @@ def _table(scene: Scene, obj: Object) -> dict[str, list[float]] | None:
     if not found:
         return None
     frames = range(scene.frame_start, scene.frame_end + 1)
-    fps = Reading(scene).fps
+    fps = SceneReader(scene).fps
     table = {"time": [round(frame / fps, 6) for frame in frames]}
     times = [frame * stretch(scene) for frame in frames]
     return table | {name: [round(c.evaluate(f), 5) for f in times] for name, c in found.items()}

@@ -8,8 +8,9 @@ from bpy.types import ID, Object, Scene
 
 from ... import api
 from ...core.errors import NebulaError, setting_error
-from ...scene import checks, curves
-from ...scene.authored import Authored
+from ...scene import checks
+from ...scene.animation import curves
+from ...scene.bakes.authored import Authored
 from ...scene.properties import scene_settings, settings
 from ...scene.rigs.characters import actor_of
 from ...scene.versions import check_readable

@@ -7,9 +7,9 @@ from bpy.types import Object, Scene
 from ... import api
 from ...assets.render import render_movie
 from ...core.errors import NebulaError
-from ...scene.crowds import with_members
+from ...scene.crowds.members import with_members
 from ...scene.properties import is_driven, settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.versions import check_readable
 from ...workflows.preview import live
 from .. import limits
@@ -61,13 +61,13 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
 
 
 def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: int) -> None:
-    reading = Reading(scene)
-    frames = max(last, reading.start_frame) - min(first, reading.start_frame) + 1
+    reader = SceneReader(scene)
+    frames = max(last, reader.start_frame) - min(first, reader.start_frame) + 1
     movers = 0
-    for actor in objects or reading.actors:
+    for actor in objects or reader.actors:
         movers += 1
         if is_driven(actor) and settings(actor).walk.enabled:
-            movers += len(actor.pose.bones if actor.pose else reading.character(actor).parts)
+            movers += len(actor.pose.bones if actor.pose else reader.character(actor).parts)
     if frames * movers > limits.POSES:
         raise NebulaError(
             f"{frames:,} frames of {movers:,} actors and bones are over the limit of "

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import ID
 
 from ...core.errors import first_few
-from ...scene import curves
+from ...scene.animation import curves
 
 _MOST_NAMED = 5
 

@@ -11,20 +11,22 @@ from ... import api
 from ...assets.globe import WORLDS
 from ...assets.lighting import light_scene
 from ...assets.planet import add_planet
-from ...core.arrays import length
+from ...core.character.gait.gait import Gait
 from ...core.errors import NebulaError, setting_error
-from ...core.gait.gait import Gait
-from ...core.real_size.landscape import Landscape
-from ...core.transforms import size_and_shape
-from ...scene import links, meshes
-from ...scene.homes import site_planet
+from ...core.math.arrays import length
+from ...core.math.transforms import size_and_shape
+from ...core.world.floating_origin.landscape import Landscape
+from ...engine import origin_shift
+from ...engine.motions import motions_of
+from ...scene import links
+from ...scene.evaluate import meshes
+from ...scene.evaluate.sampling import Sampler
+from ...scene.origin_records import site_planet
 from ...scene.properties import settings
 from ...scene.read.gait import read_gait
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import character_of, clips_of, find_holder
-from ...scene.sampling import Sampler
-from ...workflows.preview.motions import motions_of
-from ...workflows.real_size import origin, patches, travel
+from ...workflows.floating_origin import origin, patches
 from ...workflows.setup.camera import add_camera
 from ...workflows.setup.placing import suitable_radius, summit
 from .. import limits
@@ -45,7 +47,7 @@ _TOP = "90", "-90"  # the site whose axes are the planet's own
 def set_up(job: Job) -> tuple[Scene, Object]:
     """Returns the scene and the walker."""
     scene, character = _load_character(Path(job.source), job.allow_scripts)
-    frames = job.seconds * Reading(scene).fps
+    frames = job.seconds * SceneReader(scene).fps
     if frames > limits.WALK_FRAMES:
         raise NebulaError(
             f"{job.seconds:g} seconds are over the limit of {limits.WALK_FRAMES:,} frames; "
@@ -56,7 +58,7 @@ def set_up(job: Job) -> tuple[Scene, Object]:
         action = None if job.action is None else find_clip(scene, character, job.action)
     except BadValueError as error:
         raise NebulaError(f'"{job.source}" {error}') from error
-    if site_planet(scene) or travel.is_on(scene):
+    if site_planet(scene) or origin_shift.is_on(scene):
         origin.change(scene, mode="OFF")
     planet = _load_planet(scene, Path(job.planet)) if job.planet else add_planet(scene)
     _name(planet, "Planet")
@@ -126,9 +128,9 @@ def _load_planet(scene: Scene, path: Path) -> Object:
 
 def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
     """Its gait and its height. Nothing is walked, as the planet may not yet be of a size for it."""
-    reading = motions_of(scene).look_at(scene)
-    world = Sampler(scene, np.array([float(reading.start_frame)]), {}, [walker]).world(walker)[0]
-    gait = read_gait(reading, walker, world)
+    reader = motions_of(scene).look_at(scene)
+    world = Sampler(scene, np.array([float(reader.start_frame)]), {}, [walker]).world(walker)[0]
+    gait = read_gait(reader, walker, world)
     return gait, gait.height * size_and_shape(world)[0]
 
 

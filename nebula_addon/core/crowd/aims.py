@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Vectors, angle_about, dot, length, smoothstep, unit
+from ..math.arrays import Flags, Floats, Vectors, angle_about, dot, length, smoothstep, unit
 from .neighbours import Pairs
 from .sites import Region
 from .wayfinding import Signposts

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Vectors, cross, dot, length, tangent_part, unit
-from ..ground import Ground
+from ..math.arrays import Flags, Floats, Indices, Vectors, cross, dot, length, tangent_part, unit
+from ..world.ground import Ground
 
 # The ground is felt on a ladder of rays, with its rungs and rails this many body radii apart.
 RUNG = 0.6

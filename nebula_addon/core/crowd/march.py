@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
 from ..errors import NebulaError, setting_error
+from ..math.arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
 from .aims import Aim, Gathering, Wandering, rim_of
 from .land import Bodies, Land, random_headings
 from .neighbours import pairs_within
 from .sites import Region, find_sites, region_of
-from .steering import Bystanders, Walkers, steer
+from .steering import DynamicObstacles, Walkers, steer
 from .wayfinding import Signposts, signposts_to
 
 _DIRECTIONS_TRIED, _RUNGS_AHEAD = 4, 6
@@ -26,7 +26,7 @@ class Muster:
     land: Land
     corners: Vectors  # of the ground's triangles
     walkers: Walkers
-    bystanders: Bystanders
+    bystanders: DynamicObstacles
     center: Vectors
     spread: float  # may be infinite
     target: Vectors | None
@@ -57,7 +57,7 @@ def march(crowd: Muster, random: np.random.Generator) -> March:
     return March(places, heading, cut_off, _jostled(places, walkers.room, crowd.bystanders))
 
 
-def _jostled(places: Vectors, room: Floats, others: Bystanders) -> Flags:
+def _jostled(places: Vectors, room: Floats, others: DynamicObstacles) -> Flags:
     jostled = np.zeros(places.shape[:2], bool)
     reach = float(room.max() + others.room.max(initial=0))
     for step, (ours, theirs) in enumerate(zip(places, others.places, strict=True)):

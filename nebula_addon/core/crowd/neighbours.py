@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Vectors, length
+from ..math.arrays import Flags, Floats, Indices, Vectors, length
 
 _AROUND = np.array(list(product((-1, 0, 1), repeat=3)))
 _CELLS = 2**20  # along each axis, before the grid wraps round

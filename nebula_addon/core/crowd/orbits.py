@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Vectors, cross, dot, length, perpendicular, unit
-from ..frame import UP
+from ..math.arrays import Floats, Vectors, cross, dot, length, perpendicular, unit
+from ..math.local_frame import UP
 
 _TRIES_AT_ONCE, _MOST_TRIES = 8, 400
 _FULLEST = 0.1  # the share of its band that a fleet is given to fill

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Vectors, cross, length
+from ..math.arrays import Flags, Floats, Indices, Vectors, cross, length
 from .land import Bodies, Land, random_headings
 from .neighbours import pairs_within
 

@@ -8,8 +8,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Indices, Vectors, cross, dot, length, mix, tangent_part, unit
-from ..signals import sample
+from ..math.arrays import (
+    TINY,
+    Floats,
+    Indices,
+    Vectors,
+    cross,
+    dot,
+    length,
+    mix,
+    tangent_part,
+    unit,
+)
+from ..math.signals import sample
 from .aims import Aim
 from .land import RUNG, Bodies, Land, along_way
 from .neighbours import Pairs, pairs_within
@@ -37,7 +48,7 @@ class Walkers:
 
 
 @dataclass(frozen=True)
-class Bystanders:
+class DynamicObstacles:
     """Those who go their own way, whatever the crowd does."""
 
     places: Vectors  # (steps + 1, bystanders, 3)
@@ -45,7 +56,12 @@ class Bystanders:
 
 
 def steer(
-    land: Land, walkers: Walkers, start: Vectors, heading: Vectors, aim: Aim, others: Bystanders
+    land: Land,
+    walkers: Walkers,
+    start: Vectors,
+    heading: Vectors,
+    aim: Aim,
+    others: DynamicObstacles,
 ) -> Vectors:
     """Where all are at each step, shaped (steps + 1, walkers, 3)."""
     room, places = walkers.room, [start]
@@ -117,7 +133,12 @@ def _meetings(
 
 
 def _crossings(
-    others: Bystanders, step: int, position: Vectors, room: Floats, options: Vectors, sight: float
+    others: DynamicObstacles,
+    step: int,
+    position: Vectors,
+    room: Floats,
+    options: Vectors,
+    sight: float,
 ) -> Floats:
     """Likewise for bystanders, whose ways are known, less what standing still would cost."""
     future = sample(others.places, step + _MOMENTS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Indices, Vectors, length
+from ..math.arrays import Flags, Floats, Indices, Vectors, length
 from .land import Bodies, Land, random_headings
 from .neighbours import Pairs, pairs_within, thinned
 from .sites import Region

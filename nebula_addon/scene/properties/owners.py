@@ -5,23 +5,23 @@ from typing import Annotated, Any, cast
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, Object, PropertyGroup, Scene
 
-from ...core.frame import AXES
-from .align import NebulaAlign
-from .camera import NebulaCamera
+from ...core.math.local_frame import AXES
 from .crowd import NebulaCrowd, NebulaModel
 from .declare import HIDDEN, choices, properties
-from .flight import NebulaFlight, NebulaLeg
 from .gravity import NebulaGravity
-from .jump import NebulaJump, NebulaTakeoff
-from .orbit import NebulaOrbit
+from .motions.align import NebulaAlign
+from .motions.camera import NebulaCamera
+from .motions.flight import NebulaFlight, NebulaLeg
+from .motions.jump import NebulaJump, NebulaTakeoff
+from .motions.orbit import NebulaOrbit
+from .motions.sway import NebulaBone, NebulaSway, sway_roots
+from .motions.walk import NebulaFoot, NebulaWalk
 from .origin import NebulaOrigin
 from .overlay import NebulaOverlay
 from .physics import NebulaField, NebulaPhysics
 from .report import NebulaActorQuality, NebulaMeasure, NebulaReport
 from .sky import NebulaSky
-from .sway import NebulaBone, NebulaSway, sway_roots
 from .thinning import NebulaThinning
-from .walk import NebulaFoot, NebulaWalk
 
 # The groups of `obj.nebula` that move their object.
 MOTIONS = ("align", "orbit", "walk", "flight", "jump", "camera")

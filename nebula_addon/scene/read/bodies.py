@@ -7,80 +7,81 @@ import numpy as np
 from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
-from ...core import rotations
-from ...core.arrays import Indices, Matrices, Vectors, length
-from ...core.bodies import Body
-from ...core.frame import UP, Axes, frames_of
-from ...core.gravity import Source
-from ...core.ground import Ground, Joined, OffCenter
-from ...core.transforms import affine, decompose, invert, moved_cloud
-from .. import links, meshes
-from ..authored import Authored
+from ...core.math import rotations
+from ...core.math.arrays import Indices, Matrices, Vectors, length
+from ...core.math.local_frame import UP, Axes, frames_of
+from ...core.math.transforms import affine, decompose, invert, moved_cloud
+from ...core.world.bodies import Body
+from ...core.world.gravity import Source
+from ...core.world.ground import Ground, Joined, OffCenter
+from .. import links
+from ..bakes.authored import Authored
 from ..dependencies import hull_pieces
-from ..homes import site_planet
+from ..evaluate import meshes
+from ..evaluate.sampling import Sampler
+from ..evaluate.scratch import scratch_scene
+from ..evaluate.terrain import Terrain, read_shape
+from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
 from ..properties import is_source, settings
-from ..reading import Reading
-from ..sampling import Sampler
-from ..stage import staged
-from ..terrain import Terrain, read_shape
+from ..reader import SceneReader
 from .field import read_field_shape
 
 _HULL_CELLS = 24
 
 
 def read_ground(
-    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+    reader: SceneReader, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
     """With how far it reaches from the planet's centre. None where the planet has no faces."""
-    found = _own_ground(reading, planet, pieces, sampler, start_index)
+    found = _own_ground(reader, planet, pieces, sampler, start_index)
     if found and holes_of(planet):
-        return _with_rest(reading, planet, found, sampler.world(planet)[start_index])
+        return _with_rest(reader, planet, found, sampler.world(planet)[start_index])
     return found
 
 
 def _own_ground(
-    reading: Reading, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
+    reader: SceneReader, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
-    scene, start, world = reading.scene, reading.start_frame, sampler.world(planet)
+    scene, start, world = reader.scene, reader.start_frame, sampler.world(planet)
     if planet not in pieces:
         return None
     needs = dict.fromkeys(pieces, True)
-    shape = reading.memory.recall(
+    shape = reader.cache.fetch(
         ("terrain", *(piece.name_full for piece in pieces)),
-        (start, reading.fingerprints.of(needs), _solved_places(reading, needs)),
-        lambda: read_shape(scene, pieces, start, reading.solved),
+        (start, reader.fingerprints.of(needs), _solved_places(reader, needs)),
+        lambda: read_shape(scene, pieces, start, reader.solved),
     )
     if not len(shape.triangles):
         return None
     scale = decompose(world).scale
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
     is_rescaled |= sampler.authored(planet).is_animated("scale")
-    terrain = Terrain(shape, scene, pieces, start, reading.solved, is_rescaled)
+    terrain = Terrain(shape, scene, pieces, start, reader.solved, is_rescaled)
     center = center_of(planet)
     surface = OffCenter(terrain, -center) if center.any() else terrain
     ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
-    field = read_field_shape(reading, planet, world[start_index])
+    field = read_field_shape(reader, planet, world[start_index])
     extent = float(length(shape.vertices - center).max()) if center.any() else shape.extent
     return replace(ground, shape=field) if field else ground, extent
 
 
-def _solved_places(reading: Reading, pieces: links.Needs) -> Hashable:
+def _solved_places(reader: SceneReader, pieces: links.Needs) -> Hashable:
     """Where Nebula puts props at time zero, against the planet and each other."""
     others = links.upstream(pieces) if len(pieces) > 1 else {}
-    motions = filter(None, (reading.solved.get(obj.name_full) for obj in others))
+    motions = filter(None, (reader.solved.get(obj.name_full) for obj in others))
     return tuple(m.world[m.timeline.start_index].astype(np.float32).tobytes() for m in motions)
 
 
 def _with_rest(
-    reading: Reading, planet: Object, own: tuple[Ground, float], world: Matrices
+    reader: SceneReader, planet: Object, own: tuple[Ground, float], world: Matrices
 ) -> tuple[Ground, float]:
     """A globe and its patches are one ground, joined as they stand at time zero."""
-    (ground, extent), others = own, rest_of_planet(planet, reading.sources)
-    sampler = Sampler(reading.scene, np.array([float(reading.start_frame)]), reading.solved, others)
+    (ground, extent), others = own, rest_of_planet(planet, reader.sources)
+    sampler = Sampler(reader.scene, np.array([float(reader.start_frame)]), reader.solved, others)
     frame, surfaces = planet_frame(planet, world), []
     for other in others:
-        if found := _own_ground(reading, other, [other], sampler, 0):
+        if found := _own_ground(reader, other, [other], sampler, 0):
             its_frame = planet_frame(other, sampler.world(other)[0])
             surfaces.append((found[0].surface, invert(its_frame) @ frame))
             extent = max(extent, found[1])
@@ -88,7 +89,7 @@ def _with_rest(
 
 
 def read_body(
-    reading: Reading,
+    reader: SceneReader,
     obj: Object,
     props: list[Object],
     sampler: Sampler,
@@ -100,12 +101,12 @@ def read_body(
     pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
     world = planet_frame(obj, sampler.world(obj))
-    found = read_ground(reading, obj, pieces, sampler, start_index)
+    found = read_ground(reader, obj, pieces, sampler, start_index)
     if found and is_patch(obj):
-        found = _with_rest(reading, obj, found, sampler.world(obj)[start_index])
+        found = _with_rest(reader, obj, found, sampler.world(obj)[start_index])
     ground, extent = found or bare
     # At a site the patch stands still, and is the ground there while the globe turns under it.
-    is_sliding = obj == site_planet(reading.scene) and np.ptp(world, axis=0).any()
+    is_sliding = obj == site_planet(reader.scene) and np.ptp(world, axis=0).any()
     if is_sliding and holes_of(obj) and not from_space:
         ground, extent = None, 0.0
     orbit = settings(obj).orbit
@@ -113,35 +114,35 @@ def read_body(
     return Body(obj.name_full, world, source, ground, extent, orbits)
 
 
-def read_hull(reading: Reading, obj: Object, world: Matrices, axes: Axes) -> Vectors:
+def read_hull(reader: SceneReader, obj: Object, world: Matrices, axes: Axes) -> Vectors:
     """Its underside and its top in character space, with its children. An empty is one point."""
     flight = settings(obj).flight
     landings = [leg.frame_end for leg in flight.legs if flight.enabled and leg.kind == "LAND"]
     # By its last touchdown its gear is down, and an exhaust flame may be hidden.
-    frame = max(landings, default=reading.start_frame)
+    frame = max(landings, default=reader.start_frame)
     pieces = [
         piece
-        for piece in hull_pieces(reading, obj)
+        for piece in hull_pieces(reader, obj)
         if piece == obj or not Authored(piece).values("hide_render", np.array([frame], float)).any()
     ]
     upright = rotations.to_matrix(frames_of(world[None], axes)[0]).T @ world[:3, :3]
-    inputs = frame, reading.fingerprints.of(dict.fromkeys(pieces, True))
-    return reading.memory.recall(
+    inputs = frame, reader.fingerprints.of(dict.fromkeys(pieces, True))
+    return reader.cache.fetch(
         ("hull", obj.name_full),
         (*inputs, upright.round(6).tobytes()),
-        lambda: _outline(*_geometry(reading, obj, pieces, affine(upright, np.zeros(3)), frame)),
+        lambda: _outline(*_geometry(reader, obj, pieces, affine(upright, np.zeros(3)), frame)),
     )
 
 
 def _geometry(
-    reading: Reading, obj: Object, pieces: list[Object], to_character: Matrices, frame: int
+    reader: SceneReader, obj: Object, pieces: list[Object], to_character: Matrices, frame: int
 ) -> tuple[Vectors, Indices]:
     points: list[Vectors] = [np.zeros((0, 3))]
     faces = [np.zeros((0, 3), np.intp)]
-    with staged(reading.scene, dict.fromkeys([obj, *pieces], True), {}) as stage:
-        stage.go_to(frame)
-        to_own = invert(np.array(stage.evaluated(stage.doubles[obj]).matrix_world))
-        for piece, world in stage.with_instances(pieces):
+    with scratch_scene(reader.scene, dict.fromkeys([obj, *pieces], True), {}) as scratch:
+        scratch.go_to(frame)
+        to_own = invert(np.array(scratch.evaluated(scratch.copies[obj]).matrix_world))
+        for piece, world in scratch.with_instances(pieces):
             with meshes.evaluated_mesh(piece) as mesh:
                 faces.append(meshes.triangles(mesh) + sum(map(len, points)))
                 placing = to_character @ to_own @ np.array(world)

@@ -3,29 +3,29 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Vectors
-from ...core.camera import Follow, Subject
 from ...core.errors import setting_error
-from ...core.frame import AXES, Axes, frames_of
-from ...core.model import Timeline
-from ...core.transforms import origin
+from ...core.math.arrays import Vectors
+from ...core.math.local_frame import AXES, Axes, frames_of
+from ...core.math.transforms import origin
+from ...core.motion import Timeline
+from ...core.motions.camera import Follow, Subject
 from .. import checks, links
+from ..evaluate.sampling import Sampler
 from ..properties import MOTIONS, settings
-from ..reading import Reading
-from ..sampling import Sampler
+from ..reader import SceneReader
 from .shot import read_axes
 
 _KEYABLE = ("distance", "height", "aim_height", "ahead", "yaw", "pitch")
 _OVERRIDE = "nebula.align.override_active"
 
 
-def check_camera(reading: Reading, obj: Object) -> None:
+def check_camera(reader: SceneReader, obj: Object) -> None:
     own = settings(obj)
     for rival in MOTIONS:
         if rival != "camera" and getattr(own, rival).enabled:
             problem = "cannot be on while it follows a target; turn one off"
             raise setting_error(obj.name, f"{rival}.enabled", problem)
-    checks.check_present(reading, obj, "camera.target", own.camera.target)
+    checks.check_present(reader, obj, "camera.target", own.camera.target)
     if obj in links.upstream({own.camera.target: False}):
         problem = f'"{own.camera.target.name}" moves with the camera itself; choose another'
         raise setting_error(obj.name, "camera.target", problem)
@@ -37,9 +37,9 @@ def viewing_axes(obj: Object) -> Axes:
     return Axes(AXES["Y"], AXES["NEG_Z"]) if obj.type in {"CAMERA", "LIGHT"} else read_axes(obj)
 
 
-def read_follow(reading: Reading, obj: Object, timeline: Timeline) -> Follow:
+def read_follow(reader: SceneReader, obj: Object, timeline: Timeline) -> Follow:
     camera, paths = settings(obj).camera, [f"nebula.camera.{name}" for name in _KEYABLE]
-    sampler = Sampler(reading.scene, timeline.frames, reading.solved, (), [(obj, p) for p in paths])
+    sampler = Sampler(reader.scene, timeline.frames, reader.solved, (), [(obj, p) for p in paths])
     distance, height, aim_height, ahead, yaw, pitch = (sampler.values(obj, p)[:, 0] for p in paths)
     return Follow(
         camera.view,
@@ -55,12 +55,14 @@ def read_follow(reading: Reading, obj: Object, timeline: Timeline) -> Follow:
     )
 
 
-def read_subject(reading: Reading, target: Object, timeline: Timeline) -> tuple[Vectors, Subject]:
+def read_subject(
+    reader: SceneReader, target: Object, timeline: Timeline
+) -> tuple[Vectors, Subject]:
     """With its path. A walker's is the ground under it, which does not bob."""
     frames, own = timeline.frames, settings(target)
-    sampler = Sampler(reading.scene, frames, reading.solved, [target], [(target, _OVERRIDE)])
+    sampler = Sampler(reader.scene, frames, reader.solved, [target], [(target, _OVERRIDE)])
     ignores_gravity = sampler.switch(target, _OVERRIDE) & own.align.enabled
-    if motion := reading.solved.get(target.name_full):
+    if motion := reader.solved.get(target.name_full):
         rows = motion.timeline.rows(frames)
         path, frame = motion.position_world[rows], motion.frame[rows]
     else:

@@ -3,16 +3,16 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core import shapes
-from ...core.arrays import Matrices, Vectors
 from ...core.errors import setting_error
-from ...core.transforms import decompose, invert, moved_cloud, without_scale
-from .. import meshes
-from ..distance import solid_of
+from ...core.math.arrays import Matrices, Vectors
+from ...core.math.transforms import decompose, invert, moved_cloud, without_scale
+from ...core.world import shapes
+from ..evaluate import meshes
+from ..evaluate.scratch import scratch_scene
+from ..evaluate.signed_distance import solid_of
 from ..patches import is_patch
 from ..properties import is_source, settings
-from ..reading import Reading
-from ..stage import staged
+from ..reader import SceneReader
 
 _ENDLESS = 1e30
 _EMPTY_TUBE = 0.25  # of a torus's outer radius
@@ -22,7 +22,7 @@ def is_shaped(obj: Object) -> bool:
     return is_source(obj) and settings(obj).gravity.shape != "SPHERE" and not is_patch(obj)
 
 
-def read_field_shape(reading: Reading, obj: Object, world: Matrices) -> shapes.Shape | None:
+def read_field_shape(reader: SceneReader, obj: Object, world: Matrices) -> shapes.Shape | None:
     """None for a sphere."""
     if not is_shaped(obj):
         return None
@@ -30,11 +30,11 @@ def read_field_shape(reading: Reading, obj: Object, world: Matrices) -> shapes.S
     if obj.type not in meshes.HAS_SURFACE:
         return _of_empty(obj, np.abs(decompose(world).scale) * obj.empty_display_size)
     stretch = invert(without_scale(world)) @ world
-    inputs = reading.start_frame, reading.fingerprints.shape(obj), stretch.round(6).tobytes()
-    return reading.memory.recall(
+    inputs = reader.start_frame, reader.fingerprints.shape(obj), stretch.round(6).tobytes()
+    return reader.cache.fetch(
         ("field", obj.name_full),
         (*inputs, gravity.shape, gravity.invert),
-        lambda: _of_geometry(reading, obj, stretch),
+        lambda: _of_geometry(reader, obj, stretch),
     )
 
 
@@ -53,15 +53,15 @@ def _of_empty(obj: Object, half_size: Vectors) -> shapes.Shape:
     return shapes.fitted(gravity.shape, np.array([corner, np.negative(corner)]), gravity.invert)
 
 
-def _of_geometry(reading: Reading, obj: Object, stretch: Matrices) -> shapes.Shape:
+def _of_geometry(reader: SceneReader, obj: Object, stretch: Matrices) -> shapes.Shape:
     gravity, bevel = settings(obj).gravity, 0.0
-    with staged(reading.scene, {obj: True}, {}) as stage:
-        double = stage.doubles[obj]
+    with scratch_scene(reader.scene, {obj: True}, {}) as scratch:
+        copy = scratch.copies[obj]
         if gravity.shape == "CURVE" and obj.type == "CURVE":
-            double.data = stage.owning(meshes.center_line(obj.data))
+            copy.data = scratch.owning(meshes.center_line(obj.data))
             bevel = obj.data.bevel_depth * float(np.cbrt(abs(np.linalg.det(stretch))))
-        stage.go_to(reading.start_frame)
-        with meshes.evaluated_mesh(stage.evaluated(double)) as mesh:
+        scratch.go_to(reader.start_frame)
+        with meshes.evaluated_mesh(scratch.evaluated(copy)) as mesh:
             points = moved_cloud(stretch, meshes.vertices(mesh))
             triangles, edges = meshes.triangles(mesh), meshes.edges(mesh)
     needed, found = {"MESH": ("faces", triangles), "CURVE": ("edges", edges)}.get(

@@ -5,25 +5,26 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Vectors, length
 from ...core.errors import NebulaError, setting_error
-from ...core.flight.plan import Flight, Leg
-from ...core.gravity import Source
-from ...core.model import Timeline
-from ...core.transforms import origin
-from .. import checks, meshes
+from ...core.math.arrays import Vectors, length
+from ...core.math.transforms import origin
+from ...core.motion import Timeline
+from ...core.motions.flight.plan import Flight, FlightLeg
+from ...core.world.gravity import Source
+from .. import checks
 from ..dependencies import flight_sites, pulling_sources
+from ..evaluate import meshes
+from ..evaluate.sampling import Sampler
 from ..patches import is_patch
 from ..properties import settings
-from ..reading import Reading
-from ..sampling import Sampler
+from ..reader import SceneReader
 from .bodies import read_body
 
 _SHORTEST_LEG = 4  # frames
 
 
 def read_flight(
-    reading: Reading,
+    reader: SceneReader,
     ship: Object,
     hull: Vectors,
     sources: Mapping[Object, Source],
@@ -32,7 +33,7 @@ def read_flight(
 ) -> Flight:
     start = timeline.start_index
     # A patch is landed on as a part of its globe.
-    worlds = [world for world in pulling_sources(reading, ship) if not is_patch(world)]
+    worlds = [world for world in pulling_sources(reader, ship) if not is_patch(world)]
     _check_order(ship, timeline.start)
     if not worlds:
         raise setting_error(ship.name, "flight.enabled", "is on, but nothing pulls; add a planet")
@@ -44,17 +45,17 @@ def read_flight(
 
     legs = []
     for index, leg in enumerate(settings(ship).flight.legs):
-        _check_objects(reading, ship, index, worlds)
+        _check_objects(reader, ship, index, worlds)
         site = sites[leg.site] if leg.uses_site(index) else None
         body = leg.body or (None if site is None else nearest(site))
         frames = leg.frame_start - timeline.start, leg.frame_end - timeline.start
         name = body.name_full if body else None
-        legs.append(Leg(index, leg.kind, *frames, name, leg.altitude, site))
+        legs.append(FlightLeg(index, leg.kind, *frames, name, leg.altitude, site))
     pads = [site for site in sites if site.type in meshes.HAS_SURFACE and site not in worlds]
     bodies = {}
     for world in worlds:
         own_pads = [pad for pad in pads if nearest(sites[pad]) == world]
-        body = read_body(reading, world, own_pads, sampler, sources[world], start, from_space=True)
+        body = read_body(reader, world, own_pads, sampler, sources[world], start, from_space=True)
         bodies[body.name] = body.during(slice(start, None))
     return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps)
 
@@ -87,12 +88,12 @@ def _check_order(ship: Object, start_frame: int) -> None:
             raise _error(ship, index, "kind", f"is {leg.kind.title()}, but it is {state} before it")
 
 
-def _check_objects(reading: Reading, ship: Object, index: int, worlds: list[Object]) -> None:
+def _check_objects(reader: SceneReader, ship: Object, index: int, worlds: list[Object]) -> None:
     leg = settings(ship).flight.legs[index]
     if not np.isfinite(leg.altitude) or leg.altitude > 1e30:
         raise _error(ship, index, "altitude", "is not a number; correct it")
     if leg.uses_site(index):
-        checks.check_present(reading, ship, f"flight.legs[{index}].site", leg.site)
+        checks.check_present(reader, ship, f"flight.legs[{index}].site", leg.site)
     if leg.body and leg.body not in worlds:
         problem = f'"{leg.body.name}" is no gravity source in this scene; enable its gravity'
         raise _error(ship, index, "body", problem)

@@ -7,39 +7,39 @@ from weakref import WeakValueDictionary
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.arrays import Matrices, Vectors, unit
+from ...core.character.gait.analysis import Brief, analyse
+from ...core.character.gait.gait import Gait
+from ...core.character.gait.rig import shoes_of
+from ...core.character.gait.skeleton import Clip
 from ...core.errors import setting_error
-from ...core.frame import AXES, UP, nearest_axis
-from ...core.gait.analysis import Brief, analyse
-from ...core.gait.gait import Gait
-from ...core.gait.rig import shoes_of
-from ...core.gait.skeleton import Clip
-from ...core.transforms import Transforms, invert, size_and_shape, turned
-from .. import curves, paths
-from ..authored import Authored
+from ...core.math.arrays import Matrices, Vectors, unit
+from ...core.math.local_frame import AXES, UP, nearest_axis
+from ...core.math.transforms import Transforms, invert, size_and_shape, turned
+from ..animation import curves, paths
+from ..bakes.authored import Authored
 from ..properties import settings
-from ..properties.walk import CLIPS
-from ..reading import Reading
+from ..properties.motions.walk import CLIPS
+from ..reader import SceneReader
 from ..rigs.characters import Character
-from ..rigs.puppet import StagedPuppet, puppet_of
+from ..rigs.evaluator import ScratchRigEvaluator, puppet_of
 
 _Gaits = MutableMapping[Hashable, Gait]
 
 
-def read_gait(reading: Reading, holder: Object, own_world: Matrices) -> Gait:
+def read_gait(reader: SceneReader, holder: Object, own_world: Matrices) -> Gait:
     """Copies of a character, such as a crowd's, share one analysis."""
-    character = reading.character(holder)
+    character = reader.character(holder)
     shape, ups = proportions(holder, own_world), up_hints(holder, own_world)
-    inputs = _inputs(reading, character), tuple(shape), tuple(tuple(up.round(4)) for up in ups)
+    inputs = _inputs(reader, character), tuple(shape), tuple(tuple(up.round(4)) for up in ups)
 
     def read() -> Gait:
         # An analysis is kept for as long as some walker uses it.
-        shared: _Gaits = reading.memory.recall("gaits", None, WeakValueDictionary)
+        shared: _Gaits = reader.cache.fetch("gaits", None, WeakValueDictionary)
         if (found := shared.get(inputs)) is None:
-            shared[inputs] = found = _analysed(reading, character, shape, ups)
+            shared[inputs] = found = _analysed(reader, character, shape, ups)
         return found
 
-    gait = reading.memory.recall(("gait", holder.name_full), inputs, read)
+    gait = reader.cache.fetch(("gait", holder.name_full), inputs, read)
     gait = replace(gait, skeleton=replace(gait.skeleton, names=_names(character, gait)))
     # Bones that the user keys are the user's. An action that keys legs is just another clip.
     own = keyed_bones(holder, gait)
@@ -58,13 +58,15 @@ def proportions(holder: Object, own_world: Matrices) -> Vectors:
     return shape.round(4)
 
 
-def _analysed(reading: Reading, character: Character, shape: Vectors, ups: list[Vectors]) -> Gait:
-    with puppet_of(character, reading.scene) as puppet:
-        gait = analyse(puppet, brief_for(character.holder, puppet, shape, ups, reading.fps))
-        if not (gait.legs and puppet.likeness):
+def _analysed(
+    reader: SceneReader, character: Character, shape: Vectors, ups: list[Vectors]
+) -> Gait:
+    with puppet_of(character, reader.scene) as evaluator:
+        gait = analyse(evaluator, brief_for(character.holder, evaluator, shape, ups, reader.fps))
+        if not (gait.legs and evaluator.likeness):
             return gait
-        still = Transforms(*(values[0] for values in puppet.play(None, np.zeros(1))))
-        return replace(gait, shoes=shoes_of(puppet.likeness, gait.foot_of, still))
+        still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
+        return replace(gait, shoes=shoes_of(evaluator.likeness, gait.foot_of, still))
 
 
 def _names(character: Character, gait: Gait) -> tuple[str, ...]:
@@ -92,11 +94,11 @@ def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
 
 
 def brief_for(
-    holder: Object, puppet: StagedPuppet, shape: Vectors, ups: list[Vectors], fps: float
+    holder: Object, evaluator: ScratchRigEvaluator, shape: Vectors, ups: list[Vectors], fps: float
 ) -> Brief:
-    own, skeleton = settings(holder), puppet.skeleton
+    own, skeleton = settings(holder), evaluator.skeleton
     walk = own.walk
-    clip, run, idle = (clip_of(holder, puppet, name, getattr(walk, name)) for name in CLIPS)
+    clip, run, idle = (clip_of(holder, evaluator, name, getattr(walk, name)) for name in CLIPS)
     feet = [foot.name for foot in walk.feet if foot.name]
     if missing := [name for name in feet if name not in skeleton.names[1:]]:
         problem = f'lists "{missing[0]}", which is no part of the character; correct it'
@@ -113,7 +115,7 @@ def brief_for(
         ups,
         AXES[own.forward_axis],
         fps,
-        also_animated=np.array(puppet.layered),
+        also_animated=np.array(evaluator.layered),
         run=run,
         idle=idle,
         trust_forward=not walk.detect_facing,
@@ -123,18 +125,18 @@ def brief_for(
 
 
 def clip_of(
-    holder: Object, puppet: StagedPuppet, setting: str, action: Action | None
+    holder: Object, evaluator: ScratchRigEvaluator, setting: str, action: Action | None
 ) -> Clip | None:
-    clip = puppet.clip(action)
+    clip = evaluator.clip(action)
     if action and clip is None:
         problem = f'"{action.name}" animates no part of this character; choose another clip'
         raise setting_error(holder.name, f"walk.{setting}", problem)
     return clip
 
 
-def _inputs(reading: Reading, character: Character) -> Hashable:
+def _inputs(reader: SceneReader, character: Character) -> Hashable:
     """All that the analysis reads. The holder's place, size and route are no part of it."""
-    prints, holder, own = reading.fingerprints, character.holder, settings(character.holder)
+    prints, holder, own = reader.fingerprints, character.holder, settings(character.holder)
     walk, family = own.walk, (holder, *character.members)
     clips = [getattr(walk, name) for name in CLIPS]
     pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
@@ -144,12 +146,12 @@ def _inputs(reading: Reading, character: Character) -> Hashable:
         tuple(obj.data and obj.data.name_full for obj in family),
         # The parts of a clip for several objects are found by those objects' names.
         holder.type != "ARMATURE" and holder.name_full,
-        any(reading.once(_moves_holder, clip) for clip in clips if clip) and holder.scale[:],
+        any(reader.once(_moves_holder, clip) for clip in clips if clip) and holder.scale[:],
         tuple(map(prints.block, clips)),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
         (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),
-        reading.fps,
+        reader.fps,
     )
 
 
@@ -164,7 +166,7 @@ def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hasha
     return renamed(fingerprint)
 
 
-def _moves_holder(_reading: Reading, clip: Action) -> bool:
+def _moves_holder(_reader: SceneReader, clip: Action) -> bool:
     """If so, its travel is measured against the holder's own scale."""
     slots = curves.slots_of(clip)
     return any(path == "location" for slot in slots for path, _ in curves.curves_of(clip, slot))

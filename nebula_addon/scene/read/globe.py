@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 
-from ...core.arrays import Flags, Floats, Indices, Matrices
 from ...core.errors import NebulaError
-from ...core.real_size.patch import Globe
-from ...core.transforms import affine, invert, moved_cloud, without_scale
-from .. import meshes
+from ...core.math.arrays import Flags, Floats, Indices, Matrices
+from ...core.math.transforms import affine, invert, moved_cloud, without_scale
+from ...core.world.floating_origin.patch import Globe
+from ..evaluate import meshes
+from ..evaluate.sampling import Sampler
+from ..evaluate.scratch import scratch_scene
 from ..patches import holes_of
-from ..sampling import Sampler
 from ..snapshots import floats
-from ..stage import staged
 from ..versions import start_frame
 
 # The attributes that a patch takes over: each type's field and width.
@@ -29,7 +29,7 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Skin:
+class SurfaceLayers:
     """How the globe's triangles look."""
 
     materials: list[Material | None]
@@ -38,15 +38,15 @@ class Skin:
     layers: list[Layer]
 
 
-def read_globe(scene: Scene, planet: Object) -> tuple[Globe, Skin, Matrices]:
+def read_globe(scene: Scene, planet: Object) -> tuple[Globe, SurfaceLayers, Matrices]:
     """In the planet's frame, with the matrix that takes its own mesh there."""
     stretch = stretch_of(scene, planet)
-    with staged(scene, {planet: True}, {}) as stage:
-        double = stage.doubles[planet]
-        for hole in holes_of(double):
-            double.modifiers.remove(hole)
-        stage.go_to(start_frame(scene))
-        evaluated = stage.evaluated(double)
+    with scratch_scene(scene, {planet: True}, {}) as scratch:
+        copy = scratch.copies[planet]
+        for hole in holes_of(copy):
+            copy.modifiers.remove(hole)
+        scratch.go_to(start_frame(scene))
+        evaluated = scratch.evaluated(copy)
         with meshes.evaluated_mesh(evaluated) as mesh:
             triangles = meshes.triangles(mesh)
             if mesh is None or not len(triangles):
@@ -70,7 +70,7 @@ def stretch_of(scene: Scene, planet: Object) -> Matrices:
     return affine(own if is_own else whole, np.zeros(3))
 
 
-def _skin(mesh: Mesh, faces: Indices, triangles: Indices) -> Skin:
+def _skin(mesh: Mesh, faces: Indices, triangles: Indices) -> SurfaceLayers:
     rows = {"POINT": triangles, "CORNER": _indices(mesh.loop_triangles, "loops", 3)}
     attributes: Any = mesh.attributes
     layers = [
@@ -82,7 +82,7 @@ def _skin(mesh: Mesh, faces: Indices, triangles: Indices) -> Skin:
     mesh.polygons.foreach_get("use_smooth", is_smooth)
     materials: Any = [material and material.original for material in mesh.materials]
     slots = _indices(mesh.polygons, "material_index", 1)[:, 0]
-    return Skin(materials, slots[faces], is_smooth[faces], layers)
+    return SurfaceLayers(materials, slots[faces], is_smooth[faces], layers)
 
 
 def _indices(items: Any, name: str, width: int) -> Indices:

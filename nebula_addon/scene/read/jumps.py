@@ -5,16 +5,16 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Vectors
 from ...core.errors import setting_error
-from ...core.frame import FORWARD, RIGHT, UP
-from ...core.gravity import Source
-from ...core.jump.arc import Jumps, Takeoff
-from ...core.model import Timeline
+from ...core.math.arrays import Vectors
+from ...core.math.local_frame import FORWARD, RIGHT, UP
+from ...core.motion import Timeline
+from ...core.motions.ballistic.arc import Jumps, Takeoff
+from ...core.world.gravity import Source
 from ..dependencies import ground_pieces, pulling_sources
+from ..evaluate.sampling import Sampler
 from ..properties import scene_settings, settings
-from ..reading import Reading
-from ..sampling import Sampler
+from ..reader import SceneReader
 from .bodies import read_body
 
 TURN_SPEED = "nebula.align.speed"
@@ -22,14 +22,14 @@ _FASTEST = 1e12
 
 
 def read_jumps(
-    reading: Reading,
+    reader: SceneReader,
     obj: Object,
     hull: Vectors,
     sources: Mapping[Object, Source],
     sampler: Sampler,
     timeline: Timeline,
 ) -> Jumps:
-    walk, start, worlds = settings(obj).walk, timeline.start_index, pulling_sources(reading, obj)
+    walk, start, worlds = settings(obj).walk, timeline.start_index, pulling_sources(reader, obj)
     if not worlds:
         raise setting_error(obj.name, "jump.enabled", "is on, but nothing pulls; add a planet")
     props: dict[Object, list[Object]] = {world: [] for world in worlds}
@@ -37,9 +37,9 @@ def read_jumps(
         if walk.loop:
             raise setting_error(obj.name, "walk.loop", "cannot be on while it jumps; turn one off")
         # First, so that it keeps its route where two worlds share their ground.
-        props = {walk.planet: []} | props | {walk.planet: ground_pieces(reading, obj)[1:]}
+        props = {walk.planet: []} | props | {walk.planet: ground_pieces(reader, obj)[1:]}
     whole = (
-        read_body(reading, w, own, sampler, sources[w] if w in worlds else None, start)
+        read_body(reader, w, own, sampler, sources[w] if w in worlds else None, start)
         for w, own in props.items()
     )
     bodies = tuple(body.during(slice(start, None)) for body in whole)
@@ -49,7 +49,7 @@ def read_jumps(
         bodies,
         hull,
         np.maximum(sampler.values(obj, TURN_SPEED)[start:, 0], 0),
-        scene_settings(reading.scene).combine,
+        scene_settings(reader.scene).combine,
         timeline.fps,
     )
 

@@ -4,10 +4,10 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.errors import setting_error
-from ...core.gravity import Source
-from ...core.orbits.conics import Elements
-from ...core.orbits.kepler import Kepler
-from ...core.orbits.orbit import Orbit
+from ...core.motions.orbit.conics import Elements
+from ...core.motions.orbit.kepler import Kepler
+from ...core.motions.orbit.orbit import Orbit
+from ...core.world.gravity import Source
 from ..properties import is_source, settings
 
 

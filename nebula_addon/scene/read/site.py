@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Matrices
 from ...core.errors import setting_error
-from ...core.real_size.origin import parse_degrees, site_axes
-from ...core.real_size.patch import ground_distance
-from ...core.transforms import affine
-from .. import meshes
+from ...core.math.arrays import Matrices
+from ...core.math.transforms import affine
+from ...core.world.floating_origin.origin import parse_degrees, site_axes
+from ...core.world.floating_origin.patch import ground_distance
+from ..evaluate import meshes
 from ..patches import is_anchor, is_patch
 from ..properties import scene_settings, settings
 from .globe import read_globe

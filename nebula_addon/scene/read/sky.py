@@ -3,10 +3,10 @@
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats, Indices
 from ...core.errors import NebulaError, setting_error
+from ...core.math.arrays import Floats, Indices
 from ..properties import scene_settings, uses_nebula
-from ..reading import Reading
+from ..reader import SceneReader
 from ..timing import animation_range
 
 
@@ -34,21 +34,21 @@ def is_sun_lamp(obj: Object) -> bool:
     return obj.type == "LIGHT" and obj.data.type == "SUN"
 
 
-def sun_of(reading: Reading) -> Object | None:
-    if (chosen := scene_settings(reading.scene).sky.sun) is None:
-        lamps = [obj for obj in reading.objects if is_sun_lamp(obj) and not obj.hide_render]
+def sun_of(reader: SceneReader) -> Object | None:
+    if (chosen := scene_settings(reader.scene).sky.sun) is None:
+        lamps = [obj for obj in reader.objects if is_sun_lamp(obj) and not obj.hide_render]
         return max(lamps, key=lambda obj: (obj.data.energy, obj.name_full), default=None)
-    if chosen not in reading.objects:
+    if chosen not in reader.objects:
         problem = f'"{chosen.name}" is not in the scene; put it back, or choose another'
-        raise setting_error(reading.scene.name, "sky.sun", problem)
+        raise setting_error(reader.scene.name, "sky.sun", problem)
     return chosen
 
 
-def sky_sources(reading: Reading, cameras: list[Object]) -> list[Object]:
-    carried = {source for camera in cameras for source in reading.sources_carried_by(camera)}
-    if sources := [source for source in reading.sources if source not in carried]:
+def sky_sources(reader: SceneReader, cameras: list[Object]) -> list[Object]:
+    carried = {source for camera in cameras for source in reader.sources_carried_by(camera)}
+    if sources := [source for source in reader.sources if source not in carried]:
         return sources
     raise NebulaError(
-        f'"{reading.scene.name}" has no planet for the sky to stand on; '
+        f'"{reader.scene.name}" has no planet for the sky to stand on; '
         "add one, or enable an object's gravity"
     )

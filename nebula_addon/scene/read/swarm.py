@@ -7,25 +7,25 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Floats
-from ...core.model import Timeline
-from ...core.rotation_modes import from_channels, rotation_path
-from ...core.swarm import Swarm
-from .. import keys
-from ..authored import Authored
+from ...core.math.arrays import Floats
+from ...core.math.rotation_modes import from_channels, rotation_path
+from ...core.motion import Timeline
+from ...core.motions.align.batch import AlignBatch
+from ..animation import keys
+from ..bakes.authored import Authored
 from ..properties import settings
-from ..reading import Reading
+from ..reader import SceneReader
 from ..versions import FORMAT_VERSION
 
 # The arrays of about this many frames stay in the processor's cache.
-_SWARM_FRAMES = 16_000
+_BATCH_FRAMES = 16_000
 _NO_DELTAS = (0, 0, 0), (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
 _NOT_STILL = ("scale", "delta_", "nebula.")
 _LARGEST = 1e30
 
 
 class _Kind(NamedTuple):
-    """What the members of one swarm share."""
+    """What the members of one batch share."""
 
     rotation_mode: str
     up_axis: str
@@ -48,30 +48,32 @@ def only_aligns(obj: Object) -> bool:
     return own.align.enabled and not any(group.enabled for group in others)
 
 
-def is_free(reading: Reading, obj: Object) -> bool:
+def is_free(reader: SceneReader, obj: Object) -> bool:
     """Whether it only aligns, and only its own curves and the sources have a say in that."""
-    return reading.once(_is_free, obj)
+    return reader.once(_is_free, obj)
 
 
-def _is_free(reading: Reading, obj: Object) -> bool:
+def _is_free(reader: SceneReader, obj: Object) -> bool:
     if obj.parent or obj.pose or not only_aligns(obj) or settings(obj).channels:
         return False
-    return reading.authored(obj).is_only_keyed and not reading.sources_carried_by(obj)
+    return reader.authored(obj).is_only_keyed and not reader.sources_carried_by(obj)
 
 
-def read_swarms(reading: Reading, actors: list[Object], timeline: Timeline) -> Iterator[Swarm]:
+def read_batches(
+    reader: SceneReader, actors: list[Object], timeline: Timeline
+) -> Iterator[AlignBatch]:
     """Any actor that is left out needs a Shot, if only to be told what is wrong with it."""
     kinds: dict[_Kind, list[_Member]] = defaultdict(list)
     for obj in actors:
-        if is_free(reading, obj) and (found := _member(obj, reading.authored(obj))):
+        if is_free(reader, obj) and (found := _member(obj, reader.authored(obj))):
             kinds[found[0]].append(found[1])
     frames = timeline.frames
     for kind, members in kinds.items():
         # Those that turn are stepped frame by frame, which is quickest for many at once.
-        size = len(members) if kind.turns else -(-_SWARM_FRAMES // len(frames))
+        size = len(members) if kind.turns else -(-_BATCH_FRAMES // len(frames))
         for first in range(0, len(members), size):
-            if swarm := _swarm(kind, members[first : first + size], timeline, frames):
-                yield swarm
+            if batch := _batch(kind, members[first : first + size], timeline, frames):
+                yield batch
 
 
 def _member(obj: Object, authored: Authored) -> tuple[_Kind, _Member] | None:
@@ -97,14 +99,16 @@ def _member(obj: Object, authored: Authored) -> tuple[_Kind, _Member] | None:
     return kind, _Member(obj, authored, scale, speed, align.start_aligned)
 
 
-def _swarm(kind: _Kind, members: list[_Member], timeline: Timeline, frames: Floats) -> Swarm | None:
+def _batch(
+    kind: _Kind, members: list[_Member], timeline: Timeline, frames: Floats
+) -> AlignBatch | None:
     objects, authored, scale, speed, start_aligned = zip(*members, strict=True)
     path = rotation_path(kind.rotation_mode)
     location = _values(authored, "location", frames)
     rotation = _values(authored, path, frames if kind.turns else frames[:1])
     if not all(np.abs(values).max() < _LARGEST for values in (location, rotation)):
         return None
-    return Swarm(
+    return AlignBatch(
         timeline,
         [obj.name_full for obj in objects],
         location,

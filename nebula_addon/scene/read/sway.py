@@ -6,25 +6,25 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Vector
 
-from ...core.arrays import Matrices
+from ...core.character.gait.skeleton import HOLDER
 from ...core.errors import NebulaError
-from ...core.gait.skeleton import HOLDER
-from ...core.model import Motion, Notice
-from ...core.sway.chains import Chain, Rig
-from ...core.transforms import Transforms, decompose
+from ...core.math.arrays import Matrices
+from ...core.math.transforms import Transforms, decompose
+from ...core.motion import Motion, Notice
+from ...core.motions.sway.chains import Chain, SwayRig
 from .. import links
-from ..properties.sway import sway_roots, sway_settings
-from ..reading import Reading
+from ..evaluate.scratch import scratch_scene
+from ..properties.motions.sway import sway_roots, sway_settings
+from ..reader import SceneReader
 from ..rigs.skeletons import bones_in_order, ik_chain
 from ..snapshots import floats
-from ..stage import staged
 
 _STIFFEST = 0.999
 
 
 class Swaying(NamedTuple):
     bones: list[PoseBone]  # as the rig numbers them
-    rig: Rig
+    rig: SwayRig
     chains: list[Chain]
     channels: Transforms  # (frames, bones), without sway
     notices: list[Notice]
@@ -34,7 +34,7 @@ def loop_length(root: PoseBone, motion: Motion) -> int | None:
     return sway_settings(root).loop_frames or motion.lap_frames
 
 
-def read_sway(reading: Reading, obj: Object, motion: Motion) -> Swaying:
+def read_sway(reader: SceneReader, obj: Object, motion: Motion) -> Swaying:
     if obj.mode == "EDIT":
         raise NebulaError(f'"{obj.name}" is in Edit Mode, where it cannot sway; leave Edit Mode')
     roots = sway_roots(obj)
@@ -43,7 +43,7 @@ def read_sway(reading: Reading, obj: Object, motion: Motion) -> Swaying:
     held = {bone.name for bone in bones if _is_constrained(bone)}
     held.update(name for bone in obj.pose.bones for name in ik_chain(bone))
     chains, notices = [], []
-    if not reading.sources:
+    if not reader.sources:
         text = "there is no gravity source for its sway to hang by; enable gravity on a planet"
         notices.append(Notice(obj.name, text))
     for root in (bone for bone in bones if bone in roots):
@@ -56,8 +56,8 @@ def read_sway(reading: Reading, obj: Object, motion: Motion) -> Swaying:
         if free and own.stiffness < _STIFFEST:
             period = loop_length(root, motion)
             chains.append(Chain(free, own.stiffness, own.damping, own.radius, period))
-    poses, bases = _played(reading, obj, bones, motion)
-    rig = Rig(
+    poses, bases = _played(reader, obj, bones, motion)
+    rig = SwayRig(
         np.array([bones.index(b.parent) if b.parent in bones else -1 for b in bones]),
         np.array([_tip(bone, bone in roots) for bone in bones]),
         np.array([bone.bone.use_inherit_rotation for bone in bones]),
@@ -104,15 +104,15 @@ def _tip(bone: PoseBone, is_root: bool) -> Vector:
 
 
 def _played(
-    reading: Reading, obj: Object, bones: list[PoseBone], motion: Motion
+    reader: SceneReader, obj: Object, bones: list[PoseBone], motion: Motion
 ) -> tuple[Matrices, Matrices]:
     """Each bone's matrix in the armature, and that of its own channels, on every frame."""
     columns = [obj.pose.bones.find(bone.name) for bone in bones]
     rows = []
-    with staged(reading.scene, {obj: True}, reading.solved) as stage:
+    with scratch_scene(reader.scene, {obj: True}, reader.solved) as scratch:
         for frame in motion.timeline.frames.tolist():
-            stage.go_to(frame)
-            posed = stage.evaluated(stage.doubles[obj]).pose.bones
+            scratch.go_to(frame)
+            posed = scratch.evaluated(scratch.copies[obj]).pose.bones
             rows.append([floats(posed, name, 16)[columns] for name in ("matrix", "matrix_basis")])
     matrices = np.array(rows, float).reshape(len(rows), 2, len(bones), 4, 4).swapaxes(-1, -2)
     return matrices[:, 0], matrices[:, 1]

@@ -7,21 +7,22 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, NlaStrip, Object
 
-from ...core.arrays import Floats, Matrices, Vectors
+from ...core.character.walk.journey import Walk
+from ...core.character.walk.pace import lookahead_frames
 from ...core.errors import NebulaError, setting_error
-from ...core.ground import Ground
-from ...core.model import Timeline
-from ...core.transforms import invert, moved, moved_cloud, origin
-from ...core.walk.journey import Walk
-from ...core.walk.pace import lookahead_frames
-from ...core.walk.route import Route
-from .. import curves, meshes
+from ...core.math.arrays import Floats, Matrices, Vectors
+from ...core.math.transforms import invert, moved, moved_cloud, origin
+from ...core.motion import Timeline
+from ...core.path.route import Route
+from ...core.world.ground import Ground
+from ..animation import curves
 from ..dependencies import ground_pieces
+from ..evaluate import meshes
+from ..evaluate.sampling import Sampler
+from ..evaluate.scratch import scratch_scene
 from ..patches import planet_frame
 from ..properties import settings
-from ..reading import Reading
-from ..sampling import Sampler
-from ..stage import staged
+from ..reader import SceneReader
 from .bodies import read_ground
 from .gait import read_gait
 
@@ -38,15 +39,15 @@ class Planet(NamedTuple):
 class Planets:
     """What walkers walk on over some frames, read once for all who share it."""
 
-    def __init__(self, reading: Reading, sampler: Sampler, start_index: int) -> None:
-        self._reading, self._sampler, self._start = reading, sampler, start_index
+    def __init__(self, reader: SceneReader, sampler: Sampler, start_index: int) -> None:
+        self._reader, self._sampler, self._start = reader, sampler, start_index
         self._found: dict[tuple[Object, ...], Planet] = {}
 
     def under(self, walker: Object) -> Planet:
-        planet, pieces = settings(walker).walk.planet, ground_pieces(self._reading, walker)
+        planet, pieces = settings(walker).walk.planet, ground_pieces(self._reader, walker)
         assert planet is not None
         if (key := (planet, *pieces)) not in self._found:
-            found = read_ground(self._reading, planet, pieces, self._sampler, self._start)
+            found = read_ground(self._reader, planet, pieces, self._sampler, self._start)
             if not found:
                 raise no_faces(walker, planet)
             self._found[key] = Planet(planet_frame(planet, self._sampler.world(planet)), found[0])
@@ -59,7 +60,7 @@ def no_faces(walker: Object, planet: Object) -> NebulaError:
 
 
 def read_walk(
-    reading: Reading,
+    reader: SceneReader,
     obj: Object,
     sampler: Sampler,
     timeline: Timeline,
@@ -67,8 +68,8 @@ def read_walk(
 ) -> Walk:
     walk, start = settings(obj).walk, timeline.start_index
     assert walk.planet is not None
-    gait = read_gait(reading, obj, sampler.world(obj)[start])
-    planet = (planets or Planets(reading, sampler, start)).under(obj)
+    gait = read_gait(reader, obj, sampler.world(obj)[start])
+    planet = (planets or Planets(reader, sampler, start)).under(obj)
     authored = sampler.authored(obj)
     # Read on to the last key, so that no frame depends on where the range ends.
     ends = [
@@ -78,7 +79,7 @@ def read_walk(
         gait, timeline.fps
     )
     frames = np.arange(timeline.start, last + 1.0)
-    rates = Sampler(reading.scene, frames, reading.solved, (), [(obj, _SPEED), (obj, _TURN_RATE)])
+    rates = Sampler(reader.scene, frames, reader.solved, (), [(obj, _SPEED), (obj, _TURN_RATE)])
     has_speed = authored.is_animated(_SPEED) or walk.speed > 0
     speed = np.maximum(rates.values(obj, _SPEED)[:, 0], 0) if has_speed else None
     if walk.loop and authored.is_animated(_SPEED):
@@ -91,7 +92,7 @@ def read_walk(
         planet.world,
         planet.ground,
         gait,
-        _route(reading, obj, sampler, to_planet, start, keeps_time=not has_speed),
+        _route(reader, obj, sampler, to_planet, start, keeps_time=not has_speed),
         rates.values(obj, _TURN_RATE)[:, 0],
         speed,
         walk.plant_feet,
@@ -101,7 +102,7 @@ def read_walk(
 
 
 def _route(
-    reading: Reading,
+    reader: SceneReader,
     obj: Object,
     sampler: Sampler,
     to_planet: Matrices,
@@ -109,39 +110,39 @@ def _route(
     keeps_time: bool,
 ) -> Route:
     """Routes are fixed to the planet as they lie at time zero."""
-    walk, now = settings(obj).walk, np.array([float(reading.start_frame)])
+    walk, now = settings(obj).walk, np.array([float(reader.start_frame)])
     route = Route(walk.route, loop=walk.loop)
     if walk.route == "TARGET" and walk.target:
-        world = Sampler(reading.scene, now, reading.solved, [walk.target]).world(walk.target)
+        world = Sampler(reader.scene, now, reader.solved, [walk.target]).world(walk.target)
         route = Route("TARGET", moved(to_planet, origin(world)))
     elif walk.route == "CURVE" and walk.curve:
-        points, closed = _curve_points(reading, obj, walk.curve)
+        points, closed = _curve_points(reader, obj, walk.curve)
         route = Route("CURVE", moved_cloud(to_planet, points), closed, loop=walk.loop)
     elif walk.route == "KEYS":
         mount = sampler.mount(obj)
         parent = np.broadcast_to(mount.parent_world, sampler.world(obj).shape)[start]
-        points, marks, key_frames = _keyed_points(reading, obj)
+        points, marks, key_frames = _keyed_points(reader, obj)
         points = moved_cloud(to_planet @ parent, points + mount.deltas.location[start])
-        timing = (marks, key_frames - reading.start_frame) if keeps_time else (None, None)
+        timing = (marks, key_frames - reader.start_frame) if keeps_time else (None, None)
         route = Route("KEYS", points, False, *timing)
     if walk.loop and not (route.closed or walk.route == "AROUND"):
         raise setting_error(obj.name, "walk.loop", "needs the Around route or a cyclic curve")
     return route
 
 
-def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vectors, bool]:
+def _curve_points(reader: SceneReader, walker: Object, curve: Object) -> tuple[Vectors, bool]:
     """The first spline as Blender evaluates it, without any bevel."""
     points: Vectors = np.zeros((0, 3))
     if curve.type == "CURVE" and curve.data.splines:
-        with staged(reading.scene, {curve: True}, reading.solved) as stage:
-            double = stage.doubles[curve]
-            double.data = data = stage.owning(meshes.center_line(curve.data))
+        with scratch_scene(reader.scene, {curve: True}, reader.solved) as scratch:
+            copy = scratch.copies[curve]
+            copy.data = data = scratch.owning(meshes.center_line(curve.data))
             for spline in data.splines[1:]:
                 data.splines.remove(spline)
-            for modifier in [m for m in double.modifiers if m.type not in _BENDS_CURVES]:
-                double.modifiers.remove(modifier)
-            stage.go_to(reading.start_frame)
-            evaluated = stage.evaluated(double)
+            for modifier in [m for m in copy.modifiers if m.type not in _BENDS_CURVES]:
+                copy.modifiers.remove(modifier)
+            scratch.go_to(reader.start_frame)
+            evaluated = scratch.evaluated(copy)
             with meshes.evaluated_mesh(evaluated) as mesh:
                 points = moved_cloud(np.array(evaluated.matrix_world), meshes.vertices(mesh))
     if len(points) < 2 or not np.isfinite(points).all():
@@ -150,9 +151,9 @@ def _curve_points(reading: Reading, walker: Object, curve: Object) -> tuple[Vect
     return points, curve.data.splines[0].use_cyclic_u
 
 
-def _keyed_points(reading: Reading, obj: Object) -> tuple[Vectors, Floats, Floats]:
+def _keyed_points(reader: SceneReader, obj: Object) -> tuple[Vectors, Floats, Floats]:
     """The path of the location keys, which of its points are keys, and their frames."""
-    authored = reading.authored(obj)
+    authored = reader.authored(obj)
     in_strips = [f for strip in curves.strips_of(authored.tracks) for f in _strip_keys(strip)]
     key_frames = np.unique([*_location_keys(authored.curves), *in_strips])
     if not len(key_frames):
@@ -160,7 +161,7 @@ def _keyed_points(reading: Reading, obj: Object) -> tuple[Vectors, Floats, Float
     marks = np.arange(len(key_frames)) * float(_POINTS_A_KEY)
     frames = np.interp(np.arange(marks[-1] + 1), marks, key_frames)
     layered = [(obj, "location")] if in_strips else []
-    sampler = Sampler(reading.scene, frames, {}, settings=layered)
+    sampler = Sampler(reader.scene, frames, {}, settings=layered)
     return sampler.values(obj, "location"), marks, key_frames.astype(float)
 
 

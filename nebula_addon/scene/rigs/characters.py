@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from bpy.types import Action, FCurve, Object, Scene
 
-from .. import curves, links, paths
-from ..authored import Authored
-from ..bake_record import BAKE_TAG
-from ..curves import Channel, Slot
+from .. import links
+from ..animation import curves, paths
+from ..animation.curves import Channel, Slot
+from ..bakes.authored import Authored
+from ..bakes.record import BAKE_TAG
 from ..patches import is_anchor
 from ..properties import is_driven, is_source, settings
 

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ...core.arrays import Matrices
-from ...core.gait.skeleton import HOLDER, NO_PARENT, Skeleton
-from .. import links, paths
+from ...core.character.gait.skeleton import HOLDER, NO_PARENT, Skeleton
+from ...core.math.arrays import Matrices
+from .. import links
+from ..animation import paths
 
 
 class _Node(NamedTuple):

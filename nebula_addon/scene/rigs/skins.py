@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...core.arrays import Floats, Indices, Vectors
+from ...core.math.arrays import Floats, Indices, Vectors
 
 
 class Weights(NamedTuple):

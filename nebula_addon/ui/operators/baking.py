@@ -8,11 +8,11 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object
 
 from ... import api
-from ...scene.bake_record import is_baked
+from ...engine import origin_shift
+from ...scene.bakes.record import is_baked
 from ...scene.properties import is_driven
 from ...workflows.baking.bake import baking
-from ...workflows.environment import renewal
-from ...workflows.real_size import travel
+from ...workflows.environment import refresh
 from ..bake_job import BakeJob
 from .base import Reporting
 
@@ -49,7 +49,7 @@ class NEBULA_OT_bake(_OnActors):
         if BakeJob.running:
             return _UNDER_WAY
         scene = context.scene
-        has_work = travel.is_on(scene) or renewal.has_any(scene)
+        has_work = origin_shift.is_on(scene) or refresh.has_any(scene)
         has_work = has_work or any(is_driven(obj) or is_baked(obj) for obj in scene.objects)
         return None if has_work else "Nothing in this scene is moved by Nebula"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ...scene.properties.camera import VIEWS
+from ...scene.properties.motions.camera import VIEWS
 from ...scene.selection import select_only
 from ...workflows.setup.camera import add_camera
 from .base import Reporting, mode_obstacle

@@ -7,11 +7,12 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from ... import api
-from ...scene import checks, meshes
-from ...scene.crowds import crowd_of, is_crowd
+from ...scene import checks
+from ...scene.crowds.members import crowd_of, is_crowd
+from ...scene.evaluate import meshes
 from ...scene.properties import is_source, settings
 from ...scene.properties.crowd import KINDS, MOST_MEMBERS
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.selection import select_only
 from ...workflows.preview import live
 from ...workflows.setup import placing
@@ -65,15 +66,15 @@ class NEBULA_OT_add_crowd(Reporting):
         return context.window_manager.invoke_props_dialog(self)
 
     def run(self, context: Context) -> Iterable[str]:
-        reading, models = Reading(context.scene), self.chosen(context)
+        reader, models = SceneReader(context.scene), self.chosen(context)
         planets = [
             source
-            for source in reading.sources
+            for source in reader.sources
             if self.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
         ]
         selected = [planet for planet in planets if planet in context.selected_objects]
         with live.paused():
-            planet = placing.nearest_source(reading, models[0], selected or planets)
+            planet = placing.nearest_source(reader, models[0], selected or planets)
         crowd = api.add_crowd(models, planet, self.count, kind=self.kind, seed=self.seed)
         return _shown(context, crowd)
 

@@ -7,16 +7,16 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Object, SpaceView3D
 
 from ...assets.globe import WORLDS
-from ...core.gravity import SURFACE_GRAVITY
-from ...core.real_size.landscape import Landscape
-from ...scene.homes import site_planet
+from ...core.world.floating_origin.landscape import Landscape
+from ...core.world.gravity import SURFACE_GRAVITY
+from ...scene.origin_records import site_planet
 from ...scene.patches import is_patch
 from ...scene.properties import is_source, scene_settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.selection import select_too
+from ...workflows.floating_origin import origin, patches
 from ...workflows.preview import live
-from ...workflows.real_size import origin, patches
 from ...workflows.setup import placing
 from .base import Reporting, mode_obstacle
 
@@ -96,7 +96,9 @@ class NEBULA_OT_site_at_object(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         with live.paused():
-            globe = placing.nearest_source(Reading(context.scene), context.object, _globes(context))
+            globe = placing.nearest_source(
+                SceneReader(context.scene), context.object, _globes(context)
+            )
         origin.move_site_under(context.scene, globe, context.object)
         return ()
 

@@ -7,13 +7,13 @@ import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Event, Object
 
-from ...core.arrays import Vectors, tangent_part
 from ...core.errors import NebulaError
-from ...core.transforms import moved_cloud, turned
-from ...scene.bake_record import is_baked
+from ...core.math.arrays import Vectors, tangent_part
+from ...core.math.transforms import moved_cloud, turned
+from ...scene.bakes.record import is_baked
 from ...scene.properties import settings
-from ...workflows.handling import routes, sites, spots
-from ...workflows.handling.footing import frame_of
+from ...workflows.tools import routes, sites, spots
+from ...workflows.tools.picked_ground import frame_of
 from ..overlay import pens
 from ..overlay.sketch import Sketch
 from .pointing import Pointing, in_world

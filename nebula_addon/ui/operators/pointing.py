@@ -12,14 +12,14 @@ import numpy as np
 from bpy.types import Context, Event, Object, SpaceView3D
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ...core.arrays import Floats, Vectors, cross, length, perpendicular
 from ...core.errors import NebulaError
-from ...core.pointing import ground_seen
-from ...core.transforms import invert, moved, turned
+from ...core.math.arrays import Floats, Vectors, cross, length, perpendicular
+from ...core.math.transforms import invert, moved, turned
+from ...core.world.pointing import ground_seen
 from ...scene.properties import is_driven, is_source
 from ...scene.rigs.characters import actor_of, find_holder
-from ...workflows.handling.footing import Footing, frame_of
-from ...workflows.handling.spots import Spot, footings_for
+from ...workflows.tools.picked_ground import PickedGround, frame_of
+from ...workflows.tools.spots import Spot, footings_for
 from ..overlay import paint, pens
 from ..overlay.sketch import Sketch
 from ..windows import redraw_views, views_of
@@ -46,7 +46,7 @@ class Pointing(Reporting):
     hint: ClassVar[str]
 
     subject: Object
-    footings: list[Footing]
+    footings: list[PickedGround]
     under_mouse: Spot | None = None
     # The ground under the mouse at each move since its button went down.
     stroke: tuple[Spot, ...] = ()
@@ -169,7 +169,7 @@ def _navigates(event: Event) -> bool:
     return not event.alt or "MOUSE" in event.type or event.type.startswith("TRACKPAD")
 
 
-def _spot_under(context: Context, event: Event, footings: list[Footing]) -> Spot | None:
+def _spot_under(context: Context, event: Event, footings: list[PickedGround]) -> Spot | None:
     for region in views_of(context.window):
         pixel = event.mouse_x - region.x, event.mouse_y - region.y
         if not (0 <= pixel[0] < region.width and 0 <= pixel[1] < region.height):

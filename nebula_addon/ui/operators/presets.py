@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ...core.gravity import SURFACE_GRAVITY
+from ...core.world.gravity import SURFACE_GRAVITY
 from ...scene import checks
 from ...scene.properties import settings
 from ...scene.rigs.characters import actor_of

@@ -9,10 +9,11 @@ from bpy.types import Context, Object
 from ... import api
 from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
-from ...scene import checks, meshes
-from ...scene.bake_record import is_baked
+from ...scene import checks
+from ...scene.bakes.record import is_baked
+from ...scene.evaluate import meshes
 from ...scene.properties import is_source
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.selection import select_only, select_too
 from ...workflows.preview import live
@@ -118,13 +119,13 @@ class NEBULA_OT_walk_on_planet(Reporting):
         return _selection_obstacle(context, cls.chosen(context))
 
     def run(self, context: Context) -> Iterable[str]:
-        reading = Reading(context.scene)
-        grounds = [source for source in reading.sources if source.type in meshes.HAS_SURFACE]
+        reader = SceneReader(context.scene)
+        grounds = [source for source in reader.sources if source.type in meshes.HAS_SURFACE]
         holders = dict.fromkeys(find_holder(obj, context.scene) for obj in self.chosen(context))
         # An import leaves its helpers selected too, such as the target of a camera.
         characters = list(filter(_has_body, holders)) or list(holders)
         with live.paused():
-            planets = [placing.nearest_source(reading, holder, grounds) for holder in characters]
+            planets = [placing.nearest_source(reader, holder, grounds) for holder in characters]
         refusals = []
         for holder, planet in zip(characters, planets, strict=True):
             was_baked = is_baked(holder)
@@ -174,12 +175,12 @@ class NEBULA_OT_add_orbit(Reporting):
         return _selection_obstacle(context, context.selected_objects)
 
     def run(self, context: Context) -> Iterable[str]:
-        reading, selected = Reading(context.scene), context.selected_objects
+        reader, selected = SceneReader(context.scene), context.selected_objects
         # A planet that is selected along with a ship is its center; selected alone, it is a moon.
         orbiters = [obj for obj in selected if not is_source(obj)] or selected
-        centers = [source for source in reading.sources if source not in orbiters]
+        centers = [source for source in reader.sources if source not in orbiters]
         with live.paused():
-            pairs = [(obj, placing.nearest_source(reading, obj, centers)) for obj in orbiters]
+            pairs = [(obj, placing.nearest_source(reader, obj, centers)) for obj in orbiters]
         for obj in orbiters:  # all first, as a cancelled operator cannot be undone
             checks.check_editable(obj)
         for obj, center in pairs:

@@ -14,7 +14,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Context, Scene, SpaceView3D, ViewLayer
 
-from ...scene.handlers import listening
+from ...engine.events import listening
 from ...scene.properties import scene_settings, uses_nebula
 from ...workflows.preview import live
 from ..windows import redraw_views
@@ -123,7 +123,9 @@ def _on_load(*_arguments: object) -> None:
 @contextmanager
 def running() -> Iterator[None]:
     stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")
-    handles = [SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage) for draw, stage in stages]
+    handles = [
+        SpaceView3D.draw_handler_add(draw, (), "WINDOW", scratch) for draw, scratch in stages
+    ]
     with listening(
         first=True,  # ahead of the preview, which then finds its few frames already solved
         depsgraph_update_post=_on_edit,

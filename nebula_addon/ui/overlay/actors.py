@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...core import course as row
-from ...core import rotations
-from ...core.arrays import Vectors, angle_between, dot, length, tangent_part, unit
 from ...core.course import Course
-from ...core.transforms import moved_cloud
+from ...core.math import rotations
+from ...core.math.arrays import Vectors, angle_between, dot, length, tangent_part, unit
+from ...core.math.transforms import moved_cloud
 from ...scene.properties.overlay import NebulaOverlay
 from . import pens
 from .sketch import Sketch

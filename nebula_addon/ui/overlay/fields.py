@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.arrays import TINY, Floats, Vectors, cross, length, perpendicular, unit
-from ...core.gravity import Source, field_at
-from ...core.shapes import Shape, Solid, Sphere
-from ...core.transforms import moved_cloud, origin
+from ...core.math.arrays import TINY, Floats, Vectors, cross, length, perpendicular, unit
+from ...core.math.transforms import moved_cloud, origin
+from ...core.world.gravity import Source, field_at
+from ...core.world.shapes import Shape, Solid, Sphere
 from ...workflows.overlay.surroundings import Pulls
 from . import pens
 from .actors import ARROW_PIXELS

@@ -6,8 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats, Matrices, Vectors, cross, length, perpendicular, unit, unit_or
-from ...core.transforms import invert, moved, origin
+from ...core.math.arrays import (
+    Floats,
+    Matrices,
+    Vectors,
+    cross,
+    length,
+    perpendicular,
+    unit,
+    unit_or,
+)
+from ...core.math.transforms import invert, moved, origin
 
 _HEAD_PIXELS = 10.0
 _HEAD_SPREAD = 0.4

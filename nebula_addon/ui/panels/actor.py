@@ -4,26 +4,26 @@ from bpy.types import Context, Object
 
 from ...scene import links
 from ...scene.properties import is_driven, settings
-from ...workflows.checking.status import State
+from ...workflows.baking.status import Status
 from .base import CLOSED, Page
 from .form import Form
 from .start import next_step
 
 ICONS = {
-    State.LIVE: "PLAY",
-    State.BAKED: "KEYFRAME_HLT",
-    State.OUTDATED: "FILE_REFRESH",
-    State.UNSEEN: "KEYFRAME",
+    Status.LIVE: "PLAY",
+    Status.BAKED: "KEYFRAME_HLT",
+    Status.OUTDATED: "FILE_REFRESH",
+    Status.UNSEEN: "KEYFRAME",
 }
 _MEANINGS = {
-    State.LIVE: "Live: changes show at once",
-    State.BAKED: "Baked: changes show after the next Bake or Clear",
-    State.OUTDATED: "Out of date: something has changed since its bake. Bake again, or Clear",
-    State.UNSEEN: "Not baked, and Live Preview is off",
+    Status.LIVE: "Live: changes show at once",
+    Status.BAKED: "Baked: changes show after the next Bake or Clear",
+    Status.OUTDATED: "Out of date: something has changed since its bake. Bake again, or Clear",
+    Status.UNSEEN: "Not baked, and Live Preview is off",
 }
 
 
-class Actor(Page):
+class ActorPanel(Page):
     bl_label = "Object"
 
     @classmethod
@@ -31,10 +31,10 @@ class Actor(Page):
         return context.object is not None
 
     def fill(self, form: Form) -> None:
-        obj, entry = form.obj, form.roster.entries.get(form.obj.name_full)
+        obj, entry = form.obj, form.statuses.entries.get(form.obj.name_full)
         if form.context.area.type == "VIEW_3D":
             form.layout.label(text=obj.name, icon_value=form.layout.icon(obj), translate=False)
-        elif not form.roster.entries:
+        elif not form.statuses.entries:
             _first_steps(form)
         if entry is None:
             if walker := walker_above(obj):
@@ -51,7 +51,7 @@ class Actor(Page):
 
 def _first_steps(form: Form) -> None:
     form.message(next_step(form), "INFO")
-    if not form.roster.sources:
+    if not form.statuses.sources:
         form.layout.operator("nebula.add_planet", icon="WORLD")
 
 
@@ -61,10 +61,10 @@ def walker_above(obj: Object) -> Object | None:
     return next(walkers, None)
 
 
-class Options(Page):
+class OptionsPanel(Page):
     bl_label = "Axes and Channels"
     bl_options = CLOSED
-    under = Actor
+    under = ActorPanel
 
     def draw_header_preset(self, context: Context) -> None:
         Form(self.layout, context).flag("forward_axis", "up_axis", "channels")
@@ -77,4 +77,4 @@ class Options(Page):
         form.layout.operator("nebula.copy_to_selected", icon="COPYDOWN")
 
 
-SECTIONS = (Options,)
+SECTIONS = (OptionsPanel,)

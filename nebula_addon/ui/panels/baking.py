@@ -5,15 +5,15 @@ from typing import Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ...scene.properties import scene_settings
-from ...workflows.checking.status import State
+from ...workflows.baking.status import Status
 from ..bake_job import BakeJob
-from ..watch import roster_of
+from ..watch import statuses_of
 from .actor import ICONS
 from .base import CLOSED, Page
 from .form import Form
 
 _MOST_ROWS = 5
-_BAKED = {State.BAKED, State.OUTDATED}
+_BAKED = {Status.BAKED, Status.OUTDATED}
 
 
 class NEBULA_UL_actors(UIList):
@@ -29,17 +29,17 @@ class NEBULA_UL_actors(UIList):
         _report: Any,
         _index_name: str,
     ) -> None:
-        if (entry := roster_of(context.scene).entries.get(obj.name_full)) is None:
+        if (entry := statuses_of(context.scene).entries.get(obj.name_full)) is None:
             return
         split = layout.split(factor=0.55)
         split.label(text=obj.name, icon_value=icon, translate=False)
         row = split.row()
-        row.alert = bool(entry.error) or entry.state == State.OUTDATED
+        row.alert = bool(entry.error) or entry.state == Status.OUTDATED
         state_icon: Any = "ERROR" if entry.problems else ICONS[entry.state]
         row.label(text=entry.label, icon=state_icon)
 
     def filter_items(self, context: Context, scene: Any, _name: str) -> Any:
-        entries, shown = roster_of(context.scene).entries, self.bitflag_filter_item
+        entries, shown = statuses_of(context.scene).entries, self.bitflag_filter_item
         wanted = self.filter_name.strip("*").lower()
 
         def flag(name: str) -> int:
@@ -53,11 +53,11 @@ class NEBULA_UL_actors(UIList):
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
 
-class Bake(Page):
+class BakePanel(Page):
     bl_label = "Bake"
 
     def fill(self, form: Form) -> None:
-        layout, scene, roster = form.layout, form.context.scene, form.roster
+        layout, scene, statuses = form.layout, form.context.scene, form.statuses
         if job := BakeJob.running:
             layout.progress(factor=job.share_done, text=job.label)
             layout.label(text="Press Esc to cancel")
@@ -66,29 +66,29 @@ class Bake(Page):
         row.scale_y = 1.3
         row.operator("nebula.bake", icon="KEYFRAME_HLT")
         clear = row.row(align=True)
-        clear.active = bool(roster.failing) or not _BAKED.isdisjoint(roster.counts)
+        clear.active = bool(statuses.failing) or not _BAKED.isdisjoint(statuses.counts)
         clear.operator("nebula.clear_bake", text="Clear")
         row.menu("NEBULA_MT_selected", text="", icon="DOWNARROW_HLT")
-        if count := len(roster.entries):
+        if count := len(statuses.entries):
             report, rows = scene_settings(scene).report, min(count, _MOST_ROWS)
             layout.template_list(
                 "NEBULA_UL_actors", "", scene, "objects", report, "object_index", rows=rows
             )
-        for name, problem in roster.physics.items():
+        for name, problem in statuses.physics.items():
             split = layout.split(factor=0.5)
             split.label(text=name, icon="PHYSICS")
             split.alert = True
-            split.label(text="Problem" if problem.is_error else State.OUTDATED.value)
+            split.label(text="Problem" if problem.is_error else Status.OUTDATED.value)
         if count > _MOST_ROWS:
-            totals = [f"{n:,} {state.value.lower()}" for state, n in roster.counts.items()]
-            totals += [f"{roster.failing:,} with a problem"] * bool(roster.failing)
+            totals = [f"{n:,} {state.value.lower()}" for state, n in statuses.counts.items()]
+            totals += [f"{statuses.failing:,} with a problem"] * bool(statuses.failing)
             form.message(", ".join(totals))
 
 
-class Thinning(Page):
+class ThinningPanel(Page):
     bl_label = "Thin Keys"
     bl_options = CLOSED
-    under = Bake
+    under = BakePanel
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(scene_settings(context.scene).thinning, "enabled", text="")
@@ -100,4 +100,4 @@ class Thinning(Page):
 
 
 LISTS = (NEBULA_UL_actors,)
-SECTIONS = (Thinning,)
+SECTIONS = (ThinningPanel,)

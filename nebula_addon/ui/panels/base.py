@@ -84,7 +84,7 @@ def _placed(
     page: type[Page], prefix: str, parent: type[Page] | None, place: dict[str, str]
 ) -> type[Panel]:
     def named(kind: type[Page]) -> str:
-        return prefix + re.sub("(?<=.)(?=[A-Z])", "_", kind.__name__).lower()
+        return prefix + re.sub("(?<=.)(?=[A-Z])", "_", kind.__name__.removesuffix("Panel")).lower()
 
     nesting = {"bl_parent_id": named(parent)} if parent else {}
     return type(named(page), (page, Panel), place | nesting)

@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Panel, PoseBone
 
-from ...scene.properties.sway import sway_settings
+from ...scene.properties.motions.sway import sway_settings
 from .base import CLOSED, Page
 from .form import Form
 
@@ -15,7 +15,7 @@ def _pose_bone(context: Context) -> PoseBone | None:
     return obj.pose.bones.get(bone.name) if bone else None
 
 
-class Sway(Page):
+class SwayPanel(Page):
     bl_label = "Bone Sway"
 
     @classmethod
@@ -32,7 +32,7 @@ class Sway(Page):
         form.fields(sway, "radius", "loop_frames")
 
 
-class NEBULA_PT_sway(Sway, Panel):
+class NEBULA_PT_sway(SwayPanel, Panel):
     bl_label = "Nebula Sway"
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"

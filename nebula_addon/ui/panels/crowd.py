@@ -2,17 +2,17 @@
 
 from bpy.types import Context
 
-from ...scene.crowds import crowd_of
+from ...scene.crowds.fit import misfit
+from ...scene.crowds.members import crowd_of
 from ...scene.properties import settings
-from ...workflows.crowds.fit import misfit
-from .actor import Actor
+from .actor import ActorPanel
 from .base import Page
 from .form import Form
 
 
-class Crowd(Page):
+class CrowdPanel(Page):
     bl_label = "Crowd"
-    under = Actor
+    under = ActorPanel
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -43,4 +43,4 @@ class Crowd(Page):
         row.operator("nebula.remove_crowd", text="", icon="TRASH")
 
 
-PANELS = (Crowd,)
+PANELS = (CrowdPanel,)

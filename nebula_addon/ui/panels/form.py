@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.types import ID, Context, Object, UILayout
 
-from ...scene.properties.sway import NebulaSway
+from ...scene.properties.motions.sway import NebulaSway
 from ...workflows.checking.problems import Problem
-from ..watch import roster_of
+from ..watch import statuses_of
 from .notes import note_for
 
 # At an interface scale of 1.
@@ -21,9 +21,9 @@ class Form:
     def __init__(self, layout: UILayout, context: Context) -> None:
         self.layout, self.context = layout, context
         self.obj: Object = context.object
-        self.roster = roster_of(context.scene)
+        self.statuses = statuses_of(context.scene)
         self._owner: ID = self.obj
-        self._unshown = list(self.roster.problems.get(self.obj.name, ())) if self.obj else []
+        self._unshown = list(self.statuses.problems.get(self.obj.name, ())) if self.obj else []
 
     def within(self, layout: UILayout) -> "Form":
         """The same form, drawing into a part of its layout."""

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, Object
 
-from ...core.orbits.conics import Elements
+from ...core.motions.orbit.conics import Elements
 from ...scene.properties import settings
 from ...scene.timing import animation_range
-from .actor import Actor
+from .actor import ActorPanel
 from .base import Section
 from .form import Form
 
@@ -16,9 +16,9 @@ def _does_any(obj: Object, *groups: str) -> bool:
     return any(getattr(settings(obj), name).enabled for name in groups)
 
 
-class Gravity(Section):
+class GravityPanel(Section):
     bl_label = "Gravity Source"
-    under = Actor
+    under = ActorPanel
     group_name = "gravity"
 
     @classmethod
@@ -31,9 +31,9 @@ class Gravity(Section):
         form.fields(group, "range", "priority", "invert")
 
 
-class Align(Section):
+class AlignPanel(Section):
     bl_label = "Align to Gravity"
-    under = Actor
+    under = ActorPanel
     group_name = "align"
 
     @classmethod
@@ -49,9 +49,9 @@ class Align(Section):
         form.layout.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
 
 
-class Orbit(Section):
+class OrbitPanel(Section):
     bl_label = "Orbit"
-    under = Actor
+    under = ActorPanel
     group_name = "orbit"
 
     @classmethod
@@ -71,9 +71,9 @@ class Orbit(Section):
         form.fields(group, "attitude", *along, "day_length")
 
 
-class Flight(Section):
+class FlightPanel(Section):
     bl_label = "Flight"
-    under = Actor
+    under = ActorPanel
     group_name = "flight"
 
     @classmethod
@@ -104,9 +104,9 @@ class Flight(Section):
         form.layout.operator("nebula.leg_add", icon="ADD")
 
 
-class Jump(Section):
+class JumpPanel(Section):
     bl_label = "Jump or Throw"
-    under = Actor
+    under = ActorPanel
     group_name = "jump"
 
     @classmethod
@@ -124,10 +124,10 @@ class Jump(Section):
         form.field(settings(form.obj).align, "speed", text="Turn Speed")
 
 
-class Camera(Section):
+class CameraPanel(Section):
     bl_label = "Follow"
     bl_options: set[Any] = set()  # noqa: RUF012
-    under = Actor
+    under = ActorPanel
     group_name = "camera"
 
     @classmethod
@@ -152,4 +152,4 @@ def _item(form: Form, title: str, remover: str, index: int) -> Form:
     return form.within(box.column())
 
 
-PANELS = (Camera, Gravity, Align, Orbit, Flight, Jump)
+PANELS = (CameraPanel, GravityPanel, AlignPanel, OrbitPanel, FlightPanel, JumpPanel)

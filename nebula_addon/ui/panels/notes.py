@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...scene.authored import Authored
+from ...scene.bakes.authored import Authored
 
 _AUTO, _ENDLESS = "Auto", "∞"
 # By group and setting: values that stand for something else. The tooltip says for what.

@@ -7,7 +7,7 @@ from .base import CLOSED, Page
 from .form import Form
 
 
-class Overlay(Page):
+class OverlayPanel(Page):
     bl_label = "Overlay"
     bl_options = CLOSED
 
@@ -26,7 +26,7 @@ class Overlay(Page):
         form.fields(overlay, *["seconds"] * has_trail, "size")
 
 
-class NEBULA_PT_overlay_popover(Overlay, Panel):
+class NEBULA_PT_overlay_popover(OverlayPanel, Panel):
     bl_label = "Nebula"
     bl_space_type = "VIEW_3D"
     bl_region_type = "HEADER"

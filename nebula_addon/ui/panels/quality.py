@@ -7,11 +7,11 @@ from typing import Any
 from bpy.types import Context, UILayout, UIList
 
 from ...scene.properties import scene_settings
-from ...workflows.checking.status import State
+from ...workflows.baking.status import Status
 from .base import Page
 from .form import Form
 
-# By the fields of `Quality`.
+# By the fields of `QualityPanel`.
 _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "slide": ("Foot Slide", lambda percent: f"{percent:.2f}%"),
     "sink": ("Foot Sink", lambda percent: f"{percent:.2f}%"),
@@ -39,7 +39,7 @@ class NEBULA_UL_quality(UIList):
         split.label(text=f"{name} {_FIGURES[name][1](actor.measures[name].value)}")
 
 
-class Quality(Page):
+class QualityPanel(Page):
     bl_label = "Quality"
 
     @classmethod
@@ -66,8 +66,8 @@ class Quality(Page):
 
 def _figures(form: Form, actor: Any) -> None:
     column = form.layout.box().column(align=True)
-    entry = form.roster.entries.get(actor.name)
-    is_old = entry and entry.state == State.OUTDATED
+    entry = form.statuses.entries.get(actor.name)
+    is_old = entry and entry.state == Status.OUTDATED
     column.label(text=f"{actor.name} (out of date)" if is_old else actor.name, translate=False)
     for name, (label, shown) in _FIGURES.items():
         if (measure := actor.measures.get(name)) is None:
@@ -81,4 +81,4 @@ def _figures(form: Form, actor: Any) -> None:
 
 
 LISTS = (NEBULA_UL_quality,)
-PANELS = (Quality,)
+PANELS = (QualityPanel,)

@@ -7,12 +7,12 @@ from bpy.types import Context
 from ...scene.properties import scene_settings
 from ...workflows.checking.problems import Problem, scene_problem
 from ...workflows.environment import sky_preview
-from ..watch import roster_of
+from ..watch import statuses_of
 from .base import CLOSED, Page
 from .form import Form, flag_problems
 
 
-class Scene(Page):
+class ScenePanel(Page):
     bl_label = "Scene"
     bl_options = CLOSED
 
@@ -22,7 +22,7 @@ class Scene(Page):
 
 class _Part(Page):
     bl_options = CLOSED
-    under = Scene
+    under = ScenePanel
     group_name: ClassVar[str]
 
     def problems(self, context: Context) -> list[Problem]:
@@ -40,13 +40,13 @@ class _Part(Page):
         raise NotImplementedError
 
 
-class Origin(_Part):
+class OriginPanel(_Part):
     bl_label = "Floating Origin"
     group_name = "origin"
 
     def problems(self, context: Context) -> list[Problem]:
         scene = context.scene
-        messages = (scene_settings(scene).origin.problem, True), (roster_of(scene).jitter, False)
+        messages = (scene_settings(scene).origin.problem, True), (statuses_of(scene).jitter, False)
         return [scene_problem(scene, text, is_error) for text, is_error in messages if text]
 
     def fill_group(self, form: Form, origin: Any) -> None:
@@ -64,7 +64,7 @@ class Origin(_Part):
             row.operator("nebula.remove_patch", text="", icon="X")
 
 
-class Sky(_Part):
+class SkyPanel(_Part):
     bl_label = "Sky"
     group_name = "sky"
 
@@ -82,12 +82,12 @@ class Sky(_Part):
         form.layout.operator("nebula.remove_sky", icon="X")
 
 
-class Physics(_Part):
+class PhysicsPanel(_Part):
     bl_label = "Physics"
     group_name = "physics"
 
     def problems(self, context: Context) -> list[Problem]:
-        return list(roster_of(context.scene).physics.values())
+        return list(statuses_of(context.scene).physics.values())
 
     def fill_group(self, form: Form, physics: Any) -> None:
         form.field(physics, "actor")
@@ -106,4 +106,4 @@ def _add_or_remove(form: Form, add: str, remove: str, is_there: bool) -> None:
         row.operator(f"nebula.{remove}", text="", icon="X")
 
 
-PANELS = (Scene, Origin, Sky, Physics)
+PANELS = (ScenePanel, OriginPanel, SkyPanel, PhysicsPanel)

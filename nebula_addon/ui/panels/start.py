@@ -1,11 +1,11 @@
 """The top of the sidebar: what to do next, and the buttons that do it."""
 
-from ...workflows.checking.status import State
+from ...workflows.baking.status import Status
 from .base import Page
 from .form import Form
 
 
-class Start(Page):
+class StartPanel(Page):
     bl_label = "Set Up"
 
     def fill(self, form: Form) -> None:
@@ -20,28 +20,30 @@ class Start(Page):
         column.menu("NEBULA_MT_more")
         # Last, so that the buttons stay under the mouse as the text changes.
         form.within(form.layout.box()).message(next_step(form), "INFO")
-        if form.roster.jitter:
-            form.problem(form.roster.jitter)
+        if form.statuses.jitter:
+            form.problem(form.statuses.jitter)
 
 
 def next_step(form: Form) -> str:
-    roster = form.roster
-    if roster.failing:
-        has_walker = any(p.setting == "walk.planet" for ps in roster.problems.values() for p in ps)
-        if has_walker and not roster.sources:
+    statuses = form.statuses
+    if statuses.failing:
+        has_walker = any(
+            p.setting == "walk.planet" for ps in statuses.problems.values() for p in ps
+        )
+        if has_walker and not statuses.sources:
             return "Press Add Planet, and then Walk on Planet"
         return "Click a row marked Problem to see what to put right"
-    if roster.counts[State.OUTDATED] or roster.physics:
+    if statuses.counts[Status.OUTDATED] or statuses.physics:
         return "Bake again to see your changes, or Clear to go live"
-    if roster.counts[State.UNSEEN]:
+    if statuses.counts[Status.UNSEEN]:
         return "Live Preview is off. Turn it on under Scene, or Bake"
-    if roster.counts[State.LIVE]:
+    if statuses.counts[Status.LIVE]:
         return "Press Space to play. Bake turns the motion into keys"
-    if roster.entries:
+    if statuses.entries:
         return "Ready to render or export. Clear goes back to live"
     if not any(obj.type == "ARMATURE" for obj in form.context.scene.objects):
-        then = "Walk on Planet" if roster.sources else "Add Planet"
+        then = "Walk on Planet" if statuses.sources else "Add Planet"
         return f"Import a character with a walk cycle, or add the Mannequin. Then press {then}"
-    if roster.sources:
+    if statuses.sources:
         return "With your character selected, press Walk on Planet"
     return "Press Add Planet to put a planet under your character"

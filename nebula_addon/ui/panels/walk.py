@@ -4,12 +4,12 @@ from typing import Any
 
 from bpy.types import Object
 
-from ...core.frame import nearest_axis
-from ...core.model import Motion
+from ...core.math.local_frame import nearest_axis
+from ...core.motion import Motion
+from ...engine.motions import motions_of
 from ...scene.properties import settings
 from ...workflows.findings import findings_of
-from ...workflows.preview.motions import motions_of
-from .actor import Actor, walker_above
+from .actor import ActorPanel, walker_above
 from .base import Section
 from .form import Form
 
@@ -21,10 +21,10 @@ _OF_ROUTE = {
 }
 
 
-class Walk(Section):
+class WalkPanel(Section):
     bl_label = "Walk"
     bl_options: set[Any] = set()  # noqa: RUF012
-    under = Actor
+    under = ActorPanel
     group_name = "walk"
 
     @classmethod
@@ -87,4 +87,4 @@ def _corrections(form: Form, walk: Any) -> None:
     form.layout.operator("nebula.foot_add", text="Add Foot" if walk.feet else "Choose Feet")
 
 
-PANELS = (Walk,)
+PANELS = (WalkPanel,)

@@ -12,32 +12,33 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
 from ...core.errors import NebulaError
-from ...core.model import Notice, Result
+from ...core.math.arrays import Floats
+from ...core.motion import Notice, Result
 from ...core.quality import Quality
+from ...engine import origin_shift
+from ...engine.solve import check_span, solve
 from ...scene import checks, links
-from ...scene.bake_record import is_baked
-from ...scene.curves import Keyed
+from ...scene.animation.curves import Keyed
+from ...scene.bakes.record import is_baked
+from ...scene.bakes.unbake import unbake_all
+from ...scene.crowds.fit import crowd_notices
 from ...scene.properties import is_driven, settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.timing import animation_range
-from ...scene.unbake import unbake_all
 from ...scene.versions import adopt, check_readable
 from ...write import proxies
 from ...write.bake import Drafts, Order, attach, drafting
-from ..checking import status
 from ..checking.advice import advice_for, source_advice
-from ..crowds.fit import crowd_notices
-from ..environment import renewal
+from ..environment import refresh
+from ..floating_origin import origin
 from ..preview import live
-from ..real_size import origin, travel
-from ..solve import check_span, solve
 from ..upkeep import follow_edits
+from . import status
+from .key_reduction import KeyReducer
 from .keying import plan_keys
 from .quality import measure
-from .thinning import Thinner
 
 # A chunk holds about this many frames of plain actors: a fraction of a second's work.
 _CHUNK_FRAMES = 64_000
@@ -84,31 +85,31 @@ def baking(
     frames = _frames(scene, frame_start, frame_end)
     with live.paused():
         follow_edits()
-    reading = Reading(scene)
+    reader = SceneReader(scene)
     first, last = int(frames[0]), int(frames[-1])
-    travel.check(scene)
+    origin_shift.check(scene)
     # An origin that travels carries everything, so all is baked together.
-    objects = None if travel.is_on(scene) else objects
-    actors = reading.actors if objects is None else _chosen_actors(reading, objects)
-    stale = _baked(reading, None if objects is None else actors)
+    objects = None if origin_shift.is_on(scene) else objects
+    actors = reader.actors if objects is None else _chosen_actors(reader, objects)
+    stale = _baked(reader, None if objects is None else actors)
     for obj in (*actors, *stale):
         checks.check_editable(obj)
     check_readable(scene)
-    notices = source_advice(reading) + crowd_notices(reading, last)
+    notices = source_advice(reader) + crowd_notices(reader, last)
     quality: dict[str, Quality] = {}
     carriers: Result = {}
-    thinner = Thinner(reading, frames)
+    reducer = KeyReducer(reader, frames)
     with drafting() as drafts:
-        for chunk in _chunks(actors, last - min(first, reading.start_frame) + 1):
+        for chunk in _chunks(actors, last - min(first, reader.start_frame) + 1):
             yield (step := Progress(len(quality), len(actors), chunk[0].name))
             with live.paused():
-                result = solve(reading, chunk, first, last, known=carriers)
+                result = solve(reader, chunk, first, last, known=carriers)
             yield step._replace(underway=0.4 * len(chunk))
             with live.paused():
-                notices += _draft(drafts, thinner, reading, chunk, result, frames)
+                notices += _draft(drafts, reducer, reader, chunk, result, frames)
             yield step._replace(underway=0.6 * len(chunk))
             with live.paused():
-                quality |= measure(reading, chunk, result, frames)
+                quality |= measure(reader, chunk, result, frames)
             # An Esc that was pressed during the last chunk must still be heard.
             yield step._replace(underway=len(chunk))
             # What this chunk depended on, the next probably will.
@@ -116,15 +117,15 @@ def baking(
             carriers = {name: motion for name, motion in result.items() if name not in own}
             del result
         with live.paused():
-            for obj, motion in travel.bystanders(reading, first, last).items():
-                notices += _draft(drafts, thinner, reading, [obj], {obj.name_full: motion}, frames)
+            for obj, motion in origin_shift.shifted_objects(reader, first, last).items():
+                notices += _draft(drafts, reducer, reader, [obj], {obj.name_full: motion}, frames)
             notices += unbake_all(stale, drafts.actions)
             proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
                 attach(obj, draft)
             if actors:
                 adopt(scene)
-    renewed = renewal.refresh(scene, first, last)
+    renewed = refresh.refresh(scene, first, last)
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
@@ -159,8 +160,8 @@ def _chunks(actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
 
 def _draft(
     drafts: Drafts,
-    thinner: Thinner,
-    reading: Reading,
+    reducer: KeyReducer,
+    reader: SceneReader,
     actors: list[Object],
     result: Result,
     frames: Floats,
@@ -168,28 +169,28 @@ def _draft(
     """Each motion in `result` becomes what its keys play, so that is what is measured."""
     motions, orders = [result[actor.name_full] for actor in actors], []
     for actor, motion in zip(actors, motions, strict=True):
-        plan = plan_keys(reading, actor, motion, frames)
+        plan = plan_keys(reader, actor, motion, frames)
         keyed: Mapping[Object, Mapping[str, Keyed]]
         keyed = planned = {obj: keys.values for obj, keys in plan.items()}
-        if thinner.thins(actor):
-            keyed, result[actor.name_full] = thinner.thin(result, actor, planned)
+        if reducer.thins(actor):
+            keyed, result[actor.name_full] = reducer.thin(result, actor, planned)
         for obj, keys in plan.items():
             checks.check_editable(obj)
-            orders.append(Order(obj, reading.authored(obj), keyed[obj], keys.absorbs_constraints))
+            orders.append(Order(obj, reader.authored(obj), keyed[obj], keys.absorbs_constraints))
     drafts.add(frames, orders)
     notices, first, last = [], frames[0], frames[-1]
     for actor, motion in zip(actors, motions, strict=True):
         notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
-        notices += advice_for(reading, actor, motion)
+        notices += advice_for(reader, actor, motion)
     return notices
 
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
     with live.paused():
         follow_edits()
-        reading = Reading(scene)
-        chosen = None if objects is None else [actor_of(reading.scene, obj) for obj in objects]
-        baked = _baked(reading, chosen)
+        reader = SceneReader(scene)
+        chosen = None if objects is None else [actor_of(reader.scene, obj) for obj in objects]
+        baked = _baked(reader, chosen)
         for obj in baked:
             check_readable(obj)
             checks.check_editable(obj)
@@ -200,12 +201,12 @@ def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
     return Report(tuple(obj.name for obj in baked), tuple(map(str, notices)))
 
 
-def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
-    actors = list(dict.fromkeys(actor_of(reading.scene, obj) for obj in objects))
+def _chosen_actors(reader: SceneReader, objects: Iterable[Object]) -> list[Object]:
+    actors = list(dict.fromkeys(actor_of(reader.scene, obj) for obj in objects))
     for obj in actors:
-        if obj not in reading.objects:
+        if obj not in reader.objects:
             raise NebulaError(
-                f'"{obj.name}" is not in the scene "{reading.scene.name}"; link it there'
+                f'"{obj.name}" is not in the scene "{reader.scene.name}"; link it there'
             )
     # A planet among the selected objects has nothing to bake, and is no mistake.
     if actors and not any(map(is_driven, actors)):
@@ -215,9 +216,9 @@ def _chosen_actors(reading: Reading, objects: Iterable[Object]) -> list[Object]:
     return list(filter(is_driven, actors))
 
 
-def _baked(reading: Reading, chosen: list[Object] | None) -> list[Object]:
+def _baked(reader: SceneReader, chosen: list[Object] | None) -> list[Object]:
     """Those of the chosen objects that are baked, with the parts of their characters."""
-    baked = reading.users(is_baked)
+    baked = reader.users(is_baked)
     if chosen is None:
         return baked
     wanted = set(chosen)

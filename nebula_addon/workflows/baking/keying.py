@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Floats
-from ...core.model import Motion
-from ...scene import paths
-from ...scene.authored import Authored
+from ...core.math.arrays import Floats
+from ...core.motion import Motion
+from ...engine import origin_shift
+from ...scene.animation import paths
+from ...scene.bakes.authored import Authored
+from ...scene.evaluate.sampling import Sampler
 from ...scene.read.swarm import is_free, only_aligns
-from ...scene.reading import Reading
-from ...scene.sampling import Sampler
+from ...scene.reader import SceneReader
 from ...write.bake import absorbed_paths
-from ..real_size import travel
 
 _AT_REST = 1e-6
 
@@ -26,41 +26,41 @@ class PlannedKeys(NamedTuple):
 
 
 def plan_keys(
-    reading: Reading, actor: Object, motion: Motion, frames: Floats
+    reader: SceneReader, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, PlannedKeys]:
     """For the actor and the parts of its character, on a run of whole frames."""
-    if reading.once(_travels):
-        motion = travel.carried(reading, actor, motion)
+    if reader.once(_travels):
+        motion = origin_shift.carried(reader, actor, motion)
     first = int(frames[0]) - motion.timeline.first
-    rows, kept = slice(first, first + len(frames)), kept_paths(reading, actor)
+    rows, kept = slice(first, first + len(frames)), kept_paths(reader, actor)
     solved = paths.values_by_path(motion.channels, motion.bones) | dict(motion.properties)
     own = {path: values[rows] for path, values in solved.items() if path not in kept}
-    plan = {actor: PlannedKeys(_needed(reading, actor, own, frames), True)}
-    for part in reading.character(actor).parts if motion.parts else ():
+    plan = {actor: PlannedKeys(_needed(reader, actor, own, frames), True)}
+    for part in reader.character(actor).parts if motion.parts else ():
         if channels := motion.parts.get(part.name_full):
             own = {path: values[rows] for path, values in channels.by_path().items()}
-            plan[part] = PlannedKeys(_needed(reading, part, own, frames), False)
+            plan[part] = PlannedKeys(_needed(reader, part, own, frames), False)
     return plan
 
 
-def kept_paths(reading: Reading, actor: Object) -> tuple[str, ...]:
+def kept_paths(reader: SceneReader, actor: Object) -> tuple[str, ...]:
     """The transforms that play from the actor's own curves, baked or not."""
-    free = is_free(reading, actor)
-    if not (free or reading.authored(actor).is_only_keyed):
+    free = is_free(reader, actor)
+    if not (free or reader.authored(actor).is_only_keyed):
         return ()
-    is_carried = reading.once(_travels) and travel.is_carried(reading.scene, actor)
+    is_carried = reader.once(_travels) and origin_shift.is_carried(reader.scene, actor)
     only_turns = (free or only_aligns(actor)) and not is_carried
     return ("location", "scale") if only_turns else ("scale",)
 
 
-def _travels(reading: Reading) -> bool:
-    return travel.is_on(reading.scene)
+def _travels(reader: SceneReader) -> bool:
+    return origin_shift.is_on(reader.scene)
 
 
 def _needed(
-    reading: Reading, obj: Object, solved: dict[str, Floats], frames: Floats
+    reader: SceneReader, obj: Object, solved: dict[str, Floats], frames: Floats
 ) -> dict[str, Floats]:
-    authored = reading.authored(obj)
+    authored = reader.authored(obj)
     unchanged = _bones_at_rest(authored, solved)
     if "scale" in solved and authored.is_plain("scale"):
         is_own = np.allclose(solved["scale"], authored.values("scale", frames), 1e-5, 0)
@@ -70,7 +70,7 @@ def _needed(
         return values
     # Muted NLA tracks must not take the rest of their animation with them.
     others = [path for path in sorted(absorbed - set(values)) if paths.read(obj, path) is not None]
-    sampler = Sampler(reading.scene, frames, {}, (), [(obj, path) for path in others])
+    sampler = Sampler(reader.scene, frames, {}, (), [(obj, path) for path in others])
     return values | {path: sampler.values(obj, path) for path in others}
 
 

@@ -7,21 +7,21 @@ import numpy as np
 from bpy.types import Object
 
 from ...core import quality
-from ...core.alignment import against
-from ...core.arrays import Floats, Vectors, columns_of
-from ...core.frame import FORWARD, RIGHT, UP, up_of
-from ...core.gravity import field_along
-from ...core.model import Motion, Result
+from ...core.math.arrays import Floats, Vectors, columns_of
+from ...core.math.local_frame import FORWARD, RIGHT, UP, up_of
+from ...core.math.rotations import rotate
+from ...core.math.transforms import invert, moved, turned
+from ...core.motion import Motion, Result
+from ...core.motions.align.correction import against
 from ...core.quality import Measure, Quality, Tread
-from ...core.rotations import rotate
-from ...core.transforms import invert, moved, turned
+from ...core.world.gravity import field_along
 from ...scene.dependencies import pulling_sources
+from ...scene.evaluate.sampling import Sampler
 from ...scene.properties import scene_settings, settings
+from ...scene.read.feet import read_feet
 from ...scene.read.shot import read_sources_past_zero, source_settings
 from ...scene.read.walk import Planet, Planets
-from ...scene.reading import Reading
-from ...scene.rigs.feet import read_feet
-from ...scene.sampling import Sampler
+from ...scene.reader import SceneReader
 
 # The ways that the ground may face, in character space.
 _SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
@@ -29,29 +29,29 @@ _SAMPLES = 64  # frames that are looked at to choose a foot's underside
 
 
 def measure(
-    reading: Reading, actors: list[Object], result: Result, frames: Floats
+    reader: SceneReader, actors: list[Object], result: Result, frames: Floats
 ) -> dict[str, Quality]:
     if not actors:
         return {}
-    reading, first = replace(reading, solved=result), int(frames[0])
+    reader, first = replace(reader, solved=result), int(frames[0])
     motions = [result[actor.name_full] for actor in actors]
     local = _side_by_side(motions, frames, lambda motion: motion.frame)
-    turns = quality.fastest_turns(local, first, reading.fps)
+    turns = quality.fastest_turns(local, first, reader.fps)
     lags: Sequence[Measure | None] = [None] * len(motions)
     if any(motion.felt or motion.gait for motion in motions):
         gravity = _side_by_side(motions, frames, _gravity_obeyed)
         for index, (actor, motion) in enumerate(zip(actors, motions, strict=True)):
             if motion.grounded is not None and not motion.grounded.all():
-                gravity[:, index] = _gravity_in_the_air(reading, actor, motion, frames)
-        lags = quality.lags(local, against(gravity), first, reading.fps)
+                gravity[:, index] = _gravity_in_the_air(reader, actor, motion, frames)
+        lags = quality.lags(local, against(gravity), first, reader.fps)
     found = [
         Quality(turn, lag if m.felt or m.gait else None)
         for m, turn, lag in zip(motions, turns, lags, strict=True)
     ]
     walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
-    planets = _planets(reading, list(walkers), frames)
+    planets = _planets(reader, list(walkers), frames)
     for walker, index in walkers.items():
-        slide, sink = _footing(reading, walker, planets.under(walker), frames)
+        slide, sink = _footing(reader, walker, planets.under(walker), frames)
         # A jumper may spend the whole range in the air, or on another planet.
         is_away = settings(walker).jump.enabled and slide.value == quality.CARRIED
         found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
@@ -78,15 +78,15 @@ def _gravity_obeyed(motion: Motion) -> Vectors:
 
 
 def _gravity_in_the_air(
-    reading: Reading, walker: Object, motion: Motion, frames: Floats
+    reader: SceneReader, walker: Object, motion: Motion, frames: Floats
 ) -> Vectors:
     """On the ground a walker is always upright, but for a lean, which is no lag."""
     assert motion.grounded is not None
-    sources, rows = pulling_sources(reading, walker), motion.timeline.rows(frames)
-    moments = np.append(reading.start_frame, frames)
-    sampler = Sampler(reading.scene, moments, reading.solved, sources, source_settings(sources))
-    pulls = read_sources_past_zero(reading, sources, sampler)
-    field = field_along(motion.position_world[rows], pulls, scene_settings(reading.scene).combine)
+    sources, rows = pulling_sources(reader, walker), motion.timeline.rows(frames)
+    moments = np.append(reader.start_frame, frames)
+    sampler = Sampler(reader.scene, moments, reader.solved, sources, source_settings(sources))
+    pulls = read_sources_past_zero(reader, sources, sampler)
+    field = field_along(motion.position_world[rows], pulls, scene_settings(reader.scene).combine)
     return field.gravity_world * ~motion.grounded[rows, None]
 
 
@@ -94,24 +94,24 @@ def _has_feet(motion: Motion) -> bool:
     return bool(motion.gait and motion.gait.legs)
 
 
-def _planets(reading: Reading, walkers: list[Object], frames: Floats) -> Planets:
+def _planets(reader: SceneReader, walkers: list[Object], frames: Floats) -> Planets:
     """At time zero, and then on these frames."""
     planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
-    frames = np.append(reading.start_frame, frames)
-    return Planets(reading, Sampler(reading.scene, frames, reading.solved, planets), 0)
+    frames = np.append(reader.start_frame, frames)
+    return Planets(reader, Sampler(reader.scene, frames, reader.solved, planets), 0)
 
 
 def _footing(
-    reading: Reading, walker: Object, planet: Planet, frames: Floats
+    reader: SceneReader, walker: Object, planet: Planet, frames: Floats
 ) -> tuple[Measure, Measure]:
     """Slide and sink."""
-    motion = reading.solved[walker.name_full]
+    motion = reader.solved[walker.name_full]
     timeline, rows, first = motion.timeline, motion.timeline.rows(frames), int(frames[0])
     height = motion.height
     to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
     body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
 
-    feet, has_skin = read_feet(reading, walker, motion, frames)
+    feet, has_skin = read_feet(reader, walker, motion, frames)
     feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
     points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
     if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
@@ -123,7 +123,7 @@ def _footing(
     ends = np.cumsum([foot.shape[1] for foot in feet])[:-1]
     columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
     treads = [Tread(*foot) for foot in zip(*columns, strict=True)]
-    return quality.slide(treads, body / height, up, first, reading.fps), quality.sink(treads, first)
+    return quality.slide(treads, body / height, up, first, reader.fps), quality.sink(treads, first)
 
 
 def _underside(foot: Vectors, frame: Floats) -> Vectors:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
+from ...engine.motions import motions_of
 from ...scene import checks
-from ...scene.bake_record import is_baked
+from ...scene.bakes.record import is_baked
 from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
 from ..environment import physics
-from ..preview.motions import motions_of
 from .advice import advice_for, source_advice
 
 _MESSAGE = re.compile(r'"(?P<owner>.+?)": (?P<text>.*)', re.DOTALL)
@@ -28,37 +28,37 @@ class Problem(NamedTuple):
     is_error: bool
 
 
-def actor_problems(reading: Reading, actor: Object) -> list[Problem]:
+def actor_problems(reader: SceneReader, actor: Object) -> list[Problem]:
     """From what the preview has already worked out, or else from the settings alone."""
     if not is_driven(actor):
         return []
-    is_live = scene_settings(reading.scene).live and not is_baked(actor)
-    outcome = motions_of(reading.scene).latest(actor) if is_live else None
+    is_live = scene_settings(reader.scene).live and not is_baked(actor)
+    outcome = motions_of(reader.scene).latest(actor) if is_live else None
     if isinstance(outcome, NebulaError):
-        return [_traced(reading, actor, str(outcome), is_error=True)]
+        return [_traced(reader, actor, str(outcome), is_error=True)]
     try:
-        checks.check_actor(reading, actor)
+        checks.check_actor(reader, actor)
         if is_live:
             checks.check_editable(actor, while_tweaking=True)
-        notices = [*outcome.notices, *advice_for(reading, actor, outcome)] if outcome else []
+        notices = [*outcome.notices, *advice_for(reader, actor, outcome)] if outcome else []
     except NebulaError as error:
-        return [_traced(reading, actor, str(error), is_error=True)]
-    return [_traced(reading, actor, str(notice), is_error=False) for notice in notices]
+        return [_traced(reader, actor, str(error), is_error=True)]
+    return [_traced(reader, actor, str(notice), is_error=False) for notice in notices]
 
 
-def source_problems(reading: Reading) -> Iterator[Problem]:
-    for source in reading.sources:
+def source_problems(reader: SceneReader) -> Iterator[Problem]:
+    for source in reader.sources:
         try:
             checks.check_source(source)
         except NebulaError as error:
-            yield _traced(reading, source, str(error), is_error=True)
-    for notice in source_advice(reading):
+            yield _traced(reader, source, str(error), is_error=True)
+    for notice in source_advice(reader):
         yield Problem(notice.subject, "gravity.shape", _sentence(notice.text), is_error=False)
 
 
-def physics_problems(reading: Reading) -> dict[str, Problem]:
+def physics_problems(reader: SceneReader) -> dict[str, Problem]:
     """By the name of each part that no longer fits the scene."""
-    scene, found = reading.scene, {}
+    scene, found = reader.scene, {}
     if not (uses_nebula(scene) and scene.is_editable):
         return {}
     own = scene_settings(scene).physics
@@ -67,7 +67,7 @@ def physics_problems(reading: Reading) -> dict[str, Problem]:
         ("Force Fields", "physics.planet", own.has_fields, physics.fields_outdated),
     ):
         try:
-            if is_there and (reason := outdated(reading, *animation_range(scene))):
+            if is_there and (reason := outdated(reader, *animation_range(scene))):
                 text = f"Out of date: {reason}. Press the button below, or Bake"
                 found[name] = Problem(scene.name, setting, text, is_error=False)
         except NebulaError as error:
@@ -83,10 +83,10 @@ def scene_problem(scene: Scene, message: str, is_error: bool) -> Problem:
     return Problem(scene.name, *_labelled(scene_settings(scene), parts["text"]), is_error)
 
 
-def _traced(reading: Reading, obj: Object, message: str, is_error: bool) -> Problem:
+def _traced(reader: SceneReader, obj: Object, message: str, is_error: bool) -> Problem:
     """Every message names its object and its setting (see `setting_error`)."""
     parts = _MESSAGE.fullmatch(message)
-    owner = reading.scene.objects.get(parts["owner"]) if parts else None
+    owner = reader.scene.objects.get(parts["owner"]) if parts else None
     if parts is None or owner is None:
         return Problem(obj.name, "", message, is_error)
     return Problem(owner.name, *_labelled(settings(owner), parts["text"]), is_error)

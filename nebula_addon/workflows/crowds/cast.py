@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Matrices, length
-from ...core.frame import Axes, frame_from
-from ...core.rotations import to_matrix
-from ...core.transforms import size_and_shape
-from ...scene.authored import Authored
-from ...scene.crowds import COPY, PART
+from ...core.math.arrays import Matrices, length
+from ...core.math.local_frame import Axes, frame_from
+from ...core.math.rotations import to_matrix
+from ...core.math.transforms import size_and_shape
+from ...engine.motions import motions_of
+from ...scene.bakes.authored import Authored
+from ...scene.crowds.members import COPY, PART
+from ...scene.crowds.surroundings import worlds_at_start
 from ...scene.properties import settings
-from ...scene.read.crowd import worlds_at_start
 from ...scene.read.gait import read_gait
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves
-from ...scene.rigs.puppet import puppet_of
-from ...write.copies import Pattern, discard_unused
-from ..preview.motions import motions_of
+from ...scene.rigs.evaluator import puppet_of
+from ...write.crowd_copies import Pattern, discard_unused
 from ..setup.walk import walk_on_planet
 
 _POSES_MEASURED = 8
@@ -28,7 +28,7 @@ _MARGIN = 1.1  # a walker rounds its corners, and so strays a little from its ke
 
 
 @dataclass(frozen=True)
-class Figure:
+class Clearance:
     """A walker's measurements, at size one."""
 
     radius: float
@@ -43,7 +43,7 @@ class Player:
     """A pattern that walks."""
 
     pattern: Pattern
-    figure: Figure
+    figure: Clearance
     world: Matrices
     speed: float  # its model's, if that has a steady one
     keeps_scale: bool
@@ -66,10 +66,10 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
         top.animation_data.action[COPY] = PART
     discard_unused([playing])
 
-    reading, walk = motions_of(scene).look_at(scene), settings(top).walk
-    (world,) = worlds_at_start(reading, [top])
+    reader, walk = motions_of(scene).look_at(scene), settings(top).walk
+    (world,) = worlds_at_start(reader, [top])
     speed = 0.0 if Authored(top).is_animated("nebula.walk.speed") else walk.speed
-    clip = clip_curves(reading.character(top), walk.action).get(top, {}) if walk.action else {}
+    clip = clip_curves(reader.character(top), walk.action).get(top, {}) if walk.action else {}
     # Root motion on the object is measured against the object's own scale.
     keeps_scale = ("location", 0) in clip and ("scale", 0) not in clip
     pattern.detach(world, keeps_scale)
@@ -79,12 +79,12 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
     return Player(pattern, figure, world, speed, keeps_scale)
 
 
-def figure_of(reading: Reading, walker: Object, world: Matrices) -> Figure:
-    gait = read_gait(reading, walker, world)
-    with puppet_of(reading.character(walker), reading.scene) as puppet:
-        clip = puppet.clip(settings(walker).walk.action)
+def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance:
+    gait = read_gait(reader, walker, world)
+    with puppet_of(reader.character(walker), reader.scene) as evaluator:
+        clip = evaluator.clip(settings(walker).walk.action)
         frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
-        poses, points, _ = puppet.skin(puppet.play(clip, frames))
+        poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
     skin = 0.0 if points.size else _SKIN * gait.height
     points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
     plan = (points @ to_matrix(frame_from(gait.axes.up, gait.axes.forward)))[..., :2]
@@ -93,5 +93,5 @@ def figure_of(reading: Reading, walker: Object, world: Matrices) -> Figure:
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
-    pace = gait.walk.pace * reading.fps
-    return Figure(_MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem)
+    pace = gait.walk.pace * reader.fps
+    return Clearance(_MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Floats, Indices
+from ...core.math.arrays import Floats, Indices
 from ...scene.properties import settings
 
 

@@ -3,39 +3,41 @@
 from bpy.types import Object
 
 from ...core.errors import NebulaError, setting_error
-from ...core.transforms import size_and_shape
-from ...scene import checks, crowds, links, meshes
+from ...core.math.transforms import size_and_shape
+from ...scene import checks, links
+from ...scene.crowds import members
+from ...scene.crowds.surroundings import worlds_at_start
+from ...scene.evaluate import meshes
 from ...scene.properties import settings
-from ...scene.read.crowd import worlds_at_start
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.versions import check_readable
 
 
-def checked_models(reading: Reading, crowd: Object) -> list[Object]:
+def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
     """The top object of each, as often as it is listed."""
-    own, given = settings(crowd).crowd, crowds.models_of(crowd)
+    own, given = settings(crowd).crowd, members.models_of(crowd)
     check_readable(crowd)
     checks.check_editable(crowd)
     for name in (p.identifier for p in own.bl_rna.properties if p.type == "FLOAT"):
         # Blender clamps an infinity to the largest float32.
         if not abs(getattr(own, name)) < 1e38:
             raise setting_error(crowd.name, f"crowd.{name}", "is not a number; correct it")
-    checks.check_present(reading, crowd, "crowd.planet", own.planet)
+    checks.check_present(reader, crowd, "crowd.planet", own.planet)
     if not given:
         raise setting_error(crowd.name, "crowd.models", "is empty; choose something to copy")
     used = [("planet", own.planet), *(("models", model) for model in given)]
     used += [("target", own.target)] if own.target and own.kind == "WALKERS" else []
     for setting, obj in used:
-        checks.check_present(reading, crowd, f"crowd.{setting}", obj)
-        if crowds.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
+        checks.check_present(reader, crowd, f"crowd.{setting}", obj)
+        if members.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
             problem = f'"{obj.name}" is part of this crowd; choose another object'
             raise setting_error(crowd.name, f"crowd.{setting}", problem)
     if own.kind == "WALKERS":
         _check_ground(crowd)
-        given = [find_holder(model, reading.scene, own.planet) for model in given]
+        given = [find_holder(model, reader.scene, own.planet) for model in given]
     tops = [obj for obj in given if not set(links.ancestors(obj)).intersection(given)]
-    for model, world in zip(tops, worlds_at_start(reading, tops), strict=True):
+    for model, world in zip(tops, worlds_at_start(reader, tops), strict=True):
         _check_model(crowd, model, size_and_shape(world)[0])
     return tops
 

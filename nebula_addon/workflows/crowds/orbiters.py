@@ -3,23 +3,23 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
-from ...core.arrays import Floats, Matrices, length, unit
 from ...core.crowd import orbits
 from ...core.crowd.orbits import Band, Circles
 from ...core.errors import setting_error
-from ...core.frame import frame_from, frames_of
-from ...core.transforms import affine, origin, turned, without_scale
+from ...core.math import rotations
+from ...core.math.arrays import Floats, Matrices, length, unit
+from ...core.math.local_frame import frame_from, frames_of
+from ...core.math.transforms import affine, origin, turned, without_scale
+from ...scene.crowds.fit import radii_taken
+from ...scene.crowds.surroundings import read_geometry, scenery_of, worlds_at_start
+from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import about_center, rest_of_planet
 from ...scene.properties import is_source, settings
-from ...scene.read.crowd import read_geometry, scenery_of, worlds_at_start
 from ...scene.read.shot import read_axes, read_source, source_settings
-from ...scene.reading import Reading
-from ...scene.sampling import Sampler
-from ...write import copies
-from ...write.copies import Pattern
+from ...scene.reader import SceneReader
+from ...write import crowd_copies
+from ...write.crowd_copies import Pattern
 from .draw import Draw, Plan, varied
-from .fit import radii_taken
 
 # For radii that are left at zero: times the planet's highest point, and times the inner radius.
 _INNER, _OUTER = 1.3, 1.6
@@ -27,21 +27,21 @@ _TUMBLE_VARIATION = 0.6
 _MARGIN = 1.02
 
 
-def plan_orbiters(reading: Reading, crowd: Object, patterns: list[Pattern], draw: Draw) -> Plan:
+def plan_orbiters(reader: SceneReader, crowd: Object, patterns: list[Pattern], draw: Draw) -> Plan:
     own, random = settings(crowd).crowd, draw.random
     tops = [pattern.top for pattern in patterns]
-    planet_world, crowd_world, *worlds = worlds_at_start(reading, [own.planet, crowd, *tops])
+    planet_world, crowd_world, *worlds = worlds_at_start(reader, [own.planet, crowd, *tops])
     planet_world = about_center(own.planet, planet_world)
     reaches = np.array(
-        [_reach(reading, p.objects, w) for p, w in zip(patterns, worlds, strict=True)]
+        [_reach(reader, p.objects, w) for p, w in zip(patterns, worlds, strict=True)]
     )
     for pattern, world in zip(patterns, worlds, strict=True):
         _make_ready(pattern, world, crowd)
     room = _MARGIN * draw.size * reaches[draw.model] + (own.kind == "FLEET") * own.spacing / 2
-    band = _band(reading, crowd, planet_world, room)
+    band = _band(reader, crowd, planet_world, room)
     circles = _circles(crowd, band, room, random)
     start, axis = turned(without_scale(crowd_world), np.array(circles))
-    periods = np.full(own.count, own.period or _period(reading, crowd, band.middle))
+    periods = np.full(own.count, own.period or _period(reader, crowd, band.middle))
     frames = frame_from(unit(start), np.cross(axis, start))
     tumbles: Floats = np.zeros(own.count)
     if own.kind == "RING":
@@ -55,7 +55,7 @@ def plan_orbiters(reading: Reading, crowd: Object, patterns: list[Pattern], draw
 
     def dress(member: Object, index: int) -> None:
         location = origin(planet_world) + start[index]
-        copies.place(member, location, turns[index], draw.size[index], in_delta=False)
+        crowd_copies.place(member, location, turns[index], draw.size[index], in_delta=False)
         orbit = settings(member).orbit
         orbit.axis, orbit.duration, orbit.day_length = axis[index], periods[index], tumbles[index]
 
@@ -73,22 +73,22 @@ def _make_ready(pattern: Pattern, world: Matrices, crowd: Object) -> None:
     orbit.orient_to_path = own.kind == "FLEET"
 
 
-def _reach(reading: Reading, objects: list[Object], world: Matrices) -> float:
+def _reach(reader: SceneReader, objects: list[Object], world: Matrices) -> float:
     """From the origin to the furthest vertex."""
     about = affine(np.eye(3), origin(world))
-    points = read_geometry(reading, objects, about, instances=True).vertices
+    points = read_geometry(reader, objects, about, instances=True).vertices
     return float(length(points).max(initial=0))
 
 
-def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats) -> Band:
+def _band(reader: SceneReader, crowd: Object, planet_world: Matrices, room: Floats) -> Band:
     own = settings(crowd).crowd
     planet, widest = own.planet, 2 * float(room.max())
-    surface = [planet, *rest_of_planet(planet, reading.objects)]
-    summit = _reach(reading, surface, planet_world) or settings(planet).gravity.radius or 1.0
+    surface = [planet, *rest_of_planet(planet, reader.objects)]
+    summit = _reach(reader, surface, planet_world) or settings(planet).gravity.radius or 1.0
     if 0 < own.inner_radius < summit:
         problem = f'is inside "{planet.name}"; make it over {summit:.4g}, or 0'
         raise setting_error(crowd.name, "crowd.inner_radius", problem)
-    highest = max(summit, _reach(reading, scenery_of(reading, planet), planet_world))
+    highest = max(summit, _reach(reader, scenery_of(reader, planet), planet_world))
     inner = own.inner_radius or max(_INNER * summit, highest)
     if own.outer_radius and not own.inner_radius:
         inner = min(inner, max((summit + own.outer_radius - widest) / 2, summit))
@@ -102,7 +102,7 @@ def _band(reading: Reading, crowd: Object, planet_world: Matrices, room: Floats)
 
     band = band_from(inner)
     if not (own.inner_radius or own.outer_radius):
-        for low, high in radii_taken(reading, crowd):
+        for low, high in radii_taken(reader, crowd):
             if low < band.outer and band.inner < high:
                 band = band_from(high)
     return band
@@ -121,12 +121,12 @@ def _circles(crowd: Object, band: Band, room: Floats, random: np.random.Generato
     return circles
 
 
-def _period(reading: Reading, crowd: Object, radius: float) -> float:
+def _period(reader: SceneReader, crowd: Object, radius: float) -> float:
     planet, mu = settings(crowd).crowd.planet, 0.0
     if is_source(planet):
-        now = np.array([reading.start_frame], float)
-        sampler = Sampler(reading.scene, now, reading.solved, [planet], source_settings([planet]))
-        mu = read_source(reading, planet, sampler, 0).mu(0)
+        now = np.array([reader.start_frame], float)
+        sampler = Sampler(reader.scene, now, reader.solved, [planet], source_settings([planet]))
+        mu = read_source(reader, planet, sampler, 0).mu(0)
     if not mu:
         problem = f'is 0, and "{planet.name}" has no gravity to set it; give the seconds for a lap'
         raise setting_error(crowd.name, "crowd.period", problem)

@@ -10,25 +10,26 @@ from bpy.types import Collection, Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import NebulaError, first_few
-from ...core.transforms import origin, without_scale
-from ...scene import checks, crowd_edits, crowds, links
+from ...core.math.transforms import origin, without_scale
+from ...engine.motions import motions_of
+from ...engine.solve import solve
+from ...scene import checks, links
+from ...scene.crowds import edits, members
+from ...scene.crowds.fit import keep_record
+from ...scene.crowds.surroundings import worlds_at_start
 from ...scene.patches import globe_of, is_patch
 from ...scene.properties import is_driven, is_source, settings
 from ...scene.properties.crowd import NebulaCrowd
-from ...scene.read.crowd import worlds_at_start
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import stray_skins
 from ...scene.timing import animation_range
-from ...write import copies
-from ...write.copies import Pattern
+from ...write import crowd_copies
+from ...write.crowd_copies import Pattern
 from ..preview import live
-from ..preview.motions import motions_of
-from ..solve import solve
 from ..upkeep import follow_edits
-from . import succession
+from . import relink
 from .cast import rehearse
 from .draw import Draw, Plan, draw_for
-from .fit import keep_record
 from .models import checked_models
 from .orbiters import plan_orbiters
 from .walkers import plan_walkers
@@ -59,7 +60,7 @@ def add_crowd(
             if kind == "RING":
                 own.inclination, own.size_variation = _RING_INCLINATION, _RING_SIZE_VARIATION
             set_up(own)
-            _put_in_place(Reading(scene), crowd)
+            _put_in_place(SceneReader(scene), crowd)
             return scatter(scene, crowd, last)
         except BaseException:
             bpy.data.objects.remove(crowd)
@@ -74,28 +75,28 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
     _, last = animation_range(scene, None, max(last or scene.frame_end, scene.frame_end))
     with live.paused():
         follow_edits()
-        listed = checked_models(Reading(scene), crowd)
+        listed = checked_models(SceneReader(scene), crowd)
         models = list(dict.fromkeys(listed))
         draw = draw_for(crowd, [*map(models.index, listed)])
-        census = crowd_edits.census(crowds.collection_of(crowd))
-        old, claims = census.replaceable, succession.claims_on(census.replaceable)
+        census = edits.census(members.collection_of(crowd))
+        old, references = census.replaceable, relink.references_to(census.replaceable)
         kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(draw.slot)}
         freed = [obj for slot, own in census.edited.items() if slot not in kept for obj in own]
         # Walkers steer round those that are kept. An orbit stays free for the one that has it.
         draw = draw.without(kept) if settings(crowd).crowd.kind == "WALKERS" else draw
         with _patterns_of(scene, crowd, models) as patterns:
             plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last, old)
-            home = _home_of(scene, crowd)
-            crowd_edits.unmark(home, freed + census.others)
-            succession.step_aside(old, claims)
-            new = _make_members(home, patterns, draw, plan, kept)
-        lost = succession.hand_over(claims, crowds.copies_of(crowd)) if claims else []
-        crowd_edits.mark(home, new)
-        keep_record(Reading(scene), crowd, last, plan.radii)
+            collection = _collection_for(scene, crowd)
+            edits.unmark(collection, freed + census.others)
+            relink.step_aside(old, references)
+            new = _make_members(collection, patterns, draw, plan, kept)
+        lost = relink.hand_over(references, members.copies_of(crowd)) if references else []
+        edits.mark(collection, new)
+        keep_record(SceneReader(scene), crowd, last, plan.radii)
     live.wake()
     warnings = *plan.warnings, *_kept_warnings(kept.values()), *lost
-    members = tuple(obj for _, obj in sorted((new | kept).items()))
-    return Crowd(crowd, members, tuple(f'"{crowd.name}": {text}' for text in warnings))
+    in_order = tuple(obj for _, obj in sorted((new | kept).items()))
+    return Crowd(crowd, in_order, tuple(f'"{crowd.name}": {text}' for text in warnings))
 
 
 def _kept_warnings(kept: Iterable[Object]) -> list[str]:
@@ -110,26 +111,26 @@ def remove(crowd: Object) -> None:
     checks.check_editable(crowd)
     with live.paused():
         follow_edits()
-        if home := crowds.collection_of(crowd):
-            old = crowd_edits.census(home).replaceable
-            crowd_edits.unmark(home, crowds.copies_of(crowd) - old)
-            crowd_edits.disown(home)
-            copies.remove(old)
+        if collection := members.collection_of(crowd):
+            old = edits.census(collection).replaceable
+            edits.unmark(collection, members.copies_of(crowd) - old)
+            edits.disown(collection)
+            crowd_copies.remove(old)
         bpy.data.objects.remove(crowd)
-        if home and not (home.objects or home.children):
-            bpy.data.collections.remove(home)
+        if collection and not (collection.objects or collection.children):
+            bpy.data.collections.remove(collection)
 
 
-def _put_in_place(reading: Reading, crowd: Object) -> None:
+def _put_in_place(reader: SceneReader, crowd: Object) -> None:
     """A crowd is round its target or its first model, and orbits are round the equator."""
     own = settings(crowd).crowd
-    checked_models(reading, crowd)
+    checked_models(reader, crowd)
     if own.kind == "WALKERS":
-        (world,) = worlds_at_start(reading, [own.target or crowds.models_of(crowd)[0]])
+        (world,) = worlds_at_start(reader, [own.target or members.models_of(crowd)[0]])
         crowd.location = origin(world).tolist()
     else:
-        globe = globe_of(own.planet, reading.objects) if is_patch(own.planet) else None
-        (world,) = worlds_at_start(reading, [globe or own.planet])
+        globe = globe_of(own.planet, reader.objects) if is_patch(own.planet) else None
+        (world,) = worlds_at_start(reader, [globe or own.planet])
         crowd.matrix_basis = Matrix(without_scale(world).tolist())
 
 
@@ -142,7 +143,9 @@ def _patterns_of(scene: Scene, crowd: Object, models: list[Object]) -> Iterator[
         for model in models:
             tops = [model, *stray_skins(model, scene)]
             family = [obj for top in tops for obj in (top, *links.descendants(top, scene.objects))]
-            patterns.append(copies.make_pattern(list(dict.fromkeys(family)), scene.collection))
+            patterns.append(
+                crowd_copies.make_pattern(list(dict.fromkeys(family)), scene.collection)
+            )
         if not was_source:
             checks.check_editable(planet)
             settings(planet).gravity.enabled = True
@@ -154,7 +157,7 @@ def _patterns_of(scene: Scene, crowd: Object, models: list[Object]) -> Iterator[
             raise NebulaError(_about_models(str(error), patterns, models)) from error
         raise
     finally:
-        copies.remove(obj for pattern in patterns for obj in pattern.objects)
+        crowd_copies.remove(obj for pattern in patterns for obj in pattern.objects)
 
 
 def _about_models(message: str, patterns: list[Pattern], models: list[Object]) -> str:
@@ -173,43 +176,43 @@ def _plan(
     replaced: set[Object],
 ) -> Plan:
     if settings(crowd).crowd.kind != "WALKERS":
-        return plan_orbiters(_reading_for(scene, crowd), crowd, list(patterns.values()), draw)
+        return plan_orbiters(_reader_for(scene, crowd), crowd, list(patterns.values()), draw)
     if not len(draw.slot):
         return Plan(lambda _member, _index: None, [])
     players = {model: rehearse(scene, pattern, crowd) for model, pattern in patterns.items()}
-    return plan_walkers(_reading_for(scene, crowd), crowd, players, draw, last, replaced)
+    return plan_walkers(_reader_for(scene, crowd), crowd, players, draw, last, replaced)
 
 
-def _reading_for(scene: Scene, crowd: Object) -> Reading:
+def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
     """With the planet and the target where Nebula puts them at time zero."""
-    own, reading = settings(crowd).crowd, motions_of(scene).look_at(scene)
+    own, reader = settings(crowd).crowd, motions_of(scene).look_at(scene)
     needed = links.upstream({obj: False for obj in (own.planet, own.target) if obj})
-    moving = [obj for obj in needed if is_driven(obj) and obj in reading.objects]
-    return replace(reading, solved=solve(reading, moving, reading.start_frame, reading.start_frame))
+    moving = [obj for obj in needed if is_driven(obj) and obj in reader.objects]
+    return replace(reader, solved=solve(reader, moving, reader.start_frame, reader.start_frame))
 
 
 def _make_members(
-    home: Collection, patterns: list[Pattern], draw: Draw, plan: Plan, kept: Container[int]
+    collection: Collection, patterns: list[Pattern], draw: Draw, plan: Plan, kept: Container[int]
 ) -> dict[int, Object]:
     for obj in (obj for pattern in patterns for obj in pattern.objects):
         obj.name = ".Nebula Pattern"  # out of the way of the members' names
-    members = {}
+    made = {}
     for index, slot in enumerate(draw.slot.tolist()):
         if slot not in kept:
-            members[slot] = patterns[draw.model[index]].copy(slot + 1, home)
-            plan.dress(members[slot], index)
-    return members
+            made[slot] = patterns[draw.model[index]].copy(slot + 1, collection)
+            plan.dress(made[slot], index)
+    return made
 
 
-def _home_of(scene: Scene, crowd: Object) -> Collection:
-    if home := crowds.collection_of(crowd):
+def _collection_for(scene: Scene, crowd: Object) -> Collection:
+    if collection := members.collection_of(crowd):
         if not crowd.users_collection:  # it was deleted, but its collection has kept it alive
-            home.objects.link(crowd)
-        return home
-    home = bpy.data.collections.new(crowd.name)
-    home[crowds.OWNER] = crowd
-    scene.collection.children.link(home)
+            collection.objects.link(crowd)
+        return collection
+    collection = bpy.data.collections.new(crowd.name)
+    collection[members.OWNER] = crowd
+    scene.collection.children.link(collection)
     for other in crowd.users_collection:
         other.objects.unlink(crowd)
-    home.objects.link(crowd)
-    return home
+    collection.objects.link(crowd)
+    return collection

@@ -5,20 +5,17 @@ import math
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
-from ...core.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
 from ...core.crowd.land import Bodies, Land
 from ...core.crowd.march import Muster, march
-from ...core.crowd.steering import LONGEST_STEP, Bystanders, Walkers
+from ...core.crowd.steering import LONGEST_STEP, DynamicObstacles, Walkers
 from ...core.errors import setting_error
-from ...core.frame import UP, frame_from, frames_of
-from ...core.ground import Ground
-from ...core.transforms import invert, moved_cloud, origin, turned
-from ...core.walk.trail import ground_under
-from ...scene.patches import fine_reach, planet_frame
-from ...scene.properties import settings
-from ...scene.read.bodies import read_ground
-from ...scene.read.crowd import (
+from ...core.math import rotations
+from ...core.math.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
+from ...core.math.local_frame import UP, frame_from, frames_of
+from ...core.math.transforms import invert, moved_cloud, origin, turned
+from ...core.path.ground_path import ground_under
+from ...core.world.ground import Ground
+from ...scene.crowds.surroundings import (
     PropTree,
     ground_of,
     obstacles_of,
@@ -26,12 +23,15 @@ from ...scene.read.crowd import (
     target_pieces,
     worlds_at_start,
 )
-from ...scene.reading import Reading
-from ...scene.sampling import Sampler
-from ...write import copies
-from .bystanders import bystanders_of
+from ...scene.evaluate.sampling import Sampler
+from ...scene.patches import fine_reach, planet_frame
+from ...scene.properties import settings
+from ...scene.read.bodies import read_ground
+from ...scene.reader import SceneReader
+from ...write import crowd_copies
 from .cast import Player
 from .draw import Draw, Plan, varied
+from .dynamic_obstacles import bystanders_of
 
 # Routes go on past the range, or its last frames would show everyone coming to a halt.
 _SPARE_SECONDS = 2.5
@@ -40,7 +40,7 @@ _MOST_KEYS = 5_000_000
 
 
 def plan_walkers(
-    reading: Reading,
+    reader: SceneReader,
     crowd: Object,
     player_of: dict[Object, Player],
     draw: Draw,
@@ -62,14 +62,14 @@ def plan_walkers(
         for model, player in player_of.items()
         if player.figure.problem
     ]
-    speed = varied(random, len(cast), own.speed_variation) * usual / reading.fps
+    speed = varied(random, len(cast), own.speed_variation) * usual / reader.fps
     phases = random.random(len(cast))
-    frames = _key_frames(reading, crowd, float((bodies.radius / speed).min()), last)
+    frames = _key_frames(reader, crowd, float((bodies.radius / speed).min()), last)
     walkers = Walkers(bodies, bodies.radius + own.spacing / 2, speed * (frames[1] - frames[0]))
 
-    planet_world = planet_frame(own.planet, worlds_at_start(reading, [own.planet])[0])
-    others, unknown = bystanders_of(reading, crowd, player_of, frames, replaced)
-    muster = _read_muster(reading, crowd, planet_world, walkers, others)
+    planet_world = planet_frame(own.planet, worlds_at_start(reader, [own.planet])[0])
+    others, unknown = bystanders_of(reader, crowd, player_of, frames, replaced)
+    muster = _read_muster(reader, crowd, planet_world, walkers, others)
     places, heading, cut_off, jostled = march(muster, random)
     warnings += unknown
     if cut_off:
@@ -91,39 +91,43 @@ def plan_walkers(
         if settings(member).is_property_set("up_axis"):
             stands = frames_of(player.world[None], player.figure.axes)[0]
             turn = rotations.multiply(facing[index], rotations.inverse(stands))
-        copies.place(member, routes[0, index], turn, draw.size[index], player.keeps_scale)
-        copies.key_route(member, frames, routes[:, index])
+        crowd_copies.place(member, routes[0, index], turn, draw.size[index], player.keeps_scale)
+        crowd_copies.key_route(member, frames, routes[:, index])
         settings(member).walk.phase = phases[index]
 
     return Plan(dress, warnings)
 
 
-def _key_frames(reading: Reading, crowd: Object, frames_a_radius: float, last: int) -> Floats:
-    apart = max(int(min(LONGEST_STEP * frames_a_radius, _LONGEST_STEP_SECONDS * reading.fps)), 1)
-    steps = math.ceil((max(last - reading.start_frame, 0) + _SPARE_SECONDS * reading.fps) / apart)
+def _key_frames(reader: SceneReader, crowd: Object, frames_a_radius: float, last: int) -> Floats:
+    apart = max(int(min(LONGEST_STEP * frames_a_radius, _LONGEST_STEP_SECONDS * reader.fps)), 1)
+    steps = math.ceil((max(last - reader.start_frame, 0) + _SPARE_SECONDS * reader.fps) / apart)
     if steps * settings(crowd).crowd.count > _MOST_KEYS:
         problem = f"needs over {_MOST_KEYS:,} keys up to frame {last}; lower it, or end sooner"
         raise setting_error(crowd.name, "crowd.count", problem)
-    return reading.start_frame + apart * np.arange(steps + 1.0)
+    return reader.start_frame + apart * np.arange(steps + 1.0)
 
 
 def _read_muster(
-    reading: Reading, crowd: Object, planet_world: Matrices, walkers: Walkers, others: Bystanders
+    reader: SceneReader,
+    crowd: Object,
+    planet_world: Matrices,
+    walkers: Walkers,
+    others: DynamicObstacles,
 ) -> Muster:
     own, pieces = settings(crowd).crowd, ground_of(crowd)
-    now = np.array([reading.start_frame], float)
+    now = np.array([reader.start_frame], float)
     found = read_ground(
-        reading, own.planet, pieces, Sampler(reading.scene, now, reading.solved, [own.planet]), 0
+        reader, own.planet, pieces, Sampler(reader.scene, now, reader.solved, [own.planet]), 0
     )
     if found is None:
         problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
         raise setting_error(crowd.name, "crowd.planet", problem)
     ground = found[0]
-    vertices, triangles = read_geometry(reading, pieces, planet_world, instances=False)
-    props = read_geometry(reading, obstacles_of(reading, crowd), planet_world, instances=True)
+    vertices, triangles = read_geometry(reader, pieces, planet_world, instances=False)
+    props = read_geometry(reader, obstacles_of(reader, crowd), planet_world, instances=True)
 
     def under(obj: Object, setting: str) -> Vectors:
-        own_planet = invert(planet_world) @ worlds_at_start(reading, [obj])[0]
+        own_planet = invert(planet_world) @ worlds_at_start(reader, [obj])[0]
         # At the planet's centre there is no vertical, so the object's own up chooses one.
         nudged = origin(own_planet) + 0.01 * walkers.room.min() * unit(turned(own_planet, UP))
         if (spot := ground_under(ground, nudged)) is None:
@@ -136,7 +140,7 @@ def _read_muster(
     target, keep_back = None, 0.0
     if own.target:
         target = under(own.target, "crowd.target")
-        shape = read_geometry(reading, target_pieces(reading, crowd), planet_world, instances=True)
+        shape = read_geometry(reader, target_pieces(reader, crowd), planet_world, instances=True)
         keep_back = max(
             own.target_distance or 2 * float(walkers.room.mean()),
             _footprint(ground, shape.vertices, target, float(walkers.bodies.height.max())),

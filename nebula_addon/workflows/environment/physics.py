@@ -6,13 +6,14 @@ import numpy as np
 from bpy.types import Object, Scene
 from numpy.typing import ArrayLike
 
-from ...core.arrays import Floats, Vectors, length
 from ...core.errors import NebulaError, setting_error
-from ...core.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
-from ...core.transforms import invert, moved, origin
-from ...scene import curves
+from ...core.math.arrays import Floats, Vectors, length
+from ...core.math.transforms import invert, moved, origin
+from ...core.world.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
+from ...engine.motions import motions_of
+from ...scene.animation import curves
 from ...scene.properties import is_source, scene_settings, settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.solvers import Solver, has_baked_cache, solvers_of, weights_of
 from ...scene.versions import adopt, check_readable
@@ -20,7 +21,6 @@ from ...write import force_fields, scene_gravity
 from ...write.settings_keys import first_difference
 from ..local_frame import sources_felt
 from ..preview import live
-from ..preview.motions import motions_of
 from .shown import read_shown
 
 # The field pulls toward a point, which is fair for these and nonsense for the other shapes.
@@ -56,18 +56,18 @@ def restore_scene_gravity(scene: Scene) -> list[str]:
     return _after_change(scene)
 
 
-def gravity_outdated(reading: Reading, first: int, last: int) -> str | None:
-    gravity = _gravity_on(reading, scene_settings(reading.scene).physics.actor, first, last)
+def gravity_outdated(reader: SceneReader, first: int, last: int) -> str | None:
+    gravity = _gravity_on(reader, scene_settings(reader.scene).physics.actor, first, last)
     values = scene_gravity.gravity_values(gravity)
-    frame = first_difference(reading.scene, np.arange(first, last + 1.0), values)
+    frame = first_difference(reader.scene, np.arange(first, last + 1.0), values)
     return None if frame is None else f"it differs from its actor's from frame {frame}"
 
 
-def _gravity_on(reading: Reading, actor: Object | None, first: int, last: int) -> Vectors:
-    scene = reading.scene
-    actor = _present(reading, "actor", actor)
-    sources = sources_felt(reading, actor)
-    worlds, pulls = read_shown(reading, [actor], sources, first, last, as_if_baked=True)
+def _gravity_on(reader: SceneReader, actor: Object | None, first: int, last: int) -> Vectors:
+    scene = reader.scene
+    actor = _present(reader, "actor", actor)
+    sources = sources_felt(reader, actor)
+    worlds, pulls = read_shown(reader, [actor], sources, first, last, as_if_baked=True)
     combine = scene_settings(scene).combine
     gravity = field_along(origin(worlds[actor]), pulls, combine, path_from=0).gravity_world
     if length(gravity).max() < WEIGHTLESS:
@@ -101,8 +101,8 @@ def remove_force_fields(scene: Scene) -> list[str]:
     return _after_change(scene)
 
 
-def fields_outdated(reading: Reading, first: int, last: int) -> str | None:
-    scene, plan = reading.scene, _plan_fields(reading, None, first, last)
+def fields_outdated(reader: SceneReader, first: int, last: int) -> str | None:
+    scene, plan = reader.scene, _plan_fields(reader, None, first, last)
     entries = {
         entry.particles: entry
         for entry in scene_settings(scene).physics.fields
@@ -131,8 +131,8 @@ def _is_as_planned(scene: Scene, field: Object, solver: Solver, plan: _Fields) -
     return plan.planet in targets and all(np.allclose(*pair, 1e-4) for pair in pairs)
 
 
-def _plan_fields(reading: Reading, chosen: Object | None, first: int, last: int) -> _Fields:
-    scene, solvers = reading.scene, solvers_of(reading.scene)
+def _plan_fields(reader: SceneReader, chosen: Object | None, first: int, last: int) -> _Fields:
+    scene, solvers = reader.scene, solvers_of(reader.scene)
     if not solvers:
         raise NebulaError(
             f'"{scene.name}" has nothing for a force field to pull; '
@@ -147,30 +147,30 @@ def _plan_fields(reading: Reading, chosen: Object | None, first: int, last: int)
         if not weights.all * weights.force:
             problem = "shut out force fields; raise All and Force above zero"
             raise setting_error(solver.name, "its Field Weights", problem)
-    planet = scene_settings(scene).physics.planet or (chosen if chosen in reading.sources else None)
-    planet = _present(reading, "planet", planet or _ruler(reading, solvers, first))
+    planet = scene_settings(scene).physics.planet or (chosen if chosen in reader.sources else None)
+    planet = _present(reader, "planet", planet or _ruler(reader, solvers, first))
     if not is_source(planet) or settings(planet).gravity.shape not in _ROUND:
         problem = f'"{planet.name}" is not a round gravity source; choose one, or key scene gravity'
         raise setting_error(scene.name, "physics.planet", problem)
-    worlds, (source,) = read_shown(reading, [planet], [planet], first, last, as_if_baked=True)
+    worlds, (source,) = read_shown(reader, [planet], [planet], first, last, as_if_baked=True)
     center_local = moved(invert(worlds[planet][0]), origin(source.world[0]))
     return _Fields(planet, center_local, source, np.arange(first, last + 1.0), solvers)
 
 
-def _ruler(reading: Reading, solvers: list[Solver], frame: int) -> Object | None:
+def _ruler(reader: SceneReader, solvers: list[Solver], frame: int) -> Object | None:
     """The source that rules most of the simulated objects."""
     objects = [obj for solver in solvers for obj in solver.objects]
-    worlds, pulls = read_shown(reading, objects, reading.sources, frame, frame)
+    worlds, pulls = read_shown(reader, objects, reader.sources, frame, frame)
     points = np.stack([origin(worlds[obj]) for obj in objects], axis=1)
     rulers = field_at(points, pulls, np.ones((len(pulls), len(objects)), bool)).ruler[0]
     votes = np.bincount(rulers[rulers != NO_SOURCE], minlength=len(pulls))
-    return reading.sources[int(np.argmax(votes))] if pulls else None
+    return reader.sources[int(np.argmax(votes))] if pulls else None
 
 
-def _present(reading: Reading, setting: str, obj: Object | None) -> Object:
-    if obj is None or obj not in reading.objects:
+def _present(reader: SceneReader, setting: str, obj: Object | None) -> Object:
+    if obj is None or obj not in reader.objects:
         problem = "is empty" if obj is None else f'"{obj.name}" is not in the scene'
-        raise setting_error(reading.scene.name, f"physics.{setting}", f"{problem}; choose another")
+        raise setting_error(reader.scene.name, f"physics.{setting}", f"{problem}; choose another")
     return obj
 
 

@@ -7,23 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Matrices
 from ...core.errors import NebulaError
-from ...core.gravity import Source
-from ...core.model import Result, Timeline
-from ...core.real_size.origin import into_scene
+from ...core.math.arrays import Matrices
+from ...core.motion import Result, Timeline
+from ...core.world.floating_origin.origin import into_scene
+from ...core.world.gravity import Source
+from ...engine import origin_shift
+from ...engine.motions import motions_of
+from ...engine.solve import check_span
 from ...scene import links
-from ...scene.bake_record import is_baked, playing_bake
+from ...scene.bakes.record import is_baked, playing_bake
 from ...scene.dependencies import inputs_of
-from ...scene.homes import is_in_space
-from ...scene.played import with_played
+from ...scene.evaluate.sampling import Sampler
+from ...scene.origin_records import is_in_space
 from ...scene.properties import scene_settings
+from ...scene.read.played import with_played
 from ...scene.read.shot import read_sources_past_zero, source_settings
-from ...scene.reading import Reading
-from ...scene.sampling import Sampler
-from ..preview.motions import motions_of
-from ..real_size import travel
-from ..solve import check_span
+from ...scene.reader import SceneReader
 
 
 class Shown(NamedTuple):
@@ -32,7 +32,7 @@ class Shown(NamedTuple):
 
 
 def read_shown(
-    reading: Reading,
+    reader: SceneReader,
     objects: list[Object],
     sources: list[Object],
     first: int,
@@ -41,55 +41,55 @@ def read_shown(
     as_if_baked: bool = False,
 ) -> Shown:
     """With `as_if_baked` an unbaked actor moves even with the preview off, or raises why not."""
-    check_span(reading.scene, first, last)
-    start, needs = reading.start_frame, links.upstream(dict.fromkeys([*objects, *sources], False))
-    outcomes = motions_of(reading.scene).at(
-        reading, _previewed(reading, needs, as_if_baked), first, last
+    check_span(reader.scene, first, last)
+    start, needs = reader.start_frame, links.upstream(dict.fromkeys([*objects, *sources], False))
+    outcomes = motions_of(reader.scene).at(
+        reader, _previewed(reader, needs, as_if_baked), first, last
     )
     for outcome in outcomes.values() if as_if_baked else ():
         if isinstance(outcome, NebulaError):
             raise NebulaError(str(outcome))
     known: Result = {a.name_full: m for a, m in outcomes.items() if not isinstance(m, NebulaError)}
-    timeline = Timeline(min(first, start), max(last, start), start, reading.fps)
+    timeline = Timeline(min(first, start), max(last, start), start, reader.fps)
     baked = {obj: with_pose for obj, with_pose in needs.items() if playing_bake(obj)}
     frames = np.arange(first, last + 1.0)
     # Time zero comes first, as a source's size and shape are those that it has then.
     sampler = Sampler(
-        reading.scene,
+        reader.scene,
         np.r_[start, frames],
-        with_played(reading, baked, timeline, known),
+        with_played(reader, baked, timeline, known),
         [*objects, *sources],
         source_settings(sources),
     )
-    is_live = as_if_baked or scene_settings(reading.scene).live
+    is_live = as_if_baked or scene_settings(reader.scene).live
 
     def carried(obj: Object, world: Matrices) -> Matrices:
         """With an origin that travels. A bake has that in its keys."""
         line = (obj, *links.ancestors(obj))
-        top = next((each for each in line if travel.is_carried(reading.scene, each)), None)
+        top = next((each for each in line if origin_shift.is_carried(reader.scene, each)), None)
         if top is None or is_baked(top) or not is_live:
             return world
-        in_space = is_in_space(reading.scene, top)
-        return into_scene(travel.scene_frames(reading, frames, in_space), world)
+        in_space = is_in_space(reader.scene, top)
+        return into_scene(origin_shift.scene_frames(reader, frames, in_space), world)
 
-    read = zip(sources, read_sources_past_zero(reading, sources, sampler), strict=True)
+    read = zip(sources, read_sources_past_zero(reader, sources, sampler), strict=True)
     pulls = [replace(source, world=carried(obj, source.world)) for obj, source in read]
     return Shown({obj: carried(obj, sampler.world(obj)[1:]) for obj in objects}, pulls)
 
 
-def shown_inputs(reading: Reading, objects: list[Object], sources: list[Object]) -> Hashable:
+def shown_inputs(reader: SceneReader, objects: list[Object], sources: list[Object]) -> Hashable:
     """Changes whenever what `read_shown` gives might."""
     needs = dict.fromkeys(objects, False) | dict.fromkeys(sources, True)
-    own = scene_settings(reading.scene).origin
+    own = scene_settings(reader.scene).origin
     needs = dict.fromkeys(filter(None, (own.target, own.placed_on)), False) | needs
     known: dict[Object, Hashable] = {}
     return (
-        (reading.start_frame, reading.fps, own.mode, reading.fingerprints.of(needs)),
-        *(reading.fingerprints.output(obj) for obj in links.upstream(needs) if is_baked(obj)),
-        *(inputs_of(reading, actor, known) for actor in _previewed(reading, links.upstream(needs))),
+        (reader.start_frame, reader.fps, own.mode, reader.fingerprints.of(needs)),
+        *(reader.fingerprints.output(obj) for obj in links.upstream(needs) if is_baked(obj)),
+        *(inputs_of(reader, actor, known) for actor in _previewed(reader, links.upstream(needs))),
     )
 
 
-def _previewed(reading: Reading, among: links.Needs, always: bool = False) -> list[Object]:
-    is_live = always or scene_settings(reading.scene).live
-    return [obj for obj in reading.actors if is_live and obj in among and not is_baked(obj)]
+def _previewed(reader: SceneReader, among: links.Needs, always: bool = False) -> list[Object]:
+    is_live = always or scene_settings(reader.scene).live
+    return [obj for obj in reader.actors if is_live and obj in among and not is_baked(obj)]

@@ -10,19 +10,19 @@ from mathutils import Vector
 
 from ...assets.lighting import SUNLIGHT, add_sun
 from ...assets.sky import LOOK, NODE, new_sky_world, sky_node
-from ...core import sky
-from ...core.arrays import Floats, cross, perpendicular, tangent_part, unit, unit_or
 from ...core.errors import NebulaError, setting_error
-from ...core.transforms import origin, turned
-from ...scene import curves
+from ...core.math.arrays import Floats, cross, perpendicular, tangent_part, unit, unit_or
+from ...core.math.transforms import origin, turned
+from ...core.world import sky
+from ...engine.motions import motions_of
+from ...scene.animation import curves
 from ...scene.properties import scene_settings
 from ...scene.read.sky import cut_at, cuts_of, is_sun_lamp, sky_sources, sun_of
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
 from ...scene.versions import adopt, check_readable
 from ...write.settings_keys import first_difference, key_settings
 from ..preview import live
-from ..preview.motions import motions_of
 from .shown import read_shown, shown_inputs
 
 # A lamp shines, and a camera looks, along its own -Z.
@@ -41,11 +41,11 @@ def add_sky(scene: Scene) -> None:
         raise NebulaError(f'"{scene.name}" is linked from another file; add the sky there')
     own, now = scene_settings(scene).sky, round(scene.frame_current_final)
     with live.paused():
-        reading = motions_of(scene).look_at(scene)
+        reader = motions_of(scene).look_at(scene)
         # All that can fail does so here, before anything is changed.
-        _read_outlook(reading, *animation_range(scene))
-        if sun_of(reading) is None:
-            own.added_sun = _add_morning_sun(reading, now)
+        _read_outlook(reader, *animation_range(scene))
+        if sun_of(reader) is None:
+            own.added_sun = _add_morning_sun(reader, now)
         if scene.world is None or scene.world != own.world:
             _let_go(own.kept_world, unless=scene.world)
             own.kept_world = scene.world
@@ -89,40 +89,40 @@ def apply_look(scene: Scene, *names: str) -> None:
         own.world.color = own.horizon_color.copy() * 0.3 + own.zenith_color.copy() * 0.7
 
 
-def key_sky(reading: Reading, first: int, last: int, *, keep_others: bool = False) -> None:
-    tree, frames = _tree(reading.scene), np.arange(first, last + 1.0)
-    values = _by_path(_read_outlook(reading, first, last))
-    if _is_shared(reading.scene):
-        tree = _unshare(reading.scene)
+def key_sky(reader: SceneReader, first: int, last: int, *, keep_others: bool = False) -> None:
+    tree, frames = _tree(reader.scene), np.arange(first, last + 1.0)
+    values = _by_path(_read_outlook(reader, first, last))
+    if _is_shared(reader.scene):
+        tree = _unshare(reader.scene)
     key_settings(tree, frames, values, keep_others=keep_others)
 
 
-def sky_outdated(reading: Reading, first: int, last: int) -> str | None:
-    values = _by_path(_read_outlook(reading, first, last))
-    frame = first_difference(_tree(reading.scene), np.arange(first, last + 1.0), values)
+def sky_outdated(reader: SceneReader, first: int, last: int) -> str | None:
+    values = _by_path(_read_outlook(reader, first, last))
+    frame = first_difference(_tree(reader.scene), np.arange(first, last + 1.0), values)
     return None if frame is None else f"it differs from what the camera sees from frame {frame}"
 
 
-def sky_inputs(reading: Reading) -> Hashable:
+def sky_inputs(reader: SceneReader) -> Hashable:
     """Changes whenever the keys might."""
-    scene, cuts, sun = reading.scene, cuts_of(reading.scene), sun_of(reading)
+    scene, cuts, sun = reader.scene, cuts_of(reader.scene), sun_of(reader)
     cameras = list(cuts.values())
     return (
         (scene.world.session_uid, bool(sky_node(scene.world))),
         (scene_settings(scene).sky.height, scene.unit_settings.scale_length),
         tuple((frame, camera.name_full) for frame, camera in cuts.items()),
         sun and (sun.name_full, is_sun_lamp(sun)),
-        shown_inputs(reading, [*cameras, *filter(None, [sun])], sky_sources(reading, cameras)),
+        shown_inputs(reader, [*cameras, *filter(None, [sun])], sky_sources(reader, cameras)),
     )
 
 
-def _read_outlook(reading: Reading, first: int, last: int) -> sky.Outlook:
-    scene, cuts, sun = reading.scene, cuts_of(reading.scene), sun_of(reading)
+def _read_outlook(reader: SceneReader, first: int, last: int) -> sky.Outlook:
+    scene, cuts, sun = reader.scene, cuts_of(reader.scene), sun_of(reader)
     cameras, frames = list(cuts.values()), np.arange(first, last + 1.0)
     if not np.isfinite(height := scene_settings(scene).sky.height):
         raise setting_error(scene.name, "sky.height", "is not a number; correct it")
     worlds, sources = read_shown(
-        reading, [*cameras, *filter(None, [sun])], sky_sources(reading, cameras), first, last
+        reader, [*cameras, *filter(None, [sun])], sky_sources(reader, cameras), first, last
     )
     eyes = np.array([origin(worlds[camera]) for camera in cameras])
     eye = eyes[cut_at(cuts, frames), np.arange(len(frames))]
@@ -174,15 +174,15 @@ def _world_like(kept: World | None) -> World:
     return world
 
 
-def _add_morning_sun(reading: Reading, frame: int) -> Object:
+def _add_morning_sun(reader: SceneReader, frame: int) -> Object:
     """Half way up the sky, over the camera's shoulder."""
-    cuts = cuts_of(reading.scene)
+    cuts = cuts_of(reader.scene)
     camera = list(cuts.values())[cut_at(cuts, np.array([float(frame)]))[0]]
-    up = _read_outlook(reading, frame, frame).up_world[0]
-    world = read_shown(reading, [camera], [], frame, frame).worlds[camera][0]
+    up = _read_outlook(reader, frame, frame).up_world[0]
+    world = read_shown(reader, [camera], [], frame, frame).worlds[camera][0]
     behind = unit_or(tangent_part(turned(world, _BEHIND), up), perpendicular(up))
     toward = up + 0.6 * behind + 0.8 * cross(behind, up)
-    return add_sun(reading.scene, "Sun", Vector(toward.tolist()), SUNLIGHT, strength=3.0)
+    return add_sun(reader.scene, "Sun", Vector(toward.tolist()), SUNLIGHT, strength=3.0)
 
 
 def _let_go(world: World | None, unless: World | None = None) -> None:

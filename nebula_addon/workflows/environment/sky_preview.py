@@ -15,12 +15,12 @@ from bpy.types import ID, Scene
 
 from ...assets.sky import LOOK
 from ...core.errors import NebulaError
-from ...scene.handlers import listening
+from ...engine.events import listening
+from ...engine.motions import motions_of
 from ...scene.properties import scene_settings
 from ...scene.read.sky import shows_sky
 from ...scene.timing import animation_range
 from ..preview import live
-from ..preview.motions import motions_of
 from . import sky
 
 _FRAMES_AHEAD = 48
@@ -48,11 +48,11 @@ def _follow(scene: Scene, wanted: range, ahead: int = 0) -> None:
     keyed, problem = _by_scene.setdefault(scene.session_uid, _Keyed()), None
     with live.paused():
         try:
-            reading = motions_of(scene).look_at(scene)
-            if (inputs := sky.sky_inputs(reading)) != keyed.inputs:
+            reader = motions_of(scene).look_at(scene)
+            if (inputs := sky.sky_inputs(reader)) != keyed.inputs:
                 keyed.frames, ahead = range(0), 0
             if not (wanted[0] in keyed.frames and wanted[-1] in keyed.frames):
-                sky.key_sky(reading, wanted[0], wanted[-1] + ahead, keep_others=True)
+                sky.key_sky(reader, wanted[0], wanted[-1] + ahead, keep_others=True)
                 keyed.inputs, keyed.frames = inputs, range(wanted[0], wanted.stop + ahead)
         except NebulaError as error:
             problem = str(error)

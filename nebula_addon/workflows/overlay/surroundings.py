@@ -6,23 +6,24 @@ from functools import partial
 import numpy as np
 from bpy.types import Object
 
-from ...core.arrays import Matrices, Vectors
 from ...core.course import Bearings
 from ...core.errors import NebulaError
-from ...core.gravity import Source
-from ...core.model import Motion, Timeline
-from ...core.real_size.origin import into_scene
-from ...core.transforms import decompose, origin
-from ...scene import links, meshes
+from ...core.math.arrays import Matrices, Vectors
+from ...core.math.transforms import decompose, origin
+from ...core.motion import Motion, Timeline
+from ...core.world.floating_origin.origin import into_scene
+from ...core.world.gravity import Source
+from ...engine import origin_shift
+from ...engine.upstream import motions_behind
+from ...scene import links
 from ...scene.dependencies import followed_by, inputs_of, meets_worlds, pulling_sources
-from ...scene.homes import is_in_space, site_planet
+from ...scene.evaluate import meshes
+from ...scene.evaluate.sampling import Sampler
+from ...scene.origin_records import is_in_space, site_planet
 from ...scene.patches import center_of, planet_frame
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.read.shot import aligns, read_sources_past_zero, source_settings
-from ...scene.reading import Reading
-from ...scene.sampling import Sampler
-from ..preview.upstream import motions_behind
-from ..real_size import travel
+from ...scene.reader import SceneReader
 
 _OVERRIDE = ("nebula.align.override_active", "nebula.align.override_up")
 
@@ -39,33 +40,33 @@ class Pulls:
     origins: tuple[Matrices, ...]  # for what is on the ground and in space; none if it stays put
 
 
-def pulls_over(reading: Reading, timeline: Timeline) -> Pulls | None:
+def pulls_over(reader: SceneReader, timeline: Timeline) -> Pulls | None:
     """None if a source is at fault, which the panels explain.
 
     Reading them can itself count as an edit of the file, so it is done only if they have changed.
     """
-    own, travels = scene_settings(reading.scene), travel.is_on(reading.scene)
-    needs = dict.fromkeys(reading.sources, True)
-    guides = (own.origin.target, site_planet(reading.scene)) if travels else ()
+    own, travels = scene_settings(reader.scene), origin_shift.is_on(reader.scene)
+    needs = dict.fromkeys(reader.sources, True)
+    guides = (own.origin.target, site_planet(reader.scene)) if travels else ()
     needs = {obj: False for obj in guides if obj} | needs
     try:
-        solved = motions_behind(reading, list(needs), timeline.first, timeline.last)
-        moving = [inputs_of(reading, obj, {}) for obj in reading.actors if obj.name_full in solved]
-        origin_inputs = travels and (own.origin.mode, travel.inputs(reading.scene))
-        inputs = timeline, own.combine, origin_inputs, reading.fingerprints.of(needs), *moving
-        read = partial(_read_pulls, replace(reading, solved=solved), timeline)
-        return reading.memory.recall("pulls", inputs, read)
+        solved = motions_behind(reader, list(needs), timeline.first, timeline.last)
+        moving = [inputs_of(reader, obj, {}) for obj in reader.actors if obj.name_full in solved]
+        origin_inputs = travels and (own.origin.mode, origin_shift.inputs(reader.scene))
+        inputs = timeline, own.combine, origin_inputs, reader.fingerprints.of(needs), *moving
+        read = partial(_read_pulls, replace(reader, solved=solved), timeline)
+        return reader.cache.fetch("pulls", inputs, read)
     except NebulaError:
         return None
 
 
-def _read_pulls(reading: Reading, timeline: Timeline) -> Pulls:
-    objects, frames = reading.sources, np.append(timeline.start, timeline.frames)
-    sampler = Sampler(reading.scene, frames, reading.solved, objects, source_settings(objects))
-    sources = shown = read_sources_past_zero(reading, objects, sampler)
-    kinds = (False, True) if travel.is_on(reading.scene) else ()
-    if origins := tuple(travel.scene_frames(reading, timeline.frames, kind) for kind in kinds):
-        own = [origins[is_in_space(reading.scene, obj)] for obj in objects]
+def _read_pulls(reader: SceneReader, timeline: Timeline) -> Pulls:
+    objects, frames = reader.sources, np.append(timeline.start, timeline.frames)
+    sampler = Sampler(reader.scene, frames, reader.solved, objects, source_settings(objects))
+    sources = shown = read_sources_past_zero(reader, objects, sampler)
+    kinds = (False, True) if origin_shift.is_on(reader.scene) else ()
+    if origins := tuple(origin_shift.scene_frames(reader, timeline.frames, kind) for kind in kinds):
+        own = [origins[is_in_space(reader.scene, obj)] for obj in objects]
         worlds = map(into_scene, own, [source.world for source in sources])
         shown = [replace(s, world=world) for s, world in zip(sources, worlds, strict=True)]
     return Pulls(
@@ -73,7 +74,7 @@ def _read_pulls(reading: Reading, timeline: Timeline) -> Pulls:
         tuple(sources),
         tuple(shown),
         tuple(_bounds(obj, np.abs(decompose(sampler.world(obj)[0]).scale)) for obj in objects),
-        scene_settings(reading.scene).combine,
+        scene_settings(reader.scene).combine,
         origins,
     )
 
@@ -85,20 +86,20 @@ def _bounds(obj: Object, scale: Vectors) -> Vectors:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def bearings_of(reading: Reading, actor: Object, pulls: Pulls) -> Bearings:
-    own, timeline, subject = settings(actor), pulls.timeline, followed_by(reading, actor)
+def bearings_of(reader: SceneReader, actor: Object, pulls: Pulls) -> Bearings:
+    own, timeline, subject = settings(actor), pulls.timeline, followed_by(reader, actor)
     spaces = {source.name: source.world for source in pulls.sources}
     home = _home(subject or actor)
-    pulling = {source.name_full for source in pulling_sources(reading, actor)}
+    pulling = {source.name_full for source in pulling_sources(reader, actor)}
     if own.walk.enabled and home and home.name_full in pulling:
         pulling = {home.name_full}
     is_aligned = aligns(actor)
     stands = own.walk.enabled or own.jump.enabled
     others = [obj for obj in (home, own.walk.enabled and own.walk.planet) if obj]
     others = [obj for obj in others if obj.name_full not in spaces] + ([subject] if subject else [])
-    solved = motions_behind(reading, others, timeline.first, timeline.last) if others else {}
+    solved = motions_behind(reader, others, timeline.first, timeline.last) if others else {}
     overrides = [(actor, path) for path in _OVERRIDE if is_aligned]
-    sampler = Sampler(reading.scene, timeline.frames, solved, others, overrides)
+    sampler = Sampler(reader.scene, timeline.frames, solved, others, overrides)
     return Bearings(
         [source for source in pulls.sources if source.name in pulling],
         spaces | {obj.name_full: planet_frame(obj, sampler.world(obj)) for obj in others},

@@ -12,17 +12,17 @@ from bpy.types import Object, Scene, ViewLayer
 
 from ...core.course import Course, course_of
 from ...core.errors import NebulaError
-from ...core.model import Motion, Timeline
+from ...core.motion import Motion, Timeline
+from ...engine.motions import motions_of
 from ...scene import links
-from ...scene.bake_record import is_baked
+from ...scene.bakes.record import is_baked
 from ...scene.dependencies import flight_sites, followed_by
-from ...scene.homes import is_in_space
+from ...scene.origin_records import is_in_space
 from ...scene.properties import is_source, scene_settings, settings
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.selection import selected_in
 from ...scene.timing import stretch
 from ..preview import live
-from ..preview.motions import motions_of
 from .surroundings import Pulls, bearings_of, pulls_over
 
 # Frames surveyed beyond those in view, so that playing and scrubbing seldom need another look.
@@ -47,13 +47,13 @@ class Survey:
     def begin(self, scene: Scene, view_layer: ViewLayer) -> None:
         """After anything has changed. What was found before stays until it is replaced."""
         with live.paused():
-            reading = motions_of(scene).look_at(scene)
+            reader = motions_of(scene).look_at(scene)
             kept = self.timeline if self.reaches(scene) else None
-            if not kept or (kept.start, kept.fps) != (reading.start_frame, reading.fps):
-                self.timeline = _timeline(reading)
-            self.shown = [obj.name_full for obj in _shown(reading, view_layer)]
-            is_needed = self.shown or _shows_sources(reading)
-            self.pulls = pulls_over(reading, self.timeline) if is_needed else None
+            if not kept or (kept.start, kept.fps) != (reader.start_frame, reader.fps):
+                self.timeline = _timeline(reader)
+            self.shown = [obj.name_full for obj in _shown(reader, view_layer)]
+            is_needed = self.shown or _shows_sources(reader)
+            self.pulls = pulls_over(reader, self.timeline) if is_needed else None
         self.courses = {name: self.courses[name] for name in self.shown if name in self.courses}
         self._inputs = {name: self._inputs[name] for name in self.courses}
         ends = {name: course.timeline.last for name, course in self.courses.items()}
@@ -66,13 +66,13 @@ class Survey:
         if not names:
             return
         with live.paused():
-            reading, span = motions_of(scene).look_at(scene), self.timeline
-            actors = [obj for obj in reading.actors if obj.name_full in names]
-            outcomes = motions_of(scene).at(reading, actors, span.first, span.last)
+            reader, span = motions_of(scene).look_at(scene), self.timeline
+            actors = [obj for obj in reader.actors if obj.name_full in names]
+            outcomes = motions_of(scene).at(reader, actors, span.first, span.last)
             for actor, outcome in outcomes.items():
-                self._note(reading, actor, outcome)
+                self._note(reader, actor, outcome)
 
-    def _note(self, reading: Reading, actor: Object, outcome: Motion | NebulaError) -> None:
+    def _note(self, reader: SceneReader, actor: Object, outcome: Motion | NebulaError) -> None:
         name, inputs = actor.name_full, self._inputs.get(actor.name_full)
         # A motion is replaced when its inputs change, but a source need not be among those.
         if inputs and inputs[0] is outcome and inputs[1] is self.pulls:
@@ -80,10 +80,10 @@ class Survey:
         self.courses.pop(name, None)
         self._inputs.pop(name, None)
         if isinstance(outcome, Motion) and self.pulls:
-            bearings = bearings_of(reading, actor, self.pulls)
+            bearings = bearings_of(reader, actor, self.pulls)
             course = course_of(outcome, self.pulls.timeline, bearings)
             if origins := self.pulls.origins:
-                course = course.seen_from(origins[is_in_space(reading.scene, actor)])
+                course = course.seen_from(origins[is_in_space(reader.scene, actor)])
             self.courses[name] = course
             self._inputs[name] = outcome, self.pulls
 
@@ -96,29 +96,29 @@ def frames_in_view(scene: Scene) -> tuple[float, float]:
     return now, max(now, min(now + ahead, end * stretch(scene)))
 
 
-def _timeline(reading: Reading) -> Timeline:
-    (now, last), start = frames_in_view(reading.scene), reading.start_frame
+def _timeline(reader: SceneReader) -> Timeline:
+    (now, last), start = frames_in_view(reader.scene), reader.start_frame
     first = max(math.floor(now) - _SLACK, min(math.floor(now), start))
-    return Timeline(first, math.ceil(last) + _SLACK, start, reading.fps)
+    return Timeline(first, math.ceil(last) + _SLACK, start, reader.fps)
 
 
-def _shows_sources(reading: Reading) -> bool:
-    show = scene_settings(reading.scene).overlay
-    has_range = any(settings(source).gravity.range for source in reading.sources)
+def _shows_sources(reader: SceneReader) -> bool:
+    show = scene_settings(reader.scene).overlay
+    has_range = any(settings(source).gravity.range for source in reader.sources)
     return show.show_field or (show.show_ranges and has_range)
 
 
-def _shown(reading: Reading, view_layer: ViewLayer) -> list[Object]:
-    own, selected = scene_settings(reading.scene), selected_in(view_layer)
+def _shown(reader: SceneReader, view_layer: ViewLayer) -> list[Object]:
+    own, selected = scene_settings(reader.scene), selected_in(view_layer)
     # Clicking a character selects its mesh, which hangs below the object that Nebula drives.
     chosen = selected | {above for obj in selected for above in _carriers(obj)}
-    moving = [obj for obj in reading.actors if own.live or is_baked(obj)]
-    found = [obj for obj in moving if obj in chosen or not chosen.isdisjoint(_guides(reading, obj))]
+    moving = [obj for obj in reader.actors if own.live or is_baked(obj)]
+    found = [obj for obj in moving if obj in chosen or not chosen.isdisjoint(_guides(reader, obj))]
     active = view_layer.objects.active
     leading = {active, *_carriers(active)} if active else set()
     found.sort(key=lambda obj: obj not in leading)
     if own.overlay.actors == "ALL":
-        found += [obj for obj in moving if _is_visible(reading, obj, view_layer)]
+        found += [obj for obj in moving if _is_visible(reader, obj, view_layer)]
     return list(dict.fromkeys(found))
 
 
@@ -130,15 +130,15 @@ def _carriers(obj: Object) -> Iterable[Object]:
         yield ancestor
 
 
-def _guides(reading: Reading, actor: Object) -> list[Object | None]:
+def _guides(reader: SceneReader, actor: Object) -> list[Object | None]:
     """The objects whose selection also shows this actor."""
     walk = settings(actor).walk
     route = {"CURVE": walk.curve, "TARGET": walk.target}.get(walk.route) if walk.enabled else None
-    return [route, followed_by(reading, actor), *flight_sites(actor)]
+    return [route, followed_by(reader, actor), *flight_sites(actor)]
 
 
-def _is_visible(reading: Reading, obj: Object, view_layer: ViewLayer) -> bool:
+def _is_visible(reader: SceneReader, obj: Object, view_layer: ViewLayer) -> bool:
     """A rig is often hidden while its body is not."""
     return obj.visible_get(view_layer=view_layer) or any(
-        member.visible_get(view_layer=view_layer) for member in reading.character(obj).members
+        member.visible_get(view_layer=view_layer) for member in reader.character(obj).members
     )

@@ -11,23 +11,24 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
 from ...core.errors import NebulaError
-from ...core.model import Motion
-from ...core.signals import sample
-from ...scene import checks, paths
-from ...scene.bake_record import is_baked
-from ...scene.handlers import listening
+from ...core.math.arrays import Floats
+from ...core.math.signals import sample
+from ...core.motion import Motion
+from ...engine import origin_shift
+from ...engine.events import listening
+from ...engine.motions import end_of_playback, forget_all, motions_of
+from ...scene import checks
+from ...scene.animation import paths
+from ...scene.bakes.record import is_baked
+from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
-from ...scene.reading import Reading
-from ...scene.stage import is_stage
+from ...scene.reader import SceneReader
 from ...scene.versions import adopt
 from ...write import proxies
 from ..baking.keying import kept_paths
-from ..handling.footing import kept_on_ground
-from ..real_size import travel
+from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
-from .motions import end_of_playback, forget_all, motions_of
 from .playback import Playback, all_objects
 from .unkeyed import with_unkeyed_edit
 
@@ -78,7 +79,7 @@ def wake(*_arguments: Any) -> None:
 
 
 def refresh(scene: Scene, *, after_edit: bool = False) -> None:
-    if is_stage(scene):
+    if is_scratch(scene):
         return
     # Even while paused: Blender is about to forget what was edited.
     playback, _state.playback = _state.playback, None
@@ -93,7 +94,7 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
         _state.last_objects = objects
         if (
             follow_edits()
-            or travel.is_set_up(scene)
+            or origin_shift.is_set_up(scene)
             or any(map(proxies.is_previewed, bpy.data.objects))
         ):
             _state.idle_for = None
@@ -104,58 +105,58 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
 
 def _preview(scene: Scene, after_edit: bool) -> None:
     motions, frame = motions_of(scene), scene.frame_current_final
-    reading = motions.look_at(scene)
-    if reading.actors:
+    reader = motions.look_at(scene)
+    if reader.actors:
         adopt(scene)
     span = math.floor(frame), math.ceil(frame)
-    outcomes = motions.at(reading, _previewed(reading), *span, plays=not after_edit)
-    poses, problems = _gather(reading, outcomes, frame, after_edit)
-    problems |= travel.carry_poses(reading, poses, frame, after_edit)
-    proxies.hide(*filter(proxies.is_previewed, reading.objects - poses.keys()))
+    outcomes = motions.at(reader, _previewed(reader), *span, plays=not after_edit)
+    poses, problems = _gather(reader, outcomes, frame, after_edit)
+    problems |= origin_shift.carry_poses(reader, poses, frame, after_edit)
+    proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys()))
     for obj, pose in poses.items():
         proxies.show(obj, pose)
-    if not travel.is_on(scene):
-        _state.playback = _playback(reading, outcomes, poses)
+    if not origin_shift.is_on(scene):
+        _state.playback = _playback(reader, outcomes, poses)
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
 
 
-def _previewed(reading: Reading) -> list[Object]:
-    return [o for o in reading.actors if not is_baked(o) and scene_settings(reading.scene).live]
+def _previewed(reader: SceneReader) -> list[Object]:
+    return [o for o in reader.actors if not is_baked(o) and scene_settings(reader.scene).live]
 
 
 def _playback(
-    reading: Reading,
+    reader: SceneReader,
     outcomes: Mapping[Object, Motion | NebulaError],
-    poses: Mapping[Object, proxies.Pose],
+    poses: Mapping[Object, proxies.ProxyPose],
 ) -> Playback | None:
     shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
     for actor, motion in list(shown.items()):
-        for part in reading.character(actor).parts if motion.parts else ():
+        for part in reader.character(actor).parts if motion.parts else ():
             if part.name_full in motion.parts:
                 # No motion has a part's deltas, or says which of two that move it is shown.
-                if part in shown or any(map(reading.authored(part).is_animated, paths.DELTA_PATHS)):
+                if part in shown or any(map(reader.authored(part).is_animated, paths.DELTA_PATHS)):
                     return None
                 shown[part] = motion
-    return Playback(reading.scene, shown)
+    return Playback(reader.scene, shown)
 
 
 def _gather(
-    reading: Reading,
+    reader: SceneReader,
     outcomes: Mapping[Object, Motion | NebulaError],
     frame: float,
     after_edit: bool,
-) -> tuple[dict[Object, proxies.Pose], set[str]]:
+) -> tuple[dict[Object, proxies.ProxyPose], set[str]]:
     """The poses that can be shown, and why the others cannot."""
-    poses: dict[Object, proxies.Pose] = {}
+    poses: dict[Object, proxies.ProxyPose] = {}
     problems = set()
     for actor, outcome in outcomes.items():
         try:
             if isinstance(outcome, NebulaError):
                 problems.add(str(outcome))
                 continue
-            own = _poses(reading, actor, outcome, frame)
+            own = _poses(reader, actor, outcome, frame)
             for obj in own:
                 checks.check_editable(obj, while_tweaking=True)
         except NebulaError as error:
@@ -164,13 +165,13 @@ def _gather(
         poses |= own
         if after_edit:
             edited = with_unkeyed_edit(actor, own[actor], frame)
-            poses[actor] = kept_on_ground(reading, actor, outcome, own[actor], edited)
+            poses[actor] = kept_on_ground(reader, actor, outcome, own[actor], edited)
     return poses, problems
 
 
 def _poses(
-    reading: Reading, actor: Object, motion: Motion, frame: float
-) -> dict[Object, proxies.Pose]:
+    reader: SceneReader, actor: Object, motion: Motion, frame: float
+) -> dict[Object, proxies.ProxyPose]:
     position = frame - motion.timeline.first
 
     def now(values: dict[str, Floats]) -> dict[str, Floats]:
@@ -180,13 +181,13 @@ def _poses(
 
     bones = {name: now(channels.by_path()) for name, channels in motion.bones.items()}
     own = now({**motion.channels.by_path(), **motion.deltas})
-    for path in () if position == int(position) else kept_paths(reading, actor):
-        own[path] = reading.authored(actor).values(path, np.array([frame]))[0]
-    poses = {actor: proxies.Pose(own, bones, replaces_constraints=True)}
-    for part in reading.character(actor).parts if motion.parts else ():
+    for path in () if position == int(position) else kept_paths(reader, actor):
+        own[path] = reader.authored(actor).values(path, np.array([frame]))[0]
+    poses = {actor: proxies.ProxyPose(own, bones, replaces_constraints=True)}
+    for part in reader.character(actor).parts if motion.parts else ():
         if channels := motion.parts.get(part.name_full):
             deltas = {path: np.array(getattr(part, path)) for path in paths.DELTA_PATHS}
-            poses[part] = proxies.Pose(
+            poses[part] = proxies.ProxyPose(
                 now(channels.by_path()) | deltas, {}, replaces_constraints=False
             )
     return poses
@@ -194,7 +195,7 @@ def _poses(
 
 def _evaluate_if_new(scene: Scene) -> None:
     """Blender 4.2 crashes if a depsgraph that it has never evaluated has to be rebuilt."""
-    if _state.paused or is_stage(scene) or scene.session_uid == _state.last_scene:
+    if _state.paused or is_scratch(scene) or scene.session_uid == _state.last_scene:
         return
     _state.last_scene = scene.session_uid
     if any(map(is_driven, scene.objects)) and not bpy.app.is_job_running("RENDER"):
@@ -215,9 +216,9 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
     with paused():
-        reading, frame = motions_of(scene).look_at(scene), math.floor(scene.frame_current_final)
-        if actors := _previewed(reading):
-            motions_of(scene).at(reading, actors, frame, end_of_playback(scene, len(actors), frame))
+        reader, frame = motions_of(scene).look_at(scene), math.floor(scene.frame_current_final)
+        if actors := _previewed(reader):
+            motions_of(scene).at(reader, actors, frame, end_of_playback(scene, len(actors), frame))
     wake()
     refresh(scene)
 

@@ -12,11 +12,11 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.arrays import Floats
-from ...core.model import Motion
-from ...scene.changes import edited_types
+from ...core.math.arrays import Floats
+from ...core.motion import Motion
+from ...engine.solve import last_covered
+from ...scene.changes.flags import edited_types
 from ...write import proxies
-from ..solve import last_covered
 
 _LONGEST_STEP = 4  # frames; playback drops some to keep time
 

@@ -6,13 +6,13 @@ Its motion comes from its curves, so until that key is set the preview would not
 import numpy as np
 from bpy.types import Object
 
-from ...core import rotations
-from ...core.rotation_modes import from_channels, rotation_path, to_channels
-from ...scene.authored import Authored
-from ...write.proxies import Pose
+from ...core.math import rotations
+from ...core.math.rotation_modes import from_channels, rotation_path, to_channels
+from ...scene.bakes.authored import Authored
+from ...write.proxies import ProxyPose
 
 
-def with_unkeyed_edit(obj: Object, pose: Pose, frame: float) -> Pose:
+def with_unkeyed_edit(obj: Object, pose: ProxyPose, frame: float) -> ProxyPose:
     """The pose, plus whatever the object's channels now differ from their curves by."""
     authored, own, mode = Authored(obj), dict(pose.own), obj.rotation_mode
     for path in ("location", rotation_path(mode), "scale"):

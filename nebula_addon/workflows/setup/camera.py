@@ -7,17 +7,17 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.arrays import Vectors, length
-from ...core.frame import FORWARD, UP
+from ...core.math.arrays import Vectors, length
+from ...core.math.local_frame import FORWARD, UP
+from ...engine.motions import motions_of
+from ...engine.solve import solve
+from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_hull
 from ...scene.read.shot import read_axes
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
-from ...scene.sampling import worlds_at
 from ..preview import live
-from ..preview.motions import motions_of
-from ..solve import solve
 
 _LENS = 35.0
 _FILLS = 0.65  # of the picture
@@ -46,12 +46,12 @@ def add_camera(scene: Scene, target: Object, view: str = "FOLLOW") -> Object:
     return camera
 
 
-def _bounds(reading: Reading, target: Object) -> tuple[Vectors, Vectors]:
+def _bounds(reader: SceneReader, target: Object) -> tuple[Vectors, Vectors]:
     """In character space. A walker's are from the ground up, and an empty is as big as a person."""
-    start = reading.start_frame
-    solved = solve(reading, filter(is_driven, [target]), start, start)
-    (world,) = worlds_at(reading.scene, start, solved, [target])
-    hull = read_hull(reading, target, world, read_axes(target))
+    start = reader.start_frame
+    solved = solve(reader, filter(is_driven, [target]), start, start)
+    (world,) = worlds_at(reader.scene, start, solved, [target])
+    hull = read_hull(reader, target, world, read_axes(target))
     low, high = hull.min(axis=0), hull.max(axis=0)
     if (motion := solved.get(target.name_full)) and motion.gait:
         half = (high - low) / 2
@@ -80,13 +80,13 @@ def _frame(scene: Scene, camera: Object, low: Vectors, high: Vectors, view: str)
     own.height = own.aim_height + boom * math.sin(_ELEVATION)
 
 
-def _put_at_its_first_view(reading: Reading, camera: Object) -> None:
+def _put_at_its_first_view(reader: SceneReader, camera: Object) -> None:
     """So that it shows something with the preview off, and sees as far as there are worlds."""
-    start = reading.start_frame
-    motion = solve(reading, [camera], start, start)[camera.name_full]
+    start = reader.start_frame
+    motion = solve(reader, [camera], start, start)[camera.name_full]
     camera.matrix_world = Matrix(motion.world[motion.timeline.start_index].tolist())
     reaches = [
         (source.matrix_world.translation - camera.location).length + source.dimensions.length
-        for source in reading.sources
+        for source in reader.sources
     ]
     camera.data.clip_end = max([2e4 * camera.data.clip_start, *reaches])

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...core.errors import NebulaError
 from ...scene import checks, links
 from ...scene.properties import MOTIONS, is_source, settings, uses_nebula
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, find_holder
 from .walk import walk_on_planet
 
@@ -59,7 +59,7 @@ def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> Non
     given, own, kept = settings(model), settings(obj), set()
     if given.walk.enabled:
         clip = given.walk.action
-        if not (clip and clip_curves(Reading(scene).character(obj), clip)):
+        if not (clip and clip_curves(SceneReader(scene).character(obj), clip)):
             clip, kept = None, _OF_THE_RIG
         if given.walk.planet and not own.walk.enabled:
             walk_on_planet(scene, obj, given.walk.planet, clip)

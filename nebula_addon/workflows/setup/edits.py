@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import ID, Object
 
-from ...scene.bake_record import is_baked
+from ...scene.bakes.record import is_baked
 from ...scene.properties import settings
-from ...scene.properties.walk import CLIPS
-from ...scene.reading import Reading
+from ...scene.properties.motions.walk import CLIPS
+from ...scene.reader import SceneReader
 from ...scene.versions import adopt_scenes_of, stamp
 from ..preview import live
 from ..upkeep import clips
@@ -29,5 +29,5 @@ def on_edit(owner: ID, path: str) -> None:
         own.orbit.center_name = own.orbit.center.name if own.orbit.center else ""
     elif path == "nebula.walk.action" and own.walk.action and not is_baked(owner):
         release_clip(
-            Reading(next(iter(owner.users_scene), bpy.context.scene)), owner, own.walk.action
+            SceneReader(next(iter(owner.users_scene), bpy.context.scene)), owner, own.walk.action
         )

@@ -2,10 +2,10 @@
 
 from bpy.types import Object, Scene
 
+from ...engine.motions import motions_of
+from ...engine.solve import solve
 from ...scene.timing import animation_range
 from ..preview import live
-from ..preview.motions import motions_of
-from ..solve import solve
 
 # Markers hold no custom properties, so Nebula's are known by their names.
 _SIGN = "▼ "

@@ -5,16 +5,17 @@ from bpy.types import Object, Scene, ViewLayer
 from mathutils import Vector
 
 from ...assets.planet import add_planet as build_planet
-from ...core.arrays import Vectors, length, perpendicular, tangent_part, unit, unit_or
 from ...core.errors import NebulaError
-from ...core.frame import UP
-from ...core.transforms import moved_cloud, origin
-from ...scene import checks, meshes
+from ...core.math.arrays import Vectors, length, perpendicular, tangent_part, unit, unit_or
+from ...core.math.local_frame import UP
+from ...core.math.transforms import moved_cloud, origin
+from ...scene import checks
 from ...scene.dependencies import pulling_sources
+from ...scene.evaluate import meshes
 from ...scene.patches import about_center, is_patch, spans
 from ...scene.properties import is_source, settings
 from ...scene.read.shot import mean_radius
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 
 _USUAL_RADIUS = 10.0
 _RADIUS_PER_HEIGHT = 5.0
@@ -61,9 +62,11 @@ def _visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:
     return np.concatenate(clouds)
 
 
-def nearest_source(reading: Reading, obj: Object, candidates: list[Object] | None = None) -> Object:
+def nearest_source(
+    reader: SceneReader, obj: Object, candidates: list[Object] | None = None
+) -> Object:
     """By the distance to its surface."""
-    sources = [s for s in pulling_sources(reading, obj) if candidates is None or s in candidates]
+    sources = [s for s in pulling_sources(reader, obj) if candidates is None or s in candidates]
     if not sources:
         raise NebulaError(
             f'"{obj.name}": the scene has no gravity source for it; add a planet first'
@@ -75,7 +78,7 @@ def nearest_source(reading: Reading, obj: Object, candidates: list[Object] | Non
             # It is the nearest ground wherever it covers its globe.
             away = (source.matrix_world.translation - obj.matrix_world.translation).length
             return -np.inf if away < spans(source) / 2 else np.inf
-        radius = settings(source).gravity.radius or mean_radius(reading, source, world)
+        radius = settings(source).gravity.radius or mean_radius(reader, source, world)
         return float(length(origin(world) - np.array(obj.matrix_world.translation))) - radius
 
     return min(sources, key=gap)

@@ -7,23 +7,25 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.arrays import Matrices, Vectors, unit
-from ...core.frame import AXES, FORWARD, nearest_axis
-from ...core.gait.analysis import analyse
-from ...core.gait.gait import Gait
-from ...core.transforms import invert, origin, turned
-from ...scene import checks, curves, meshes, paths
-from ...scene.bake_record import is_baked
+from ...core.character.gait.analysis import analyse
+from ...core.character.gait.gait import Gait
+from ...core.math.arrays import Matrices, Vectors, unit
+from ...core.math.local_frame import AXES, FORWARD, nearest_axis
+from ...core.math.transforms import invert, origin, turned
+from ...engine.motions import motions_of
+from ...scene import checks
+from ...scene.animation import curves, paths
+from ...scene.bakes.record import is_baked
+from ...scene.evaluate import meshes
+from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, settings
 from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
 from ...scene.read.walk import no_faces
-from ...scene.reading import Reading
+from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
-from ...scene.rigs.puppet import puppet_of
-from ...scene.sampling import worlds_at
+from ...scene.rigs.evaluator import puppet_of
 from ..baking import bake
 from ..preview import live
-from ..preview.motions import motions_of
 from ..upkeep import clips, follow_edits
 
 _MANY_LEGS_LEAN = 0.9
@@ -36,17 +38,17 @@ def walk_on_planet(
     holder = find_holder(character, scene, planet)
     with live.paused():
         follow_edits()
-        reading = motions_of(scene).look_at(scene)
-        _check(reading, holder, planet)
-        worlds = worlds_at(scene, reading.start_frame, {}, [holder, planet])
-        action, gait = _best_clip(reading, holder, action, *worlds)
+        reader = motions_of(scene).look_at(scene)
+        _check(reader, holder, planet)
+        worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
+        action, gait = _best_clip(reader, holder, action, *worlds)
     if is_baked(holder):
         bake.clear(scene, [holder])
     with live.paused():
         if not is_source(planet):
             settings(planet).gravity.enabled = True
         for mesh in stray_skins(holder, scene):
-            _adopt_skin(holder, mesh, *worlds_at(scene, reading.start_frame, {}, [holder, mesh]))
+            _adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
         own = settings(holder)
         up, forward = nearest_axis(gait.axes.up), nearest_axis(gait.axes.forward)
         # A character that stands askew in its own space is found afresh from how it stands.
@@ -62,15 +64,15 @@ def walk_on_planet(
         ):
             own.walk.lean = _MANY_LEGS_LEAN
         if action:
-            release_clip(reading, holder, action, any_clip=not own.walk.enabled)
+            release_clip(reader, holder, action, any_clip=not own.walk.enabled)
         own.walk.enabled = True
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
 
 
-def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool = False) -> None:
+def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:
     """Stop the holder playing a clip, or keying one of its settings would write into that clip."""
-    data, character = holder.animation_data, reading.character(holder)
+    data, character = holder.animation_data, reader.character(holder)
     own = clip_curves(character, clip).get(holder, {})
     playing = curves.active_curves(holder)
     is_clip = set(own.values()) & set(playing.values())
@@ -87,8 +89,8 @@ def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool 
                 paths.write(holder, path, paths.REST[name])
             elif name in paths.REST:
                 # Back to its first frame, keeping any move that the user has not keyed.
-                now = curve.evaluate(reading.scene.frame_current_final)
-                getattr(holder, name)[index] += curve.evaluate(reading.start_frame) - now
+                now = curve.evaluate(reader.scene.frame_current_final)
+                getattr(holder, name)[index] += curve.evaluate(reader.start_frame) - now
         curves.assign(holder, action, slot)
     # Switches such as IK/FK must stand as the clip has them.
     for (path, index), curve in own.items():
@@ -102,20 +104,24 @@ def release_clip(reading: Reading, holder: Object, clip: Action, any_clip: bool 
             paths.write(holder, path, values)
 
 
-def _check(reading: Reading, holder: Object, planet: Object) -> None:
+def _check(reader: SceneReader, holder: Object, planet: Object) -> None:
     checks.check_editable(holder)
     if not is_source(planet):
         checks.check_editable(planet)
-    checks.check_can_walk(reading, holder, planet)
+    checks.check_can_walk(reader, holder, planet)
     if planet.type not in meshes.HAS_SURFACE:
         raise no_faces(holder, planet)
 
 
 def _best_clip(
-    reading: Reading, holder: Object, chosen: Action | None, world: Matrices, planet_world: Matrices
+    reader: SceneReader,
+    holder: Object,
+    chosen: Action | None,
+    world: Matrices,
+    planet_world: Matrices,
 ) -> tuple[Action | None, Gait]:
     """The clip that walks, with a name that says so if there is one."""
-    character = reading.character(holder)
+    character = reader.character(holder)
     chosen = chosen or settings(holder).walk.action
     options = (
         [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
@@ -123,10 +129,12 @@ def _best_clip(
     shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
-    with puppet_of(character, reading.scene) as puppet:
-        brief = replace(brief_for(holder, puppet, shape, ups, reading.fps), run=None, idle=None)
+    with puppet_of(character, reader.scene) as evaluator:
+        brief = replace(brief_for(holder, evaluator, shape, ups, reader.fps), run=None, idle=None)
         for action in options[:_MOST_CLIPS_TRIED] or [None]:
-            gait = analyse(puppet, replace(brief, walk=clip_of(holder, puppet, "action", action)))
+            gait = analyse(
+                evaluator, replace(brief, walk=clip_of(holder, evaluator, "action", action))
+            )
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait

@@ -2,8 +2,8 @@
 
 import bpy
 
-from ...scene.bake_record import is_baked
-from ...scene.crowd_edits import mark_unmarked
+from ...scene.bakes.record import is_baked
+from ...scene.crowds.edits import mark_unmarked
 from ...scene.properties import is_driven
 from .bone_names import follow_renames
 from .clips import keep_clips

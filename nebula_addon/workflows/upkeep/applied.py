@@ -15,17 +15,18 @@ import numpy as np
 from bpy.types import Armature, Curve, Depsgraph, Mesh, Object, Scene
 from mathutils import Matrix
 
-from ...core.arrays import Floats, Vectors
-from ...core.frame import AXES, nearest_axis
-from ...core.rotation_modes import rotation_path
-from ...core.transforms import moved_cloud
-from ...scene import links, paths
-from ...scene.authored import Authored
-from ...scene.bake_record import is_baked, record_of
-from ...scene.handlers import listening
+from ...core.math.arrays import Floats, Vectors
+from ...core.math.local_frame import AXES, nearest_axis
+from ...core.math.rotation_modes import rotation_path
+from ...core.math.transforms import moved_cloud
+from ...engine.events import listening
+from ...scene import links
+from ...scene.animation import paths
+from ...scene.bakes.authored import Authored
+from ...scene.bakes.record import is_baked, record_of
+from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import settings
 from ...scene.snapshots import floats
-from ...scene.stage import is_stage
 from ...write import proxies
 from ..preview import live
 from ..preview.playback import all_objects
@@ -38,7 +39,7 @@ _LANDMARKS = 6
 _SAME = 1e-4
 
 
-class _Look:
+class _Transforms:
     """The file's objects at one moment. `rows` are those that Nebula moves, and their children."""
 
     def __init__(self) -> None:
@@ -61,8 +62,8 @@ class _Look:
 class _Edit:
     """From one look to the next."""
 
-    then: _Look
-    now: _Look
+    then: _Transforms
+    now: _Transforms
     frame: float
     # For each object that was applied, the map from its old space to its new one.
     maps: dict[Object, Matrix] = field(default_factory=dict)
@@ -232,7 +233,7 @@ def _matrix(values: Floats) -> Matrix:
 
 @dataclass
 class _State:
-    look: _Look | None = None
+    look: _Transforms | None = None
     run: object | None = None
 
 
@@ -242,21 +243,21 @@ _state = _State()
 def _after_edit(scene: Scene, _depsgraph: Depsgraph) -> None:
     """Ahead of the preview, which would read what Blender has left."""
     then = _state.look
-    if then is None or is_stage(scene) or live.is_paused() or then.objects != all_objects():
+    if then is None or is_scratch(scene) or live.is_paused() or then.objects != all_objects():
         return
     if (then.bases != _matrices("matrix_basis")).any():
         with live.paused():
-            _Edit(then, _Look(), scene.frame_current_final).follow()
+            _Edit(then, _Transforms(), scene.frame_current_final).follow()
 
 
 def _look_again(scene: Scene, depsgraph: Depsgraph) -> None:
-    if is_stage(scene) or depsgraph.mode == "RENDER":
+    if is_scratch(scene) or depsgraph.mode == "RENDER":
         return
     run = live.unbroken_run()
     if _state.look and run and run is _state.run:
         _state.look.catch_up()
     else:
-        _state.look, _state.run = None if live.is_idle() else _Look(), run
+        _state.look, _state.run = None if live.is_idle() else _Transforms(), run
 
 
 def _forget(*_arguments: object) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from ...scene import curves, paths
-from ...scene.bake_record import record_of
-from ...scene.identity import match
+from ...scene.animation import curves, paths
+from ...scene.bakes.matching import match
+from ...scene.bakes.record import record_of
+from ...scene.evaluate.simulations import local_copy
 from ...scene.properties import settings
-from ...scene.properties.walk import CLIPS
-from ...scene.simulations import local_copy
+from ...scene.properties.motions.walk import CLIPS
 from ...scene.snapshots import floats
 
 Renames = Mapping[str, str]  # each old name's new one

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from bpy.types import Action, Object
 
-from ...scene.crowd_edits import given_to_copies
-from ...scene.crowds import COPY
+from ...scene.crowds.edits import given_to_copies
+from ...scene.crowds.members import COPY
 from ...scene.properties import settings
-from ...scene.properties.walk import CLIPS
+from ...scene.properties.motions.walk import CLIPS
 
 
 def keep_clips(objects: Iterable[Object]) -> None:

@@ -1,0 +1,1 @@
+"""Characters: from their clips to a pose on any ground."""

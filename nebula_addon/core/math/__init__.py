@@ -1,0 +1,1 @@
+"""Vectors, rotations, transforms, signals and curves."""

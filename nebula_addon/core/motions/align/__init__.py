@@ -1,0 +1,1 @@
+"""Turn an actor's up against gravity."""

@@ -1,0 +1,34 @@
+"""What is left of a route after a jump."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...math.arrays import Vectors, length, share_along
+from ...path.route import Route
+from ...world.ground import Ground
+
+_REJOINING = 2.0  # leg lengths
+
+
+def resumed(route: Route, ground: Ground, place: Vectors, step: int, leg: float) -> Route:
+    """The route on from a place on its planet, where the walker lands on this step."""
+    if route.points is None or route.kind == "TARGET":
+        return route
+    level = ground.level_with(route.points, place)
+    along = np.roll(level, -1, axis=0) - level
+    along[-1] *= route.closed
+    share = share_along(place - level, along)
+    passed = int(np.argmin(length(level + share[:, None] * along - place)))
+    ahead = np.arange(passed + 1, len(level) + (passed + 1) * route.closed) % len(level)
+    apart = np.flatnonzero(length(level[ahead] - place) > _REJOINING * leg)
+    if not len(apart):
+        return Route("TARGET", route.points[-1:])
+    ahead = ahead[apart[0] : apart[-1] + 1 if route.closed else None]
+    route = replace(route, points=np.vstack([place, route.points[ahead]]))
+    if route.key_marks is None or route.key_steps is None:
+        return route
+    marks, steps = route.key_marks - ahead[0] + 1, route.key_steps - step
+    if not (due := (marks > 0) & (steps > 0)).any():
+        return replace(route, key_marks=None, key_steps=None)
+    return replace(route, key_marks=np.append(0, marks[due]), key_steps=np.append(0, steps[due]))

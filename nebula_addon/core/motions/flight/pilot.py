@@ -1,0 +1,159 @@
+"""One flight from end to end: each leg in turn, and the waiting between them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import Flags, Vectors, cross, length, perpendicular, tangent_part, unit, unit_or
+from ...math.local_frame import UP, forward_of, right_of
+from ...math.signals import runs, sample
+from ...math.transforms import invert, moved
+from ...path.ground_path import ground_under
+from ...world.bodies import Body, RigidPose, settled
+from .descent import GLIDE, glide, lowered
+from .plan import Flight, FlightLeg, Parking, velocity_of
+from .transfer import central_body, transfer
+
+_CHECKS_A_FRAME = 4
+_BELLY = np.array([0.5, 0.5, 0.15])  # within the hull's bounds
+
+
+class Flown(NamedTuple):
+    poses: RigidPose  # in the world
+    crashes: list[tuple[str, int]]  # through which body, and how many frames from time zero
+
+
+class _Landed(NamedTuple):
+    body: Body
+    rest_planet: RigidPose
+
+    def poses(self) -> RigidPose:
+        return self.body.to_world(self.rest_planet)
+
+
+def fly(flight: Flight, own_world: RigidPose, start_index: int) -> Flown:
+    """`own_world` is where the ship would be at time zero. Before that, its first pose is held."""
+    state = _at_first(flight, own_world)
+    poses = state.poses()
+    airborne = np.full(len(poses.position), isinstance(state, Parking))
+    for leg, following in zip(flight.legs, [*flight.legs[1:], None], strict=True):
+        body, begins = flight.bodies[leg.body] if leg.body else state.body, leg.start
+        if leg.kind in {"LAUNCH", "LAND"} and body is not state.body:
+            problem = f'is "{body.name}", but the ship is at "{state.body.name}"; transfer first'
+            raise flight.error(leg, "body", problem)
+        if isinstance(state, _Landed):
+            way, state = _launch(flight, leg, following, state)
+        elif leg.kind == "LAND":
+            way, state = _land(flight, leg, state)
+        else:
+            begins, way, state = transfer(flight, leg, state, body)
+        ends = begins + len(way.position)
+        for whole, part, rest in zip(poses, way, state.poses(), strict=True):
+            whole[begins:ends], whole[ends:] = part, rest[ends:]
+        airborne[begins:], airborne[ends - 1 :] = True, isinstance(state, Parking)
+    shown = np.maximum(np.arange(-start_index, len(airborne)), 0)
+    return Flown(
+        RigidPose(poses.position[shown], poses.frame[shown]), _crashes(flight, poses, airborne)
+    )
+
+
+def _at_first(flight: Flight, own: RigidPose) -> _Landed | Parking:
+    leg = flight.legs[0]
+    launches = leg.kind == "LAUNCH"
+    near = leg.site_world if launches and leg.site_world is not None else own.position
+    body = min(flight.bodies.values(), key=lambda b: float(length(near - b.center[0])) - b.extent)
+    if leg.body and leg.kind in {"LAUNCH", "LAND"}:
+        body = flight.bodies[leg.body]
+    if launches:
+        place = body.to_planet(RigidPose(near, own.frame), 0)
+        return _Landed(body, _rest(flight, leg, body, place))
+    offset = own.position - body.center[0]
+    if length(offset) <= body.extent:
+        problem = f'needs an orbit, but the ship starts on "{body.name}"; add a Launch before it'
+        raise flight.error(leg, "kind", problem)
+    normal = unit_or(cross(unit(offset), forward_of(own.frame)), -right_of(own.frame), 1e-3)
+    return Parking(body, flight.mu(leg, body), 0, offset, unit(tangent_part(normal, unit(offset))))
+
+
+def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> RigidPose:
+    """Standing on the topmost ground under a pose."""
+    if (ground := body.ground) is None:
+        raise flight.error(leg, "body", f'"{body.name}" has no faces to stand on; choose a mesh')
+    outward = unit_or(over_planet.position, rotations.rotate(over_planet.frame, UP))
+    drop = ground.cast(outward * 2 * body.extent, -outward, 2 * body.extent)
+    spot = outward * (2 * body.extent - drop) if np.isfinite(drop) else None
+    spot = ground_under(ground, over_planet.position) if spot is None else spot
+    if spot is None or not ground.up_at(spot).any():
+        raise flight.error(leg, "site", f'has no ground of "{body.name}" under it; move it')
+    return settled(ground, RigidPose(spot, over_planet.frame), flight.hull)
+
+
+def _site_planet(leg: FlightLeg, body: Body) -> Vectors | None:
+    return None if leg.site_world is None else moved(invert(body.world[0]), leg.site_world)
+
+
+def _joining(orbit: Parking, frame: int) -> tuple[RigidPose, Vectors]:
+    """The pose and the velocity of an orbit, as seen from the ground."""
+    position, turn = orbit.body.to_planet(orbit.poses())
+    return RigidPose(position[frame], turn[frame]), velocity_of(position)[frame]
+
+
+def _land(flight: Flight, leg: FlightLeg, orbit: Parking) -> tuple[RigidPose, _Landed]:
+    body = orbit.body
+    joined, frames = _joining(orbit, leg.start), leg.end - leg.start
+    gliding = glide(*joined, _site_planet(leg, body), frames)
+    rest = _rest(flight, leg, body, RigidPose(gliding.position[-1], gliding.frame[-1]))
+    gliding = glide(*joined, rest.position, frames)
+    return body.to_world(lowered(gliding, rest), slice(leg.start, leg.end + 1)), _Landed(body, rest)
+
+
+def _launch(
+    flight: Flight, leg: FlightLeg, following: FlightLeg | None, pad: _Landed
+) -> tuple[RigidPose, Parking]:
+    body, frames = pad.body, leg.end - leg.start
+    standing = body.to_world(pad.rest_planet, leg.end)
+    outward = unit(standing.position - body.center[leg.end])
+    normal = _launch_plane(flight, following, body, outward, forward_of(standing.frame))
+    over_pad = unit_or(tangent_part(outward, normal), perpendicular(normal), 1e-3)
+    radius = flight.orbit_radius(leg, body)
+    orbit = Parking(body, flight.mu(leg, body), leg.end, over_pad * radius, normal)
+    downrange = rotations.from_axis_angle(normal, np.array(orbit.rate * GLIDE * frames / 2))
+    orbit = orbit._replace(offset_world=rotations.rotate(downrange, orbit.offset_world))
+    joined, velocity = _joining(orbit, leg.end)
+    way = lowered(glide(joined, -velocity, pad.rest_planet.position, frames), pad.rest_planet)
+    ascent = RigidPose(way.position[::-1], way.frame[::-1])
+    return body.to_world(ascent, slice(leg.start, leg.end + 1)), orbit
+
+
+def _launch_plane(
+    flight: Flight, following: FlightLeg | None, body: Body, outward: Vectors, forward: Vectors
+) -> Vectors:
+    """The normal of an orbit that suits the next leg, or else that leads the way the ship faces."""
+    ahead = unit_or(cross(outward, forward), perpendicular(outward))
+    if following is None:
+        return ahead
+    target, when = flight.bodies[following.body or body.name], following.end
+    toward = target.center[when] - body.center[when]
+    if (site := _site_planet(following, body)) is not None:
+        toward = rotations.rotate(body.turn[when], site)
+    normal = unit_or(cross(outward, unit(toward)), ahead, 1e-3)
+    if following.kind != "HOHMANN" or target is body:
+        return normal
+    central = central_body(flight, following, body, target)
+    offset = (target if central is body else body).center - central.center
+    return unit_or(cross(unit(offset[when]), unit(velocity_of(offset)[when])), normal, 1e-3)
+
+
+def _crashes(flight: Flight, poses: RigidPose, airborne: Flags) -> list[tuple[str, int]]:
+    """Where the hull's belly goes under any ground, on a frame or between two."""
+    low, size = flight.hull.min(axis=0), np.ptp(flight.hull, axis=0)
+    path = poses.position + rotations.rotate(poses.frame, low + size * _BELLY)
+    moments = np.arange((len(path) - 1) * _CHECKS_A_FRAME) / _CHECKS_A_FRAME
+    flying, crashes = airborne[moments.astype(np.intp)], []
+    for body in flight.bodies.values():
+        points = sample(moved(invert(body.world), path), moments)
+        # A ship with no size stands exactly on the ground, which is no crash.
+        inside = body.buries(points * (1 + 1e-4)) & flying
+        crashes += [(body.name, int(np.ceil(moments[run.start]))) for run in runs(inside)]
+    return sorted(crashes, key=lambda crash: crash[1])

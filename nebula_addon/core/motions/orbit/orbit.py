@@ -1,0 +1,153 @@
+"""Orbits in closed form, and the way that an orbiter faces."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import (
+    Floats,
+    Quaternions,
+    Vectors,
+    angle_about,
+    cross,
+    dot,
+    length,
+    smoothstep,
+    tangent_part,
+    unit,
+    unit_or,
+)
+from ...math.local_frame import UP, forward_of, frame_facing, frame_from, up_of
+from . import conics
+from .kepler import Kepler, conic_of, first_inside
+
+# How long a ship takes to turn round where its orbit reverses.
+ABOUT_TURN_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Orbit:
+    center: str | None  # None is the world origin
+    axis_world: Vectors
+    duration: float = 4.0
+    delay: float = 0.0
+    rotation_count: float = 1.0
+    spin_clockwise: bool = False
+    orient_to_path: bool = False
+    repeat_mode: str = "RESTART"
+    repeat_count: int = 0
+    kepler: Kepler | None = None
+    attitude: str = "FREE"
+    day_length: float = 0.0
+
+    @property
+    def faces_path(self) -> bool:
+        return self.orient_to_path and self.attitude == "FREE"
+
+
+class Circling(NamedTuple):
+    offset_world: Vectors  # from the centre
+    frame: Quaternions
+    carrier: Quaternions  # how far the orbit has turned the frame
+    crash: int | None = None  # the first frame of the timeline on which it is inside the centre
+
+
+class _Course(NamedTuple):
+    """Each turn is from where the orbit starts."""
+
+    offset: Vectors
+    round_center: Quaternions
+    along_path: Quaternions
+    first_tangent: Vectors
+    about_turn: Quaternions = rotations.IDENTITY
+    crash: int | None = None
+
+
+def go_round(
+    name: str, orbit: Orbit, start_offset: Vectors, own_frame: Quaternions, times: Floats
+) -> Circling:
+    if orbit.kepler:
+        course = _conic(name, orbit, orbit.kepler, start_offset, times)
+    else:
+        course = _circle(orbit, start_offset, times)
+    frame, carrier = _attitude(orbit, course, own_frame, times)
+    if orbit.day_length:
+        spin = rotations.from_axis_angle(UP, 2 * np.pi * times / orbit.day_length)
+        frame = rotations.multiply(frame, spin)
+    return Circling(course.offset, frame, carrier, course.crash)
+
+
+def _circle(orbit: Orbit, start_offset: Vectors, times: Floats) -> _Course:
+    axis = unit(orbit.axis_world) * (-1 if orbit.spin_clockwise else 1)
+    plays = _plays(orbit, times)
+    turn = rotations.from_axis_angle(
+        axis, 2 * np.pi * orbit.rotation_count * _progress(orbit, plays)
+    )
+    tangent = unit(cross(axis, start_offset)) * (-1 if orbit.rotation_count < 0 else 1)
+    about_turn = rotations.from_axis_angle(UP, np.pi * _reversals(orbit, plays))
+    return _Course(rotations.rotate(turn, start_offset), turn, turn, tangent, about_turn)
+
+
+def _conic(name: str, orbit: Orbit, kepler: Kepler, offset: Vectors, times: Floats) -> _Course:
+    conic = conic_of(name, kepler, offset, unit(orbit.axis_world), orbit.spin_clockwise)
+    now = conics.propagate(conic.start, conic.mu, np.maximum(times - orbit.delay, 0))
+    round_center, along_path = (
+        rotations.from_axis_angle(conic.normal, angle_about(first, later, conic.normal))
+        for first, later in zip(conic.start, now, strict=True)
+    )
+    start = int(np.searchsorted(times, 0.0))
+    inside = first_inside(conic, now.position[start:], kepler.center_radius)
+    crash = None if inside is None else start + inside
+    return _Course(now.position, round_center, along_path, unit(conic.start.velocity), crash=crash)
+
+
+def _attitude(
+    orbit: Orbit, course: _Course, own_frame: Quaternions, times: Floats
+) -> tuple[Quaternions, Quaternions]:
+    """The orbiter's frame, and how far the orbit has turned it."""
+    if orbit.attitude == "BELLY":
+        onward = rotations.rotate(course.along_path, course.first_tangent)
+        level = frame_from(unit(course.offset), onward)
+        return rotations.multiply(level, course.about_turn), course.round_center
+    if orbit.attitude == "LOCKED":
+        return rotations.multiply(course.round_center, own_frame), course.round_center
+    if not orbit.orient_to_path or not length(course.first_tangent):
+        return own_frame, np.broadcast_to(rotations.IDENTITY, own_frame.shape)
+    facing = rotations.multiply(_facing(course.first_tangent, own_frame, times), course.about_turn)
+    return rotations.multiply(course.along_path, facing), course.along_path
+
+
+def _last_play(orbit: Orbit) -> float:
+    return np.inf if orbit.repeat_count < 0 else orbit.repeat_count
+
+
+def _plays(orbit: Orbit, times: Floats) -> Floats:
+    return np.clip((times - orbit.delay) / orbit.duration, 0, _last_play(orbit) + 1)
+
+
+def _progress(orbit: Orbit, plays: Floats) -> Floats:
+    """From 0 to 1 through each play. The frame on which a play ends shows its end."""
+    play = np.clip(np.ceil(plays - 1e-6) - 1, 0, _last_play(orbit))
+    backward = (play % 2 == 1) & (orbit.repeat_mode == "REVERSE")
+    return np.where(backward, 1 - (plays - play), plays - play)
+
+
+def _reversals(orbit: Orbit, plays: Floats) -> Floats:
+    """How many times the travel has reversed, eased across each one."""
+    if orbit.repeat_mode != "REVERSE" or orbit.repeat_count == 0 or orbit.rotation_count == 0:
+        return np.zeros_like(plays)
+    nearest = np.clip(np.round(plays), 1, _last_play(orbit))
+    half = min(ABOUT_TURN_SECONDS / orbit.duration, 0.25) / 2
+    return nearest - 1 + smoothstep(plays - nearest, -half, half)
+
+
+def _facing(tangent: Vectors, own_frame: Quaternions, times: Floats) -> Quaternions:
+    """Face along the tangent and keep the object's own roll."""
+    first = own_frame[np.searchsorted(times, 0.0)]
+    up = up_of(first)
+    pitched = -forward_of(first) * np.sign(dot(up, tangent))
+    start = frame_facing(tangent, unit_or(tangent_part(up, tangent), pitched, 1e-3))
+    onto_path = rotations.multiply(start, rotations.inverse(first))
+    return frame_facing(tangent, up_of(rotations.multiply(onto_path, own_frame)))

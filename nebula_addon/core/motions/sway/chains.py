@@ -1,0 +1,162 @@
+"""From a rig's pose to the turns that make its chains sway."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Matrices,
+    Quaternions,
+    Vectors,
+    dot,
+    length,
+    smoothstep,
+    unit,
+)
+from ...math.local_frame import UP, forward_of
+from ...math.transforms import affine, decompose, invert, moved, origin, rigid, turned
+from ...world.surroundings import Surroundings
+from .pendulums import Drive, Pendulums, Swing, settle, swing, tilted_up
+
+# At a stiffness of one half, the spring in the middle of a chain is as strong as this gravity.
+_SPRING = 80.0
+_HARDEST_JOLT = 15.0  # change of speed in a frame, so that a teleport is only a flick
+_WARM_UP_SECONDS = 4.0
+_SEAM_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Chain:
+    bones: tuple[int, ...]  # the root first, and parents before their children
+    stiffness: float
+    damping: float
+    radius: float
+    loop_frames: int | None
+
+
+@dataclass(frozen=True)
+class SwayRig:
+    """One entry a bone, parents first. Only the bones from the chains' roots down."""
+
+    parents: Indices  # -1 where the parent is not among them
+    tips: Vectors  # the far end of each, in its own space
+    inherits_rotation: Flags
+    poses_world: Matrices  # (frames, bones, 4, 4), without sway
+
+
+def sway(
+    rig: SwayRig, chains: Sequence[Chain], frame: Quaternions, around: Surroundings
+) -> dict[int, Quaternions]:
+    """Each swaying bone's turn in its own space. A chain must come after any that carries it."""
+    poses, turns = rig.poses_world.copy(), {}
+    for chain in chains:
+        here = around.along(origin(poses[:, chain.bones[0]]))
+        directions = _directions(rig, chain, poses, -forward_of(frame[around.start]), here)
+        for column, bone in enumerate(chain.bones):
+            turn = _turn(rig.tips[bone], poses[:, bone], directions[:, column], chain.radius, here)
+            turns[bone] = _looped(turn, chain.loop_frames, around)
+            _carry(rig, poses, bone, turns[bone])
+    return turns
+
+
+def _directions(
+    rig: SwayRig, chain: Chain, poses: Matrices, backward: Vectors, around: Surroundings
+) -> Vectors:
+    """Shaped (frames, bones, 3), in the world. Before time zero they hang as they do then."""
+    start, root = around.start, around.path_world
+    spans = turned(poses[:, chain.bones], rig.tips[list(chain.bones)])
+    bones = _pendulums(rig, chain, length(spans[start]))
+    reach = 2 * float(bones.arm.max()) + chain.radius
+    room = np.minimum(around.heights(root[:, None], reach)[:, 0] - chain.radius, reach)
+    jolt = around.acceleration(root)
+    jolt = unit(jolt) * np.minimum(length(jolt), _HARDEST_JOLT * around.fps)[:, None]
+    to_carrier = rotations.inverse(around.carrier)
+    vectors = around.gravity_world, jolt, around.velocity(root), around.up_world
+    gravity, jolt, velocity, up = (rotations.rotate(to_carrier, each) for each in vectors)
+    pose = rotations.rotate(to_carrier[:, None], unit(spans))
+    drive = Drive(pose, gravity, jolt, velocity, up, room).rows(slice(start, None))
+
+    state = settle(bones, drive.rows(0), rotations.rotate(to_carrier[start], backward))
+    if period := chain.loop_frames:
+        drive = drive.rows(slice(period + 1))
+        ends = [start, start + period]
+        first, last = rotations.multiply(
+            to_carrier[ends], decompose(poses[ends, chain.bones[0]]).rotation
+        )
+        back = rotations.multiply(first, rotations.inverse(last))
+        state = _warmed_up(bones, drive, state, back, around.fps)
+    swung = swing(bones, drive, state, around.fps)[0]
+    rows = np.clip(np.arange(len(root)) - start, 0, len(swung) - 1)
+    return rotations.rotate(around.carrier[:, None], swung[rows])
+
+
+def _pendulums(rig: SwayRig, chain: Chain, lengths: Floats) -> Pendulums:
+    above = np.zeros((len(chain.bones),) * 2)
+    for row, bone in enumerate(chain.bones):
+        while (bone := int(rig.parents[bone])) >= 0:
+            above[row] += np.equal(chain.bones, bone)
+    lengths = np.maximum(lengths, 1e-6)
+    arm = above @ lengths + lengths
+    # Stiffest at the root, so that it sags in an even arc however many bones it has.
+    taper = arm.max() / (2 * arm - lengths)
+    spring = _SPRING * chain.stiffness / (1 - chain.stiffness) * taper / arm
+    return Pendulums(lengths, arm, spring, chain.damping, above)
+
+
+def _warmed_up(bones: Pendulums, lap: Drive, state: Swing, back: Quaternions, fps: float) -> Swing:
+    """As it would be on coming round again. `back` turns the end of the lap onto its start."""
+    frames = math.ceil(_WARM_UP_SECONDS * fps)
+    for _ in range(math.ceil(frames / len(lap.up))):
+        state = swing(bones, lap.rows(slice(-frames, None)), state, fps)[1]
+        state = Swing(*(rotations.rotate(back, each) for each in state))
+    return state
+
+
+def _turn(
+    tip: Vectors, pose: Matrices, direction: Vectors, radius: float, around: Surroundings
+) -> Quaternions:
+    # The swing knew only of level ground under the root. This is the terrain itself.
+    span, up = np.maximum(length(turned(pose, tip)), 1e-6), around.up_world
+    reach = 2 * float(span[around.start]) + radius
+    for _ in range(2):
+        end = origin(pose) + direction * span[:, None]
+        sunk = np.maximum(radius - around.heights(end[:, None], reach)[:, 0], 0)
+        if not sunk.any():
+            break
+        least_rise = dot(direction, up) + sunk / span
+        direction = tilted_up(direction, up, least_rise, turned(pose, UP))
+    own = unit(turned(invert(pose), direction))
+    # By way of where it first hangs: straight from a pose that points up, it would twist.
+    hanging = own[around.start]
+    return rotations.multiply(
+        rotations.between(hanging, own), rotations.between(unit(tip), hanging)
+    )
+
+
+def _looped(turn: Quaternions, period: int | None, around: Surroundings) -> Quaternions:
+    if not period:
+        return turn
+    lap = turn[around.start : around.start + period + 1]
+    seam = rotations.to_vector(rotations.multiply(lap[0], rotations.inverse(lap[-1])))
+    share = smoothstep(np.arange(period + 1), max(period - _SEAM_SECONDS * around.fps, 0), period)
+    lap = rotations.multiply(rotations.from_vector(seam * share[:, None]), lap)
+    return lap[np.maximum(np.arange(len(turn)) - around.start, 0) % period]
+
+
+def _carry(rig: SwayRig, poses: Matrices, bone: int, turn: Quaternions) -> None:
+    """Turn a bone, and with it all that hangs from it."""
+    before = poses[:, bone].copy()
+    poses[:, bone] = before @ rigid(turn, np.zeros(3))
+    changes: dict[int, Matrices] = {bone: poses[:, bone] @ invert(before)}
+    for child in range(bone + 1, len(rig.parents)):
+        if (change := changes.get(int(rig.parents[child]))) is not None:
+            if not rig.inherits_rotation[child]:
+                head = origin(poses[:, child])
+                change = affine(np.eye(3), moved(change, head) - head)
+            poses[:, child], changes[child] = change @ poses[:, child], change

@@ -1,0 +1,1 @@
+"""Routes over the ground, and the trajectories that follow them."""

@@ -1,0 +1,183 @@
+"""Feel a way over the ground, one short step at a time, never jumping in height."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math.arrays import Flags, Floats, Vectors, cross, length, tangent_part, unit
+from ..math.signals import picked, running_sum
+from ..world.ground import Ground
+
+# In leg lengths.
+SPACING = 0.1
+_HIGHEST_STEP = 0.6
+_FAR = 1000.0
+_SAME_PLACE = 1e-3
+_STEEPEST = np.tan(np.radians(70))
+
+
+class GroundPath(NamedTuple):
+    points: Vectors
+    hole: Flags
+    cliff: Flags
+
+
+def ground_under(ground: Ground, point: Vectors) -> Vectors | None:
+    """The nearest ground on this point's vertical, from over it or under it."""
+    outward, depth = ground.up_at(point) * (-1 if ground.inverted else 1), ground.depth_under(point)
+    if not outward.any():
+        return None
+    # Start a little off, or a point that lies on the ground would miss it both ways.
+    off = 1e-3 * min(float(depth), float(length(point)) + 1)
+    reach = float(depth) if ground.is_ball else np.inf
+    starts, ways = np.array([point + off * outward, point]), np.array([-outward, outward])
+    inward, beyond = ground.cast(starts, ways, reach) - [off, 0]
+    if np.isinf(min(inward, beyond)):
+        beyond = ground.cast(point, outward, np.inf)
+    if np.isinf(min(inward, beyond)):
+        return None
+    return point + outward * (-inward if inward <= beyond else beyond)
+
+
+def wander(
+    ground: Ground,
+    start: Vectors,
+    heading: Vectors,
+    span: tuple[float, float],
+    leg: float,
+    turn_by: Callable[[float], float] | None = None,
+) -> tuple[GroundPath, int]:
+    """From so far behind the start to so far ahead of it, with the start's index.
+
+    It goes straight on, or with the total turn that `turn_by` gives for the distance gone.
+    Steering goes by the length of the rough trail. Without it the distance is on the level.
+    """
+    if ground.is_ball and not turn_by:
+        behind, ahead = (int(distance / (SPACING * leg)) + 1 for distance in span)
+        guide = _great_circle(ground, start, heading, behind, ahead, leg)
+        return follow(ground, start, guide, leg, behind), behind
+    turn_back = turn_by and (lambda gone: turn_by(-gone))
+    back = _march(ground, start, -heading, span[0], leg, turn_back)
+    forth = _march(ground, start, heading, span[1], leg, turn_by)
+    whole = GroundPath._make(
+        np.concatenate([b[:0:-1], f]) for b, f in zip(back, forth, strict=True)
+    )
+    return whole, len(back.points) - 1
+
+
+def _march(
+    ground: Ground,
+    start: Vectors,
+    heading: Vectors,
+    distance: float,
+    leg: float,
+    turn_by: Callable[[float], float] | None,
+) -> GroundPath:
+    stride = SPACING * leg
+    steps, gone, turned = [(start, False, False)], 0.0, 0.0
+    point = start
+    while gone < distance:
+        up = ground.up_at(point)
+        heading = unit(tangent_part(heading, up))
+        if turn_by:
+            turn = turn_by(gone + stride / 2) - turned
+            heading = heading * np.cos(turn) + cross(up, heading) * np.sin(turn)
+            turned += turn
+        steps.append(step_to(ground, point, point + heading * stride, leg))
+        gone += float(length(steps[-1][0] - point)) if turn_by else stride
+        point = steps[-1][0]
+    return GroundPath._make(map(np.array, zip(*steps, strict=True)))
+
+
+def follow(
+    ground: Ground, start: Vectors, guide: Vectors, leg: float, first: int = 0
+) -> GroundPath:
+    """Lay a guide on the ground, both ways from `start`, which is the place of its point `first`.
+
+    Each step starts from the height of the last. To take all at once, the ground is first found
+    from far above. Only where that is no step from the last, as on a roof, are they taken singly.
+    """
+    count, far = len(guide), min(float(ground.depth_under(start)) / 2, _FAR * leg)
+    guess, is_right = _dropped(ground, start, guide, far)
+    guess[first], indices = start, np.arange(count)
+    level = ground.level_with(guide, picked(guess, indices - np.sign(indices - first)))
+    step, highest = guess - level, _HIGHEST_STEP * leg
+    is_right &= length(tangent_part(step, ground.up_at(level))) < _SAME_PLACE * leg
+    is_right &= (length(step) < highest) & (ground.rise(start, level) < far - highest)
+    is_right[first] = True
+    trail = GroundPath(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
+    for way in () if is_right.all() else (slice(first, None), slice(first, None, -1)):
+        _mend(
+            ground,
+            GroundPath._make(values[way] for values in trail),
+            guide[way],
+            is_right[way],
+            leg,
+        )
+    return trail
+
+
+def _mend(ground: Ground, trail: GroundPath, guide: Vectors, is_right: Flags, leg: float) -> None:
+    """Step on from each wrong guess, until the steps meet the guesses again."""
+    done = 0
+    for wrong in np.flatnonzero(~is_right).tolist():
+        for index in range(wrong, len(guide)) if wrong > done else ():
+            step, done = step_to(ground, trail.points[index - 1], guide[index], leg), index
+            is_met = length(step[0] - trail.points[index]) < _SAME_PLACE * leg
+            trail.points[index], trail.hole[index], trail.cliff[index] = step
+            if is_met:
+                break
+
+
+def _great_circle(
+    ground: Ground, start: Vectors, heading: Vectors, behind: int, ahead: int, leg: float
+) -> Vectors:
+    """A guide of so many steps each way, which are even at the height of the ground under them."""
+    radius, stride = float(ground.depth_under(start)), SPACING * leg
+    outward = ground.up_at(start) * (-1 if ground.inverted else 1)
+    axes = radius * np.array([unit(tangent_part(heading, outward)), outward])
+    turn = np.arctan2(stride, radius)
+
+    def at(turns: Floats) -> Vectors:
+        return start + (axes.T @ np.array([np.sin(turn * turns), np.cos(turn * turns) - 1])).T
+
+    back, forth = behind, ahead
+    while True:
+        back, forth = back + back // 4 + 2, forth + forth // 4 + 2
+        turns = np.arange(-back, forth + 1.0)
+        rough = follow(ground, start, at(turns), leg, back)
+        steps = turn / np.arctan2(stride, ground.depth_under(rough.points))
+        # Each step is as long as it is at its end that is nearer to the start.
+        gone = running_sum(np.concatenate([steps[1 : back + 1], steps[back:-1]]))
+        gone -= gone[back]
+        if gone[0] <= -behind and gone[-1] >= ahead:
+            return at(np.interp(np.arange(-behind, ahead + 1), gone, turns))
+
+
+def _dropped(
+    ground: Ground, last: Vectors, targets: Vectors, reach: float
+) -> tuple[Vectors, Flags]:
+    """The ground within reach of the height of `last`, or where there is none, that height."""
+    level = ground.level_with(targets, last)
+    up = ground.up_at(level)
+    height = ground.height_over(level, up, reach)
+    is_found = np.isfinite(height)
+    return level - up * np.where(is_found, height, 0.0)[..., None], is_found
+
+
+def step_to(
+    ground: Ground, last: Vectors, target: Vectors, leg: float
+) -> tuple[Vectors, bool, bool]:
+    """The next point, and whether it is over a hole or on a cliff."""
+    level, is_found = _dropped(ground, last, target, _HIGHEST_STEP * leg)
+    if is_found:
+        return level, False, False
+    up = ground.up_at(level)
+    # Looking further than half way to the centre would find the planet's other side.
+    inward, outward = float(ground.depth_under(level)) / 2, _FAR * leg
+    below = ground.cast(level, -up, outward if ground.inverted else inward)
+    above = ground.cast(level, up, inward if ground.inverted else outward)
+    if np.isinf(min(below, above)):
+        return level, True, False
+    return level + up * (_STEEPEST * SPACING * leg * (1 if above < below else -1)), False, True

@@ -1,0 +1,123 @@
+"""The body's path: a trail with the facets smoothed out of it, measured along its length."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math import rotations
+from ..math.arrays import (
+    Flags,
+    Floats,
+    Vectors,
+    angle_about,
+    cross,
+    dot,
+    length,
+    side_by_side,
+    tangent_part,
+    unit,
+)
+from ..math.signals import arc_length, blur, hold, running_sum, runs, sample, slope_of
+from ..world.ground import Ground
+from .ground_path import SPACING, GroundPath
+
+_STEEPEST = np.cos(np.radians(68))
+
+
+@dataclass(frozen=True)
+class Build:
+    """The walker's measurements."""
+
+    leg: float
+    height: float
+    half_length: float
+    half_width: float
+
+    @property
+    def smoothing(self) -> float:
+        """How far along the ground the body feels a bump."""
+        return max(self.leg, 1.5 * self.half_length)
+
+
+@dataclass(frozen=True)
+class SmoothedPath:
+    """One entry a point, in the planet's frame."""
+
+    distance: Floats  # zero where the walker starts
+    points: Vectors
+    up: Vectors
+    normal: Vectors
+    straight_on: Vectors  # the first heading, carried along without turning
+    turn: Floats  # from there to the way the track goes
+    hazards: list[tuple[str, float]]  # what lies at which distance
+
+    def at(self, values: Floats, distance: Floats) -> Floats:
+        return sample(values, np.interp(distance, self.distance, np.arange(len(self.distance))))
+
+
+def smooth_track(
+    ground: Ground,
+    trail: GroundPath,
+    start: int,
+    heading: Vectors,
+    build: Build,
+    steered: bool = False,
+) -> SmoothedPath:
+    """`start` is the index of the walker's first point."""
+    radius = build.smoothing / (SPACING * build.leg)
+    up = ground.up_at(trail.points)
+    height = running_sum(ground.rise(trail.points[:-1], trail.points[1:]))
+    points = trail.points + up * (blur(height, radius, extend=True) - height)[:, None]
+    # Steering was timed by the length of the rough trail, and must stay in step with it.
+    distance = (
+        blur(arc_length(trail.points), radius, extend=True) if steered else arc_length(points)
+    )
+    distance -= distance[start]
+
+    onward = tangent_part(slope_of(trail.points), up)
+    onward = hold(unit(onward), length(onward) > 1e-6 * build.leg, heading)
+    turn = running_sum(angle_about(onward[:-1], onward[1:], unit(up[:-1] + up[1:])))
+    turn -= turn[start]
+    straight_on = rotations.rotate(rotations.from_axis_angle(up, -turn), onward)
+
+    climb = slope_of(height) / np.maximum(slope_of(_level_length(trail.points, up)), 1e-12)
+    left = cross(up, onward)
+    lean = onward * climb[:, None] + left * _camber(ground, trail, up, left, build)[:, None]
+    normal = unit(up - tangent_part(blur(lean, radius), up))
+    hazards = _hazards(ground, trail, up, normal, build)
+    places = [(text, float(distance[run.start])) for text, flags in hazards for run in runs(flags)]
+    return SmoothedPath(distance, points, up, normal, straight_on, turn, places)
+
+
+def _level_length(points: Vectors, up: Vectors) -> Floats:
+    return running_sum(length(tangent_part(points[1:] - points[:-1], unit(up[:-1] + up[1:]))))
+
+
+def _camber(ground: Ground, trail: GroundPath, up: Vectors, left: Vectors, build: Build) -> Floats:
+    """The ground's slope up to the left."""
+    aside = left * max(build.half_width, 0.15 * build.leg)
+    reach = build.leg + 2 * build.half_width
+    sides = side_by_side([trail.points + aside, trail.points - aside])
+    on_left, on_right = ground.height_over(sides, up[:, None], reach).T
+    found = np.isfinite(on_left) & np.isfinite(on_right)
+    drop = np.where(found, on_right, 0.0) - np.where(found, on_left, 0.0)
+    return np.clip(drop / (2 * length(aside)), -2, 2)
+
+
+def _hazards(
+    ground: Ground, trail: GroundPath, up: Vectors, normal: Vectors, build: Build
+) -> list[tuple[str, Flags]]:
+    cliff = trail.cliff | (dot(normal, up) < _STEEPEST)
+    waist = trail.points + up * (0.65 * build.leg)
+    ahead = slope_of(waist)
+    reach = np.minimum(length(ahead), 4 * SPACING * build.leg)
+    wall = ground.cast(waist, unit(ahead), float(reach.max())) <= reach
+    cliff |= wall
+    roof = np.isfinite(ground.cast(waist, up, max(build.height - 0.65 * build.leg, 0.0)))
+    near_cliff = blur(1.0 * cliff, 1 / SPACING) > 0
+    first_of_cliff = cliff & ~np.roll(near_cliff, int(1 / SPACING) + 1)
+    return [
+        ("the route crosses a hole in the ground", trail.hole),
+        ("the route meets a cliff or a wall", first_of_cliff),
+        ("the route passes under an overhang that is too low", roof & ~near_cliff),
+    ]

@@ -1,0 +1,1 @@
+"""Gravity, and the ground that it pulls toward."""

@@ -1,0 +1,188 @@
+"""The shapes that gravity points toward, in a source's own frame and in scene units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math.arrays import TINY, Floats, Vectors, dot, length, share_along, unit
+from ..math.local_frame import UP
+
+# Of the smallest half size: how far from a sharp edge the field starts to turn round it.
+_LEAST_ROUNDING = 0.2
+_MESH_SMOOTHING = 0.2  # of its thickness
+_PAIRS_AT_ONCE = 200_000
+_GOLDEN = (1 + 5**0.5) / 2
+_ICOSAHEDRON = unit(
+    np.array([np.roll([0, a, b * _GOLDEN], n) for a in (1, -1) for b in (1, -1) for n in range(3)])
+)
+
+
+class Located(NamedTuple):
+    outward: Vectors  # zero where every way is as good
+    height: Floats  # over the smoothed surface; negative inside
+
+
+@dataclass(frozen=True)
+class Shape:
+    thickness: float  # from the surface down to where the pull vanishes
+
+    def locate(self, points: Vectors) -> Located:
+        raise NotImplementedError
+
+    def height(self, points: Vectors) -> Floats:
+        return self.locate(points).height
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        """The distance from the solid shape, with its edges as sharp as they really are."""
+        return np.maximum(height, 0)
+
+
+@dataclass(frozen=True)
+class Sphere(Shape):
+    def locate(self, points: Vectors) -> Located:
+        radius = length(points)
+        return Located(points / np.maximum(radius, TINY)[..., None], radius - self.thickness)
+
+    def height(self, points: Vectors) -> Floats:
+        return length(points) - self.thickness
+
+
+@dataclass(frozen=True)
+class Plane(Shape):
+    center: Vectors
+    half_size: Vectors
+
+    def locate(self, points: Vectors) -> Located:
+        height = dot(points - self.center, UP) - self.half_size @ UP
+        return Located(np.broadcast_to(UP, points.shape), height)
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        return _outside(points - self.center, self.half_size, 0.0)
+
+
+@dataclass(frozen=True)
+class Box(Shape):
+    center: Vectors
+    half_size: Vectors
+    bevel: float = 0.0
+
+    def locate(self, points: Vectors) -> Located:
+        return _rounded(points - self.center, self.half_size, self.bevel)
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        return _outside(points - self.center, self.half_size, self.bevel)
+
+
+@dataclass(frozen=True)
+class Cylinder(Shape):
+    """Its thickness is its radius."""
+
+    center: Vectors
+    half_length: float
+    has_ends: bool
+
+    def locate(self, points: Vectors) -> Located:
+        radial, section = _revolved(points - self.center)
+        if not self.has_ends:
+            return Located(radial, section[..., 0] - self.thickness)
+        outward, height = _rounded(section, self._half_section, 0.0)
+        return Located(radial * outward[..., :1] + UP * outward[..., 1:], height)
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        return _outside(_revolved(points - self.center)[1], self._half_section, 0.0)
+
+    @property
+    def _half_section(self) -> Floats:
+        return np.array([self.thickness, self.half_length])
+
+
+@dataclass(frozen=True)
+class Torus(Shape):
+    """Its thickness is the radius of its tube."""
+
+    center: Vectors
+    ring_radius: float
+
+    def locate(self, points: Vectors) -> Located:
+        radial, section = _revolved(points - self.center)
+        away = section - np.array([self.ring_radius, 0.0])
+        outward = unit(radial * away[..., :1] + UP * away[..., 1:])
+        return Located(outward, length(away) - self.thickness)
+
+
+@dataclass(frozen=True)
+class Tube(Shape):
+    """Round a curve. Its thickness is its radius."""
+
+    segments: Vectors  # (segments, 2, 3)
+
+    def locate(self, points: Vectors) -> Located:
+        flat = points.reshape(-1, 3)
+        batches = np.array_split(flat, len(flat) * len(self.segments) // _PAIRS_AT_ONCE + 1)
+        away = np.concatenate([self._from_nearest(batch) for batch in batches])
+        away = away.reshape(points.shape)
+        return Located(unit(away), length(away) - self.thickness)
+
+    def _from_nearest(self, points: Vectors) -> Vectors:
+        start, along = self.segments[:, 0], self.segments[:, 1] - self.segments[:, 0]
+        away = points[:, None] - start
+        away = away - share_along(away, along)[..., None] * along
+        return away[np.arange(len(points)), np.argmin(dot(away, away), axis=1)]
+
+
+@dataclass(frozen=True)
+class Solid(Shape):
+    """Any mesh. Its distance is averaged round each point, so that no facet or crease shows."""
+
+    signed_distance: Callable[[Vectors], Floats] = field(repr=False)
+
+    def locate(self, points: Vectors) -> Located:
+        reach = _MESH_SMOOTHING * self.thickness
+        around = self.signed_distance(points[..., None, :] + reach * _ICOSAHEDRON)
+        slope = around @ _ICOSAHEDRON
+        return Located(
+            unit(slope) * (length(slope) > 1e-4 * reach)[..., None], around.mean(axis=-1)
+        )
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        return np.maximum(self.signed_distance(points), 0)
+
+
+def fitted(kind: str, points: Vectors, inverted: bool) -> Shape:
+    """The plane, box, cylinder or torus that fills the bounds of these points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    center, half = (low + high) / 2, (high - low) / 2
+    across, along = float(half[:2].max()), float(half[2])
+    if kind == "PLANE":
+        return Plane(np.inf, center, half)
+    if kind == "CYLINDER":
+        return Cylinder(across, center, along, has_ends=not inverted)
+    if kind == "TORUS":
+        tube = min(along, across)
+        return Torus(tube, center, across - tube)
+    # A bevel shows in how far the corners fall short of the bounds.
+    bevel = (half.sum() - np.abs(points - center).sum(axis=1).max()) / (3 - np.sqrt(3))
+    return Box(float(half.min()), center, half, float(np.clip(bevel, 0, half.min())))
+
+
+def _revolved(points: Vectors) -> tuple[Vectors, Floats]:
+    """The way out from the axis, and each point's distance from it and along it."""
+    along = dot(points, UP)
+    across = points - along[..., None] * UP
+    return unit(across), np.stack([length(across), along], axis=-1)
+
+
+def _rounded(points: Floats, half_size: Floats, bevel: float) -> Located:
+    """Against a box with round edges, in two dimensions or three."""
+    rounding = max(bevel, _LEAST_ROUNDING * float(half_size.min()), 1e-6)
+    beyond = np.abs(points) - half_size + rounding
+    # Deep inside, the box shrinks with the point, so that its edges are still round there.
+    shrink = np.maximum(rounding / 2 - beyond.max(axis=-1), 0)
+    away = np.maximum(beyond + shrink[..., None], 0)
+    return Located(unit(away * np.sign(points)), length(away) - shrink - rounding)
+
+
+def _outside(points: Floats, half_size: Floats, bevel: float) -> Floats:
+    return np.maximum(length(np.maximum(np.abs(points) - half_size + bevel, 0)) - bevel, 0)

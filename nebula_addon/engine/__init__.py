@@ -1,0 +1,1 @@
+"""Solve actors and cache their motions, for the preview, the bake, the checks and the overlay."""

@@ -1,0 +1,1 @@
+"""Tell whether an input has changed."""

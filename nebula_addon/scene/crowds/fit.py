@@ -1,0 +1,144 @@
+"""Whether a crowd still fits the scene that it was scattered in.
+
+It keeps a record of plain numbers, so that the answer survives saving and another Blender.
+"""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.crowd.kinds import NUMBERS
+from ...core.math.arrays import Matrices
+from ...core.math.rotation_modes import from_channels, rotation_path
+from ...core.math.transforms import Transforms, origin
+from ...core.motion import Notice
+from ..animation import paths
+from ..bakes.authored import Authored
+from ..patches import planet_frame
+from ..properties import settings
+from ..reader import SceneReader
+from ..timing import animation_range
+from .members import is_crowd, models_of
+from .surroundings import ground_of, obstacles_of, read_geometry, worlds_at_start
+
+_SHARED = ("kind", "count", "seed", "size", "size_variation")
+_MODELS = "crowd.models has changed"
+_CURE = "; scatter the crowd again"
+
+# What would be wrong, and the value whose change would make it so. The texts are saved as keys.
+Facts = dict[str, Any]
+
+
+def keep_record(reader: SceneReader, crowd: Object, last: int, radii: tuple[float, ...]) -> None:
+    facts = _plain_facts(reader, crowd) | _shape_facts(reader, crowd)
+    settings(crowd).crowd.record = json.dumps({"last": last, "radii": radii, "facts": facts})
+
+
+def radii_taken(reader: SceneReader, crowd: Object) -> list[list[float]]:
+    """The inner and outer radius of each other fleet and ring round its planet."""
+    others = [settings(obj).crowd for obj in reader.objects if is_crowd(obj) and obj != crowd]
+    planet = settings(crowd).crowd.planet
+    records = [json.loads(own.record) for own in others if own.record and own.planet == planet]
+    return sorted(record["radii"] for record in records if record["radii"])
+
+
+def misfit(scene: Scene, crowd: Object) -> str | None:
+    """It reads no geometry and changes nothing, so a panel may ask while it draws."""
+    return _misfit(SceneReader(scene), crowd, animation_range(scene)[1], with_shapes=False)
+
+
+def crowd_notices(reader: SceneReader, last: int) -> list[Notice]:
+    crowds = sorted(filter(is_crowd, reader.objects), key=lambda obj: obj.name_full)
+    problems = ((crowd, _misfit(reader, crowd, last, with_shapes=True)) for crowd in crowds)
+    return [Notice(crowd.name, problem) for crowd, problem in problems if problem]
+
+
+def _misfit(reader: SceneReader, crowd: Object, last: int, with_shapes: bool) -> str | None:
+    own = settings(crowd).crowd
+    if not own.record:
+        return None
+    if own.planet not in reader.objects:
+        return "its planet is gone; choose another, and scatter the crowd again"
+    record = json.loads(own.record)
+    problem = _first_change(record["facts"], _plain_facts(reader, crowd))
+    if not problem and own.kind == "WALKERS" and last > record["last"]:
+        problem = f"its routes were planned up to frame {record['last']}, not {last}"
+    if not problem and with_shapes:
+        problem = _first_change(record["facts"], _shape_facts(reader, crowd))
+    return problem and problem + _CURE
+
+
+def _first_change(then: Facts, now: Facts) -> str | None:
+    if _MODELS in now and _are_renamed(then[_MODELS].split("\n"), now[_MODELS].split("\n")):
+        then = then | {_MODELS: now[_MODELS]}
+    return next((text for text in now if text in then and not _same(then[text], now[text])), None)
+
+
+def _are_renamed(then: list[str], now: list[str]) -> bool:
+    """A model that was replaced by another is still there under its name."""
+    return len(then) == len(now) and not any(
+        old != new and old in bpy.data.objects for old, new in zip(then, now, strict=True)
+    )
+
+
+def _same(then: Any, now: Any) -> bool:
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return bool(np.allclose(then, now, rtol=0, atol=2e-6 * np.abs([*then, 1e-3]).max()))
+    return bool(then == now)
+
+
+def _plain_facts(reader: SceneReader, crowd: Object) -> Facts:
+    own, start = settings(crowd).crowd, reader.start_frame
+    names = *_SHARED, *NUMBERS[own.kind]
+    facts = {f"crowd.{name} has changed": getattr(own, name) for name in names}
+    facts[_MODELS] = "\n".join(obj.name for obj in models_of(crowd))
+    planet, itself = _own_world(own.planet, start), _own_world(crowd, start)
+    if own.kind != "WALKERS":
+        return facts | {
+            "its planet has moved": origin(planet).tolist(),
+            "its planet has another size": np.linalg.norm(planet[:3, :3], axis=0).tolist(),
+            "it has been tilted": itself[:3, 2].tolist(),
+        }
+    target = own.target and origin(_own_world(own.target, start)).tolist()
+    return facts | {
+        "time zero or the frame rate has changed": f"{start} {reader.fps:g}",
+        "its planet has been moved, turned or resized": planet.ravel().tolist(),
+        "its target has changed or moved": target,
+        "it has been moved": origin(itself).tolist() if own.spread else None,
+    }
+
+
+def _shape_facts(reader: SceneReader, crowd: Object) -> Facts:
+    own = settings(crowd).crowd
+    frame = planet_frame(own.planet, worlds_at_start(reader, [own.planet])[0])
+
+    def summary(objects: list[Object], instances: bool) -> list[float]:
+        points = read_geometry(reader, objects, frame, instances=instances).vertices
+        return [*points.mean(axis=0), *np.abs(points).mean(axis=0)] if len(points) else []
+
+    if own.kind != "WALKERS":
+        return {"its planet has another shape": summary([own.planet], False)}
+    gravity = settings(own.planet).gravity
+    return {
+        "its planet's gravity has another shape": f"{gravity.shape} {gravity.invert}",
+        "its ground has another shape": summary(ground_of(crowd), False),
+        "its obstacles have changed": summary(obstacles_of(reader, crowd), True),
+    }
+
+
+def _own_world(obj: Object, frame: int) -> Matrices:
+    """By its keys and its parents' alone. What would need Blender to evaluate it is left out."""
+    authored = Authored(obj)
+
+    def values(path: str) -> Any:
+        is_known = authored.is_plain(path) or not authored.is_animated(path)
+        return authored.values(path, np.array([frame], float))[0] if is_known else paths.REST[path]
+
+    rotation = from_channels(values(rotation_path(obj.rotation_mode)), obj.rotation_mode)
+    own = Transforms(values("location"), rotation, values("scale")).matrices()
+    if obj.parent is None:
+        return own
+    return _own_world(obj.parent, frame) @ np.array(obj.matrix_parent_inverse) @ own

@@ -1,0 +1,1 @@
+"""Have Blender evaluate objects, without touching the user's scene."""

@@ -1,0 +1,44 @@
+"""`obj.nebula.jump`"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty, IntProperty
+from bpy.types import PropertyGroup
+
+from ..declare import properties
+
+
+@properties
+class NebulaTakeoff(PropertyGroup):
+    frame: Annotated[
+        int, IntProperty(name="Frame", description="When it jumps, or is let go", default=1)
+    ]
+    velocity: Annotated[
+        Sequence[float],
+        FloatVectorProperty(
+            name="Velocity",
+            description="To its right, forward and up, on top of the way it already moves. "
+            "Zero lets it fall",
+            default=(0, 0, 4),
+            subtype="VELOCITY",
+            soft_min=-30,
+            soft_max=30,
+        ),
+    ]
+
+
+@properties
+class NebulaJump(PropertyGroup):
+    enabled: Annotated[
+        bool, BoolProperty(name="Jump", description="Let this object jump, be thrown or fall")
+    ]
+    takeoffs: Annotated[
+        Any,
+        CollectionProperty(
+            name="Take-offs",
+            description="Each begins an arc that lasts until it lands",
+            type=NebulaTakeoff,
+            override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
+        ),
+    ]

@@ -1,0 +1,168 @@
+"""`obj.nebula.walk`"""
+
+from typing import Annotated, Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+)
+from bpy.types import Action, Collection, Object, PropertyGroup
+
+from ..declare import KEYABLE, choices, properties
+
+CLIPS = ("action", "run_action", "idle_action")
+
+
+class NebulaFoot(PropertyGroup):
+    """Its `name` is that of a bone, or of an object in a character without an armature."""
+
+
+def _is_curve(_group: PropertyGroup, obj: Object) -> bool:
+    return obj.type == "CURVE"
+
+
+@properties
+class NebulaWalk(PropertyGroup):
+    enabled: Annotated[
+        bool, BoolProperty(name="Walk", description="Walk this character over a planet")
+    ]
+    planet: Annotated[
+        Object | None, PointerProperty(name="Planet", description="The ground", type=Object)
+    ]
+    ground: Annotated[
+        Collection | None,
+        PointerProperty(
+            name="Props", description="More objects to walk on, beside the planet", type=Collection
+        ),
+    ]
+    action: Annotated[
+        Action | None,
+        PointerProperty(
+            name="Walk Clip", description="The walk cycle. Its keys are never changed", type=Action
+        ),
+    ]
+    idle_action: Annotated[
+        Action | None,
+        PointerProperty(name="Idle Clip", description="Played while it stands", type=Action),
+    ]
+    run_action: Annotated[
+        Action | None,
+        PointerProperty(name="Run Clip", description="Played at high speed", type=Action),
+    ]
+    route: Annotated[
+        str,
+        EnumProperty(
+            name="Route",
+            description="Where it goes",
+            items=choices(
+                ("AROUND", "Around", "On round the planet, the way it faces"),
+                ("TARGET", "Target", "To an object, and then stop"),
+                ("CURVE", "Curve", "Along a curve, laid on the ground"),
+                ("KEYS", "Keys", "Through its own location keys, laid on the ground"),
+                ("STEER", "Steer", "The way it faces, turning at a rate that can be keyed"),
+            ),
+        ),
+    ]
+    target: Annotated[
+        Object | None,
+        PointerProperty(
+            name="Target", description="Walk to where this is on the first frame", type=Object
+        ),
+    ]
+    curve: Annotated[
+        Object | None,
+        PointerProperty(
+            name="Curve", description="Walk along its first spline", type=Object, poll=_is_curve
+        ),
+    ]
+    turn_rate: Annotated[
+        float,
+        FloatProperty(
+            name="Turn Rate",
+            description="Turn in one second. Positive is to the left",
+            soft_min=-3.14,
+            soft_max=3.14,
+            subtype="ANGLE",
+            options=KEYABLE,
+        ),
+    ]
+    speed: Annotated[
+        float,
+        FloatProperty(
+            name="Speed",
+            description="Speed over the ground. Zero with no keys is the clip's own pace",
+            min=0,
+            soft_max=10,
+            unit="VELOCITY",
+            options=KEYABLE,
+        ),
+    ]
+    phase: Annotated[
+        float,
+        FloatProperty(
+            name="Phase",
+            description="How far through its cycle the walk starts, to put walkers out of step",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
+    loop: Annotated[
+        bool,
+        BoolProperty(
+            name="Loop",
+            description="Fit a whole number of strides and frames into a lap, so that it repeats",
+        ),
+    ]
+    plant_feet: Annotated[
+        bool,
+        BoolProperty(
+            name="Plant Feet", description="Lock the feet and fit them to the ground", default=True
+        ),
+    ]
+    lean: Annotated[
+        float,
+        FloatProperty(
+            name="Lean",
+            description="0 stands along gravity, 1 along the ground's normal",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
+    feet: Annotated[
+        Any,
+        CollectionProperty(
+            name="Feet",
+            description="The ankles. With none listed they are found from the clip",
+            type=NebulaFoot,
+            override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
+        ),
+    ]
+    detect_facing: Annotated[
+        bool,
+        BoolProperty(
+            name="Detect Facing",
+            description="Find the way it faces from the clip, instead of from Forward Axis",
+            default=True,
+        ),
+    ]
+    detect_cycle: Annotated[
+        bool,
+        BoolProperty(
+            name="Detect Cycle",
+            description="Find the part of the walk clip that loops",
+            default=True,
+        ),
+    ]
+    cycle_start: Annotated[
+        float,
+        FloatProperty(name="Cycle Start", description="The clip's frame that begins the loop"),
+    ]
+    cycle_end: Annotated[
+        float,
+        FloatProperty(name="End", description="The clip's frame that shows the same pose again"),
+    ]

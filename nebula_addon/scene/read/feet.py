@@ -1,0 +1,145 @@
+"""Where a walker's feet really are: a few points of each, as Blender poses and skins them."""
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.character.gait.gait import Gait
+from ...core.character.gait.rig import Shoes, outermost
+from ...core.math.arrays import Floats, Indices, Vectors
+from ...core.math.rotation_modes import from_channels
+from ...core.math.transforms import Transforms, moved_cloud
+from ...core.motion import Motion
+from .. import links
+from ..animation import curves
+from ..evaluate import meshes
+from ..evaluate.scratch import ScratchScene, scratch_scene
+from ..reader import SceneReader
+from ..rigs import skins
+from .gait import keyed_bones
+
+_MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
+
+
+def read_feet(
+    reader: SceneReader, walker: Object, motion: Motion, frames: Floats
+) -> tuple[list[Vectors], bool]:
+    """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
+    gait = motion.gait
+    assert gait is not None
+    if not gait.shoes or not _only_the_walk_moves(reader, walker, gait, gait.shoes):
+        return feet_on_stage(reader, walker, gait, frames)
+    first, last = (frames[[0, -1]] - motion.timeline.first).astype(int)
+    rows, keyed = slice(first, last + 1), {}
+    for node in gait.shoes.nodes[1:]:
+        if bone := motion.bones.get(gait.skeleton.names[node]):
+            rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
+            keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
+    return gait.shoes.worn(keyed, motion.world[rows]), True
+
+
+def _only_the_walk_moves(reader: SceneReader, walker: Object, gait: Gait, shoes: Shoes) -> bool:
+    return (
+        walker.data.pose_position == "POSE"
+        and keyed_bones(walker, gait).intersection(shoes.nodes).issubset(gait.keyed)
+        and not any(map(_moves_by_itself, reader.character(walker).members))
+    )
+
+
+def _moves_by_itself(obj: Object) -> bool:
+    data = curves.animation_of(obj)
+    return bool(obj.constraints or (data and (data.action or data.drivers or data.nla_tracks)))
+
+
+def feet_on_stage(
+    reader: SceneReader, walker: Object, gait: Gait, frames: Floats
+) -> tuple[list[Vectors], bool]:
+    """As `read_feet`, for any character, but only as quickly as Blender changes frame."""
+    character, skeleton = reader.character(walker), gait.skeleton
+    foot_of = {n: foot for n, foot in zip(skeleton.names, gait.foot_of, strict=True) if foot >= 0}
+    needs = dict.fromkeys([walker, *character.parts, *character.meshes], True)
+    with scratch_scene(reader.scene, needs, reader.solved) as scratch:
+        pieces = _cut_to_feet(scratch, walker, character.meshes, foot_of, frames[0])
+        owners = np.concatenate([np.zeros(0, np.intp), *pieces.values()])
+        has_skin = len(set(owners.tolist())) == len(gait.legs)
+        joints = [
+            name
+            for name, deforms in zip(skeleton.names, skeleton.deforms, strict=True)
+            if name in foot_of and (deforms or name in gait.feet)
+        ]
+        objects = {obj.name_full: copy for obj, copy in scratch.copies.items()}
+        points = []
+        for frame in frames.tolist():
+            scratch.go_to(frame)
+            if has_skin:
+                points.append(np.concatenate([_skin(scratch.evaluated(p)) for p in pieces]))
+            elif skeleton.is_armature:
+                rig = scratch.evaluated(scratch.copies[walker])
+                points.append(np.array([rig.matrix_world @ rig.pose.bones[n].head for n in joints]))
+            else:
+                points.append(
+                    np.array([scratch.evaluated(objects[n]).matrix_world for n in joints])[:, :3, 3]
+                )
+    owners = owners if has_skin else np.array([foot_of[name] for name in joints])
+    tracks = np.array(points)
+    return [tracks[:, owners == foot] for foot in range(len(gait.legs))], has_skin
+
+
+def _skin(piece: Object) -> Vectors:
+    with meshes.evaluated_mesh(piece) as mesh:
+        return moved_cloud(np.array(piece.matrix_world), meshes.vertices(mesh))
+
+
+def _cut_to_feet(
+    scratch: ScratchScene, walker: Object, body: list[Object], foot_of: dict[str, int], frame: float
+) -> dict[Object, Indices]:
+    """Leave each copy only a few vertices, so that it is quick to pose. Returns their feet."""
+    skinning = [m for obj in body for m in scratch.copies[obj].modifiers if m.type == "ARMATURE"]
+    skinning = [modifier for modifier in skinning if modifier.show_viewport]
+    for modifier in skinning:
+        modifier.show_viewport = False
+    scratch.go_to(frame)
+    outlines = [_outline(scratch, walker, obj, foot_of) for obj in body]
+    for modifier in skinning:
+        modifier.show_viewport = True
+    pieces = {}
+    for obj, (points, weights, feet) in zip(body, outlines, strict=True):
+        copy = scratch.copies[obj]
+        for modifier in [m for m in copy.modifiers if m.type != "ARMATURE"]:
+            copy.modifiers.remove(modifier)
+        copy.data = mesh = scratch.owning(bpy.data.meshes.new(".Nebula Feet"))
+        mesh.from_pydata(points.tolist(), [], [])
+        for index, own in enumerate(weights):
+            for name, weight in own.items():
+                group = copy.vertex_groups.get(name) or copy.vertex_groups.new(name=name)
+                group.add([index], weight, "REPLACE")
+        if len(feet):
+            pieces[copy] = feet
+    return pieces
+
+
+def _outline(
+    scratch: ScratchScene, walker: Object, obj: Object, foot_of: dict[str, int]
+) -> tuple[Vectors, list[dict[str, float]], Indices]:
+    """A mesh's outermost vertices on each foot, with their bone weights and their feet."""
+    names = [_carrier(walker, obj)]
+    names += walker.pose.bones.keys() if obj.find_armature() == walker else []
+    bones = {name: index for index, name in enumerate(names) if index}
+    with meshes.evaluated_mesh(scratch.evaluated(scratch.copies[obj])) as mesh:
+        points = meshes.vertices(mesh)
+        chosen = skins.distinct_vertices(points, _MOST_VERTICES)
+        weights = skins.read_weights(obj, mesh, chosen, bones)
+    feet = np.array([foot_of.get(name, -1) for name in names])[weights.owners(len(chosen), 0)]
+    rows = np.sort(outermost(points[chosen], feet))
+    own: list[dict[str, float]] = [{} for _ in rows]
+    for row, bone, weight in zip(*weights.of(rows), strict=True):
+        own[row][names[bone]] = weight
+    return points[chosen[rows]], own, feet[rows]
+
+
+def _carrier(walker: Object, obj: Object) -> str:
+    """The bone or the part that moves what is not skinned."""
+    if walker.type != "ARMATURE":
+        return obj.name_full
+    line = (obj, *links.ancestors(obj))
+    return next((o.parent_bone for o in line if o.parent == walker and o.parent_type == "BONE"), "")

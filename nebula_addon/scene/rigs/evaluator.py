@@ -1,0 +1,233 @@
+"""A character's copy on a scratch scene, which the analysis can play and pose."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+from mathutils import Matrix
+
+from ...core.character.gait.rig import Likeness, likeness_of
+from ...core.character.gait.skeleton import HOLDER, Clip, Skeleton, Skin
+from ...core.math import rotations
+from ...core.math.arrays import Flags, Floats, Indices, Matrices, Vectors
+from ...core.math.rotation_modes import from_channels, rotation_path
+from ...core.math.transforms import Transforms, moved_cloud
+from .. import links
+from ..animation import curves, keys, paths
+from ..animation.curves import Channel
+from ..evaluate import meshes
+from ..evaluate.scratch import ScratchScene, scratch_scene
+from . import skeletons, skins
+from .characters import Character, clip_curves
+
+_MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
+
+
+class _Pick(NamedTuple):
+    """Some of a mesh's vertices, and the node that carries each."""
+
+    mesh: Object
+    vertices: Indices
+    owners: Indices
+    weights: skins.Weights
+
+
+@contextmanager
+def puppet_of(character: Character, scene: Scene) -> Iterator["ScratchRigEvaluator"]:
+    needs = dict.fromkeys([character.holder, *character.parts, *character.meshes], True)
+    with scratch_scene(scene, needs, {}) as scratch:
+        yield ScratchRigEvaluator(character, scratch)
+
+
+class ScratchRigEvaluator:
+    def __init__(self, character: Character, scratch: ScratchScene) -> None:
+        self._character, self._scratch = character, scratch
+        self._originals = [character.holder, *character.parts]
+        self._objects = [scratch.copies[obj] for obj in self._originals]
+        self._meshes = [scratch.copies[obj] for obj in character.meshes]
+        self._holder = holder = self._objects[0]
+        self._clips: dict[str, dict[tuple[int, str, int], keys.Keys]] = {}
+        self._own_scale = np.array(holder.scale)
+        layered = (
+            curves.strip_channels(curves.playing_tracks(holder.animation_data))
+            if holder.animation_data
+            else set()
+        )
+        self._rest_other_clips(layered | curves.active_curves(holder).keys())
+        self._stand_alone()
+        if holder.type == "ARMATURE":
+            self._bones = skeletons.bones_in_order(holder)
+            self._bone_rows = [holder.pose.bones.find(bone.name) for bone in self._bones]
+            self.skeleton: Skeleton = skeletons.armature_skeleton(character.holder.name, holder)
+        else:
+            self._bones, self._bone_rows = [], []
+            names = [obj.name_full for obj in self._originals]
+            self.skeleton = skeletons.object_skeleton(names, self._objects)
+        self._nodes = {name: node for node, name in enumerate(self.skeleton.names) if node}
+        self._still = [
+            {path: np.array(getattr(owner, path)) for path in paths.TRANSFORM_PATHS}
+            for owner in (*self._objects, *self._bones)
+        ]
+        self.layered: Flags = self._animated({character.holder: layered})
+        self.layered[HOLDER] = False
+
+    def clip(self, action: Action | None) -> Clip | None:
+        """None for an action that has nothing for this character."""
+        found = clip_curves(self._character, action) if action else {}
+        animates = self._animated(found)
+        if action is None or not animates.any():
+            return None
+        self._clips[action.name] = played = {}
+        for obj, own in found.items():
+            for (path, index), curve in own.items():
+                node, name = self._node_at(obj, path)
+                if node is not None:
+                    played[node, name, index] = keys.read(curve)
+        ranges = np.array([curve.range() for own in found.values() for curve in own.values()])
+        first, last = ranges.min(), ranges.max()
+        if action.use_frame_range:
+            first, last = action.frame_range[:]
+        return Clip(action.name, float(first), float(last), animates)
+
+    def play(self, clip: Clip | None, frames: Floats) -> Transforms:
+        values = [
+            {p: np.tile(v, (len(frames), 1)) for p, v in still.items()} for still in self._still
+        ]
+        holder_scale = np.tile(self._own_scale, (len(frames), 1))
+        played = self._clips[clip.name] if clip else {}
+        columns = keys.evaluate_all(list(played.values()), frames).T if played else ()
+        for (node, name, index), column in zip(played, columns, strict=True):
+            rows = holder_scale if (node, name) == (HOLDER, "scale") else values[node][name]
+            rows[:, index] = column
+        # The holder keeps its own scale, so the clip's travel is measured in the holder's units.
+        values[HOLDER]["location"] /= np.abs(holder_scale).mean() or 1.0
+        modes = zip(values, self.skeleton.rotation_modes, strict=True)
+        return Transforms(
+            np.stack([own["location"] for own in values], axis=1),
+            rotations.continuous(
+                np.stack([from_channels(v[rotation_path(m)], m) for v, m in modes], 1)
+            ),
+            np.stack([own["scale"] for own in values], axis=1),
+        )
+
+    def pose(self, channels: Transforms) -> Matrices:
+        if self.likeness:
+            return self.likeness.rig.pose(channels)
+        self._show_meshes(False)
+        return np.array([self._posed(bases) for bases in channels.matrices()])
+
+    def skin(self, channels: Transforms) -> Skin:
+        if not (self.likeness and self.likeness.is_true.all()):
+            return self.skin_on_stage(channels)
+        poses = self.likeness.rig.pose(channels)
+        return Skin(poses, self.likeness.rig.skin(poses), self.likeness.owners)
+
+    def skin_on_stage(self, channels: Transforms) -> Skin:
+        picks, poses, points = self._picks, [], []
+        self._show_meshes(True)
+        for bases in channels.matrices():
+            poses.append(self._posed(bases))
+            points.append(np.hstack([np.zeros((3, 0)), *(self._points(p).T for p in picks)]))
+        owners = np.concatenate([np.zeros(0, np.intp), *(pick.owners for pick in picks)])
+        return Skin(np.array(poses), np.array(points).swapaxes(1, 2), owners)
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        """What stands in for Blender, which is slow, where only bones and weights pose the body."""
+        skeleton = self.skeleton
+        if not skeleton.is_armature or skeleton.constrained.any():
+            return None
+        weights: list[Floats] = [np.zeros((len(skeleton.names), 0))]
+        weights += [pick.weights.shares(len(skeleton.names), pick.owners) for pick in self._picks]
+        return likeness_of(skeleton, np.hstack(weights), self.skin_on_stage)
+
+    def _rest_other_clips(self, channels: set[Channel]) -> None:
+        """Bones that another clip has posed go back to rest, whatever frame the scene is on."""
+        for path in {path for path, _ in channels}:
+            bone, name = paths.split_bone(path)
+            if bone and name in paths.TRANSFORM_PATHS:
+                paths.write(self._holder, path, paths.REST[name])
+
+    def _stand_alone(self) -> None:
+        holder = self._holder
+        for obj in self._objects:
+            if data := obj.animation_data:
+                data.use_tweak_mode = False
+                data.action, data.use_nla = None, False
+        for path in paths.TRANSFORM_PATHS + paths.DELTA_PATHS:
+            holder.driver_remove(path)
+            setattr(holder, path, paths.REST[path.removeprefix("delta_")])
+        holder.parent = None
+        holder.constraints.clear()
+        if holder.type == "ARMATURE" and holder.data.pose_position == "REST":
+            holder.data = self._scratch.owning(holder.data.copy())
+            holder.data.pose_position = "POSE"
+
+    def _node_at(self, obj: Object, path: str) -> tuple[int | None, str]:
+        bone, name = paths.split_bone(path)
+        if name not in paths.TRANSFORM_PATHS:
+            return None, name
+        if bone is None:
+            return self._originals.index(obj), name
+        return self._nodes.get(bone) if self._bones else None, name
+
+    def _animated(self, found: Mapping[Object, Any]) -> Flags:
+        nodes = [self._node_at(obj, path)[0] for obj, own in found.items() for path, _ in own]
+        return np.isin(np.arange(len(self.skeleton.names)), [n for n in nodes if n is not None])
+
+    def _show_meshes(self, shown: bool) -> None:
+        for mesh in self._meshes if self._bones else ():
+            if mesh.hide_viewport == shown:
+                mesh.hide_viewport = not shown
+
+    def _posed(self, bases: Matrices) -> Matrices:
+        holder, scratch = self._holder, self._scratch
+        if not self._bones:
+            for part, basis in zip(self._objects[1:], bases[1:], strict=True):
+                part.matrix_basis = Matrix(basis.tolist())
+            scratch.go_to(0)
+            return np.array([scratch.evaluated(obj).matrix_world for obj in self._objects])
+        # Blender's matrices are stored by columns.
+        buffer = np.empty((len(self._bones), 4, 4), np.float32)
+        buffer[self._bone_rows] = bases[1:].swapaxes(1, 2)
+        holder.pose.bones.foreach_set("matrix_basis", buffer.ravel())
+        holder.update_tag()
+        scratch.go_to(0)
+        scratch.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
+        return np.concatenate([np.eye(4)[None], buffer[self._bone_rows].swapaxes(1, 2)])
+
+    def _points(self, pick: _Pick) -> Vectors:
+        evaluated = self._scratch.evaluated(pick.mesh)
+        with meshes.evaluated_mesh(evaluated) as mesh:
+            points = meshes.vertices(mesh)
+        # A modifier such as Remesh can change the count; the nearest index then has to do.
+        return moved_cloud(
+            np.array(evaluated.matrix_world), points.take(pick.vertices, axis=0, mode="clip")
+        )
+
+    @cached_property
+    def _picks(self) -> list[_Pick]:
+        self._show_meshes(True)
+        self._posed(np.tile(np.eye(4), (len(self.skeleton.names), 1, 1)))
+        return [self._pick(mesh) for mesh in self._meshes]
+
+    def _pick(self, copy: Object) -> _Pick:
+        bones = self._nodes if copy.find_armature() == self._holder else {}
+        with meshes.evaluated_mesh(self._scratch.evaluated(copy)) as mesh:
+            chosen = skins.distinct_vertices(meshes.vertices(mesh), _MOST_VERTICES)
+            weights = skins.read_weights(copy, mesh, chosen, bones)
+        owners = weights.owners(len(chosen), self._carrier(copy))
+        # What no bone moves, such as a shadow card, is no part of the body.
+        rows = np.flatnonzero((owners != HOLDER) | (not self._bones))
+        return _Pick(copy, chosen[rows], owners[rows], weights.of(rows))
+
+    def _carrier(self, copy: Object) -> int:
+        for obj in (copy, *links.ancestors(copy)):
+            if obj in self._objects:
+                return self._objects.index(obj)
+            if obj.parent == self._holder and obj.parent_type == "BONE":
+                return self._nodes.get(obj.parent_bone, HOLDER)
+        return HOLDER

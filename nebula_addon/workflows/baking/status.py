@@ -1,0 +1,171 @@
+"""Whether each actor is live, baked or out of date.
+
+A bake leaves a stamp on each actor: a digest of its inputs. It is saved with the object, so the
+answer follows undo and survives reopening. A bake with no stamp that can be compared is solved
+again, once.
+"""
+
+import hashlib
+import platform
+import sys
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import fields
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.quality import Measure, Quality
+from ...engine import origin_shift
+from ...engine.motions import motions_of
+from ...scene import links
+from ...scene.bakes.record import is_baked
+from ...scene.dependencies import inputs_of
+from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
+from ...scene.reader import SceneReader
+from ...scene.snapshots import Snapshots
+from ...scene.timing import animation_range
+from .review import is_current
+
+# Each Blender has its own properties to read and its own rounding, so digests compare only within
+# one. Raise the last number with any change to what fingerprints hold.
+_BLENDER = "{}.{}-{}-{}-2".format(*bpy.app.version[:2], sys.platform, platform.machine())
+
+
+class Status(Enum):
+    LIVE = "Live"
+    BAKED = "Baked"
+    OUTDATED = "Out of Date"
+    UNSEEN = "Not Baked"  # and the preview is off
+
+
+class BakeReport(Protocol):
+    @property
+    def warnings(self) -> tuple[str, ...]: ...
+    @property
+    def keys(self) -> int: ...
+    @property
+    def quality(self) -> Mapping[str, Quality]: ...
+
+
+class _Stamp(NamedTuple):
+    blender: str
+    digest: str
+    first: int
+    last: int
+
+    @classmethod
+    def of(cls, obj: Object) -> "_Stamp | None":
+        words = settings(obj).baked.stamp.split()
+        if len(words) != len(cls._fields) or words[0] != _BLENDER:
+            return None
+        return cls(words[0], words[1], int(words[2]), int(words[3]))
+
+
+class Stamps:
+    """For one look at the scene."""
+
+    def __init__(self, reader: SceneReader) -> None:
+        self._reader = reader
+        self._inputs: dict[Object, Hashable] = {}
+        self._digests: dict[tuple[int, int], tuple[Hashable, str]] = {}
+        own, still = scene_settings(reader.scene), Snapshots(reader.fingerprints.block)
+        self._options = (
+            own.thinning.enabled and still.struct(own.thinning),
+            own.origin.mode != "OFF" and still.struct(own.origin),
+        )
+        if carried_with := origin_shift.inputs(reader.scene):
+            self._options = self._options, carried_with
+
+    def state_of(self, actor: Object) -> Status:
+        scene = self._reader.scene
+        if not is_baked(actor):
+            return Status.LIVE if scene_settings(scene).live else Status.UNSEEN
+        if not is_driven(actor):
+            return Status.OUTDATED
+        first, last = animation_range(scene)
+        if (stamp := _Stamp.of(actor)) is None:
+            return Status.BAKED if self._verify(actor, first, last) else Status.OUTDATED
+        covers = stamp.first <= first and last <= stamp.last
+        return (
+            Status.BAKED if covers and stamp.digest == self._digest_of(actor) else Status.OUTDATED
+        )
+
+    def _verify(self, actor: Object, first: int, last: int) -> bool:
+        reader, inputs = self._reader, (self._digest_of(actor), first, last)
+        found = reader.cache.fetch(
+            ("verified", actor.name_full), inputs, lambda: is_current(reader, actor, first, last)
+        )
+        if found and actor.is_editable:
+            self.put_on(actor, first, last)
+        return found
+
+    def put_on(self, actor: Object, first: int, last: int) -> None:
+        stamp = _Stamp(_BLENDER, self._digest_of(actor), first, last)
+        settings(actor).baked.stamp = " ".join(map(str, stamp))
+
+    def _digest_of(self, actor: Object) -> str:
+        return self._digest((inputs_of(self._reader, actor, self._inputs), self._options))
+
+    def _digest(self, value: Hashable, depth: int = 4) -> str:
+        """The upper levels are remembered, as a whole crowd shares its planet's."""
+        if not (depth and isinstance(value, tuple)):
+            return repr(value)
+        if (key := (id(value), depth)) not in self._digests:
+            text = ",".join([self._digest(part, depth - 1) for part in value])
+            self._digests[key] = value, hashlib.sha1(text.encode()).hexdigest()[:16]
+        return self._digests[key][1]
+
+
+def listed(scene: Scene) -> list[Object]:
+    """The actors, and whatever still holds a bake though Nebula no longer moves it."""
+    return [obj for obj in scene.objects if is_driven(obj) or _is_left_over(scene, obj)]
+
+
+def _is_left_over(scene: Scene, obj: Object) -> bool:
+    # The parts of a character are baked along with it.
+    is_part = any(map(is_baked, links.ancestors(obj)))
+    return is_baked(obj) and not is_part and not origin_shift.is_carried(scene, obj)
+
+
+def note_bake(
+    scene: Scene, actors: Iterable[Object], report: BakeReport, first: int, last: int
+) -> None:
+    """Call this once the keys are written."""
+    # A batch is spared the cost: its bakes are verified when they are first listed in a window.
+    stamps = None if bpy.app.background else Stamps(motions_of(scene).look_at(scene))
+    # A range that was cut short on purpose is not out of date.
+    frames = first, last, *animation_range(scene)
+    for actor in actors:
+        if stamps:
+            stamps.put_on(actor, min(frames), max(frames))
+        else:
+            settings(actor).baked.stamp = ""
+    if scene.is_editable and report.quality:
+        _keep(scene, report)
+
+
+def note_clear(scene: Scene, names: Iterable[str]) -> None:
+    if not (uses_nebula(scene) and scene.is_editable):
+        return
+    kept, cleared = scene_settings(scene).report, set(names)
+    if not any(map(is_baked, scene.objects)):
+        scene_settings(scene).property_unset("report")
+        return
+    for index, name in reversed(list(enumerate(kept.actors.keys()))):
+        if name in cleared:
+            kept.actors.remove(index)
+
+
+def _keep(scene: Scene, report: BakeReport) -> None:
+    kept = scene_settings(scene).report
+    kept.actors.clear()
+    kept.warnings, kept.key_count = "\n".join(report.warnings), report.keys
+    for name, quality in report.quality.items():
+        actor = kept.actors.add()
+        actor.name = name
+        for field in fields(quality):
+            if isinstance(measure := getattr(quality, field.name), Measure):
+                entry = actor.measures.add()
+                entry.name, entry.value, entry.frame = field.name, measure.value, measure.frame

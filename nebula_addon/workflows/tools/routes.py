@@ -1,0 +1,89 @@
+"""Make a drawn stroke into a curve for a walker to follow."""
+
+import zlib
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...core.errors import NebulaError
+from ...core.math.arrays import Matrices, Vectors, length
+from ...core.math.transforms import invert, moved_cloud, without_scale
+from ...core.path.stroke import BezierPath, spline_through
+from ...engine.motions import motions_of
+from ...scene import checks
+from ...scene.properties import settings
+from ...scene.snapshots import floats
+from ..setup.walk import walk_on_planet
+from .carrying import own_route
+from .picked_ground import PickedGround, frame_of
+
+_AS_DRAWN = "nebula_as_drawn"
+_PARTS = ("co", "handle_left", "handle_right")
+
+
+def draw_route(
+    scene: Scene, walker: Object, footing: PickedGround, stroke_planet: Vectors
+) -> Object:
+    """Returns the curve. A character that does not yet walk on this planet is set walking."""
+    checks.check_editable(walker)
+    if len(stroke_planet) < 2 or not length(np.ptp(stroke_planet, axis=0)) > 0:
+        raise NebulaError(f'"{walker.name}": the route has no length; drag over the ground')
+    spline, walk = spline_through(footing.ground, stroke_planet), settings(walker).walk
+    if not walk.enabled or walk.planet != footing.planet:
+        walker = walk_on_planet(scene, walker, footing.planet, None)
+        walk = settings(walker).walk
+    curve = own_route(motions_of(scene).look_at(scene), walker)
+    # The last one is drawn over, unless the user has put work into it.
+    if curve is None or curve.data.users > 1 or curve.get(_AS_DRAWN) != _checksum(curve):
+        curve = add_beside(scene, walker, f"{walker.name} Route", _new_curve(walker))
+        curve.show_in_front = True
+    fix_to_planet(curve, footing.planet)
+    to_own = invert(without_scale(np.array(footing.planet.matrix_world))) @ frame_of(footing.planet)
+    _shape(curve.data, spline, to_own)
+    curve[_AS_DRAWN] = _checksum(curve)
+    walk.curve, walk.route, walk.loop = curve, "CURVE", walk.loop and spline.is_closed
+    return curve
+
+
+def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:
+    """A new guide object, which never renders, in the same collection if that can take it."""
+    obj = bpy.data.objects.new(name, data)
+    own = {scene.collection, *scene.collection.children_recursive}
+    collections = [c for c in neighbour.users_collection if c in own and not c.override_library]
+    next((c for c in collections if c.is_editable), scene.collection).objects.link(obj)
+    obj.hide_render = True
+    return obj
+
+
+def fix_to_planet(obj: Object, planet: Object) -> None:
+    """It takes the planet's origin and turns with the ground, but keeps a scale of one."""
+    world = np.array(planet.matrix_world)
+    obj.parent, obj.matrix_basis = planet, Matrix()
+    obj.matrix_parent_inverse = Matrix((invert(world) @ without_scale(world)).tolist())
+
+
+def _new_curve(walker: Object) -> Any:
+    data = bpy.data.curves.new(f"{walker.name} Route", "CURVE")
+    data.dimensions = "3D"
+    return data
+
+
+def _shape(data: Any, spline: BezierPath, to_own: Matrices) -> None:
+    data.splines.clear()
+    own = data.splines.new("BEZIER")
+    own.bezier_points.add(len(spline.points) - 1)
+    own.use_cyclic_u = spline.is_closed
+    places = moved_cloud(to_own, np.array(spline[:3]))
+    for point, place, before, after in zip(own.bezier_points, *places, strict=True):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        point.co, point.handle_left, point.handle_right = place, before, after
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+
+
+def _checksum(curve: Object) -> str:
+    splines = curve.data.splines
+    shape = b"".join(floats(s.bezier_points, part, 3).tobytes() for s in splines for part in _PARTS)
+    return f"{len(splines)} {len(curve.modifiers)} {zlib.crc32(shape):x}"

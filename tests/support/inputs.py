@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from bpy.types import ID, MeshEdge, MeshLoop, MeshPolygon, NodeSocket, PropertyGroup
+from bpy.types import ID, Action, MeshEdge, MeshLoop, MeshPolygon, NodeSocket, PropertyGroup
 
 from nebula_addon.engine.motions import forget_all
 from nebula_addon.scene.links import PREVIEW_CONSTRAINT
@@ -45,6 +45,8 @@ def editable(struct, path="", depth=2):
 def _is_part(member, struct):
     """Other bones are only more of the same, and the preview's constraints are no input."""
     is_preview = getattr(member, "name", "").startswith(PREVIEW_CONSTRAINT)
+    if member.bl_rna.identifier == "ActionSlot" and not isinstance(struct, Action):
+        return False  # Blender takes the object for its owner, and crashes
     return not (is_preview or isinstance(member, ID | type(struct)))
 
 

@@ -1,6 +1,6 @@
 """Put an object back as it was before its bake, with what the user has added since."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 
 import bpy
 import numpy as np
@@ -8,7 +8,7 @@ from bpy.types import Action, Object
 
 from ...core.motion import Notice
 from ..animation import curves, paths, strips
-from ..animation.curves import Slot
+from ..animation.curves import Channel, Slot
 from ..properties import settings
 from . import channels
 from .authored import hidden_values
@@ -36,6 +36,12 @@ def unbake_all(
             continue
         playing, pushed = playing_bake(obj), pushed_down(obj)
         edits = {a: edits_to(a, record) for a in {playing, settings(obj).baked.action} if a}
+        labels = _labels(settings(obj).baked.source, record.source_slot, ())
+        edited = [
+            action
+            for action, found in edits.items()
+            if found.to_baked_keys or _labels(action, record.baked_slot, found.own) - labels
+        ]
         source = _source(obj, record, edits[playing] if playing else edits_to(None, record))
         _uncover(obj, record)
         if pushed and obj in successors:
@@ -46,7 +52,7 @@ def unbake_all(
             strips.remove(obj, pushed.strips if pushed else [])
             _play(obj, record, source)
         channels.remove_unread(obj, record.added)
-        notices += [_keep(obj, action) for action, found in edits.items() if found.to_baked_keys]
+        notices += [_keep(obj, action) for action in edited]
         released.update(edits)
     # All at once, as each removal searches the whole file.
     if unused := [action for action in released if not action.users]:
@@ -69,6 +75,15 @@ def unbake_copy(copy: Object) -> Action | None:
             copy.animation_data.nla_tracks.remove(track)
     _play(copy, record, source)
     return source[0] if is_new else None
+
+
+def _labels(action: Action | None, slot: Slot, but: Container[Channel]) -> set[Hashable]:
+    """Its markers and key types, which change nothing that it plays and so are in no checksum."""
+    found: set[Hashable] = {(m.name, m.frame) for m in action.pose_markers} if action else set()
+    for channel, curve in curves.curves_of(action, curves.find_slot(action, slot)).items():
+        if channel not in but and (types := curves.key_values(curve, "type")).any():
+            found.add((channel, types.tobytes()))
+    return found
 
 
 def _keep(obj: Object, edited: Action) -> Notice:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core.math.mounting import Channels
@@ -113,6 +113,8 @@ class ScratchScene:
     def _copy(self, obj: Object, with_shape: bool, keeps_bake: bool) -> Object:
         copy: Object = self.owning(inert_copy(obj))
         copy.hide_viewport = False
+        if with_shape and isinstance(obj.data, Mesh) and obj.data.is_editmode:
+            copy.data = self.owning(local_copy(obj.data))  # Edit Mode skips most modifiers
         for owner in (copy, *(copy.pose.bones if copy.pose else ())):
             for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
                 owner.constraints.remove(constraint)

@@ -85,6 +85,8 @@ def baking(
     frames = _frames(scene, frame_start, frame_end)
     with live.paused():
         follow_edits()
+        for obj in [obj for obj in scene.objects if obj.mode == "EDIT" and obj.type == "MESH"]:
+            obj.update_from_editmode()
     reader = SceneReader(scene)
     first, last = int(frames[0]), int(frames[-1])
     origin_shift.check(scene)

@@ -52,15 +52,23 @@ class BakeReport(Protocol):
 class _Stamp(NamedTuple):
     blender: str
     digest: str
-    first: int
-    last: int
+    keyed: range
+    # With the scene's range at the time: a bake that was cut short on purpose is not out of date.
+    covered: range
 
     @classmethod
     def of(cls, obj: Object) -> "_Stamp | None":
-        words = settings(obj).baked.stamp.split()
-        if len(words) != len(cls._fields) or words[0] != _BLENDER:
+        if len(words := settings(obj).baked.stamp.split()) != 6:
             return None
-        return cls(words[0], words[1], int(words[2]), int(words[3]))
+        ends = list(map(int, words[2:]))
+        return cls(words[0], words[1], range(*ends[:2]), range(*ends[2:]))
+
+    def put_on(self, obj: Object) -> None:
+        ends = (end for frames in (self.keyed, self.covered) for end in (frames.start, frames.stop))
+        settings(obj).baked.stamp = " ".join(map(str, (self.blender, self.digest, *ends)))
+
+
+_UNCOMPARED = "-", "-"
 
 
 class Stamps:
@@ -85,27 +93,26 @@ class Stamps:
         if not is_driven(actor):
             return Status.OUTDATED
         first, last = animation_range(scene)
-        if (stamp := _Stamp.of(actor)) is None:
-            return Status.BAKED if self._verify(actor, first, last) else Status.OUTDATED
-        covers = stamp.first <= first and last <= stamp.last
-        return (
-            Status.BAKED if covers and stamp.digest == self._digest_of(actor) else Status.OUTDATED
-        )
+        frames = range(first, last + 1)
+        stamp = _Stamp.of(actor) or _Stamp(*_UNCOMPARED, frames, frames)
+        if first not in stamp.covered or last not in stamp.covered:
+            return Status.OUTDATED
+        if stamp.blender == _BLENDER:
+            return Status.BAKED if stamp.digest == self.digest_of(actor) else Status.OUTDATED
+        return Status.BAKED if self._verify(actor, stamp) else Status.OUTDATED
 
-    def _verify(self, actor: Object, first: int, last: int) -> bool:
-        reader, inputs = self._reader, (self._digest_of(actor), first, last)
+    def _verify(self, actor: Object, stamp: _Stamp) -> bool:
+        reader, digest, frames = self._reader, self.digest_of(actor), stamp.keyed
         found = reader.cache.fetch(
-            ("verified", actor.name_full), inputs, lambda: is_current(reader, actor, first, last)
+            ("verified", actor.name_full),
+            (digest, frames),
+            lambda: is_current(reader, actor, frames[0], frames[-1]),
         )
         if found and actor.is_editable:
-            self.put_on(actor, first, last)
+            stamp._replace(blender=_BLENDER, digest=digest).put_on(actor)
         return found
 
-    def put_on(self, actor: Object, first: int, last: int) -> None:
-        stamp = _Stamp(_BLENDER, self._digest_of(actor), first, last)
-        settings(actor).baked.stamp = " ".join(map(str, stamp))
-
-    def _digest_of(self, actor: Object) -> str:
+    def digest_of(self, actor: Object) -> str:
         return self._digest((inputs_of(self._reader, actor, self._inputs), self._options))
 
     def _digest(self, value: Hashable, depth: int = 4) -> str:
@@ -135,13 +142,10 @@ def note_bake(
     """Call this once the keys are written."""
     # A batch is spared the cost: its bakes are verified when they are first listed in a window.
     stamps = None if bpy.app.background else Stamps(motions_of(scene).look_at(scene))
-    # A range that was cut short on purpose is not out of date.
-    frames = first, last, *animation_range(scene)
+    ends = first, last, *animation_range(scene)
     for actor in actors:
-        if stamps:
-            stamps.put_on(actor, min(frames), max(frames))
-        else:
-            settings(actor).baked.stamp = ""
+        inputs = (_BLENDER, stamps.digest_of(actor)) if stamps else _UNCOMPARED
+        _Stamp(*inputs, range(first, last + 1), range(min(ends), max(ends) + 1)).put_on(actor)
     if scene.is_editable and report.quality:
         _keep(scene, report)
 

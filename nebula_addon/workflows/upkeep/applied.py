@@ -86,16 +86,19 @@ class _Edit:
         return {listed[row] for row in rows}
 
     def follow(self) -> None:
-        changed = (obj for obj in self._with_new_basis | self._with_new_inverse if obj.is_editable)
+        then, now = self.then.landmarks, self.now.landmarks
+        moved = {row for row in then.keys() & now if not np.array_equal(then[row], now[row])}
+        changed = self._with_new_basis | self._with_new_inverse
+        changed |= {obj for obj, row in self.rows.items() if row in moved} if moved else set()
         for obj in sorted(changed, key=lambda obj: (len([*links.ancestors(obj)]), obj.name)):
-            if self.rows[obj] in self.then.landmarks and self.rows[obj] in self.now.landmarks:
+            if obj.is_editable and self.rows[obj] in then and self.rows[obj] in now:
                 self._redo(obj, self.rows[obj])
 
     def _redo(self, obj: Object, row: int) -> None:
-        above = self._parent_map(obj)
-        before = _matrix((self.then.worlds if above else self.then.bases)[row])
         if not abs(obj.matrix_basis.determinant()):
             return
+        above = self._parent_map(obj) or (Matrix() if self._took_up_its_world(obj, row) else None)
+        before = _matrix((self.then.worlds if above else self.then.bases)[row])
         done = obj.matrix_basis.inverted() @ before
         is_applied = self._is_applied(obj, row, done)
         if not (above or is_applied):
@@ -119,6 +122,12 @@ class _Edit:
         if obj.parent_type == "BONE":  # a bone's own space only changes in size
             return Matrix.Scale(found.median_scale, 4)
         return Matrix() if links.rides_on_shape(obj) else found
+
+    def _took_up_its_world(self, obj: Object, row: int) -> bool:
+        """Whether it was applied together with a parent that had nothing of its own to apply."""
+        done = obj.matrix_basis.inverted() @ _matrix(self.then.worlds[row])
+        has_data = len(self.now.landmarks[row]) > 0
+        return has_data and obj in self._with_new_inverse and self._is_applied(obj, row, done)
 
     def _is_applied(self, obj: Object, row: int, done: Matrix) -> bool:
         """Whether its data has taken up the change in its transform."""
@@ -245,7 +254,8 @@ def _after_edit(scene: Scene, _depsgraph: Depsgraph) -> None:
     then = _state.look
     if then is None or is_scratch(scene) or live.is_paused() or then.objects != all_objects():
         return
-    if (then.bases != _matrices("matrix_basis")).any():
+    compared = (then.bases, "matrix_basis"), (then.inverses, "matrix_parent_inverse")
+    if any((matrices != _matrices(name)).any() for matrices, name in compared):
         with live.paused():
             _Edit(then, _Transforms(), scene.frame_current_final).follow()
 

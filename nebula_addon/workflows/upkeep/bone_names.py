@@ -14,7 +14,7 @@ from ...scene.animation import curves, paths
 from ...scene.bakes.matching import match
 from ...scene.bakes.record import record_of
 from ...scene.evaluate.simulations import local_copy
-from ...scene.properties import settings
+from ...scene.properties import settings, uses_nebula
 from ...scene.properties.motions.walk import CLIPS
 from ...scene.snapshots import floats
 
@@ -61,22 +61,36 @@ def _renames(*lists: str) -> Renames:
 
 
 def _rename_in_actions(rigs: list[Object], renames: Renames) -> None:
-    """These rigs share an armature. A clip that another character uses too is copied first."""
-    armature, holders = rigs[0].data, defaultdict(list)
-    for own in map(settings, rigs):
-        for group, names in (own.walk, CLIPS), (own.baked, ("source", "action")):
-            for name in names:
-                holders[getattr(group, name)].append((group, name))
+    """These rigs share an armature. Where another character uses a clip too, one gets a copy."""
+    armature = rigs[0].data
     played = {a for obj in bpy.data.objects if obj.data == armature for a in _played_by(obj)}
-    actions = holders.keys() - played - {None}
-    for action, users in bpy.data.user_map(subset=actions).items() if actions else ():
-        if not _curves_naming(action, renames):
+    actions = {action for rig in rigs for action, *_ in _held_by(rig)} | played
+    for action, users in bpy.data.user_map(subset=actions - {None}).items():
+        others = [user for user in users if isinstance(user, Object) and user.data != armature]
+        if action not in played:
+            _rename_for(rigs, action, renames, in_place=action.is_editable and not others)
             continue
-        is_shared = any(isinstance(user, Object) and user.data != armature for user in users)
-        renamed = local_copy(action) if is_shared or not action.is_editable else action
+        # Blender has renamed this one, for the others too.
+        for data in {other.data for other in others if other.type == "ARMATURE"}:
+            back = {new: old for old, new in renames.items() if old in data.bones}
+            sharers = [o for o in others if o.data == data and o.is_editable and uses_nebula(o)]
+            _rename_for(sharers, action, back, in_place=False)
+
+
+def _rename_for(rigs: list[Object], action: Action, renames: Renames, in_place: bool) -> None:
+    holders = [(group, name) for rig in rigs for own, group, name in _held_by(rig) if own == action]
+    if holders and _curves_naming(action, renames):
+        renamed = action if in_place else local_copy(action)
         _rename_curves(renamed, renames)
-        for group, name in holders[action] if renamed != action else ():
+        for group, name in () if in_place else holders:
             setattr(group, name, renamed)
+
+
+def _held_by(rig: Object) -> list[tuple[Action | None, Any, str]]:
+    """The actions in its settings, each with its group and the name of its property."""
+    own = settings(rig)
+    places = [(own.walk, name) for name in CLIPS] + [(own.baked, "source"), (own.baked, "action")]
+    return [(getattr(group, name), group, name) for group, name in places]
 
 
 def _played_by(obj: Object) -> list[Action]:
@@ -112,8 +126,8 @@ def _rename_in_settings(rig: Object, renames: Renames) -> None:
         for name in ("keyed", "carried", "drivers"):
             channels = getattr(record, name)
             setattr(record, name, [(_renamed(path, renames), *rest) for path, *rest in channels])
-        # With no stamp, the bake is judged by solving again.
-        own.baked.record, own.baked.stamp = record.dumps(), ""
+        # With a stamp from no known Blender, the bake is judged by solving again.
+        own.baked.record, own.baked.stamp = record.dumps(), f"-{own.baked.stamp}"
 
 
 def _renamed(path: str, renames: Renames) -> str:

@@ -6,6 +6,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.scene.animation import curves
 from support.scenes import (
     add_ball,
     add_box,
@@ -22,6 +23,7 @@ from support.scoring import world_points
 from support.worlds import as_source
 
 FRAMES = [1, 7, 12]
+ALL = "location", "rotation", "scale"
 
 
 def add_ship():
@@ -63,6 +65,10 @@ def add_walker():
     return api.walk_on_planet(hero, planet)
 
 
+def add_walker_at_rest():
+    return api.walk_on_planet(add_mannequin(bpy.context.scene), add_ball(4, (0, 0, -4), 3))
+
+
 def rotation_mode(mode):
     def change(obj):
         for owner in (obj, *(obj.pose.bones if obj.pose else ())):
@@ -74,7 +80,7 @@ def rotation_mode(mode):
 def apply(*parts, with_children=False):
     def change(obj):
         select(obj, *(obj.children if with_children else ()))
-        options = {part: part in parts for part in ("location", "rotation", "scale")}
+        options = {part: part in parts for part in ALL}
         bpy.ops.object.transform_apply(**options)
 
     return change
@@ -112,10 +118,12 @@ CASES = {
     "axis angle": (add_keyed_ship, rotation_mode("AXIS_ANGLE")),
     "apply rotation": (add_ship, apply("rotation")),
     "apply scale": (add_keyed_ship, apply("scale")),
-    "apply all": (add_ship, apply("location", "rotation", "scale")),
+    "apply all": (add_ship, apply(*ALL)),
     "apply with a child": (add_keyed_ship, apply("rotation", "scale", with_children=True)),
     "apply to a rig": (add_walker, apply("rotation", "scale")),
     "apply to rig and skin": (add_walker, apply("rotation", "scale", with_children=True)),
+    "apply all to rig and skin": (add_walker, apply(*ALL, with_children=True)),
+    "apply nothing to rig and skin": (add_walker_at_rest, apply(*ALL, with_children=True)),
     "set origin": (add_ship, set_origin),
     "deleted constraint": (add_constrained_ship, lambda o: o.constraints.remove(o.constraints[0])),
     "reordered constraints": (add_constrained_ship, rename_and_reorder),
@@ -142,7 +150,8 @@ def outcome(add, change, state):
     meshes = [each for each in (obj, *obj.children) if each.type == "MESH"]
     points = play(lambda: np.vstack([world_points(each) for each in meshes]), FRAMES)
     muted = [each.mute for each in (*obj.constraints, *(data.nla_tracks if data else ()))]
-    return points, worlds(obj, FRAMES), muted
+    stored = np.array([vertex.co[:] for each in meshes for vertex in each.data.vertices])
+    return points, worlds(obj, FRAMES), muted, stored
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -151,6 +160,7 @@ def test_a_change_under_a_bake_clears_to_what_it_would_have_been_without(case):
     assert found[2] == expected[2]
     assert found[1] == pytest.approx(expected[1], abs=1e-4)
     assert found[0] == pytest.approx(expected[0], abs=1e-4)
+    assert found[3] == pytest.approx(expected[3], abs=1e-4)
 
 
 @pytest.mark.parametrize("case", [name for name in CASES if name.startswith(("apply", "set"))])
@@ -158,3 +168,24 @@ def test_a_transform_that_is_applied_under_the_preview_is_the_users_own(case):
     expected, found = (outcome(*CASES[case], state) for state in ("plain", "previewed"))
     assert found[1] == pytest.approx(expected[1], abs=1e-4)
     assert found[0] == pytest.approx(expected[0], abs=1e-4)
+    assert found[3] == pytest.approx(expected[3], abs=1e-4)
+
+
+def tag_a_key(action, keyed):
+    keyed["location", 0].keyframe_points[0].type = "BREAKDOWN"
+
+
+def add_a_marker(action, _keyed):
+    action.pose_markers.new("Touchdown")
+
+
+@pytest.mark.parametrize("label", [tag_a_key, add_a_marker])
+def test_labels_on_a_bake_are_kept_aside_but_those_of_its_source_are_no_edit(label):
+    ship = add_keyed_ship()
+    api.bake()
+    label(ship.animation_data.action, curves.active_curves(ship))
+    (warning,) = api.clear().warnings
+    assert "Ship Edited Bake" in warning and bpy.data.actions["Ship Edited Bake"].use_fake_user
+    label(ship.animation_data.action, curves.active_curves(ship))
+    api.bake()
+    assert api.clear().warnings == ()

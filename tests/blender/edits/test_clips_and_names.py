@@ -7,7 +7,16 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from support.cast import add_character
 from support.drawing import states
-from support.scenes import assert_same, bone_worlds, play, push_down, reopen, select, worlds
+from support.scenes import (
+    assert_same,
+    bone_worlds,
+    duplicate,
+    play,
+    push_down,
+    reopen,
+    select,
+    worlds,
+)
 from support.scoring import world_points
 
 FRAMES = [1, 9, 20]
@@ -114,3 +123,22 @@ def test_renaming_objects_and_actions_changes_nothing(scene, planet, name, baked
     assert api.bake().warnings == ()
     assert shape() == pytest.approx(before, abs=1e-4)
     assert_same(worlds(holder, FRAMES), path)
+
+
+@pytest.mark.parametrize("is_baked", [False, True])
+def test_a_rename_spares_a_duplicate_that_shares_a_clip_in_a_strip(scene, walker, is_baked):
+    """Importers leave each clip in a muted track, where Blender renames it for all its users."""
+    scene.frame_end = 8
+    track = walker.animation_data.nla_tracks.new()
+    track.strips.new("Walk", 1, walker.nebula.walk.action)
+    track.mute = True
+    twin, expected = duplicate(walker), bone_worlds(walker)
+    twin.animation_data.nla_tracks[0].strips[0].action = twin.nebula.walk.action
+    if is_baked:
+        api.bake()
+    for bone in walker.data.bones:
+        bone.name = f"new {bone.name}"
+    for step in lambda: None, api.bake:
+        step()
+        assert_same(bone_worlds(twin), expected)
+        assert_same(bone_worlds(walker), expected)

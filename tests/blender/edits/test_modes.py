@@ -1,5 +1,6 @@
 """Changing mode and looking at panels changes nothing, and stops nothing."""
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -72,3 +73,14 @@ def test_clicking_on_an_input_does_not_outdate_the_bake(cast):
     for obj in (rig, cast["skin"], rig.parent, rig.nebula.walk.target, rig):
         rig.update_tag()
         assert "Mannequin Baked" in draw(obj).text
+
+
+def test_a_bake_in_edit_mode_walks_on_the_edited_mesh(cast):
+    before = worlds(cast["rig"], [12])
+    enter(cast["planet"], "EDIT")
+    for vertex in bmesh.from_edit_mesh(cast["planet"].data).verts:
+        vertex.co *= 1.05
+    api.bake()
+    enter(cast["planet"], "OBJECT")
+    assert "Mannequin Baked" in draw().text
+    assert worlds(cast["rig"], [12])[0, 2, 3] > before[0, 2, 3] + 0.2

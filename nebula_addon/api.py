@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object, Scene
 
-from .core.errors import NebulaError
+from .core.errors import ITSELF, NebulaError, object_error, setting_error
 from .core.quality import Measure, Quality
 from .scene.crowds.members import COPY as _COPY
 from .scene.crowds.members import crowd_of as _crowd_of
@@ -67,7 +67,8 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
     """
     scene = _scene_of(_object("character", character))
     if action is not None and not isinstance(action, Action):
-        raise NebulaError(f"action is {action!r}; give an Action, such as bpy.data.actions['Walk']")
+        cause = f"action is {action!r}"
+        raise NebulaError(cause, "give an Action, such as bpy.data.actions['Walk']")
     return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
 
 
@@ -86,7 +87,7 @@ def add_crowd(
     scene = _scene_of(_object("planet", planet))
     chosen = _objects(models, "models") or []
     if kind not in (kinds := [item[0] for item in _KINDS]):
-        raise NebulaError(f"kind is {kind!r}; give one of {', '.join(kinds)}")
+        raise NebulaError(f"kind is {kind!r}", f"give one of {', '.join(kinds)}")
 
     def set_up(own: Any) -> None:
         _set_checked(own, {"planet": planet, "count": count, **settings})
@@ -116,7 +117,7 @@ def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:
     """An object's up, forward and right, and the gravity on it. The current frame stays put."""
     scene = _scene_of(_object("obj", obj))
     if frame is not None and not abs(frame) < float("inf"):
-        raise NebulaError(f'"{obj.name}": frame is {frame}; give a number')
+        raise object_error(obj.name, f"frame is {frame}", "give a number")
     return _local_frame.local_frame(
         scene, obj, scene.frame_current_final if frame is None else frame * _stretch(scene)
     )
@@ -124,11 +125,10 @@ def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:
 
 def _scene(scene: Scene | None) -> Scene:
     if not hasattr(Scene, "nebula"):
-        raise NebulaError(
-            "Nebula is not enabled; enable the add-on, or call nebula_addon.register()"
-        )
+        cause = "Nebula is not enabled"
+        raise NebulaError(cause, "enable the add-on, or call nebula_addon.register()")
     if scene is not None and not isinstance(scene, Scene):
-        raise NebulaError(f"scene is {scene!r}; give a Scene, and any objects as `objects`")
+        raise NebulaError(f"scene is {scene!r}", "give a Scene, and any objects as `objects`")
     return scene or bpy.context.scene
 
 
@@ -137,17 +137,17 @@ def _scene_of(obj: Object) -> Scene:
     if current.objects.get(obj.name) == obj or current in obj.users_scene:
         return current
     if not obj.users_scene:
-        raise NebulaError(f'"{obj.name}" is in no scene; link it to one')
+        raise setting_error(obj.name, ITSELF, "is in no scene", "link it to one")
     return obj.users_scene[0]
 
 
 def _object(argument: str, obj: Object) -> Object:
     if not isinstance(obj, Object):
-        raise NebulaError(f"{argument} is {obj!r}; give an Object")
+        raise NebulaError(f"{argument} is {obj!r}", "give an Object")
     try:
         obj.name  # noqa: B018
     except ReferenceError:
-        raise NebulaError(f"{argument} has been deleted; give another object") from None
+        raise NebulaError(f"{argument} has been deleted", "give another object") from None
     return obj
 
 
@@ -157,9 +157,11 @@ def _crowd_object(crowd: Crowd | Object) -> Object:
 
 def _crowd(obj: Object) -> Object:
     if (crowd := _crowd_of(obj)) is None and obj.get(_COPY):
-        raise NebulaError(f'"{obj.name}" has left its crowd, or the crowd\'s empty was deleted')
+        cause = "has left its crowd, or the crowd's empty was deleted"
+        raise setting_error(obj.name, ITSELF, cause)
     if crowd is None:
-        raise NebulaError(f'"{obj.name}" is no crowd; give a crowd\'s empty, or one of its members')
+        cause = "is no crowd"
+        raise setting_error(obj.name, ITSELF, cause, "give a crowd's empty, or one of its members")
     return crowd
 
 
@@ -180,5 +182,5 @@ def _actors(objects: Iterable[Object] | None) -> list[Object] | None:
 
 def _whole(argument: str, frame: int | None) -> int | None:
     if frame is not None and not (isinstance(frame, int) or float(frame).is_integer()):
-        raise NebulaError(f"{argument} is {frame}; give a whole frame")
+        raise NebulaError(f"{argument} is {frame}", "give a whole frame")
     return None if frame is None else int(frame)

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ..core.errors import NebulaError
+from ..core.errors import object_error
 from .materials import Paint, srgb
 from .mesh_builder import MeshBuilder
 
@@ -29,11 +29,11 @@ def add_planet(
 ) -> bpy.types.Object:
     """Add a planet at the origin whose ground stays within `relief * radius` of `radius`."""
     if not 0 < radius < np.inf:
-        raise NebulaError(f'"{name}": radius is {radius:g}; make it greater than 0')
+        raise object_error(name, f"radius is {radius:g}", "make it greater than 0")
     if not 0 <= relief <= MAX_RELIEF:
-        raise NebulaError(f'"{name}": relief is {relief:g}; keep it between 0 and {MAX_RELIEF}')
+        raise object_error(name, f"relief is {relief:g}", f"keep it between 0 and {MAX_RELIEF}")
     if seed < 0:
-        raise NebulaError(f'"{name}": seed is {seed}; make it 0 or more')
+        raise object_error(name, f"seed is {seed}", "make it 0 or more")
 
     random = np.random.default_rng(seed)
     directions, triangles = cubesphere(random)

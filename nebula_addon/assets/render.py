@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..core.errors import NebulaError
+from ..core.errors import ITSELF, NebulaError, setting_error
 
 Settings = dict[str, object]
 """Values by their path from the scene, applied in order."""
@@ -65,7 +65,7 @@ def render_movie(scene: bpy.types.Scene, path: Path) -> None:
     """Render the scene's frame range to an H.264 .mp4 of 640 by 360."""
     ffmpeg: Any = bpy.app.ffmpeg
     if not ffmpeg.supported:
-        raise NebulaError(f'"{path}": this Blender has no FFmpeg; use a build from blender.org')
+        raise NebulaError(f'"{path}": this Blender has no FFmpeg', "use a build from blender.org")
     with ExitStack() as undo:
         _set_up(undo, scene, path, "FFMPEG", MOVIE)
         _smooth_edges(undo, scene)
@@ -84,9 +84,10 @@ def _set_up(
     undo: ExitStack, scene: bpy.types.Scene, path: Path, file_format: str, settings: Settings
 ) -> None:
     if scene.camera is None:
-        raise NebulaError(f'"{scene.name}" has no camera; add one and make it the scene camera')
+        cause = "has no camera"
+        raise setting_error(scene.name, ITSELF, cause, "add one and make it the scene camera")
     if not hasattr(scene, "cycles"):
-        raise NebulaError(f'"{path}": previews need Cycles; enable it in Preferences > Add-ons')
+        raise NebulaError(f'"{path}": previews need Cycles', "enable it in Preferences > Add-ons")
     undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
 
     # A change of format also resets encoder and colour settings, so those go back after it.
@@ -147,7 +148,7 @@ def _render(scene: bpy.types.Scene, path: Path, **options: Any) -> None:
             bpy.ops.render.render(**options)
     except (OSError, RuntimeError) as error:
         reason = " ".join(str(error).split())
-        raise NebulaError(f'"{path}" was not rendered ({reason}); try another folder') from error
+        raise NebulaError(f'"{path}" was not rendered ({reason})', "try another folder") from error
 
 
 def _restore_later(undo: ExitStack, owner: Any, name: str) -> None:

@@ -68,9 +68,8 @@ def start_blender() -> None:
     try:
         import bpy  # noqa: F401
     except ImportError as error:
-        raise NebulaError(
-            f"Blender cannot start ({error}); on Debian, run: apt-get install {_LIBRARIES}"
-        ) from error
+        cause = f"Blender cannot start ({error})"
+        raise NebulaError(cause, f"on Debian, run: apt-get install {_LIBRARIES}") from error
     from .. import register
 
     register()

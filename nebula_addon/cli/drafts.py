@@ -23,7 +23,7 @@ def drafts_of(outputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
             with writing(output):
                 output.parent.mkdir(parents=True, exist_ok=True)
                 if output.is_dir():
-                    raise NebulaError(f'"{output}" is a folder; choose another output')
+                    raise NebulaError(f'"{output}" is a folder', "choose another output")
         yield drafts
     finally:
         for output in drafts:
@@ -74,7 +74,7 @@ def standing_for(output: Path, draft: Path) -> Iterator[None]:
     try:
         yield
     except NebulaError as error:
-        raise NebulaError(str(error).replace(draft.name, output.name)) from error
+        raise NebulaError(error.problem.renamed(draft.name, output.name)) from error
 
 
 def _prefix(output: Path) -> str:

@@ -15,9 +15,9 @@ def check_file(path: Path, most_bytes: int = INPUT_BYTES) -> None:
     try:
         if not path.is_file():
             problem = "is not a file" if path.exists() else "does not exist"
-            raise NebulaError(f'"{path}" {problem}; check the path')
+            raise NebulaError(f'"{path}" {problem}', "check the path")
         size = path.stat().st_size
     except OSError as error:
         raise NebulaError(f'"{path}" cannot be read: {error.strerror}') from error
     if size > most_bytes:
-        raise NebulaError(f'"{path}" is over the limit of {most_bytes >> 20:,} MiB; split it up')
+        raise NebulaError(f'"{path}" is over the limit of {most_bytes >> 20:,} MiB', "split it up")

@@ -44,15 +44,14 @@ def _shots(options: Namespace, given: dict[str, Any]) -> list[Job]:
 
 def _files(options: Namespace, given: dict[str, Any]) -> list[Job]:
     if len(options.files) > limits.SHOTS:
-        raise NebulaError(f"that is over {limits.SHOTS:,} files; make several calls")
+        raise NebulaError(f"that is over {limits.SHOTS:,} files", "make several calls")
     if options.command == "check":
         most = {name: getattr(options, f"max_{name}") for name in FIGURES}
         given["thresholds"] = {name: value for name, value in most.items() if value is not None}
     jobs = [Job(options.command, str(p), str(p.absolute()), **given) for p in options.files]
     if options.command == "bake" and len(jobs) > 1 and _is_blend_name(options.output):
-        raise NebulaError(
-            f'several inputs would be written to "{options.output}"; give -o a folder'
-        )
+        cause = f'several inputs would be written to "{options.output}"'
+        raise NebulaError(cause, "give -o a folder")
     if options.command == "check" or _is_blend_name(options.output):
         return jobs
     return [replace(job, output=str(Path(given["output"], Path(job.source).name))) for job in jobs]
@@ -74,22 +73,22 @@ def _refuse_clashes(jobs: list[Job], options: Namespace) -> None:
             # Letter case counts for nothing, as the folder may be on, or go to, any system.
             if (first := writers.setdefault(_spelling(path), job)) is not job:
                 earlier = f" ({first.place})" if first.place else ""
-                raise NebulaError(
-                    f'{where}"{job.name}" and "{first.name}"{earlier} would both be written to '
-                    f'"{path}"; give each a name of its own'
+                cause = (
+                    f'{where}"{job.name}" and "{first.name}"{earlier} would both be '
+                    f'written to "{path}"'
                 )
+                raise NebulaError(cause, "give each a name of its own")
             needing = readers.get(identity(path), [])
             if needing and not job.overwrite_input:
                 raise NebulaError(where + overwrite_refusal(path))
             if other := next((one for one in needing if one is not job), None):
-                raise NebulaError(
-                    f'{where}"{job.name}" would replace "{path}", which "{other.name}" reads; '
-                    "choose another output"
-                )
+                cause = f'{where}"{job.name}" would replace "{path}", which "{other.name}" reads'
+                raise NebulaError(cause, "choose another output")
     if report := getattr(options, "report", None):
         is_shot_file = "shots" in options and identity(report) == identity(options.shots)
         if is_shot_file or identity(report) in readers or _spelling(report) in writers:
-            raise NebulaError(f'"{report}" is also an input or an output; choose another --report')
+            cause = f'"{report}" is also an input or an output'
+            raise NebulaError(cause, "choose another --report")
 
 
 def overwrite_refusal(path: Path) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from .character.gait.gait import Gait
 from .character.walk.footfalls import Footfalls
 from .character.walk.journey import Walk
+from .errors import Problem
 from .math.arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .math.lazy import Lazy
 from .math.local_frame import Axes
@@ -84,19 +85,6 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Notice:
-    """Something that the user should know, though the result is usable."""
-
-    subject: str
-    text: str
-    frame: int | None = None
-
-    def __str__(self) -> str:
-        when = "" if self.frame is None else f" at frame {self.frame}"
-        return f'"{self.subject}": {self.text}{when}'
-
-
-@dataclass(frozen=True)
 class Felt:
     """The gravity that an actor aligned to. Near a boundary it depends on the way it came."""
 
@@ -119,7 +107,7 @@ class Motion:
     bones: Mapping[str, Channels] = field(default_factory=dict)
     parts: Mapping[str, Channels] = field(default_factory=dict)  # a character's other objects
     properties: Mapping[str, Floats] = field(default_factory=dict)  # custom ones, by data path
-    notices: tuple[Notice, ...] = ()
+    notices: tuple[Problem, ...] = ()
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
     lap_frames: int | None = None  # of a looping walk

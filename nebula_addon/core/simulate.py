@@ -8,13 +8,13 @@ import numpy as np
 
 from .character.walk.journey import journey_of
 from .character.walk.walker import Walked, walk_all
-from .errors import NebulaError, setting_error
+from .errors import Problem, object_error, setting_error
 from .math import rotations
 from .math.arrays import Quaternions, Vectors
 from .math.local_frame import forward_of, frames_of
 from .math.mounting import channels_of
 from .math.transforms import affine, decompose, invert, moved, origin
-from .motion import Actor, Felt, Motion, Notice, Result, Shot, Timeline
+from .motion import Actor, Felt, Motion, Result, Shot, Timeline
 from .motions.align import correction
 from .motions.align.correction import Stepper, Steps
 from .motions.align.parallel_transport import aligned_frames
@@ -38,7 +38,7 @@ class _Placed:
     travel_world: Vectors | None = None  # None leaves the heading to the object's keys
     walked: Walked | None = None
     awaits_first_move: bool = False
-    notices: tuple[Notice, ...] = ()
+    notices: tuple[Problem, ...] = ()
 
 
 def simulate(shot: Shot, stepper: Stepper = correction.step_together) -> Result:
@@ -65,8 +65,10 @@ def _place_all(shot: Shot) -> list[_Placed]:
         order = list(TopologicalSorter(needs).static_order())
     except CycleError as error:
         ring = error.args[1][::-1]
-        problem = f"forms a cycle ({' > '.join(ring)}); give one of them another center"
-        raise setting_error(ring[0], "orbit.center", problem) from error
+        cause = f"forms a cycle ({' > '.join(ring)})"
+        raise setting_error(
+            ring[0], "orbit.center", cause, "give one of them another center"
+        ) from error
     positions, placed = dict(shot.centers_world), _place_walkers(shot)
     for name in order:
         if name not in placed:
@@ -82,7 +84,7 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
     if actor.flight:
         flown = fly(actor.flight, RigidPose(position[start], frame[start]), start)
         notices = tuple(
-            Notice(actor.name, f'its path passes through "{body}"', timeline.start + step)
+            Problem(actor.name, f'its path passes through "{body}"', frame=timeline.start + step)
             for body, step in flown.crashes
         )
         return _Placed(actor, flown.poses.position, flown.poses.frame, carrier, notices=notices)
@@ -95,7 +97,9 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
         travel = correction.travel(offset, offset, start) if follows_path else None
         travel = forward_of(frame) if orbit.faces_path else travel
         text = f'its orbit passes through "{orbit.center}"'
-        notices = () if crash is None else (Notice(actor.name, text, timeline.first + crash),)
+        notices = (
+            () if crash is None else (Problem(actor.name, text, frame=timeline.first + crash),)
+        )
         return _Placed(actor, center + offset, frame, carrier, travel, notices=notices)
     if (ground := actor.ground_world) is None:
         travel = correction.travel(position, position, start) if follows_path else None
@@ -121,7 +125,7 @@ def _place_walkers(shot: Shot) -> dict[str, _Placed]:
     return placed
 
 
-def _walking(actor: Actor, walked: Walked, notices: tuple[Notice, ...]) -> _Placed:
+def _walking(actor: Actor, walked: Walked, notices: tuple[Problem, ...]) -> _Placed:
     carrier = np.broadcast_to(rotations.IDENTITY, walked.frame.shape)
     return _Placed(
         actor, walked.position_world, walked.frame, carrier, None, walked, notices=notices
@@ -139,9 +143,9 @@ def _thrown(one: _Placed, timeline: Timeline) -> _Placed:
     return replace(one, position_world=poses.position, frame=poses.frame, notices=notices)
 
 
-def _never_lands(actor: Actor, lost: Takeoff | None, timeline: Timeline) -> tuple[Notice, ...]:
+def _never_lands(actor: Actor, lost: Takeoff | None, timeline: Timeline) -> tuple[Problem, ...]:
     text = f"it meets no ground within {LONGEST_FALL_SECONDS:g} seconds of its jump"
-    return (Notice(actor.name, text, timeline.start + lost.step),) if lost else ()
+    return (Problem(actor.name, text, frame=timeline.start + lost.step),) if lost else ()
 
 
 def _gravity(shot: Shot, placed: list[_Placed]) -> Field:
@@ -220,7 +224,7 @@ def _motion(one: _Placed, timeline: Timeline) -> Motion:
     )
     if walked and actor.walk:
         notices = tuple(
-            Notice(actor.name, text, None if step is None else timeline.start + step)
+            Problem(actor.name, text, frame=None if step is None else timeline.start + step)
             for text, step in walked.notices
         )
         motion = replace(
@@ -242,6 +246,5 @@ def check_finite(name: str, motion: Motion) -> None:
     values = np.concatenate([rows.T for one in posed for rows in one[:3]])
     if not np.abs(values).max() < _LARGEST:
         frame = motion.timeline.frames[np.argmin((np.abs(values) < _LARGEST).all(axis=0))]
-        raise NebulaError(
-            f'"{name}": its transform is out of range at frame {frame:.0f}; check its settings'
-        )
+        cause = f"its transform is out of range at frame {frame:.0f}"
+        raise object_error(name, cause, "check its settings")

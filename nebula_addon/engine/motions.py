@@ -105,7 +105,7 @@ class Motions:
             if len(actors) == 1:
                 # Without its traceback, which holds references to objects.
                 self._entries[actors[0].name_full] = _Entry(
-                    inputs[actors[0]], NebulaError(str(error))
+                    inputs[actors[0]], NebulaError(error.problem)
                 )
                 return
             for half in (actors[: len(actors) // 2], actors[len(actors) // 2 :]):

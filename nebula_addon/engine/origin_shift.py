@@ -55,7 +55,7 @@ def inputs(scene: Scene) -> Hashable:
 
 
 def check(scene: Scene) -> None:
-    if uses_nebula(scene) and (problem := scene_settings(scene).origin.problem):
+    if uses_nebula(scene) and (problem := scene_settings(scene).origin.refusal()):
         raise NebulaError(problem)
 
 
@@ -70,7 +70,7 @@ def scene_frames(reader: SceneReader, frames: Floats, in_space: bool = False) ->
     if not _follows(scene):
         return site if in_space else still
     if (target := scene_settings(scene).origin.target) not in reader.objects:
-        raise setting_error(scene.name, "origin.target", "is empty or was deleted; choose one")
+        raise setting_error(scene.name, "origin.target", "is empty or was deleted", "choose one")
     world = _worlds(reader, target, frames)
     ahead = translation(origin(into_scene(site, world) if _turns_past(scene, target) else world))
     return site @ ahead if in_space else ahead

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bpy.types import Object, Scene
 
-from ..core.errors import NebulaError
+from ..core.errors import object_error
 from ..core.motion import Motion, Result, Timeline
 from ..core.motions.align.batch import align_batch
 from ..core.motions.align.correction import FIRST_MOVE_SECONDS
@@ -87,10 +87,10 @@ def _last_frame_needed(actor: Object, motion: Motion) -> int:
 def check_span(scene: Scene, first: int, last: int) -> None:
     start = start_frame(scene)
     if max(last, start) + _SPARE_FRAMES - min(first, start) > _MOST_FRAMES:
-        raise NebulaError(
-            f'"{scene.name}": frames {first} to {last} are over {_MOST_FRAMES:,} frames '
-            f"from start_frame {start}; move it nearer"
+        cause = (
+            f"frames {first} to {last} are over {_MOST_FRAMES:,} frames from start_frame {start}"
         )
+        raise object_error(scene.name, cause, "move it nearer")
 
 
 def can_window(actor: Object) -> bool:

@@ -18,6 +18,6 @@ def motions_behind(reader: SceneReader, objects: list[Object], first: float, las
     outcomes = motions_of(reader.scene).at(reader, actors, math.floor(first), math.ceil(last))
     for actor, outcome in outcomes.items():
         if isinstance(outcome, NebulaError):
-            raise NebulaError(str(outcome))
+            raise NebulaError(outcome.problem)
         result[actor.name_full] = outcome
     return result

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..core.errors import NebulaError, setting_error
+from ..core.errors import ITSELF, object_error, setting_error
 from . import links
 from .properties import is_source, settings
 from .reader import SceneReader
@@ -17,18 +17,24 @@ _BODY_SWITCHES = "rigid_body.kinematic", "rigid_body.enabled"
 
 def check_editable(obj: Object, *, while_tweaking: bool = False) -> None:
     if obj.library or (obj.override_library and obj.override_library.is_system_override):
-        raise NebulaError(
-            f'"{obj.name}" is linked from another file and cannot be edited; '
-            "make it local, or give it an editable library override"
+        cause = "is linked from another file and cannot be edited"
+        raise setting_error(
+            obj.name, ITSELF, cause, "make it local, or give it an editable library override"
         )
     if obj.animation_data and obj.animation_data.use_tweak_mode and not while_tweaking:
-        raise NebulaError(f'"{obj.name}": an NLA strip is being tweaked; leave Tweak Mode first')
+        raise object_error(obj.name, "an NLA strip is being tweaked", "leave Tweak Mode first")
 
 
 def check_axes(obj: Object) -> None:
     own = settings(obj)
     if own.up_axis[-1] == own.forward_axis[-1]:
-        raise setting_error(obj.name, "forward_axis", "lies along up_axis; choose another axis")
+        raise setting_error(
+            obj.name,
+            "forward_axis",
+            "lies along up_axis",
+            "choose another axis",
+            mentions=("up_axis",),
+        )
 
 
 def check_source(obj: Object) -> None:
@@ -41,12 +47,12 @@ def check_actor(reader: SceneReader, obj: Object) -> None:
     check_axes(obj)
     own = settings(obj)
     if own.walk.enabled and own.orbit.enabled:
-        raise setting_error(obj.name, "orbit.enabled", "cannot be on while it walks; turn one off")
+        cause = "cannot be on while it walks"
+        raise setting_error(obj.name, "orbit.enabled", cause, "turn one off")
     for rival in ("walk", "orbit", "jump") if own.flight.enabled else ():
         if getattr(own, rival).enabled:
-            raise setting_error(
-                obj.name, f"{rival}.enabled", "cannot be on while it flies; turn one off"
-            )
+            cause = "cannot be on while it flies"
+            raise setting_error(obj.name, f"{rival}.enabled", cause, "turn one off")
     if own.walk.enabled:
         _check_walk(reader, obj)
     elif own.align.enabled:
@@ -74,9 +80,9 @@ def _check_rigid_bodies(reader: SceneReader, actor: Object) -> None:
         read += [own.walk.planet, own.walk.route == "TARGET" and own.walk.target]
     for obj in links.upstream(dict.fromkeys(filter(None, read), False)):
         if obj != actor and is_simulated_body(reader, obj):
-            raise NebulaError(
-                f'"{actor.name}": the rigid body motion of "{obj.name}" cannot be read; bake it '
-                "to keyframes, or make the body Passive or Animated"
+            cause = f'the rigid body motion of "{obj.name}" cannot be read'
+            raise object_error(
+                actor.name, cause, "bake it to keyframes, or make the body Passive or Animated"
             )
 
 
@@ -87,36 +93,36 @@ def _check_numbers(obj: Object, name: str) -> None:
             values = np.array(getattr(group, prop.identifier)).reshape(-1)
             # Blender clamps an infinity to the largest float32.
             if not all(math.isfinite(value) and abs(value) < 1e38 for value in values):
-                raise setting_error(
-                    obj.name, f"{name}.{prop.identifier}", "is not a number; correct it"
-                )
+                cause = "is not a number"
+                raise setting_error(obj.name, f"{name}.{prop.identifier}", cause, "correct it")
 
 
 def check_present(reader: SceneReader, obj: Object, setting: str, target: Object | None) -> None:
     if target is None:
-        raise setting_error(obj.name, setting, "is empty, or its object was deleted; choose one")
+        raise setting_error(obj.name, setting, "is empty, or its object was deleted", "choose one")
     if target not in reader.objects:
-        problem = f'"{target.name}" is not in the scene; put it back, or choose another'
-        raise setting_error(obj.name, setting, problem)
+        cause = f'"{target.name}" is not in the scene'
+        raise setting_error(obj.name, setting, cause, "put it back, or choose another")
 
 
 def _check_orbit(reader: SceneReader, obj: Object) -> None:
     orbit = settings(obj).orbit
     _check_numbers(obj, "orbit")
     if not any(orbit.axis):
-        raise setting_error(obj.name, "orbit.axis", "is zero; give it a direction")
+        raise setting_error(obj.name, "orbit.axis", "is zero", "give it a direction")
     if orbit.kind == "CIRCLE" and orbit.duration <= 0:
-        raise setting_error(
-            obj.name, "orbit.duration", f"is {orbit.duration:g}; make it more than 0"
-        )
+        cause = f"is {orbit.duration:g}"
+        raise setting_error(obj.name, "orbit.duration", cause, "make it more than 0")
     if orbit.center is None and orbit.center_name:
-        problem = f'"{orbit.center_name}" was deleted; choose another, or clear it for the origin'
-        raise setting_error(obj.name, "orbit.center", problem)
+        cause = f'"{orbit.center_name}" was deleted'
+        raise setting_error(
+            obj.name, "orbit.center", cause, "choose another, or clear it for the origin"
+        )
     if orbit.center:
         check_present(reader, obj, "orbit.center", orbit.center)
         if obj in links.ancestors(orbit.center):
-            problem = f'"{orbit.center.name}" is its own child, which forms a cycle; choose another'
-            raise setting_error(obj.name, "orbit.center", problem)
+            cause = f'"{orbit.center.name}" is its own child, which forms a cycle'
+            raise setting_error(obj.name, "orbit.center", cause, "choose another")
 
 
 def _check_walk(reader: SceneReader, obj: Object) -> None:
@@ -129,20 +135,16 @@ def _check_walk(reader: SceneReader, obj: Object) -> None:
         name = walk.route.lower()
         check_present(reader, obj, f"walk.{name}", getattr(walk, name))
         if getattr(walk, name) == obj:
-            raise setting_error(obj.name, f"walk.{name}", "is the walker itself; choose another")
+            raise setting_error(obj.name, f"walk.{name}", "is the walker itself", "choose another")
     if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
-        raise setting_error(
-            obj.name, "walk.cycle_end", "must be 2 or more frames after cycle_start"
-        )
+        raise setting_error(obj.name, "walk.cycle_end", "must be 2 or more frames after its start")
 
 
 def check_can_walk(reader: SceneReader, obj: Object, planet: Object | None) -> None:
     check_present(reader, obj, "walk.planet", planet)
     if planet == obj or planet in reader.character(obj).members:
-        raise setting_error(
-            obj.name, "walk.planet", "is part of the character; choose other ground"
-        )
+        cause = "is part of the character"
+        raise setting_error(obj.name, "walk.planet", cause, "choose other ground")
     if obj.mode == "EDIT":
-        raise NebulaError(
-            f'"{obj.name}" is in Edit Mode, where it cannot be posed; leave Edit Mode'
-        )
+        cause = "is in Edit Mode, where it cannot be posed"
+        raise setting_error(obj.name, ITSELF, cause, "leave Edit Mode")

@@ -164,10 +164,8 @@ def in_waves(reader: SceneReader, actors: Iterable[Object]) -> list[list[Object]
             return [waves[level] for level in sorted(waves)]
         levels = needed
     names = ", ".join(f'"{name}"' for name in late[:5])
-    raise NebulaError(
-        f"{names}: parents, constraints, orbits, walks, flights, jumps or cameras form a cycle; "
-        "break it"
-    )
+    cause = f"{names}: parents, constraints, orbits, walks, flights, jumps or cameras form a cycle"
+    raise NebulaError(cause, "break it")
 
 
 def inputs_of(reader: SceneReader, actor: Object, known: dict[Object, Hashable]) -> Hashable:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, ParticleSettings, Scene
 
-from ..core.errors import first_few
+from ..core.errors import Problem, first_few
 from .bakes.authored import Authored
 
 _SAME_MASS = 0.01
@@ -21,7 +21,7 @@ class Solver(NamedTuple):
     objects: list[Object]
     # A field gives a force, so this much of its strength gives one unit of acceleration.
     inertia: float
-    problem: str  # why no field can make all of it fall alike
+    problem: Problem | None  # why no field can make all of it fall alike
 
 
 def solvers_of(scene: Scene) -> list[Solver]:
@@ -43,17 +43,14 @@ def _rigid_bodies(scene: Scene) -> Iterator[Solver]:
     # One that is animated throughout never falls.
     free = [obj for obj in bodies if not _is_always_animated(obj)]
     masses = Counter(obj.rigid_body.mass for obj in free or bodies)
-    mass, problem = masses.most_common(1)[0][0], ""
+    mass, problem = masses.most_common(1)[0][0], None
     if odd := [obj for obj in free if not np.isclose(obj.rigid_body.mass, mass, _SAME_MASS)]:
-        problem = (
-            f"{_names(odd)}: rigid_body.mass is not {mass:g}, as it is for the other bodies, and "
-            "no force field pulls different masses alike; give them one mass, or key scene gravity"
-        )
+        cause = f"{_names(odd)}: rigid_body.mass is not {mass:g}, as it is for the other bodies"
+        cause += ", and no force field pulls different masses alike"
+        problem = Problem("", cause, "give them one mass, or key scene gravity")
     elif deaf := [obj for obj in free if obj.field and obj.field.type != "NONE"]:
-        problem = (
-            f"{_names(deaf)}: a body that is a force field itself feels none, so it would not "
-            "fall; move its field to a child"
-        )
+        cause = "a body that is a force field itself feels none, so it would not fall"
+        problem = Problem("", f"{_names(deaf)}: {cause}", "move its field to a child")
     # Blender divides by this, without its base.
     yield Solver("Rigid Bodies", None, bodies, mass * scene.render.fps, problem)
 
@@ -77,14 +74,12 @@ def _particles(scene: Scene) -> Iterator[Solver]:
             if kind.type == "EMITTER" and kind.physics_type in {"NEWTON", "FLUID"}:
                 emitters.setdefault(kind, []).append(obj)
     for kind, objects in emitters.items():
-        mass, problem = kind.mass, ""
+        mass, problem = kind.mass, None
         if kind.use_multiply_size_mass:
             mass *= kind.particle_size * (1 - kind.size_random / 2)
             if kind.size_random:
-                problem = (
-                    f'"{kind.name}": its particles differ in mass, so the small ones would fall '
-                    "faster; turn off use_multiply_size_mass"
-                )
+                cause = "its particles differ in mass, so the small ones would fall faster"
+                problem = Problem(kind.name, cause, "turn off use_multiply_size_mass")
         yield Solver(kind.name, kind, objects, mass, problem)
 
 

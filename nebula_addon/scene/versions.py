@@ -2,7 +2,7 @@
 
 from bpy.types import Object, Scene
 
-from ..core.errors import NebulaError
+from ..core.errors import object_error
 from .properties import is_driven, is_source, scene_settings, settings, uses_nebula
 from .timing import animation_range
 
@@ -43,7 +43,8 @@ def check_readable(owner: Object | Scene) -> None:
         return
     own = settings(owner) if isinstance(owner, Object) else scene_settings(owner)
     if own.format_version > FORMAT_VERSION:
-        raise NebulaError(
-            f'"{owner.name}": its settings have format {own.format_version}, from a newer Nebula '
-            f"than this one (format {FORMAT_VERSION}); update the add-on"
+        cause = (
+            f"its settings have format {own.format_version}, from a newer Nebula than this "
+            f"one (format {FORMAT_VERSION})"
         )
+        raise object_error(owner.name, cause, "update the add-on")

@@ -33,13 +33,13 @@ class WalkFindings:
 def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
     holder, motions = find_holder(obj, scene), motions_of(scene)
     if not settings(holder).walk.enabled:
-        raise setting_error(holder.name, "walk.enabled", "is off; set it walking first")
+        raise setting_error(holder.name, "walk.enabled", "is off", "set it walking first")
     with live.paused():
         follow_edits()
         reader = motions.look_at(scene)
         motion = motions.at(reader, [holder], reader.start_frame, reader.start_frame)[holder]
     if isinstance(motion, NebulaError):
-        raise NebulaError(str(motion))
+        raise NebulaError(motion.problem)
     assert motion.gait is not None
     return findings_of(motion, motion.gait)
 

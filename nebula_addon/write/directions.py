@@ -75,11 +75,13 @@ def check_turnable(obj: Object) -> None:
     if not (align and align.enabled and align.override_mode == "UP"):
         return
     if (authored := Authored(obj)).is_animated(_OVERRIDE_UP) and not _up_curves(authored):
-        problem = (
-            "cannot be turned with the origin; key its X, Y and Z on the same frames, "
-            "in an active action that nothing else uses"
+        cause = "cannot be turned with the origin"
+        raise setting_error(
+            obj.name,
+            "align.override_up",
+            cause,
+            "key its X, Y and Z on the same frames, in an active action that nothing else uses",
         )
-        raise setting_error(obj.name, "align.override_up", problem)
 
 
 def _up_curves(authored: Authored) -> list[FCurve]:

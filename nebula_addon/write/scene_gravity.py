@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
-from ..core.errors import NebulaError
+from ..core.errors import ITSELF, object_error, setting_error
 from ..core.math.arrays import Floats, Vectors
 from ..scene.animation import curves
 from ..scene.animation.curves import Channel, Slot
@@ -38,16 +38,20 @@ def gravity_values(gravity_world: Vectors) -> dict[str, Floats]:
 
 def check_keyable(scene: Scene) -> None:
     if not scene.is_editable:
-        raise NebulaError(f'"{scene.name}" is linked from another file; key its gravity there')
+        cause = "is linked from another file"
+        raise setting_error(scene.name, ITSELF, cause, "key its gravity there")
     data = scene.animation_data
     if data and (
         data.use_tweak_mode
         or any(track.is_solo for track in data.nla_tracks)
         or (data.action_blend_type, data.action_influence) != ("REPLACE", 1.0)
     ):
-        raise NebulaError(
-            f'"{scene.name}": its action would not play in full; leave Tweak Mode, solo no NLA '
-            "track, and set the action to Replace with an influence of 1"
+        cause = "its action would not play in full"
+        raise object_error(
+            scene.name,
+            cause,
+            "leave Tweak Mode, solo no NLA track, and set the action to Replace with an "
+            "influence of 1",
         )
 
 

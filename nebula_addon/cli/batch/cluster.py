@@ -63,10 +63,10 @@ def _connect(address: str) -> Any:
         dask = import_module("distributed")
     except ImportError as error:
         raise NebulaError(
-            '--scheduler needs Dask; run: pip install "nebula-addon[dask]"'
+            "--scheduler needs Dask", 'run: pip install "nebula-addon[dask]"'
         ) from error
     if not address.strip():
-        raise NebulaError("--scheduler is empty; give the address that `dask scheduler` prints")
+        raise NebulaError("--scheduler is empty", "give the address that `dask scheduler` prints")
     try:
         return dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -27,9 +27,9 @@ def read_shots(path: Path, folder: Path) -> list[Job]:
     entries = dict(sorted(text.tables.items(), key=lambda item: values.plain(item[0]) != "version"))
     top = _read(text, None, entries, {"version": _version, "defaults": as_table, "shot": _shots})
     if not top.get("shot"):
-        raise NebulaError(f"{path}: it has no shots; add a [[shot]] table")
+        raise NebulaError(f"{path}: it has no shots", "add a [[shot]] table")
     if len(top["shot"]) > limits.SHOTS:
-        raise NebulaError(f"{path}: it has over {limits.SHOTS:,} shots; split it up")
+        raise NebulaError(f"{path}: it has over {limits.SHOTS:,} shots", "split it up")
     shared = _shared_readers(path.absolute().parent, folder)
     defaults = _read(text, "defaults", top.get("defaults", {}), shared)
     readers: Readers = {"name": partial(output_name, folder), **shared}
@@ -52,7 +52,7 @@ def _mistake(text: ShotText, section: Section, error: BadKeyError) -> NebulaErro
 
 def _job(text: ShotText, index: int, own: Table, defaults: Table, folder: Path) -> Job:
     if "name" not in own:
-        raise NebulaError(f'{text.place(index)}: this shot has no name; add name = "..."')
+        raise NebulaError(f"{text.place(index)}: this shot has no name", 'add name = "..."')
     name = own["name"]
     sources = (own.keys() & _ONLY_FOR) or (defaults.keys() & _ONLY_FOR)
     if len(sources) != 1:

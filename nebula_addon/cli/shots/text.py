@@ -80,7 +80,7 @@ def _decode(path: Path) -> str:
         return data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
     except UnicodeDecodeError as error:
         row = data[: error.start].count(b"\n") + 1
-        raise NebulaError(f"{path}, line {row}: this is not Unicode; save it as UTF-8") from error
+        raise NebulaError(f"{path}, line {row}: this is not Unicode", "save it as UTF-8") from error
 
 
 def _keep_backslashes(match: re.Match[str]) -> str:

@@ -59,9 +59,8 @@ def export(scene: Scene, path: Path) -> None:
     try:
         known = exporter.get_rna_type().properties.keys()
     except KeyError:
-        raise NebulaError(
-            f'"{path}": this Blender has no such exporter; use one from blender.org'
-        ) from None
+        cause = f'"{path}": this Blender has no such exporter'
+        raise NebulaError(cause, "use one from blender.org") from None
     options = options | {"start": scene.frame_start, "end": scene.frame_end}
     if path.suffix == ".usd":
         _unpack_images(path.parent / "textures")
@@ -72,7 +71,7 @@ def export(scene: Scene, path: Path) -> None:
     except (OSError, RuntimeError) as error:
         raise NebulaError(f'"{path}" cannot be written: {reason(error)}') from error
     if "FINISHED" not in result or not path.is_file():
-        raise NebulaError(f'"{path}" cannot be written; --verbose shows why')
+        raise NebulaError(f'"{path}" cannot be written', "--verbose shows why")
     if path.suffix == ".glb":
         add_channels(scene, path)
 

@@ -56,7 +56,7 @@ def import_objects(path: Path) -> list[Object]:
             operator(name)(filepath=str(path.absolute()), **options)
         else:
             known = ", ".join([".blend", *_IMPORTERS])
-            raise NebulaError(f'"{path}" is of a kind that cannot be read; use one of {known}')
+            raise NebulaError(f'"{path}" is of a kind that cannot be read', f"use one of {known}")
     return [obj for obj in bpy.context.scene.objects if obj not in before]
 
 
@@ -80,10 +80,11 @@ def _saved_version(path: Path) -> tuple[int, ...]:
 def _check_version(path: Path, saved: tuple[int, ...]) -> None:
     """Blender opens a slightly newer file, but drops what it does not know."""
     if saved > (own := bpy.app.version[:2]):
-        raise NebulaError(
-            f'"{path}" was saved by Blender {saved[0]}.{saved[1]}, which is newer than this one '
-            f"({own[0]}.{own[1]}); run Nebula with that version"
+        cause = (
+            f'"{path}" was saved by Blender {saved[0]}.{saved[1]}, which is newer than '
+            f"this one ({own[0]}.{own[1]})"
         )
+        raise NebulaError(cause, "run Nebula with that version")
 
 
 def _append(path: Path) -> None:

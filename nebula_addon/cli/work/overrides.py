@@ -36,7 +36,7 @@ def override_objects(scene: Scene, job: Job, names: Iterable[str]) -> list[str]:
             obj = actor_of(scene, obj)
         if numbered := [path for path in changes if path[:1].isdigit()]:
             meant = f"{name}.{numbered[0].partition('.')[0]}"
-            raise NebulaError(f'"{meant}" has a dot; write set."{meant}", in quotes')
+            raise NebulaError(f'"{meant}" has a dot', f'write set."{meant}", in quotes')
         check_readable(obj)
         checks.check_editable(obj)
         for path, value in changes.items():
@@ -88,7 +88,7 @@ def _set(scene: Scene, root: Any, path: str, value: object, prefix: str = "") ->
     """`prefix` is the path of a `root` that is an entry of a list."""
     known, owner, path = _settable(root, prefix), root.id_data, prefix + path
     if path not in known:
-        raise setting_error(owner.name, path, f"is no setting; {values.hint(path, known)}")
+        raise setting_error(owner.name, path, "is no setting", f"{values.hint(path, known)}")
     group, prop = known[path]
     try:
         if prop.type == "COLLECTION":

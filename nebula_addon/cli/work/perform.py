@@ -69,10 +69,11 @@ def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: in
         if is_driven(actor) and settings(actor).walk.enabled:
             movers += len(actor.pose.bones if actor.pose else reader.character(actor).parts)
     if frames * movers > limits.POSES:
-        raise NebulaError(
+        cause = (
             f"{frames:,} frames of {movers:,} actors and bones are over the limit of "
-            f"{limits.POSES:,} poses; use fewer frames or objects"
+            f"{limits.POSES:,} poses"
         )
+        raise NebulaError(cause, "use fewer frames or objects")
 
 
 def _refuse_to_overwrite(job: Job, read: list[Path]) -> None:

@@ -49,10 +49,8 @@ def set_up(job: Job) -> tuple[Scene, Object]:
     scene, character = _load_character(Path(job.source), job.allow_scripts)
     frames = job.seconds * SceneReader(scene).fps
     if frames > limits.WALK_FRAMES:
-        raise NebulaError(
-            f"{job.seconds:g} seconds are over the limit of {limits.WALK_FRAMES:,} frames; "
-            "shorten the walk"
-        )
+        cause = f"{job.seconds:g} seconds are over the limit of {limits.WALK_FRAMES:,} frames"
+        raise NebulaError(cause, "shorten the walk")
     scene.frame_start, scene.frame_end = 1, max(round(frames), 1)
     try:
         action = None if job.action is None else find_clip(scene, character, job.action)
@@ -71,7 +69,7 @@ def set_up(job: Job) -> tuple[Scene, Object]:
 def finish(scene: Scene, walker: Object) -> str:
     """Make the baked walk ready to render. Returns a few words about it."""
     if not settings(walker).walk.enabled:
-        raise setting_error(walker.name, "walk.enabled", "is off; a character's shot needs it on")
+        raise setting_error(walker.name, "walk.enabled", "is off", "a character's shot needs it on")
     _add_light(scene, walker)
     found = _analysis(scene, walker)[0].feet
     feet = f"on {', '.join(found)} " if found else ""
@@ -93,7 +91,7 @@ def _load_character(path: Path, allow_scripts: bool) -> tuple[Scene, Object]:
     rigs = [obj for obj in scene.objects if obj.type == "ARMATURE"]
     bodies = rigs or [obj for obj in scene.objects if obj.type == "MESH" and obj.visible_get()]
     if not bodies:
-        raise NebulaError(f'"{path}" has no armature and no mesh; choose a file with a character')
+        raise NebulaError(f'"{path}" has no armature and no mesh', "choose a file with a character")
 
     def importance(holder: Object) -> tuple[bool, int, int]:
         character = character_of(holder, scene)
@@ -115,7 +113,7 @@ def _load_planet(scene: Scene, path: Path) -> Object:
         pieces += [bpy.data.objects.new("Planet", mesh)] if mesh.polygons else []
     bpy.data.batch_remove(imported)
     if not pieces:
-        raise NebulaError(f'"{path}" has no faces to walk on; choose a file with a mesh')
+        raise NebulaError(f'"{path}" has no faces to walk on', "choose a file with a mesh")
     for piece in pieces:
         scene.collection.objects.link(piece)
     if len(pieces) > 1:
@@ -142,10 +140,11 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
     own_radius = float(length(meshes.vertices(meshes.mesh_of(planet))).mean())
     radius = job.radius or (own_radius if job.planet else suitable_radius(height))
     if not height / 2 <= radius <= _LARGEST * height:
-        raise NebulaError(
-            f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:g}) must be between '
-            f"{height / 2:.3g} and {_LARGEST * height:.3g}; change --radius or --height"
+        cause = (
+            f'"{walker.name}" is {height:.3g} tall, so the radius ({radius:g}) must be '
+            f"between {height / 2:.3g} and {_LARGEST * height:.3g}"
         )
+        raise NebulaError(cause, "change --radius or --height")
     planet.data.transform(Matrix.Scale(radius / own_radius, 4))
     if radius <= _REAL_SIZE * height:
         top.location.z += summit(planet)

@@ -114,8 +114,8 @@ def _no_room(crowd: Muster, placed: Flags) -> NebulaError:
     else:
         room = "no room for any"
         cures = f"see that the planet's gravity.shape suits it, or lower {cures}"
-    problem = f"is {len(placed):,}, but the ground has {room}; {cures}"
-    return setting_error(crowd.name, "crowd.count", problem)
+    cause = f"is {len(placed):,}, but the ground has {room}"
+    return setting_error(crowd.name, "crowd.count", cause, f"{cures}")
 
 
 def _with_a_way_ahead(

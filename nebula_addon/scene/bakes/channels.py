@@ -26,8 +26,8 @@ def check_names_are_free(obj: Object) -> None:
     for name in _DESCRIPTIONS:
         kinds = (float, int) if name == "grounded" else (float,)
         if not isinstance(obj.get(name, 0.0), kinds):
-            problem = f'needs the name of its custom property "{name}"; rename that'
-            raise setting_error(obj.name, "channels", problem)
+            cause = f'needs the name of its custom property "{name}"'
+            raise setting_error(obj.name, "channels", cause, "rename that")
 
 
 def add_missing(obj: Object, paths: Iterable[str]) -> list[str]:

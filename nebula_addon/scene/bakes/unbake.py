@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.motion import Notice
+from ...core.errors import Problem
 from ..animation import curves, paths, strips
 from ..animation.curves import Channel, Slot
 from ..properties import settings
@@ -27,9 +27,9 @@ from .record import (
 
 def unbake_all(
     objects: Iterable[Object], successors: Mapping[Object, tuple[Action, Slot]]
-) -> list[Notice]:
+) -> list[Problem]:
     """A pushed-down bake hands its strips to its successor, which is yet to be attached."""
-    notices: list[Notice] = []
+    notices: list[Problem] = []
     released: set[Action] = set()
     for obj in objects:
         if not (record := record_of(obj)):
@@ -86,11 +86,11 @@ def _labels(action: Action | None, slot: Slot, but: Container[Channel]) -> set[H
     return found
 
 
-def _keep(obj: Object, edited: Action) -> Notice:
+def _keep(obj: Object, edited: Action) -> Problem:
     kept = edited.copy()
     kept.name, kept.use_fake_user = f"{obj.name} Edited Bake", True
     del kept[BAKE_TAG]
-    return Notice(obj.name, f'your edits to its baked keys are kept in "{kept.name}"')
+    return Problem(obj.name, f'your edits to its baked keys are kept in "{kept.name}"')
 
 
 def _source(obj: Object, record: Record, edits: Edits) -> tuple[Action | None, Slot]:

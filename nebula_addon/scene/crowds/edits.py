@@ -25,6 +25,7 @@ from ..properties import MOTIONS, settings, uses_nebula
 from ..properties.motions.walk import CLIPS
 from ..snapshots import Snapshots, checksum, plain_names
 from . import members
+from .fit import recorded_facts
 from .members import COPY, MEMBER, stem
 
 _MARK, _GIVEN = "nebula_as_scattered", "nebula_given"  # on a copy, and on its collection
@@ -102,9 +103,7 @@ def mark_unmarked() -> None:
         collection for collection in _crowd_collections() if collection.get(_GIVEN) is None
     ):
         crowd = collection[members.OWNER]
-        own = settings(crowd).crowd
-        facts = json.loads(own.record or "{}").get("facts", {})
-        count = facts.get("crowd.count has changed", own.count)  # as it was when it was scattered
+        count = recorded_facts(crowd).get("crowd.count", settings(crowd).crowd.count)
         families = [each for each in members.families_in(collection) if each[0][COPY] == MEMBER][
             :count
         ]

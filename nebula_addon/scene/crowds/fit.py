@@ -11,10 +11,10 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.crowd.kinds import NUMBERS
+from ...core.errors import Problem
 from ...core.math.arrays import Matrices
 from ...core.math.rotation_modes import from_channels, rotation_path
 from ...core.math.transforms import Transforms, origin
-from ...core.motion import Notice
 from ..animation import paths
 from ..bakes.authored import Authored
 from ..patches import planet_frame
@@ -25,11 +25,30 @@ from .members import is_crowd, models_of
 from .surroundings import ground_of, obstacles_of, read_geometry, worlds_at_start
 
 _SHARED = ("kind", "count", "seed", "size", "size_variation")
-_MODELS = "crowd.models has changed"
-_CURE = "; scatter the crowd again"
+# Each fact that a crowd was scattered with, and what a change in it means.
+_CHANGES = {
+    "planet_place": "its planet has moved",
+    "planet_size": "its planet has another size",
+    "planet_matrix": "its planet has been moved, turned or resized",
+    "planet_shape": "its planet has another shape",
+    "gravity_shape": "its planet's gravity has another shape",
+    "ground_shape": "its ground has another shape",
+    "obstacles": "its obstacles have changed",
+    "tilt": "it has been tilted",
+    "place": "it has been moved",
+    "target": "its target has changed or moved",
+    "timing": "time zero or the frame rate has changed",
+}
+_MODELS, _CURE = "crowd.models", "scatter the crowd again"
 
-# What would be wrong, and the value whose change would make it so. The texts are saved as keys.
-Facts = dict[str, Any]
+Facts = dict[str, Any]  # by a key of `_CHANGES`, or the path of a setting
+
+
+def recorded_facts(crowd: Object) -> Facts:
+    """Files of format 1 may have each fact under its message, so those are never reworded."""
+    keys = {message: key for key, message in _CHANGES.items()}
+    stored = json.loads(settings(crowd).crowd.record or "{}").get("facts", {})
+    return {keys.get(key, key.removesuffix(" has changed")): fact for key, fact in stored.items()}
 
 
 def keep_record(reader: SceneReader, crowd: Object, last: int, radii: tuple[float, ...]) -> None:
@@ -45,36 +64,37 @@ def radii_taken(reader: SceneReader, crowd: Object) -> list[list[float]]:
     return sorted(record["radii"] for record in records if record["radii"])
 
 
-def misfit(scene: Scene, crowd: Object) -> str | None:
+def misfit(scene: Scene, crowd: Object) -> Problem | None:
     """It reads no geometry and changes nothing, so a panel may ask while it draws."""
     return _misfit(SceneReader(scene), crowd, animation_range(scene)[1], with_shapes=False)
 
 
-def crowd_notices(reader: SceneReader, last: int) -> list[Notice]:
+def crowd_notices(reader: SceneReader, last: int) -> list[Problem]:
     crowds = sorted(filter(is_crowd, reader.objects), key=lambda obj: obj.name_full)
-    problems = ((crowd, _misfit(reader, crowd, last, with_shapes=True)) for crowd in crowds)
-    return [Notice(crowd.name, problem) for crowd, problem in problems if problem]
+    return [found for crowd in crowds if (found := _misfit(reader, crowd, last, with_shapes=True))]
 
 
-def _misfit(reader: SceneReader, crowd: Object, last: int, with_shapes: bool) -> str | None:
+def _misfit(reader: SceneReader, crowd: Object, last: int, with_shapes: bool) -> Problem | None:
     own = settings(crowd).crowd
     if not own.record:
         return None
     if own.planet not in reader.objects:
-        return "its planet is gone; choose another, and scatter the crowd again"
-    record = json.loads(own.record)
-    problem = _first_change(record["facts"], _plain_facts(reader, crowd))
-    if not problem and own.kind == "WALKERS" and last > record["last"]:
-        problem = f"its routes were planned up to frame {record['last']}, not {last}"
-    if not problem and with_shapes:
-        problem = _first_change(record["facts"], _shape_facts(reader, crowd))
-    return problem and problem + _CURE
+        return Problem(crowd.name, "its planet is gone", f"choose another, and {_CURE}")
+    problem, planned = _first_change(crowd, _plain_facts(reader, crowd)), json.loads(own.record)
+    if not problem and own.kind == "WALKERS" and last > planned["last"]:
+        cause = f"its routes were planned up to frame {planned['last']}, not {last}"
+        return Problem(crowd.name, cause, _CURE)
+    return problem or (_first_change(crowd, _shape_facts(reader, crowd)) if with_shapes else None)
 
 
-def _first_change(then: Facts, now: Facts) -> str | None:
+def _first_change(crowd: Object, now: Facts) -> Problem | None:
+    then = recorded_facts(crowd)
     if _MODELS in now and _are_renamed(then[_MODELS].split("\n"), now[_MODELS].split("\n")):
-        then = then | {_MODELS: now[_MODELS]}
-    return next((text for text in now if text in then and not _same(then[text], now[text])), None)
+        then[_MODELS] = now[_MODELS]
+    key = next((key for key in now if key in then and not _same(then[key], now[key])), None)
+    if key in _CHANGES:
+        return Problem(crowd.name, _CHANGES[key], _CURE)
+    return Problem(crowd.name, "has changed", _CURE, key) if key else None
 
 
 def _are_renamed(then: list[str], now: list[str]) -> bool:
@@ -93,21 +113,21 @@ def _same(then: Any, now: Any) -> bool:
 def _plain_facts(reader: SceneReader, crowd: Object) -> Facts:
     own, start = settings(crowd).crowd, reader.start_frame
     names = *_SHARED, *NUMBERS[own.kind]
-    facts = {f"crowd.{name} has changed": getattr(own, name) for name in names}
+    facts = {f"crowd.{name}": getattr(own, name) for name in names}
     facts[_MODELS] = "\n".join(obj.name for obj in models_of(crowd))
     planet, itself = _own_world(own.planet, start), _own_world(crowd, start)
     if own.kind != "WALKERS":
         return facts | {
-            "its planet has moved": origin(planet).tolist(),
-            "its planet has another size": np.linalg.norm(planet[:3, :3], axis=0).tolist(),
-            "it has been tilted": itself[:3, 2].tolist(),
+            "planet_place": origin(planet).tolist(),
+            "planet_size": np.linalg.norm(planet[:3, :3], axis=0).tolist(),
+            "tilt": itself[:3, 2].tolist(),
         }
     target = own.target and origin(_own_world(own.target, start)).tolist()
     return facts | {
-        "time zero or the frame rate has changed": f"{start} {reader.fps:g}",
-        "its planet has been moved, turned or resized": planet.ravel().tolist(),
-        "its target has changed or moved": target,
-        "it has been moved": origin(itself).tolist() if own.spread else None,
+        "timing": f"{start} {reader.fps:g}",
+        "planet_matrix": planet.ravel().tolist(),
+        "target": target,
+        "place": origin(itself).tolist() if own.spread else None,
     }
 
 
@@ -120,12 +140,12 @@ def _shape_facts(reader: SceneReader, crowd: Object) -> Facts:
         return [*points.mean(axis=0), *np.abs(points).mean(axis=0)] if len(points) else []
 
     if own.kind != "WALKERS":
-        return {"its planet has another shape": summary([own.planet], False)}
+        return {"planet_shape": summary([own.planet], False)}
     gravity = settings(own.planet).gravity
     return {
-        "its planet's gravity has another shape": f"{gravity.shape} {gravity.invert}",
-        "its ground has another shape": summary(ground_of(crowd), False),
-        "its obstacles have changed": summary(obstacles_of(reader, crowd), True),
+        "gravity_shape": f"{gravity.shape} {gravity.invert}",
+        "ground_shape": summary(ground_of(crowd), False),
+        "obstacles": summary(obstacles_of(reader, crowd), True),
     }
 
 

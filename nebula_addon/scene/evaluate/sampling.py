@@ -141,7 +141,7 @@ class Sampler:
     def _check_finite(self, obj: Object, what: str, rows: Floats) -> None:
         if not np.isfinite(rows).all():
             frame = self._frames[np.argmin(np.isfinite(rows).reshape(len(rows), -1).all(axis=1))]
-            raise setting_error(obj.name, what, f"is not a number at frame {frame:g}; correct it")
+            raise setting_error(obj.name, what, f"is not a number at frame {frame:g}", "correct it")
 
 
 def worlds_at(

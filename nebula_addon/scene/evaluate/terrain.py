@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils.bvhtree import BVHTree
 
-from ...core.errors import NebulaError
+from ...core.errors import object_error
 from ...core.math.arrays import Floats, Indices, Vectors, cross, dot, length
 from ...core.math.transforms import invert, moved_cloud, without_scale
 from ...core.motion import Motion
@@ -83,7 +83,7 @@ def read_shape(
                 faces.append(meshes.triangles(mesh) + offset)
     vertices, triangles = np.concatenate(points), np.concatenate(faces)
     if not np.isfinite(vertices).all():
-        raise NebulaError(f'"{pieces[0].name}": a vertex of the ground is not a number; correct it')
+        raise object_error(pieces[0].name, "a vertex of the ground is not a number", "correct it")
     return GroundMesh(vertices, triangles)
 
 
@@ -124,9 +124,9 @@ class Terrain:
                 scratch.go_to(frame)
                 now = np.concatenate(_vertices(scratch, self.pieces))
                 if len(now) != len(rest):
-                    raise NebulaError(
-                        f'"{self.pieces[0].name}": the ground has another number of vertices at '
-                        f"frame {frame:g}; walkers need ground that keeps its topology"
+                    cause = f"the ground has another number of vertices at frame {frame:g}"
+                    raise object_error(
+                        self.pieces[0].name, cause, "walkers need ground that keeps its topology"
                     )
                 if np.abs(shift := now - rest).max() > noise:
                     corners, weights = self._anchors(points[index])

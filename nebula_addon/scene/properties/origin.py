@@ -1,10 +1,12 @@
 """`scene.nebula.origin`"""
 
+import json
 from typing import Annotated
 
 from bpy.props import EnumProperty, PointerProperty, StringProperty
 from bpy.types import Object, PropertyGroup
 
+from ...core.errors import Problem
 from .declare import HIDDEN, choices, properties
 
 
@@ -51,3 +53,10 @@ class NebulaOrigin(PropertyGroup):
     placed_on: Annotated[Object | None, PointerProperty(type=Object, options=HIDDEN)]
     placement: Annotated[str, StringProperty(options=HIDDEN)]
     problem: Annotated[str, StringProperty(options=HIDDEN)]
+
+    def refusal(self) -> Problem | None:
+        """Why its settings could not be applied. Files of format 1 may hold a plain sentence."""
+        if not self.problem.startswith("{"):
+            return Problem("", self.problem) if self.problem else None
+        stored = json.loads(self.problem)
+        return Problem(**stored | {"mentions": tuple(stored["mentions"])})

@@ -23,12 +23,12 @@ def check_camera(reader: SceneReader, obj: Object) -> None:
     own = settings(obj)
     for rival in MOTIONS:
         if rival != "camera" and getattr(own, rival).enabled:
-            problem = "cannot be on while it follows a target; turn one off"
-            raise setting_error(obj.name, f"{rival}.enabled", problem)
+            cause = "cannot be on while it follows a target"
+            raise setting_error(obj.name, f"{rival}.enabled", cause, "turn one off")
     checks.check_present(reader, obj, "camera.target", own.camera.target)
     if obj in links.upstream({own.camera.target: False}):
-        problem = f'"{own.camera.target.name}" moves with the camera itself; choose another'
-        raise setting_error(obj.name, "camera.target", problem)
+        cause = f'"{own.camera.target.name}" moves with the camera itself'
+        raise setting_error(obj.name, "camera.target", cause, "choose another")
     checks.check_axes(own.camera.target)
 
 

@@ -48,8 +48,8 @@ def _of_empty(obj: Object, half_size: Vectors) -> shapes.Shape:
         "TORUS": (x, y, _EMPTY_TUBE * z),
     }.get(gravity.shape)
     if corner is None:
-        problem = f"is {gravity.shape.title()}, but the object has no geometry; choose another"
-        raise setting_error(obj.name, "gravity.shape", problem)
+        cause = f"is {gravity.shape.title()}, but the object has no geometry"
+        raise setting_error(obj.name, "gravity.shape", cause, "choose another")
     return shapes.fitted(gravity.shape, np.array([corner, np.negative(corner)]), gravity.invert)
 
 
@@ -68,8 +68,8 @@ def _of_geometry(reader: SceneReader, obj: Object, stretch: Matrices) -> shapes.
         gravity.shape, ("vertices", points)
     )
     if not len(found) or not np.isfinite(points).all() or not np.ptp(points, axis=0).any():
-        problem = f"is {gravity.shape.title()}, but the object has no usable {needed}; add some"
-        raise setting_error(obj.name, "gravity.shape", problem)
+        cause = f"is {gravity.shape.title()}, but the object has no usable {needed}"
+        raise setting_error(obj.name, "gravity.shape", cause, "add some")
     if gravity.shape == "MESH":
         return solid_of(points, triangles[:, ::-1] if np.linalg.det(stretch) < 0 else triangles)
     if gravity.shape == "CURVE":

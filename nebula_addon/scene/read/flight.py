@@ -36,7 +36,7 @@ def read_flight(
     worlds = [world for world in pulling_sources(reader, ship) if not is_patch(world)]
     _check_order(ship, timeline.start)
     if not worlds:
-        raise setting_error(ship.name, "flight.enabled", "is on, but nothing pulls; add a planet")
+        raise setting_error(ship.name, "flight.enabled", "is on, but nothing pulls", "add a planet")
     sites = {site: origin(sampler.world(site)[start]) for site in flight_sites(ship)}
 
     def nearest(point: Vectors) -> Object:
@@ -60,40 +60,41 @@ def read_flight(
     return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps)
 
 
-def _error(ship: Object, index: int, setting: str, problem: str) -> NebulaError:
-    return setting_error(ship.name, f"flight.legs[{index}].{setting}", problem)
+def _error(ship: Object, index: int, setting: str, cause: str, cure: str) -> NebulaError:
+    return setting_error(ship.name, f"flight.legs[{index}].{setting}", cause, cure)
 
 
 def _check_order(ship: Object, start_frame: int) -> None:
     legs = list(settings(ship).flight.legs)
     if not legs:
-        raise setting_error(ship.name, "flight.legs", "is empty; add a leg, or turn flight off")
+        raise setting_error(ship.name, "flight.legs", "is empty", "add a leg, or turn flight off")
     for index, leg in enumerate(legs):
         before = legs[index - 1] if index else None
         if leg.frame_start < start_frame:
-            problem = f"is before the scene's start_frame {start_frame}; move it later"
-            raise _error(ship, index, "frame_start", problem)
+            cause = f"is before the scene's start_frame {start_frame}"
+            raise _error(ship, index, "frame_start", cause, "move it later")
         if leg.frame_end < leg.frame_start + _SHORTEST_LEG:
-            problem = f"must be {_SHORTEST_LEG} or more frames after frame_start; move it later"
-            raise _error(ship, index, "frame_end", problem)
+            cause = f"must be {_SHORTEST_LEG} or more frames after its start"
+            raise _error(ship, index, "frame_end", cause, "move it later")
         if before and leg.frame_start < before.frame_end:
             how = "comes before" if leg.frame_end <= before.frame_start else "overlaps"
-            problem = (
-                f"is {leg.frame_start}, so this {leg.kind.title()} {how} the {before.kind.title()} "
-                f"that ends at frame {before.frame_end}; move it later"
+            cause = (
+                f"is {leg.frame_start}, so this {leg.kind.title()} {how} the "
+                f"{before.kind.title()} that ends at frame {before.frame_end}"
             )
-            raise _error(ship, index, "frame_start", problem)
+            raise _error(ship, index, "frame_start", cause, "move it later")
         if before and (before.kind == "LAND") != (leg.kind == "LAUNCH"):
-            state = "landed; add a Launch" if before.kind == "LAND" else "in orbit; add a Land"
-            raise _error(ship, index, "kind", f"is {leg.kind.title()}, but it is {state} before it")
+            state, missing = ("landed", "Launch") if before.kind == "LAND" else ("in orbit", "Land")
+            cause = f"is {leg.kind.title()}, but it is {state}"
+            raise _error(ship, index, "kind", cause, f"add a {missing} before it")
 
 
 def _check_objects(reader: SceneReader, ship: Object, index: int, worlds: list[Object]) -> None:
     leg = settings(ship).flight.legs[index]
     if not np.isfinite(leg.altitude) or leg.altitude > 1e30:
-        raise _error(ship, index, "altitude", "is not a number; correct it")
+        raise _error(ship, index, "altitude", "is not a number", "correct it")
     if leg.uses_site(index):
         checks.check_present(reader, ship, f"flight.legs[{index}].site", leg.site)
     if leg.body and leg.body not in worlds:
-        problem = f'"{leg.body.name}" is no gravity source in this scene; enable its gravity'
-        raise _error(ship, index, "body", problem)
+        cause = f'"{leg.body.name}" is no gravity source in this scene'
+        raise _error(ship, index, "body", cause, "enable its gravity")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import ITSELF, object_error, setting_error
 from ...core.math.arrays import Flags, Floats, Indices, Matrices
 from ...core.math.transforms import affine, invert, moved_cloud, without_scale
 from ...core.world.floating_origin.patch import Globe
@@ -50,10 +50,11 @@ def read_globe(scene: Scene, planet: Object) -> tuple[Globe, SurfaceLayers, Matr
         with meshes.evaluated_mesh(evaluated) as mesh:
             triangles = meshes.triangles(mesh)
             if mesh is None or not len(triangles):
-                raise NebulaError(f'"{planet.name}" has no faces for a patch; choose a mesh')
+                cause = "has no faces for a patch"
+                raise setting_error(planet.name, ITSELF, cause, "choose a mesh")
             points = moved_cloud(stretch, meshes.vertices(mesh))
             if not np.isfinite(points).all():
-                raise NebulaError(f'"{planet.name}": a vertex is not a number; correct it')
+                raise object_error(planet.name, "a vertex is not a number", "correct it")
             faces = _indices(mesh.loop_triangles, "polygon_index", 1)[:, 0]
             centers = moved_cloud(stretch, floats(mesh.polygons, "center", 3))[faces]
             return Globe(points, triangles, centers), _skin(mesh, faces, triangles), stretch

@@ -31,11 +31,12 @@ def read_jumps(
 ) -> Jumps:
     walk, start, worlds = settings(obj).walk, timeline.start_index, pulling_sources(reader, obj)
     if not worlds:
-        raise setting_error(obj.name, "jump.enabled", "is on, but nothing pulls; add a planet")
+        raise setting_error(obj.name, "jump.enabled", "is on, but nothing pulls", "add a planet")
     props: dict[Object, list[Object]] = {world: [] for world in worlds}
     if walk.enabled and walk.planet:
         if walk.loop:
-            raise setting_error(obj.name, "walk.loop", "cannot be on while it jumps; turn one off")
+            cause = "cannot be on while it jumps"
+            raise setting_error(obj.name, "walk.loop", cause, "turn one off")
         # First, so that it keeps its route where two worlds share their ground.
         props = {walk.planet: []} | props | {walk.planet: ground_pieces(reader, obj)[1:]}
     whole = (
@@ -59,10 +60,10 @@ def _takeoffs(obj: Object, start_frame: int) -> tuple[Takeoff, ...]:
     for index, takeoff in enumerate(settings(obj).jump.takeoffs):
         path, velocity = f"jump.takeoffs[{index}]", np.array(takeoff.velocity)
         if takeoff.frame < start_frame:
-            problem = f"is before the scene's start_frame {start_frame}; move it later"
-            raise setting_error(obj.name, f"{path}.frame", problem)
+            cause = f"is before the scene's start_frame {start_frame}"
+            raise setting_error(obj.name, f"{path}.frame", cause, "move it later")
         if not (np.abs(velocity) < _FASTEST).all():
-            raise setting_error(obj.name, f"{path}.velocity", "is not a number; correct it")
+            raise setting_error(obj.name, f"{path}.velocity", "is not a number", "correct it")
         in_character = velocity @ np.array([RIGHT, FORWARD, UP])
         found.append(Takeoff(index, takeoff.frame - start_frame, in_character))
     return tuple(sorted(found, key=lambda takeoff: takeoff.step))

@@ -44,7 +44,7 @@ def _kepler(obj: Object, attractor: Source | None, start_index: int) -> Kepler:
     has_size = elements.periapsis > 0 if elements else not any(orbit.velocity)
     if not mu and not (orbit.period and has_size):
         center = f'"{orbit.center.name}"' if orbit.center else "is the world origin, which"
-        problem = f"{center} has no gravity to hold a Kepler orbit; choose a source that pulls"
-        raise setting_error(obj.name, "orbit.center", problem)
+        cause = f"{center} has no gravity to hold a Kepler orbit"
+        raise setting_error(obj.name, "orbit.center", cause, "choose a source that pulls")
     radius = attractor.radius if attractor and not attractor.shape else 0.0
     return Kepler(mu, np.array(orbit.velocity), elements, orbit.period, radius)

@@ -179,9 +179,8 @@ def _alignment(obj: Object, sampler: Sampler, timeline: Timeline) -> Alignment:
     active = sampler.switch(obj, _OVERRIDE)
     if align.override_mode == "UP" and active.any() and not up[active].any():
         frame = timeline.first + int(np.argmax(active))
-        raise setting_error(
-            obj.name, "align.override_up", f"is zero at frame {frame}; give it a direction"
-        )
+        cause = f"is zero at frame {frame}"
+        raise setting_error(obj.name, "align.override_up", cause, "give it a direction")
     return Alignment(
         np.maximum(speed[:, 0], 0),
         active,

@@ -29,19 +29,21 @@ def read_site(scene: Scene) -> Site | None:
     if origin.mode == "OFF" or (origin.mode == "FOLLOW" and planet is None):
         return None
     if planet is None or planet not in scene.objects.values():
-        raise setting_error(scene.name, "origin.planet", "is empty or was deleted; choose a planet")
+        cause = "is empty or was deleted"
+        raise setting_error(scene.name, "origin.planet", cause, "choose a planet")
     if is_patch(planet) or is_anchor(planet):
-        problem = f'"{planet.name}" is not a whole planet; choose the globe'
-        raise setting_error(scene.name, "origin.planet", problem)
+        cause = f'"{planet.name}" is not a whole planet'
+        raise setting_error(scene.name, "origin.planet", cause, "choose the globe")
     if planet.type not in meshes.HAS_SURFACE and not settings(planet).gravity.radius:
-        raise setting_error(planet.name, "gravity.radius", "is 0, and it has no faces; give it one")
+        cause = "is 0, and it has no faces"
+        raise setting_error(planet.name, "gravity.radius", cause, "give it one")
     latitude = parse_degrees(origin.latitude, "NS")
     if latitude is None or abs(latitude) > np.pi / 2:
-        problem = f'"{origin.latitude}" is not from -90 to 90 degrees; write it like 33.9 S'
-        raise setting_error(scene.name, "origin.latitude", problem)
+        cause = f'"{origin.latitude}" is not from -90 to 90 degrees'
+        raise setting_error(scene.name, "origin.latitude", cause, "write it like 33.9 S")
     if (longitude := parse_degrees(origin.longitude, "EW")) is None:
-        problem = f'"{origin.longitude}" is not a number of degrees; write it like 70.7 W'
-        raise setting_error(scene.name, "origin.longitude", problem)
+        cause = f'"{origin.longitude}" is not a number of degrees'
+        raise setting_error(scene.name, "origin.longitude", cause, "write it like 70.7 W")
     return Site(planet, latitude, longitude)
 
 
@@ -52,6 +54,6 @@ def site_in_planet(scene: Scene, site: Site) -> Matrices:
     if planet.type in meshes.HAS_SURFACE:
         distance = ground_distance(read_globe(scene, planet)[0], axes[:, 2]) or distance
     if not distance:
-        problem = f'has no ground of "{planet.name}" at it; choose another site'
-        raise setting_error(scene.name, "origin.latitude", problem)
+        cause = f'has no ground of "{planet.name}" at it'
+        raise setting_error(scene.name, "origin.latitude", cause, "choose another site")
     return affine(axes, axes[:, 2] * distance)

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import ITSELF, setting_error
 from ...core.math.arrays import Floats, Indices
 from ..properties import scene_settings, uses_nebula
 from ..reader import SceneReader
@@ -22,7 +22,7 @@ def cuts_of(scene: Scene) -> dict[int, Object]:
     # Of two on one frame, Blender takes the first.
     cuts = {marker.frame: marker.camera for marker in reversed(markers)}
     if not cuts and scene.camera is None:
-        raise NebulaError(f'"{scene.name}" has no camera for the sky to follow; add one')
+        raise setting_error(scene.name, ITSELF, "has no camera for the sky to follow", "add one")
     return dict(sorted(cuts.items())) or {animation_range(scene)[0]: scene.camera}
 
 
@@ -39,8 +39,8 @@ def sun_of(reader: SceneReader) -> Object | None:
         lamps = [obj for obj in reader.objects if is_sun_lamp(obj) and not obj.hide_render]
         return max(lamps, key=lambda obj: (obj.data.energy, obj.name_full), default=None)
     if chosen not in reader.objects:
-        problem = f'"{chosen.name}" is not in the scene; put it back, or choose another'
-        raise setting_error(reader.scene.name, "sky.sun", problem)
+        cause = f'"{chosen.name}" is not in the scene'
+        raise setting_error(reader.scene.name, "sky.sun", cause, "put it back, or choose another")
     return chosen
 
 
@@ -48,7 +48,5 @@ def sky_sources(reader: SceneReader, cameras: list[Object]) -> list[Object]:
     carried = {source for camera in cameras for source in reader.sources_carried_by(camera)}
     if sources := [source for source in reader.sources if source not in carried]:
         return sources
-    raise NebulaError(
-        f'"{reader.scene.name}" has no planet for the sky to stand on; '
-        "add one, or enable an object's gravity"
-    )
+    cause = "has no planet for the sky to stand on"
+    raise setting_error(reader.scene.name, ITSELF, cause, "add one, or enable an object's gravity")

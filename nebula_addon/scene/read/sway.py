@@ -7,10 +7,10 @@ from bpy.types import Object, PoseBone
 from mathutils import Vector
 
 from ...core.character.gait.skeleton import HOLDER
-from ...core.errors import NebulaError
+from ...core.errors import ITSELF, Problem, object_error, setting_error
 from ...core.math.arrays import Matrices
 from ...core.math.transforms import Transforms, decompose
-from ...core.motion import Motion, Notice
+from ...core.motion import Motion
 from ...core.motions.sway.chains import Chain, SwayRig
 from .. import links
 from ..evaluate.scratch import scratch_scene
@@ -27,7 +27,7 @@ class Swaying(NamedTuple):
     rig: SwayRig
     chains: list[Chain]
     channels: Transforms  # (frames, bones), without sway
-    notices: list[Notice]
+    notices: list[Problem]
 
 
 def loop_length(root: PoseBone, motion: Motion) -> int | None:
@@ -36,7 +36,8 @@ def loop_length(root: PoseBone, motion: Motion) -> int | None:
 
 def read_sway(reader: SceneReader, obj: Object, motion: Motion) -> Swaying:
     if obj.mode == "EDIT":
-        raise NebulaError(f'"{obj.name}" is in Edit Mode, where it cannot sway; leave Edit Mode')
+        cause = "is in Edit Mode, where it cannot sway"
+        raise setting_error(obj.name, ITSELF, cause, "leave Edit Mode")
     roots = sway_roots(obj)
     _check_spares_the_legs(obj, roots, motion)
     bones = [bone for bone in bones_in_order(obj) if _root_of(bone, roots)]
@@ -45,13 +46,13 @@ def read_sway(reader: SceneReader, obj: Object, motion: Motion) -> Swaying:
     chains, notices = [], []
     if not reader.sources:
         text = "there is no gravity source for its sway to hang by; enable gravity on a planet"
-        notices.append(Notice(obj.name, text))
+        notices.append(Problem(obj.name, text))
     for root in (bone for bone in bones if bone in roots):
         own = sway_settings(root)
         members = [i for i, bone in enumerate(bones) if _root_of(bone, roots) == root]
         if root.name in held:
             text = f'a constraint poses the bone "{root.name}"; enable sway on its control instead'
-            notices.append(Notice(obj.name, text))
+            notices.append(Problem(obj.name, text))
         free = tuple(i for i in members if bones[i].name not in held)
         if free and own.stiffness < _STIFFEST:
             period = loop_length(root, motion)
@@ -81,9 +82,9 @@ def _check_spares_the_legs(obj: Object, roots: list[PoseBone], motion: Motion) -
     for node in sorted(gait.bearing_nodes) if gait and gait.legs else ():
         name = gait.skeleton.names[node]
         if node != HOLDER and (root := _root_of(obj.pose.bones[name], roots)):
-            raise NebulaError(
-                f'"{obj.name}": sway.enabled on "{root.name}" would swing "{name}", which '
-                "the walk needs; enable it on the first bone of the tail or the hair"
+            cause = f'sway.enabled on "{root.name}" would swing "{name}", which the walk needs'
+            raise object_error(
+                obj.name, cause, "enable it on the first bone of the tail or the hair"
             )
 
 

@@ -55,8 +55,8 @@ class Planets:
 
 
 def no_faces(walker: Object, planet: Object) -> NebulaError:
-    problem = f'"{planet.name}" has no faces to walk on; choose a mesh'
-    return setting_error(walker.name, "walk.planet", problem)
+    cause = f'"{planet.name}" has no faces to walk on'
+    return setting_error(walker.name, "walk.planet", cause, "choose a mesh")
 
 
 def read_walk(
@@ -83,8 +83,9 @@ def read_walk(
     has_speed = authored.is_animated(_SPEED) or walk.speed > 0
     speed = np.maximum(rates.values(obj, _SPEED)[:, 0], 0) if has_speed else None
     if walk.loop and authored.is_animated(_SPEED):
+        cause = "needs a steady speed"
         raise setting_error(
-            obj.name, "walk.loop", "needs a steady speed; remove the keys on walk.speed"
+            obj.name, "walk.loop", cause, "remove the keys on walk.speed", mentions=("walk.speed",)
         )
     to_planet = invert(planet.world[start])
     return Walk(
@@ -146,8 +147,10 @@ def _curve_points(reader: SceneReader, walker: Object, curve: Object) -> tuple[V
             with meshes.evaluated_mesh(evaluated) as mesh:
                 points = moved_cloud(np.array(evaluated.matrix_world), meshes.vertices(mesh))
     if len(points) < 2 or not np.isfinite(points).all():
-        problem = f'"{curve.name}" has no spline to follow; choose a curve with two points or more'
-        raise setting_error(walker.name, "walk.curve", problem)
+        cause = f'"{curve.name}" has no spline to follow'
+        raise setting_error(
+            walker.name, "walk.curve", cause, "choose a curve with two points or more"
+        )
     return points, curve.data.splines[0].use_cyclic_u
 
 

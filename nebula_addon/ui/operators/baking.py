@@ -34,7 +34,7 @@ class _OnActors(Reporting):
 
     def objects(self, context: Context) -> list[Object] | None:
         if self.only_selected and not context.selected_objects:
-            raise api.NebulaError("Nothing is selected; select an object that Nebula moves")
+            raise api.NebulaError("Nothing is selected", "select an object that Nebula moves")
         return list(context.selected_objects) if self.only_selected else None
 
 
@@ -92,7 +92,9 @@ class NEBULA_OT_bake(_OnActors):
         except api.NebulaError as error:
             return self.refuse(error)
         except ReferenceError:  # from another window, which a modal operator cannot block
-            return self.refuse(api.NebulaError("Something was deleted during the bake; bake again"))
+            return self.refuse(
+                api.NebulaError("Something was deleted during the bake", "bake again")
+            )
         finally:
             if not goes_on:
                 job.end()

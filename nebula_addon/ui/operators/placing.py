@@ -7,7 +7,7 @@ import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Event, Object
 
-from ...core.errors import NebulaError
+from ...core.errors import object_error
 from ...core.math.arrays import Vectors, tangent_part
 from ...core.math.transforms import moved_cloud, turned
 from ...scene.bakes.record import is_baked
@@ -64,7 +64,8 @@ class NEBULA_OT_place_character(Pointing):
 
     @classmethod
     def subject_obstacle(cls, context: Context, subject: Object) -> str | None:
-        return spots.why_not_placed(context.scene, subject)
+        problem = spots.why_not_placed(context.scene, subject)
+        return problem.sentence() if problem else None
 
     def sketch(self, sketch: Sketch) -> None:
         if (facing := self._facing()) is not None:
@@ -111,7 +112,7 @@ class NEBULA_OT_place_site(Pointing):
     def finish(self, context: Context) -> Iterable[str]:
         ship, legs = self.subject, _site_legs(self.subject)
         if self.leg not in (-1, *legs):
-            raise NebulaError(f'"{ship.name}": leg {self.leg} takes no site; choose a Land leg')
+            raise object_error(ship.name, f"leg {self.leg} takes no site", "choose a Land leg")
         index = legs[-1] if self.leg < 0 else self.leg
         sites.place_site(context.scene, ship, index, self.stroke[-1])
         if is_baked(ship):

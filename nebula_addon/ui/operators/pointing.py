@@ -82,7 +82,7 @@ class Pointing(Reporting):
 
     def run(self, context: Context) -> Iterable[str]:
         if not self.stroke:
-            raise NebulaError(f"{self.bl_label} needs the mouse; call it with 'INVOKE_DEFAULT'")
+            raise NebulaError(f"{self.bl_label} needs the mouse", "call it with 'INVOKE_DEFAULT'")
         return self.finish(context)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:

@@ -5,6 +5,7 @@ from bpy.types import Context
 from ...scene.crowds.fit import misfit
 from ...scene.crowds.members import crowd_of
 from ...scene.properties import settings
+from ...workflows.checking.problems import diagnose
 from .actor import ActorPanel
 from .base import Page
 from .form import Form
@@ -36,8 +37,8 @@ class CrowdPanel(Page):
             form.fields(crowd, "inner_radius", "outer_radius", align=True)
             last = "spacing" if crowd.kind == "FLEET" else "tumble"
             form.fields(crowd, "inclination", "period", last)
-        if reason := misfit(form.context.scene, holder):
-            form.problem(reason)
+        if problem := misfit(scene := form.context.scene, holder):
+            form.problem(diagnose(scene, holder, problem, is_error=False).text)
         row = form.layout.row(align=True)
         row.operator("nebula.scatter_crowd", icon="FILE_REFRESH")
         row.operator("nebula.remove_crowd", text="", icon="TRASH")

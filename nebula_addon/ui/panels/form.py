@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import ID, Context, Object, UILayout
 
 from ...scene.properties.motions.sway import NebulaSway
-from ...workflows.checking.problems import Problem
+from ...workflows.checking.problems import Diagnostic
 from ..watch import statuses_of
 from .notes import note_for
 
@@ -31,7 +31,7 @@ class Form:
         inner.layout = layout
         return inner
 
-    def about_scene(self, problems: list[Problem]) -> None:
+    def about_scene(self, problems: list[Diagnostic]) -> None:
         """From here on it shows these, and not the active object's."""
         self._owner, self._unshown = self.context.scene, problems
 
@@ -87,16 +87,16 @@ class Form:
             return None
         return group.path_from_id(name).removeprefix("nebula.")
 
-    def _of_group(self, *names: str) -> list[Problem]:
+    def _of_group(self, *names: str) -> list[Diagnostic]:
         return [problem for problem in self._unshown if problem.setting.split(".")[0] in names]
 
-    def _show(self, problems: list[Problem]) -> None:
+    def _show(self, problems: list[Diagnostic]) -> None:
         for problem in problems:
             self._unshown.remove(problem)
             self.problem(problem.text, problem.is_error)
 
 
-def flag_problems(header: UILayout, problems: list[Problem]) -> None:
+def flag_problems(header: UILayout, problems: list[Diagnostic]) -> None:
     """An icon for the header of a panel, which may be closed."""
     if problems:
         header.alert = any(problem.is_error for problem in problems)

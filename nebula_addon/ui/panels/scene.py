@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from bpy.types import Context
 
 from ...scene.properties import scene_settings
-from ...workflows.checking.problems import Problem, scene_problem
+from ...workflows.checking.problems import Diagnostic, diagnose
 from ...workflows.environment import sky_preview
 from ..watch import statuses_of
 from .base import CLOSED, Page
@@ -25,7 +25,7 @@ class _Part(Page):
     under = ScenePanel
     group_name: ClassVar[str]
 
-    def problems(self, context: Context) -> list[Problem]:
+    def problems(self, context: Context) -> list[Diagnostic]:
         raise NotImplementedError
 
     def draw_header_preset(self, context: Context) -> None:
@@ -44,10 +44,10 @@ class OriginPanel(_Part):
     bl_label = "Floating Origin"
     group_name = "origin"
 
-    def problems(self, context: Context) -> list[Problem]:
+    def problems(self, context: Context) -> list[Diagnostic]:
         scene = context.scene
-        messages = (scene_settings(scene).origin.problem, True), (statuses_of(scene).jitter, False)
-        return [scene_problem(scene, text, is_error) for text, is_error in messages if text]
+        found = (scene_settings(scene).origin.refusal(), True), (statuses_of(scene).jitter, False)
+        return [diagnose(scene, scene, each, is_error) for each, is_error in found if each]
 
     def fill_group(self, form: Form, origin: Any) -> None:
         form.field(origin, "mode", text="Mode")
@@ -68,9 +68,9 @@ class SkyPanel(_Part):
     bl_label = "Sky"
     group_name = "sky"
 
-    def problems(self, context: Context) -> list[Problem]:
-        text = sky_preview.problem(context.scene)
-        return [scene_problem(context.scene, text, is_error=False)] if text else []
+    def problems(self, context: Context) -> list[Diagnostic]:
+        scene, problem = context.scene, sky_preview.problem(context.scene)
+        return [diagnose(scene, scene, problem, is_error=False)] if problem else []
 
     def fill_group(self, form: Form, sky: Any) -> None:
         if not sky.is_added:
@@ -86,7 +86,7 @@ class PhysicsPanel(_Part):
     bl_label = "Physics"
     group_name = "physics"
 
-    def problems(self, context: Context) -> list[Problem]:
+    def problems(self, context: Context) -> list[Diagnostic]:
         return list(statuses_of(context.scene).physics.values())
 
     def fill_group(self, form: Form, physics: Any) -> None:

@@ -21,7 +21,7 @@ class StartPanel(Page):
         # Last, so that the buttons stay under the mouse as the text changes.
         form.within(form.layout.box()).message(next_step(form), "INFO")
         if form.statuses.jitter:
-            form.problem(form.statuses.jitter)
+            form.problem(str(form.statuses.jitter))
 
 
 def next_step(form: Form) -> str:

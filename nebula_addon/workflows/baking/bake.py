@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import ITSELF, Problem, object_error, setting_error
 from ...core.math.arrays import Floats
-from ...core.motion import Notice, Result
+from ...core.motion import Result
 from ...core.quality import Quality
 from ...engine import origin_shift
 from ...engine.solve import check_span, solve
@@ -140,9 +140,8 @@ def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Flo
     first = scene.frame_start if frame_start is None else frame_start
     last = scene.frame_end if frame_end is None else frame_end
     if last < first:
-        raise NebulaError(
-            f'"{scene.name}": frame_end {last} is before frame_start {first}; swap them'
-        )
+        cause = f"frame_end {last} is before frame_start {first}"
+        raise object_error(scene.name, cause, "swap them")
     first, last = animation_range(scene, first, last)
     check_span(scene, first, last)
     return np.arange(first, last + 1.0)
@@ -167,7 +166,7 @@ def _draft(
     actors: list[Object],
     result: Result,
     frames: Floats,
-) -> list[Notice]:
+) -> list[Problem]:
     """Each motion in `result` becomes what its keys play, so that is what is measured."""
     motions, orders = [result[actor.name_full] for actor in actors], []
     for actor, motion in zip(actors, motions, strict=True):
@@ -207,13 +206,13 @@ def _chosen_actors(reader: SceneReader, objects: Iterable[Object]) -> list[Objec
     actors = list(dict.fromkeys(actor_of(reader.scene, obj) for obj in objects))
     for obj in actors:
         if obj not in reader.objects:
-            raise NebulaError(
-                f'"{obj.name}" is not in the scene "{reader.scene.name}"; link it there'
-            )
+            cause = f'is not in the scene "{reader.scene.name}"'
+            raise setting_error(obj.name, ITSELF, cause, "link it there")
     # A planet among the selected objects has nothing to bake, and is no mistake.
     if actors and not any(map(is_driven, actors)):
-        raise NebulaError(
-            f'"{actors[0].name}" has nothing to bake; enable its align, orbit, walk, flight or jump'
+        cause = "has nothing to bake"
+        raise setting_error(
+            actors[0].name, ITSELF, cause, "enable its align, orbit, walk, flight or jump"
         )
     return list(filter(is_driven, actors))
 

@@ -28,9 +28,8 @@ class KeyReducer:
         self._reader, self._frames = reader, frames
         self._own = own = scene_settings(reader.scene).thinning
         if own.enabled and not np.isfinite([own.tolerance, own.angle]).all():
-            raise setting_error(
-                reader.scene.name, "thinning", "has a value that is not a number; correct it"
-            )
+            cause = "has a value that is not a number"
+            raise setting_error(reader.scene.name, "thinning", cause, "correct it")
         self._grounds = _grounds(reader) if own.enabled else set()
 
     def thins(self, actor: Object) -> bool:

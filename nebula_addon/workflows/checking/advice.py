@@ -6,9 +6,10 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...core.character.gait.gait import Gait
+from ...core.errors import Problem
 from ...core.math.arrays import dot, length, unit
 from ...core.math.transforms import axis_lengths
-from ...core.motion import Motion, Notice
+from ...core.motion import Motion
 from ...core.motions.orbit.conics import Elements
 from ...scene import links
 from ...scene.animation import curves, paths
@@ -28,9 +29,10 @@ from ..setup.placing import nearest_source
 _MOST_UNEVEN = 1.4
 
 
-def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Notice]:
+def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Problem]:
+    jitter = [found] if (found := jitter_advice(reader, actor, motion)) else []
     if is_free(reader, actor) and reader.sources and not actor.rigid_body:
-        return [Notice(actor.name, text) for text in jitter_advice(reader, actor, motion)]
+        return jitter
     own, texts = settings(actor), []
     needs_gravity = own.align.enabled and own.align.override_mode == "FREE"
     if motion.gait:
@@ -38,21 +40,20 @@ def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Notic
         texts += _ground_advice(reader, actor)
     elif needs_gravity and not pulling_sources(reader, actor):
         texts.append("there is no gravity source to align to; enable gravity on a planet")
-    texts += _orbit_advice(actor, motion) if own.orbit.enabled else []
+    jitter += _orbit_advice(actor, motion) if own.orbit.enabled else []
     texts += _pad_advice(reader, actor)
-    texts += jitter_advice(reader, actor, motion)
     if actor.parent and _is_sheared(motion):
         texts.append(
             f'the uneven scale of its parent "{actor.parent.name}" shears it; apply that scale'
         )
     if is_simulated_body(reader, actor):
         texts.append("the rigid body solver moves it, so Nebula gives it only the pose to start in")
-    return [Notice(actor.name, text) for text in texts]
+    return [Problem(actor.name, text) for text in texts] + jitter
 
 
-def source_advice(reader: SceneReader) -> list[Notice]:
+def source_advice(reader: SceneReader) -> list[Problem]:
     text = "it pulls toward its origin, which is far from its middle; move the origin"
-    return [Notice(source.name, text) for source in reader.sources if _is_off_center(source)]
+    return [Problem(source.name, text) for source in reader.sources if _is_off_center(source)]
 
 
 def _is_sheared(motion: Motion) -> bool:
@@ -60,17 +61,32 @@ def _is_sheared(motion: Motion) -> bool:
     return bool(np.abs(dot(axes, np.roll(axes, 1, axis=0))).max() > np.sin(np.radians(1)))
 
 
-def _orbit_advice(actor: Object, motion: Motion) -> list[str]:
+def _orbit_advice(actor: Object, motion: Motion) -> list[Problem]:
     orbit = settings(actor).orbit
     if orbit.kind == "KEPLER":
         ignored = [name for name in Elements._fields if getattr(orbit, name)]
         if ignored and orbit.start_from != "ELEMENTS":
-            return [f"orbit.{ignored[0]} has no effect until orbit.start_from is Elements"]
+            return [
+                Problem(
+                    actor.name,
+                    "has no effect until orbit.start_from is Elements",
+                    "",
+                    f"orbit.{ignored[0]}",
+                    mentions=("orbit.start_from",),
+                )
+            ]
         return []
     moves = np.ptp(motion.position_world, axis=0).max() > 1e-6
     if moves or not orbit.rotation_count or motion.timeline.times[-1] <= orbit.delay:
         return []
-    return ["it starts on orbit.axis, so it has no circle to follow; move it, or change the axis"]
+    return [
+        Problem(
+            actor.name,
+            "it starts on orbit.axis, so it has no circle to follow",
+            "move it, or change the axis",
+            mentions=("orbit.axis",),
+        )
+    ]
 
 
 def _pad_advice(reader: SceneReader, ship: Object) -> list[str]:

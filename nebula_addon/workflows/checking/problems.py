@@ -1,12 +1,11 @@
 """Errors and warnings, each traced to the setting that causes it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from bpy.types import Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import ITSELF, NebulaError, Problem
 from ...engine.motions import motions_of
 from ...scene import checks
 from ...scene.bakes.record import is_baked
@@ -16,47 +15,45 @@ from ...scene.timing import animation_range
 from ..environment import physics
 from .advice import advice_for, source_advice
 
-_MESSAGE = re.compile(r'"(?P<owner>.+?)": (?P<text>.*)', re.DOTALL)
-# Quoted names are matched only to be passed over.
-_PATH = re.compile(r'"[^"]*"|\b[a-z]+(?:[._][a-z]+|\[\d+\])+')
 
+class Diagnostic(NamedTuple):
+    """A problem as a panel shows it."""
 
-class Problem(NamedTuple):
     owner: str  # the name of the object or scene to put right
     setting: str  # a path under its `nebula`; empty if no one setting is to blame
     text: str  # with settings called by their labels
     is_error: bool
 
 
-def actor_problems(reader: SceneReader, actor: Object) -> list[Problem]:
+def actor_problems(reader: SceneReader, actor: Object) -> list[Diagnostic]:
     """From what the preview has already worked out, or else from the settings alone."""
     if not is_driven(actor):
         return []
     is_live = scene_settings(reader.scene).live and not is_baked(actor)
     outcome = motions_of(reader.scene).latest(actor) if is_live else None
     if isinstance(outcome, NebulaError):
-        return [_traced(reader, actor, str(outcome), is_error=True)]
+        return [diagnose(reader.scene, actor, outcome.problem, is_error=True)]
     try:
         checks.check_actor(reader, actor)
         if is_live:
             checks.check_editable(actor, while_tweaking=True)
         notices = [*outcome.notices, *advice_for(reader, actor, outcome)] if outcome else []
     except NebulaError as error:
-        return [_traced(reader, actor, str(error), is_error=True)]
-    return [_traced(reader, actor, str(notice), is_error=False) for notice in notices]
+        return [diagnose(reader.scene, actor, error.problem, is_error=True)]
+    return [diagnose(reader.scene, actor, notice, is_error=False) for notice in notices]
 
 
-def source_problems(reader: SceneReader) -> Iterator[Problem]:
+def source_problems(reader: SceneReader) -> Iterator[Diagnostic]:
     for source in reader.sources:
         try:
             checks.check_source(source)
         except NebulaError as error:
-            yield _traced(reader, source, str(error), is_error=True)
+            yield diagnose(reader.scene, source, error.problem, is_error=True)
     for notice in source_advice(reader):
-        yield Problem(notice.subject, "gravity.shape", _sentence(notice.text), is_error=False)
+        yield diagnose(reader.scene, reader.scene.objects[notice.owner], notice, is_error=False)
 
 
-def physics_problems(reader: SceneReader) -> dict[str, Problem]:
+def physics_problems(reader: SceneReader) -> dict[str, Diagnostic]:
     """By the name of each part that no longer fits the scene."""
     scene, found = reader.scene, {}
     if not (uses_nebula(scene) and scene.is_editable):
@@ -69,40 +66,25 @@ def physics_problems(reader: SceneReader) -> dict[str, Problem]:
         try:
             if is_there and (reason := outdated(reader, *animation_range(scene))):
                 text = f"Out of date: {reason}. Press the button below, or Bake"
-                found[name] = Problem(scene.name, setting, text, is_error=False)
+                found[name] = Diagnostic(scene.name, setting, text, is_error=False)
         except NebulaError as error:
-            problem = scene_problem(scene, str(error), is_error=True)
+            problem = diagnose(scene, scene, error.problem, is_error=True)
             found[name] = problem._replace(setting=problem.setting or setting)
     return found
 
 
-def scene_problem(scene: Scene, message: str, is_error: bool) -> Problem:
-    parts = _MESSAGE.fullmatch(message)
-    if parts is None or parts["owner"] != scene.name:
-        return Problem(scene.name, "", message, is_error)
-    return Problem(scene.name, *_labelled(scene_settings(scene), parts["text"]), is_error)
-
-
-def _traced(reader: SceneReader, obj: Object, message: str, is_error: bool) -> Problem:
-    """Every message names its object and its setting (see `setting_error`)."""
-    parts = _MESSAGE.fullmatch(message)
-    owner = reader.scene.objects.get(parts["owner"]) if parts else None
-    if parts is None or owner is None:
-        return Problem(obj.name, "", message, is_error)
-    return Problem(owner.name, *_labelled(settings(owner), parts["text"]), is_error)
-
-
-def _labelled(own: Any, text: str) -> tuple[str, str]:
-    """The first setting that is named, and the text with labels in place of paths."""
-    named = []
-
-    def labelled(match: re.Match[str]) -> str:
-        if label := _label(own, match[0]):
-            named.append(match[0])
-        return label or match[0]
-
-    text = _sentence(_PATH.sub(labelled, text))
-    return named[0] if named else "", text
+def diagnose(scene: Scene, subject: Object | Scene, problem: Problem, is_error: bool) -> Diagnostic:
+    """Place a problem that `subject` ran into on the panel of its owner, if that has one."""
+    owner = scene.objects.get(problem.owner) if isinstance(subject, Object) else None
+    if not (owner := subject if subject.name == problem.owner else owner):
+        return Diagnostic(subject.name, "", str(problem), is_error)
+    own = settings(owner) if isinstance(owner, Object) else scene_settings(owner)
+    label = "it" if problem.setting == ITSELF else _label(own, problem.setting) or problem.setting
+    text = problem.sentence(label)
+    for path in problem.mentions:
+        text = text.replace(path, _label(own, path) or path)
+    setting = next((path for path in (problem.setting, *problem.mentions) if _label(own, path)), "")
+    return Diagnostic(owner.name, setting, text, is_error)
 
 
 def _label(own: Any, path: str) -> str | None:
@@ -113,7 +95,3 @@ def _label(own: Any, path: str) -> str | None:
         return None
     found = group.bl_rna.properties.get(name) if hasattr(group, "bl_rna") else None
     return found.name if found else None
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 from bpy.types import Scene
 
+from ...core.errors import Problem
 from ...engine.motions import motions_of
 from ..baking.status import Stamps, Status, listed
 from ..floating_origin.jitter import far_out
 from ..preview import live
-from .problems import Problem, actor_problems, physics_problems, source_problems
+from .problems import Diagnostic, actor_problems, physics_problems, source_problems
 
 
 class Entry(NamedTuple):
     state: Status
-    problems: list[Problem]
+    problems: list[Diagnostic]
 
     @property
-    def error(self) -> Problem | None:
+    def error(self) -> Diagnostic | None:
         return next((problem for problem in self.problems if problem.is_error), None)
 
     @property
@@ -37,11 +38,11 @@ class StatusCache:
         self.counts: Counter[Status] = Counter()
         self.failing = 0
         self.sources: list[str] = []
-        self.jitter: str | None = None  # a warning
-        self.physics: dict[str, Problem] = {}  # by part
+        self.jitter: Problem | None = None
+        self.physics: dict[str, Diagnostic] = {}  # by part
         # By the name of the object to put right, whichever actor ran into them.
-        self.problems: dict[str, list[Problem]] = {}
-        self._of_sources: list[Problem] = []
+        self.problems: dict[str, list[Diagnostic]] = {}
+        self._of_sources: list[Diagnostic] = []
         self._waiting: list[str] | None = None
 
     def shown(self) -> object:

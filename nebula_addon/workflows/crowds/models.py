@@ -2,7 +2,7 @@
 
 from bpy.types import Object
 
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import ITSELF, setting_error
 from ...core.math.transforms import size_and_shape
 from ...scene import checks, links
 from ...scene.crowds import members
@@ -22,17 +22,17 @@ def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
     for name in (p.identifier for p in own.bl_rna.properties if p.type == "FLOAT"):
         # Blender clamps an infinity to the largest float32.
         if not abs(getattr(own, name)) < 1e38:
-            raise setting_error(crowd.name, f"crowd.{name}", "is not a number; correct it")
+            raise setting_error(crowd.name, f"crowd.{name}", "is not a number", "correct it")
     checks.check_present(reader, crowd, "crowd.planet", own.planet)
     if not given:
-        raise setting_error(crowd.name, "crowd.models", "is empty; choose something to copy")
+        raise setting_error(crowd.name, "crowd.models", "is empty", "choose something to copy")
     used = [("planet", own.planet), *(("models", model) for model in given)]
     used += [("target", own.target)] if own.target and own.kind == "WALKERS" else []
     for setting, obj in used:
         checks.check_present(reader, crowd, f"crowd.{setting}", obj)
         if members.crowd_of(obj) == crowd and (obj != crowd or setting != "target"):
-            problem = f'"{obj.name}" is part of this crowd; choose another object'
-            raise setting_error(crowd.name, f"crowd.{setting}", problem)
+            cause = f'"{obj.name}" is part of this crowd'
+            raise setting_error(crowd.name, f"crowd.{setting}", cause, "choose another object")
     if own.kind == "WALKERS":
         _check_ground(crowd)
         given = [find_holder(model, reader.scene, own.planet) for model in given]
@@ -45,23 +45,25 @@ def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
 def _check_ground(crowd: Object) -> None:
     own = settings(crowd).crowd
     if own.planet.type not in meshes.HAS_SURFACE:
-        problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
-        raise setting_error(crowd.name, "crowd.planet", problem)
+        cause = f'"{own.planet.name}" has no faces to walk on'
+        raise setting_error(crowd.name, "crowd.planet", cause, "choose a mesh")
     if own.target == own.planet:
-        raise setting_error(crowd.name, "crowd.target", "is the planet; choose an object on it")
+        raise setting_error(crowd.name, "crowd.target", "is the planet", "choose an object on it")
     if own.ground and crowd.name in own.ground.all_objects:
-        raise setting_error(crowd.name, "crowd.ground", "holds the crowd itself; choose another")
+        raise setting_error(crowd.name, "crowd.ground", "holds the crowd itself", "choose another")
 
 
 def _check_model(crowd: Object, model: Object, size: float) -> None:
     planet = settings(crowd).crowd.planet
     check_readable(model)
     if model in (planet, *links.ancestors(planet)):
-        problem = f'"{model.name}" is the planet, or carries it; choose another object'
-        raise setting_error(crowd.name, "crowd.models", problem)
+        cause = f'"{model.name}" is the planet, or carries it'
+        raise setting_error(crowd.name, "crowd.models", cause, "choose another object")
     if model.mode == "EDIT":
-        raise NebulaError(f'"{model.name}" is in Edit Mode and cannot be copied; leave Edit Mode')
+        cause = "is in Edit Mode and cannot be copied"
+        raise setting_error(model.name, ITSELF, cause, "leave Edit Mode")
     if size < 1e-9:
-        raise setting_error(model.name, "scale", "is zero on the first frame; a model needs a size")
+        cause = "is zero on the first frame"
+        raise setting_error(model.name, "scale", cause, "a model needs a size")
     if model.animation_data and model.animation_data.use_tweak_mode:
         checks.check_editable(model)

@@ -86,15 +86,19 @@ def _band(reader: SceneReader, crowd: Object, planet_world: Matrices, room: Floa
     surface = [planet, *rest_of_planet(planet, reader.objects)]
     summit = _reach(reader, surface, planet_world) or settings(planet).gravity.radius or 1.0
     if 0 < own.inner_radius < summit:
-        problem = f'is inside "{planet.name}"; make it over {summit:.4g}, or 0'
-        raise setting_error(crowd.name, "crowd.inner_radius", problem)
+        cause = f'is inside "{planet.name}"'
+        raise setting_error(
+            crowd.name, "crowd.inner_radius", cause, f"make it over {summit:.4g}, or 0"
+        )
     highest = max(summit, _reach(reader, scenery_of(reader, planet), planet_world))
     inner = own.inner_radius or max(_INNER * summit, highest)
     if own.outer_radius and not own.inner_radius:
         inner = min(inner, max((summit + own.outer_radius - widest) / 2, summit))
     if 0 < own.outer_radius < inner + widest:
-        problem = f"leaves no room for the largest copy; make it over {inner + widest:.4g}, or 0"
-        raise setting_error(crowd.name, "crowd.outer_radius", problem)
+        cause = "leaves no room for the largest copy"
+        raise setting_error(
+            crowd.name, "crowd.outer_radius", cause, f"make it over {inner + widest:.4g}, or 0"
+        )
 
     def band_from(inner: float) -> Band:
         roomy = orbits.roomy_radius(inner, room) if own.kind == "FLEET" else inner + 2 * widest
@@ -113,11 +117,13 @@ def _circles(crowd: Object, band: Band, room: Floats, random: np.random.Generato
         return orbits.ring(band, room, random)
     circles = orbits.fleet(band, room, random)
     if len(circles.start) < len(room):
-        problem = (
-            f"is {len(room):,}, but the orbits have room for only about {len(circles.start):,}; "
-            "lower it, crowd.size or crowd.spacing, or raise crowd.outer_radius"
+        cause = f"is {len(room):,}, but the orbits have room for only about {len(circles.start):,}"
+        raise setting_error(
+            crowd.name,
+            "crowd.count",
+            cause,
+            "lower it, crowd.size or crowd.spacing, or raise crowd.outer_radius",
         )
-        raise setting_error(crowd.name, "crowd.count", problem)
     return circles
 
 
@@ -128,6 +134,6 @@ def _period(reader: SceneReader, crowd: Object, radius: float) -> float:
         sampler = Sampler(reader.scene, now, reader.solved, [planet], source_settings([planet]))
         mu = read_source(reader, planet, sampler, 0).mu(0)
     if not mu:
-        problem = f'is 0, and "{planet.name}" has no gravity to set it; give the seconds for a lap'
-        raise setting_error(crowd.name, "crowd.period", problem)
+        cause = f'is 0, and "{planet.name}" has no gravity to set it'
+        raise setting_error(crowd.name, "crowd.period", cause, "give the seconds for a lap")
     return float(2 * np.pi * np.sqrt(radius**3 / mu))

@@ -154,17 +154,13 @@ def _patterns_of(scene: Scene, crowd: Object, models: list[Object]) -> Iterator[
         if is_source(planet) and not was_source:
             settings(planet).gravity.enabled = False
         if isinstance(error, NebulaError):
-            raise NebulaError(_about_models(str(error), patterns, models)) from error
+            problem = error.problem
+            for pattern, model in zip(patterns, models, strict=False):
+                problem = problem.renamed(pattern.top.name, model.name)
+            raise NebulaError(problem) from error
         raise
     finally:
         crowd_copies.remove(obj for pattern in patterns for obj in pattern.objects)
-
-
-def _about_models(message: str, patterns: list[Pattern], models: list[Object]) -> str:
-    """The user has never seen the patterns."""
-    for pattern, model in zip(patterns, models, strict=False):
-        message = message.replace(f'"{pattern.top.name}"', f'"{model.name}"')
-    return message
 
 
 def _plan(

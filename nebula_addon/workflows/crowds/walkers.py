@@ -102,8 +102,8 @@ def _key_frames(reader: SceneReader, crowd: Object, frames_a_radius: float, last
     apart = max(int(min(LONGEST_STEP * frames_a_radius, _LONGEST_STEP_SECONDS * reader.fps)), 1)
     steps = math.ceil((max(last - reader.start_frame, 0) + _SPARE_SECONDS * reader.fps) / apart)
     if steps * settings(crowd).crowd.count > _MOST_KEYS:
-        problem = f"needs over {_MOST_KEYS:,} keys up to frame {last}; lower it, or end sooner"
-        raise setting_error(crowd.name, "crowd.count", problem)
+        cause = f"needs over {_MOST_KEYS:,} keys up to frame {last}"
+        raise setting_error(crowd.name, "crowd.count", cause, "lower it, or end sooner")
     return reader.start_frame + apart * np.arange(steps + 1.0)
 
 
@@ -120,8 +120,8 @@ def _read_muster(
         reader, own.planet, pieces, Sampler(reader.scene, now, reader.solved, [own.planet]), 0
     )
     if found is None:
-        problem = f'"{own.planet.name}" has no faces to walk on; choose a mesh'
-        raise setting_error(crowd.name, "crowd.planet", problem)
+        cause = f'"{own.planet.name}" has no faces to walk on'
+        raise setting_error(crowd.name, "crowd.planet", cause, "choose a mesh")
     ground = found[0]
     vertices, triangles = read_geometry(reader, pieces, planet_world, instances=False)
     props = read_geometry(reader, obstacles_of(reader, crowd), planet_world, instances=True)
@@ -131,8 +131,8 @@ def _read_muster(
         # At the planet's centre there is no vertical, so the object's own up chooses one.
         nudged = origin(own_planet) + 0.01 * walkers.room.min() * unit(turned(own_planet, UP))
         if (spot := ground_under(ground, nudged)) is None:
-            problem = f'needs ground under "{obj.name}"; move that over the planet\'s surface'
-            raise setting_error(crowd.name, setting, problem)
+            cause = f'needs ground under "{obj.name}"'
+            raise setting_error(crowd.name, setting, cause, "move that over the planet's surface")
         return spot
 
     # The rest of a real-size planet is too coarse to walk on, and out of sight.

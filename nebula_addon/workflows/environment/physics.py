@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from numpy.typing import ArrayLike
 
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import ITSELF, NebulaError, setting_error
 from ...core.math.arrays import Floats, Vectors, length
 from ...core.math.transforms import invert, moved, origin
 from ...core.world.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
@@ -71,8 +71,10 @@ def _gravity_on(reader: SceneReader, actor: Object | None, first: int, last: int
     combine = scene_settings(scene).combine
     gravity = field_along(origin(worlds[actor]), pulls, combine, path_from=0).gravity_world
     if length(gravity).max() < WEIGHTLESS:
-        problem = f'"{actor.name}" feels no gravity; choose an object that a source pulls on'
-        raise setting_error(scene.name, "physics.actor", problem)
+        cause = f'"{actor.name}" feels no gravity'
+        raise setting_error(
+            scene.name, "physics.actor", cause, "choose an object that a source pulls on"
+        )
     return gravity
 
 
@@ -82,7 +84,8 @@ def add_force_fields(
     """Toward `physics.planet`, or else the chosen source, or else the ruler. Returns warnings."""
     check_readable(scene)
     if not scene.is_editable:
-        raise NebulaError(f'"{scene.name}" is linked from another file; add the fields there')
+        cause = "is linked from another file"
+        raise setting_error(scene.name, ITSELF, cause, "add the fields there")
     with live.paused():
         plan = _plan_fields(motions_of(scene).look_at(scene), chosen, first, last)
         scene_settings(scene).physics.planet = plan.planet
@@ -134,24 +137,26 @@ def _is_as_planned(scene: Scene, field: Object, solver: Solver, plan: _Fields) -
 def _plan_fields(reader: SceneReader, chosen: Object | None, first: int, last: int) -> _Fields:
     scene, solvers = reader.scene, solvers_of(reader.scene)
     if not solvers:
-        raise NebulaError(
-            f'"{scene.name}" has nothing for a force field to pull; '
-            "add an active rigid body or an emitter of particles first"
+        cause = "has nothing for a force field to pull"
+        raise setting_error(
+            scene.name, ITSELF, cause, "add an active rigid body or an emitter of particles first"
         )
     for solver in solvers:
         weights = weights_of(scene, solver.particles)
         if solver.particles and not solver.particles.is_editable:
-            raise NebulaError(f'"{solver.name}" is linked from another file; make it local')
+            raise setting_error(solver.name, ITSELF, "is linked from another file", "make it local")
         if solver.problem:
             raise NebulaError(solver.problem)
         if not weights.all * weights.force:
-            problem = "shut out force fields; raise All and Force above zero"
-            raise setting_error(solver.name, "its Field Weights", problem)
+            cause = "shut out force fields"
+            raise setting_error(
+                solver.name, "its Field Weights", cause, "raise All and Force above zero"
+            )
     planet = scene_settings(scene).physics.planet or (chosen if chosen in reader.sources else None)
     planet = _present(reader, "planet", planet or _ruler(reader, solvers, first))
     if not is_source(planet) or settings(planet).gravity.shape not in _ROUND:
-        problem = f'"{planet.name}" is not a round gravity source; choose one, or key scene gravity'
-        raise setting_error(scene.name, "physics.planet", problem)
+        cause = f'"{planet.name}" is not a round gravity source'
+        raise setting_error(scene.name, "physics.planet", cause, "choose one, or key scene gravity")
     worlds, (source,) = read_shown(reader, [planet], [planet], first, last, as_if_baked=True)
     center_local = moved(invert(worlds[planet][0]), origin(source.world[0]))
     return _Fields(planet, center_local, source, np.arange(first, last + 1.0), solvers)
@@ -170,7 +175,7 @@ def _ruler(reader: SceneReader, solvers: list[Solver], frame: int) -> Object | N
 def _present(reader: SceneReader, setting: str, obj: Object | None) -> Object:
     if obj is None or obj not in reader.objects:
         problem = "is empty" if obj is None else f'"{obj.name}" is not in the scene'
-        raise setting_error(reader.scene.name, f"physics.{setting}", f"{problem}; choose another")
+        raise setting_error(reader.scene.name, f"physics.{setting}", f"{problem}", "choose another")
     return obj
 
 

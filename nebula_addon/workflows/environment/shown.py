@@ -48,7 +48,7 @@ def read_shown(
     )
     for outcome in outcomes.values() if as_if_baked else ():
         if isinstance(outcome, NebulaError):
-            raise NebulaError(str(outcome))
+            raise NebulaError(outcome.problem)
     known: Result = {a.name_full: m for a, m in outcomes.items() if not isinstance(m, NebulaError)}
     timeline = Timeline(min(first, start), max(last, start), start, reader.fps)
     baked = {obj: with_pose for obj, with_pose in needs.items() if playing_bake(obj)}

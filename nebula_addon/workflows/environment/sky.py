@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ...assets.lighting import SUNLIGHT, add_sun
 from ...assets.sky import LOOK, NODE, new_sky_world, sky_node
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import ITSELF, setting_error
 from ...core.math.arrays import Floats, cross, perpendicular, tangent_part, unit, unit_or
 from ...core.math.transforms import origin, turned
 from ...core.world import sky
@@ -38,7 +38,7 @@ def add_sky(scene: Scene) -> None:
     """Again, it brings back a sky that was set aside, and keys it anew."""
     check_readable(scene)
     if not scene.is_editable:
-        raise NebulaError(f'"{scene.name}" is linked from another file; add the sky there')
+        raise setting_error(scene.name, ITSELF, "is linked from another file", "add the sky there")
     own, now = scene_settings(scene).sky, round(scene.frame_current_final)
     with live.paused():
         reader = motions_of(scene).look_at(scene)
@@ -120,7 +120,7 @@ def _read_outlook(reader: SceneReader, first: int, last: int) -> sky.Outlook:
     scene, cuts, sun = reader.scene, cuts_of(reader.scene), sun_of(reader)
     cameras, frames = list(cuts.values()), np.arange(first, last + 1.0)
     if not np.isfinite(height := scene_settings(scene).sky.height):
-        raise setting_error(scene.name, "sky.height", "is not a number; correct it")
+        raise setting_error(scene.name, "sky.height", "is not a number", "correct it")
     worlds, sources = read_shown(
         reader, [*cameras, *filter(None, [sun])], sky_sources(reader, cameras), first, last
     )
@@ -148,9 +148,8 @@ def _by_path(outlook: sky.Outlook) -> dict[str, Floats]:
 
 def _tree(scene: Scene) -> bpy.types.NodeTree:
     if sky_node(scene.world) is None:
-        raise NebulaError(
-            f'"{scene.world.name}" has lost its "{NODE}" node; remove the sky and add it again'
-        )
+        cause = f'has lost its "{NODE}" node'
+        raise setting_error(scene.world.name, ITSELF, cause, "remove the sky and add it again")
     return scene.world.node_tree
 
 

@@ -14,7 +14,7 @@ import bpy
 from bpy.types import ID, Scene
 
 from ...assets.sky import LOOK
-from ...core.errors import NebulaError
+from ...core.errors import NebulaError, Problem
 from ...engine.events import listening
 from ...engine.motions import motions_of
 from ...scene.properties import scene_settings
@@ -31,14 +31,14 @@ _log = logging.getLogger("nebula")
 class _Keyed:
     inputs: Hashable = None
     frames: range = range(0)  # that are right for those inputs
-    problem: str | None = None
+    problem: Problem | None = None
     run: object = None  # of playback, in which the inputs were last compared
 
 
 _by_scene: dict[int, _Keyed] = {}
 
 
-def problem(scene: Scene) -> str | None:
+def problem(scene: Scene) -> Problem | None:
     """Why the sky is not following the camera, as last found."""
     keyed = _by_scene.get(scene.session_uid)
     return keyed.problem if keyed and shows_sky(scene) else None
@@ -55,7 +55,7 @@ def _follow(scene: Scene, wanted: range, ahead: int = 0) -> None:
                 sky.key_sky(reader, wanted[0], wanted[-1] + ahead, keep_others=True)
                 keyed.inputs, keyed.frames = inputs, range(wanted[0], wanted.stop + ahead)
         except NebulaError as error:
-            problem = str(error)
+            problem = error.problem
     if problem and problem != keyed.problem:
         _log.warning("Nebula's sky is not following: %s", problem)
     keyed.problem = problem

@@ -1,10 +1,12 @@
 """Warn of what is so far from the origin that float32 makes it jitter."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.errors import ITSELF, Problem
 from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import origin
 from ...core.motion import Motion
@@ -19,29 +21,31 @@ _SHOWS = 1 / 3000
 _CLOSE_SHOT = 3  # sizes away
 _PERSON = 1.8
 _NEAR = 100.0  # nothing within this of the origin is looked at further
-_PINNED = "it was baked round a far origin, so it will jitter; Clear it, then bake again"
 
 
-def jitter_advice(reader: SceneReader, actor: Object, motion: Motion) -> list[str]:
-    """Over its whole motion."""
+def jitter_advice(reader: SceneReader, actor: Object, motion: Motion) -> Problem | None:
+    """Judge an actor over its whole motion."""
     places = motion.position_world
     if origin_shift.is_set_up(reader.scene):
         places = origin(origin_shift.shown_world(reader, actor, motion))
     if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
-        return [_PINNED] if _is_pinned_far_off(actor, motion) else []
-    text = _jitter(reader.scene, actor, reader.character(actor).members, places)
-    return [f"it {text}"] if text else []
+        if not _is_pinned_far_off(actor, motion):
+            return None
+        cause = "it was baked round a far origin, so it will jitter"
+        return Problem(actor.name, cause, "Clear it, then bake again")
+    found = _jitter(reader.scene, actor, reader.character(actor).members, places)
+    return found and replace(found, cause=f"it {found.cause}", setting="")
 
 
-def far_out(scene: Scene) -> str | None:
-    """On the current frame. It solves nothing and writes nothing, so a panel may ask."""
+def far_out(scene: Scene) -> Problem | None:
+    """Judge the current frame. This solves nothing and writes nothing, so a panel may ask."""
     for obj in scene.objects:
         place = obj.matrix_world.translation
         if place.length < _NEAR:
             continue
         moves = obj == scene.camera or is_driven(obj) or (is_top(obj) and obj.animation_data)
-        if moves and (text := _jitter(scene, obj, obj.children_recursive, np.array([place]))):
-            return f'"{obj.name}" {text}'
+        if moves and (found := _jitter(scene, obj, obj.children_recursive, np.array([place]))):
+            return found
     return None
 
 
@@ -52,7 +56,7 @@ def _is_pinned_far_off(actor: Object, motion: Motion) -> bool:
     return bool(is_pinned and float32_step(motion.channels.location).max() > _SHOWS * _PERSON)
 
 
-def _jitter(scene: Scene, obj: Object, below: Iterable[Object], places: Vectors) -> str | None:
+def _jitter(scene: Scene, obj: Object, below: Iterable[Object], places: Vectors) -> Problem | None:
     away, steps = length(places), float32_step(places)
     if away.max() < _NEAR:
         return None
@@ -65,7 +69,8 @@ def _jitter(scene: Scene, obj: Object, below: Iterable[Object], places: Vectors)
         watched = max(size, float(seen_from.min()) / _CLOSE_SHOT)
     if steps.max() <= _SHOWS * watched:
         return None
-    return (
+    cause = (
         f"is {away.max():,.0f} units from the origin, where Blender moves it in steps of "
-        f"{steps.max():.2g}, so it will jitter; bring the floating origin to it (origin.mode)"
+        f"{steps.max():.2g}, so it will jitter"
     )
+    return Problem(obj.name, cause, "bring the floating origin to it (origin.mode)", ITSELF)

@@ -1,5 +1,6 @@
 """Stand the whole scene round the site that its settings ask for, or back where it was made."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ def on_edit(owner: ID, path: str) -> None:
         try:
             settle(owner)
         except NebulaError as error:
-            scene_settings(owner).origin.problem = str(error)
+            scene_settings(owner).origin.problem = json.dumps(vars(error.problem))
 
 
 def change(scene: Scene, **values: Any) -> None:

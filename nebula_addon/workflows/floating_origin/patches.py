@@ -10,7 +10,7 @@ from bpy.types import Mesh, NodeTree, Object, Scene
 from mathutils import Matrix
 
 from ...assets.globe import World, add_globe
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import NebulaError, object_error, setting_error
 from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import invert, origin
 from ...core.world.floating_origin.landscape import Landscape, heights
@@ -41,8 +41,10 @@ def add_real_planet(
 ) -> Object:
     """Under the scene, whose origin becomes a site on it."""
     if planet := origin_records.site_planet(scene):
-        problem = f'is already "{planet.name}"; turn the floating origin off first'
-        raise setting_error(scene.name, "origin.planet", problem)
+        cause = f'is already "{planet.name}"'
+        raise setting_error(
+            scene.name, "origin.planet", cause, "turn the floating origin off first"
+        )
     globe = add_globe(scene, world, seed)
     gravity = settings(globe).gravity
     gravity.enabled, gravity.radius, gravity.surface_gravity = True, world.radius, strength
@@ -73,9 +75,10 @@ def add_patch(
     """
     planet, placement = origin_records.site_planet(scene), origin_records.placement_of(scene)
     if planet is None or placement is None:
-        raise setting_error(scene.name, "origin.mode", "has no site for a patch; choose Site first")
+        cause = "has no site for a patch"
+        raise setting_error(scene.name, "origin.mode", cause, "choose Site first")
     if not 0 < reach < np.inf:
-        raise NebulaError(f'"{planet.name}": the reach of a patch is {reach:g}; make it over 0')
+        raise object_error(planet.name, f"the reach of a patch is {reach:g}", "make it over 0")
     checks.check_editable(planet)
     with live.paused():
         globe, skin, stretch = read_globe(scene, planet)
@@ -165,9 +168,8 @@ def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> O
         if length(site - obj[PATCH]["site"]) < radius + obj[PATCH]["radius"]
     ]
     if len(found) > 1:
-        raise NebulaError(
-            f'"{found[0].name}" and "{found[1].name}" would both overlap a patch here; remove one'
-        )
+        cause = f'"{found[0].name}" and "{found[1].name}" would both overlap a patch here'
+        raise NebulaError(cause, "remove one")
     return found[0] if found else None
 
 

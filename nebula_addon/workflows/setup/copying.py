@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import ITSELF, NebulaError, setting_error
 from ...scene import checks, links
 from ...scene.properties import MOTIONS, is_source, settings, uses_nebula
 from ...scene.reader import SceneReader
@@ -50,9 +50,9 @@ def _check_fits(model: Object, obj: Object) -> None:
     checks.check_editable(obj)
     own = settings(model)
     if own.camera.enabled and obj.type != "CAMERA":
-        raise NebulaError(f'"{obj.name}" is no camera, and is left as it is')
+        raise setting_error(obj.name, ITSELF, "is no camera, and is left as it is")
     if own.walk.enabled and obj.type in {"CAMERA", "LIGHT"}:
-        raise NebulaError(f'"{obj.name}" is no character, and is left as it is')
+        raise setting_error(obj.name, ITSELF, "is no character, and is left as it is")
 
 
 def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> None:

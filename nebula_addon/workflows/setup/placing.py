@@ -5,7 +5,7 @@ from bpy.types import Object, Scene, ViewLayer
 from mathutils import Vector
 
 from ...assets.planet import add_planet as build_planet
-from ...core.errors import NebulaError
+from ...core.errors import object_error
 from ...core.math.arrays import Vectors, length, perpendicular, tangent_part, unit, unit_or
 from ...core.math.local_frame import UP
 from ...core.math.transforms import moved_cloud, origin
@@ -68,9 +68,7 @@ def nearest_source(
     """By the distance to its surface."""
     sources = [s for s in pulling_sources(reader, obj) if candidates is None or s in candidates]
     if not sources:
-        raise NebulaError(
-            f'"{obj.name}": the scene has no gravity source for it; add a planet first'
-        )
+        raise object_error(obj.name, "the scene has no gravity source for it", "add a planet first")
 
     def gap(source: Object) -> float:
         world = np.array(source.matrix_world)

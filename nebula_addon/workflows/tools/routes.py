@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ...core.errors import NebulaError
+from ...core.errors import object_error
 from ...core.math.arrays import Matrices, Vectors, length
 from ...core.math.transforms import invert, moved_cloud, without_scale
 from ...core.path.stroke import BezierPath, spline_through
@@ -30,7 +30,7 @@ def draw_route(
     """Returns the curve. A character that does not yet walk on this planet is set walking."""
     checks.check_editable(walker)
     if len(stroke_planet) < 2 or not length(np.ptp(stroke_planet, axis=0)) > 0:
-        raise NebulaError(f'"{walker.name}": the route has no length; drag over the ground')
+        raise object_error(walker.name, "the route has no length", "drag over the ground")
     spline, walk = spline_through(footing.ground, stroke_planet), settings(walker).walk
     if not walk.enabled or walk.planet != footing.planet:
         walker = walk_on_planet(scene, walker, footing.planet, None)

@@ -1,12 +1,13 @@
 """Put a character or a prop on a spot of the ground."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.errors import NebulaError, setting_error
+from ...core.errors import NebulaError, Problem, object_error, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Matrices, Vectors, angle_about, length, unit
 from ...core.math.local_frame import AXES, UP, Axes, forward_of, frame_from, frames_of, nearest_axis
@@ -49,30 +50,31 @@ def footings_for(scene: Scene, obj: Object) -> list[PickedGround]:
         seen = [planet for planet in dict.fromkeys(planets) if planet.visible_get()]
         footings = [found for planet in seen if (found := footing_on(reader, planet, obj))]
     if not footings:
-        raise NebulaError(f'"{obj.name}": there is no ground for it; add a planet, or unhide one')
+        raise object_error(obj.name, "there is no ground for it", "add a planet, or unhide one")
     return footings
 
 
-def why_not_placed(scene: Scene, obj: Object) -> str | None:
-    own = settings(obj)
+def why_not_placed(scene: Scene, obj: Object) -> Problem | None:
+    own, problem = settings(obj), partial(Problem, obj.name)
     if is_baked(obj):
-        return "Its bake decides where it is; clear the bake first"
+        return problem("its bake decides where it is", "clear the bake first")
     if own.orbit.enabled or own.flight.enabled:
-        return "Its orbit or flight decides where it is; turn that off first"
+        return problem("its orbit or flight decides where it is", "turn that off first")
     if own.camera.enabled:
-        return "It follows its target; place that instead"
+        return problem("it follows its target", "place that instead")
     if Authored(obj).is_animated("location"):
-        return "Its location keys decide where it is; move it and set a key instead"
+        return problem("its location keys decide where it is", "move it and set a key instead")
     if own.walk.enabled and own.walk.route == "CURVE" and not own_route(SceneReader(scene), obj):
-        return "Its route is shared, animated or missing; move that curve, or draw a route"
+        cause = "its route is shared, animated or missing"
+        return problem(cause, "move that curve, or draw a route")
     return None
 
 
 def place(scene: Scene, obj: Object, spot: Spot) -> None:
     """So that it stands there at the current frame."""
     checks.check_editable(obj)
-    if reason := why_not_placed(scene, obj):
-        raise NebulaError(f'"{obj.name}": {reason[0].lower()}{reason[1:]}')
+    if problem := why_not_placed(scene, obj):
+        raise NebulaError(problem)
     with live.paused():
         if settings(obj).walk.enabled:
             _place_walker(scene, obj, spot)
@@ -84,8 +86,10 @@ def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
     reader, walk, footing = motions_of(scene).look_at(scene), settings(walker).walk, spot.footing
     planet, route = walk.planet, own_route(reader, walker)
     if route and planet != footing.planet:
-        problem = f'lies on another planet; draw a route on "{footing.planet.name}" instead'
-        raise setting_error(walker.name, "walk.curve", problem)
+        cause = "lies on another planet"
+        raise setting_error(
+            walker.name, "walk.curve", cause, f'draw a route on "{footing.planet.name}" instead'
+        )
     loads = [Load.of(reader, obj) for obj in (walker, route) if obj]
     try:
         if planet != footing.planet or not isinstance(motions_of(scene).latest(walker), Motion):
@@ -119,10 +123,8 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
         heading = turned(invert(footing.now_world), forward_of(motion.frame[row]))
         turn = 0 if facing is None else angle_about(rotations.rotate(tilt, heading), facing, up)
         carry.to(goal, float(turn))
-    raise NebulaError(
-        f'"{walker.name}": no start was found that brings it there by frame {frame:g}; '
-        "place it at an earlier frame"
-    )
+    cause = f"no start was found that brings it there by frame {frame:g}"
+    raise object_error(walker.name, cause, "place it at an earlier frame")
 
 
 def _stand(reader: SceneReader, obj: Object, spot: Spot) -> None:

@@ -65,8 +65,9 @@ def _rename_in_actions(rigs: list[Object], renames: Renames) -> None:
     armature = rigs[0].data
     played = {a for obj in bpy.data.objects if obj.data == armature for a in _played_by(obj)}
     actions = {action for rig in rigs for action, *_ in _held_by(rig)} | played
-    for action, users in bpy.data.user_map(subset=actions - {None}).items():
-        others = [user for user in users if isinstance(user, Object) and user.data != armature]
+    users = bpy.data.user_map(subset=actions - {None})
+    for action in filter(None, actions):
+        others = [o for o in users[action] if isinstance(o, Object) and o.data != armature]
         if action not in played:
             _rename_for(rigs, action, renames, in_place=action.is_editable and not others)
             continue

@@ -22,7 +22,7 @@ def test_a_walk_is_up_to_date_wherever_its_file_goes_until_the_ground_changes(tm
     before = snapshot()
     assert outdated() == {}
     assert snapshot() == before
-    scene.objects["Planet"].modifiers["Heightfield"].strength *= 1.1
+    scene.objects["Planet"].modifiers["Relief"].strength *= 1.1
     assert list(outdated()) == ["Mannequin"]
 
 

@@ -201,7 +201,7 @@ def test_walker_follows_an_edit_of_the_terrain_and_of_its_clip():
     rig, _ = add_character("mannequin")
     planet = on_rough_planet(rig, seconds=2)
     before = bone_worlds(rig, SHUFFLED)
-    planet.modifiers["Heightfield"].texture.noise_scale = 4
+    planet.modifiers["Relief"].texture.noise_scale = 4
     after = assert_preview_matches_bake(rig, read=bone_worlds)
     assert np.abs(places(after) - places(before)).max() > 0.05
     clip = rig.nebula.walk.action

@@ -168,7 +168,7 @@ def test_what_stops_the_sky_is_named_and_changes_nothing(scene):
     bpy.ops.nebula.add_sky()
     bpy.data.objects.remove(scene.camera)
     scene.frame_set(2)
-    assert "no camera" in sky_preview.problem(scene)
+    assert "no camera" in sky_preview.problem(scene).cause
     assert "no camera" in api.bake().warnings[-1]
     add_camera()
     scene.world.node_tree.nodes.remove(scene.world.node_tree.nodes["Nebula Sky"])

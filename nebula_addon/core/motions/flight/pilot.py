@@ -40,8 +40,8 @@ def fly(flight: Flight, own_world: RigidPose, start_index: int) -> Flown:
     for leg, following in zip(flight.legs, [*flight.legs[1:], None], strict=True):
         body, begins = flight.bodies[leg.body] if leg.body else state.body, leg.start
         if leg.kind in {"LAUNCH", "LAND"} and body is not state.body:
-            problem = f'is "{body.name}", but the ship is at "{state.body.name}"; transfer first'
-            raise flight.error(leg, "body", problem)
+            cause = f'is "{body.name}", but the ship is at "{state.body.name}"'
+            raise flight.error(leg, "body", cause, "transfer first")
         if isinstance(state, _Landed):
             way, state = _launch(flight, leg, following, state)
         elif leg.kind == "LAND":
@@ -70,8 +70,8 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | Parking:
         return _Landed(body, _rest(flight, leg, body, place))
     offset = own.position - body.center[0]
     if length(offset) <= body.extent:
-        problem = f'needs an orbit, but the ship starts on "{body.name}"; add a Launch before it'
-        raise flight.error(leg, "kind", problem)
+        cause = f'needs an orbit, but the ship starts on "{body.name}"'
+        raise flight.error(leg, "kind", cause, "add a Launch before it")
     normal = unit_or(cross(unit(offset), forward_of(own.frame)), -right_of(own.frame), 1e-3)
     return Parking(body, flight.mu(leg, body), 0, offset, unit(tangent_part(normal, unit(offset))))
 
@@ -79,13 +79,13 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | Parking:
 def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> RigidPose:
     """Standing on the topmost ground under a pose."""
     if (ground := body.ground) is None:
-        raise flight.error(leg, "body", f'"{body.name}" has no faces to stand on; choose a mesh')
+        raise flight.error(leg, "body", f'"{body.name}" has no faces to stand on', "choose a mesh")
     outward = unit_or(over_planet.position, rotations.rotate(over_planet.frame, UP))
     drop = ground.cast(outward * 2 * body.extent, -outward, 2 * body.extent)
     spot = outward * (2 * body.extent - drop) if np.isfinite(drop) else None
     spot = ground_under(ground, over_planet.position) if spot is None else spot
     if spot is None or not ground.up_at(spot).any():
-        raise flight.error(leg, "site", f'has no ground of "{body.name}" under it; move it')
+        raise flight.error(leg, "site", f'has no ground of "{body.name}" under it', "move it")
     return settled(ground, RigidPose(spot, over_planet.frame), flight.hull)
 
 

@@ -37,17 +37,17 @@ class Flight:
     hull: Vectors  # in character space
     fps: float
 
-    def error(self, leg: FlightLeg, setting: str, problem: str) -> NebulaError:
-        return setting_error(self.name, f"flight.legs[{leg.index}].{setting}", problem)
+    def error(self, leg: FlightLeg, setting: str, cause: str, cure: str = "") -> NebulaError:
+        return setting_error(self.name, f"flight.legs[{leg.index}].{setting}", cause, cure)
 
     def mu(self, leg: FlightLeg, body: Body) -> float:
         """With time in frames."""
         if not body.source or not (mu := body.source.mu(leg.start)):
-            problem = f'"{body.name}" has no gravity to hold an orbit; make it a source that pulls'
-            raise self.error(leg, "body", problem)
+            cause = f'"{body.name}" has no gravity to hold an orbit'
+            raise self.error(leg, "body", cause, "make it a source that pulls")
         if not isinstance(body.source.shape, Box | Solid | None):
-            problem = f'"{body.name}" cannot be orbited; make its shape Sphere, Box or Mesh'
-            raise self.error(leg, "body", problem)
+            cause = f'"{body.name}" cannot be orbited'
+            raise self.error(leg, "body", cause, "make its shape Sphere, Box or Mesh")
         return mu / self.fps**2
 
     def safe_distance(self, body: Body) -> float:

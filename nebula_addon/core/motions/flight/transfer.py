@@ -121,11 +121,13 @@ def _hohmann_arcs(voyage: _Voyage) -> Iterator[_Arc]:
     around = np.pad(miss, 1, constant_values=np.inf)
     fits = (arrivals <= leg.end) & (miss < _WINDOW) & (miss <= np.minimum(around[:-2], around[2:]))
     if not fits.any():
-        problem = (
-            f'leaves no window for a Hohmann transfer to "{voyage.target.name}", which coasts for '
-            f"{round(float(frames.min()))} frames; move it later, or use a Lambert transfer"
+        cause = (
+            f'leaves no window for a Hohmann transfer to "{voyage.target.name}", which '
+            f"coasts for {round(float(frames.min()))} frames"
         )
-        raise voyage.flight.error(leg, "frame_end", problem)
+        raise voyage.flight.error(
+            leg, "frame_end", cause, "move it later, or use a Lambert transfer"
+        )
     origin_travel = velocity_of(voyage.origin.body.center - voyage.central.center)
     ship_travel = velocity_of(voyage.ship_offset)
     for i in np.flatnonzero(fits)[:: max(int(fits.sum()) // _MOST_TRIED, 1)]:

@@ -33,7 +33,7 @@ def conic_of(name: str, kepler: Kepler, offset: Vectors, axis: Vectors, clockwis
     mu, sense = kepler.mu or 1.0, -1 if clockwise else 1
     has_own_size = kepler.elements and (kepler.elements.periapsis or kepler.period)
     if not (length(offset) or has_own_size):
-        raise setting_error(name, "orbit.center", "is just where the object starts; move it away")
+        raise setting_error(name, "orbit.center", "is just where the object starts", "move it away")
     if kepler.elements:
         start = conics.from_elements(_sized(name, kepler, kepler.elements, offset), mu)
         position, velocity = rotations.rotate(rotations.between(UP, axis), np.array(start))
@@ -43,13 +43,13 @@ def conic_of(name: str, kepler: Kepler, offset: Vectors, axis: Vectors, clockwis
     elif length(onward := cross(axis, unit(offset))) > 1e-6:
         start = StateVector(offset, unit(onward) * sense * np.sqrt(mu / length(offset)))
     else:
-        problem = "points at the object, so no circle goes round it; choose another axis"
-        raise setting_error(name, "orbit.axis", problem)
+        cause = "points at the object, so no circle goes round it"
+        raise setting_error(name, "orbit.axis", cause, "choose another axis")
     if kepler.period:
         haste = conics.period_of(start, mu) / kepler.period
         if np.isinf(haste):
-            problem = "is set, but the orbit never closes; make it 0, or lower the velocity"
-            raise setting_error(name, "orbit.period", problem)
+            cause = "is set, but the orbit never closes"
+            raise setting_error(name, "orbit.period", cause, "make it 0, or lower the velocity")
         start, mu = StateVector(start.position, start.velocity * haste), mu * haste**2
     normal = cross(unit(start.position), unit(start.velocity))
     return Conic(start, mu, unit_or(normal, perpendicular(start.position)))
@@ -58,12 +58,14 @@ def conic_of(name: str, kepler: Kepler, offset: Vectors, axis: Vectors, clockwis
 def _sized(name: str, kepler: Kepler, elements: Elements, offset: Vectors) -> Elements:
     e = elements.eccentricity
     if kepler.period and e >= 1:
-        problem = f"is set, but eccentricity {e:g} never closes; make it 0, or that under 1"
-        raise setting_error(name, "orbit.period", problem)
+        cause = f"is set, but eccentricity {e:g} never closes"
+        raise setting_error(name, "orbit.period", cause, "make it 0, or that under 1")
     if (nearness := 1 + e * np.cos(elements.anomaly)) < 1e-6:
         limit = np.degrees(np.arccos(-1 / max(e, 1)))
-        problem = f"is off the open end of the orbit; keep it within {limit:.1f}° of periapsis"
-        raise setting_error(name, "orbit.anomaly", problem)
+        cause = "is off the open end of the orbit"
+        raise setting_error(
+            name, "orbit.anomaly", cause, f"keep it within {limit:.1f}° of periapsis"
+        )
     if elements.periapsis:
         return elements
     if kepler.period:

@@ -53,7 +53,7 @@ def register() -> None:
         undo.enter_context(sky_preview.running())
         undo.enter_context(watch.running())
         undo.enter_context(applied.running())
-        undo.enter_context(flags.running())
+        undo.enter_context(listening(first=True, **flags.start()))
         if not bpy.app.background:
             undo.enter_context(dragging.running())
             undo.enter_context(overlay.running())

@@ -6,9 +6,9 @@ from bpy.types import Object
 from bpy_extras.anim_utils import bake_action_objects
 
 from nebula_addon import api
+from nebula_addon.engine import events
 from nebula_addon.scene.animation import curves
 from nebula_addon.scene.bakes.record import record_of
-from nebula_addon.workflows.preview import live
 
 from .measuring import Stopwatch, duration, megabytes_at_peak, megabytes_now
 from .scenes import Cast
@@ -43,7 +43,7 @@ def _time_peer(cast: Cast, watch: Stopwatch) -> float:
     pairs = [(actor, None) for actor in cast.build()]
     options, frames = cast.set_up_peer(), range(1, cast.frames + 1)
     # Nebula's handlers must not slow it.
-    with live.paused():
+    with events.paused():
         bpy.context.scene.frame_set(1)
         return watch.once(lambda: bake_action_objects(pairs, frames=frames, bake_options=options))
 

@@ -39,11 +39,11 @@ class Bearings:
     """What an actor's motion is to be seen against. Arrays have one entry a frame."""
 
     sources: Sequence[Source]  # those that pull on it
-    spaces: Mapping[str, Matrices]  # of those, and of its home; without scale
+    spaces: Mapping[str, Matrices]  # of those, and of its anchor; without scale
     combine: str = "STRONGEST"
-    home: str | None = None  # the planet that it keeps to, or the center that it orbits
+    anchor: str | None = None  # the planet that it keeps to, or the center that it orbits
     voyages: bool = False  # it goes from one source to another
-    turns_with_home: bool = True
+    turns_with_anchor: bool = True
     override_up: Vectors | None = None  # NaN where gravity decides, and zero where nothing does
     subject_world: Vectors | None = None  # what a camera follows
 
@@ -91,14 +91,14 @@ def course_of(motion: Motion, timeline: Timeline, bearings: Bearings) -> Course:
     position, frame = motion.position_world[rows], motion.frame[rows]
     gravity, rulers = _pull(motion, rows, bearings)
     spaces = {_WORLD: np.broadcast_to(np.eye(4), (len(position), 4, 4)), **bearings.spaces}
-    grounds = rulers if bearings.home is None else [bearings.home] * len(rulers)
+    grounds = rulers if bearings.anchor is None else [bearings.anchor] * len(rulers)
     centers = np.zeros_like(position)
     for name in set(rulers):
         ruled = np.array(rulers) == name
         centers[ruled] = origin(spaces[name])[ruled]
     unturned = {name: affine(np.eye(3), origin(spaces[name])) for name in set(grounds)}
     # An orbit is measured against its center, and a flight against the ground that it lands on.
-    orbits = bearings.home is not None and not bearings.turns_with_home
+    orbits = bearings.anchor is not None and not bearings.turns_with_anchor
     velocity = _velocity(position, grounds, unturned if orbits else spaces) * timeline.fps
     target_up = -unit(gravity) * (length(gravity) >= WEIGHTLESS)[:, None]
     if bearings.override_up is not None:
@@ -109,8 +109,8 @@ def course_of(motion: Motion, timeline: Timeline, bearings: Bearings) -> Course:
         timeline,
         np.stack([position, *axes, target_up, velocity, gravity, centers, subject], axis=1),
         rulers,
-        grounds if bearings.home or bearings.voyages else [_WORLD] * len(rulers),
-        spaces if bearings.turns_with_home else spaces | unturned,
+        grounds if bearings.anchor or bearings.voyages else [_WORLD] * len(rulers),
+        spaces if bearings.turns_with_anchor else spaces | unturned,
         _prints(motion, rows.start),
         is_camera=bearings.subject_world is not None,
     )

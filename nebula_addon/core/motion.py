@@ -1,30 +1,27 @@
-"""What goes into `simulate`, and what comes out."""
+"""What every kind of motion starts from, and what it gives."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .character.gait.gait import Gait
 from .character.walk.footfalls import Footfalls
-from .character.walk.journey import Walk
-from .errors import Problem
+from .errors import Problem, object_error
 from .math.arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .math.lazy import Lazy
-from .math.local_frame import Axes
-from .math.mounting import Channels, Mount
-from .math.transforms import size_and_shape
-from .motions.align.correction import Alignment
-from .motions.ballistic.arc import Jumps
-from .motions.flight.plan import Flight
-from .motions.orbit.orbit import Orbit
-from .world.gravity import Source
+from .math.local_frame import Axes, frames_of
+from .math.mounting import Channels, Mount, channels_of
+from .math.transforms import origin, size_and_shape
+from .world.bodies import RigidPose
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Whole frames from `first` to `last`. A Shot's has a row for `start`, which is time zero."""
+    """Whole frames from `first` to `last`. When solving it has a row for `start`, time zero."""
 
     first: int
     last: int
@@ -59,32 +56,6 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Actor:
-    """An object that Nebula moves. Arrays have one entry a frame."""
-
-    name: str
-    own_world: Matrices  # where it would be without Nebula
-    mount: Mount
-    axes: Axes
-    alignment: Alignment | None = None
-    orbit: Orbit | None = None
-    walk: Walk | None = None
-    flight: Flight | None = None
-    jumps: Jumps | None = None
-    ground_world: Matrices | None = None  # the source that it is parented to, if any
-    carried_sources: frozenset[str] = frozenset()  # itself and what it carries do not pull on it
-
-
-@dataclass(frozen=True)
-class Shot:
-    timeline: Timeline
-    actors: tuple[Actor, ...]
-    sources: tuple[Source, ...] = ()
-    centers_world: Mapping[str, Vectors] = field(default_factory=dict)
-    combine: str = "STRONGEST"
-
-
-@dataclass(frozen=True)
 class Felt:
     """The gravity that an actor aligned to. Near a boundary it depends on the way it came."""
 
@@ -92,6 +63,14 @@ class Felt:
     ruler: Indices  # into `sources`
     sources: tuple[str, ...]
     overridden: Flags | None = None  # where it was told to ignore gravity
+
+
+class Carrier(NamedTuple):
+    """The turning space that an orbit carries its actor in, and that alignment works in."""
+
+    rotation: Quaternions
+    offset_world: Vectors  # from its centre
+    faces_path: bool
 
 
 @dataclass(frozen=True)
@@ -114,6 +93,7 @@ class Motion:
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
+    carrier: Carrier | None = None
 
     @property
     def size(self) -> float:
@@ -130,3 +110,39 @@ class Motion:
 
 
 Result = dict[str, Motion]
+
+
+@dataclass(frozen=True)
+class Actor:
+    """An object that Nebula moves, as it is without Nebula. Arrays have one entry a frame."""
+
+    name: str
+    timeline: Timeline
+    own_world: Matrices
+    mount: Mount
+    axes: Axes
+
+    @property
+    def own_pose(self) -> RigidPose:
+        return RigidPose(origin(self.own_world), frames_of(self.own_world, self.axes))
+
+    def placed(self, position_world: Vectors, frame: Quaternions, **more: Any) -> Motion:
+        """The motion that puts it there at its own scale, with any further fields."""
+        mount = self.mount
+        own = mount.fit(position_world, frame, self.axes, mount.scale_of(self.own_world))
+        channels, deltas = channels_of(own, mount.rotation_mode), mount.delta_values()
+        motion = Motion(
+            self.timeline, mount.world(own), position_world, frame, channels, deltas, **more
+        )
+        return check_finite(self.name, motion)
+
+
+def check_finite(name: str, motion: Motion) -> Motion:
+    """Pass a motion on, unless it would put a NaN or an infinity in a key."""
+    posed = motion.channels, *motion.bones.values(), *motion.parts.values()
+    values = np.concatenate([rows.T for one in posed for rows in one[:3]])
+    if not np.abs(values).max() < _LARGEST:
+        frame = motion.timeline.frames[np.argmin((np.abs(values) < _LARGEST).all(axis=0))]
+        cause = f"its transform is out of range at frame {frame:.0f}"
+        raise object_error(name, cause, "check its settings")
+    return motion

@@ -1,12 +1,48 @@
-"""Listen to Blender's events, and to edits of Nebula's settings."""
+"""Listen to Blender's events and to edits of Nebula's settings, and pause doing so."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..scene.properties.declare import edit_listeners
+
+
+@dataclass
+class HandlerState:
+    is_paused: bool = False
+    # Every object in the file when it was last found that none of them uses Nebula.
+    idle_for: bytes | None = None
+    # The same object for as long as frames follow one another with no edit between them.
+    playback: object | None = None
+
+
+state = HandlerState()
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Reading and baking change frames and data, which would call the handlers again."""
+    before, state.is_paused = state.is_paused, True
+    try:
+        yield
+    finally:
+        state.is_paused = before
+
+
+def wake() -> None:
+    """Have the handlers look at the whole file again."""
+    state.idle_for = state.playback = None
+
+
+def all_objects() -> bytes:
+    """A value that changes whenever an object is added, removed or sorted anew."""
+    uids = np.empty(len(bpy.data.objects), np.int32)
+    bpy.data.objects.foreach_get("session_uid", uids)
+    return uids.tobytes()
 
 
 @contextmanager

@@ -20,20 +20,19 @@ from ..core.math.signals import sample
 from ..core.math.transforms import origin, without_scale
 from ..core.motion import Motion, Result, Timeline
 from ..core.world.floating_origin.origin import into_scene, translation
-from ..scene import checks, links
+from ..kinds import kinds_of
+from ..scene import links
 from ..scene.animation import paths
 from ..scene.bakes.authored import Authored
 from ..scene.bakes.record import is_baked
-from ..scene.dependencies import inputs_of
 from ..scene.evaluate.sampling import Sampler
 from ..scene.origin_records import is_in_space, is_top, placement_of, site_planet
 from ..scene.properties import is_driven, scene_settings, uses_nebula
 from ..scene.read.sky import is_sun_lamp
 from ..scene.reader import SceneReader
-from ..workflows.preview.unkeyed import with_unkeyed_edit
-from ..write.proxies import ProxyPose
+from .cache import motions_behind
+from .dependencies import inputs_behind
 from .solve import last_covered
-from .upstream import motions_behind
 
 _AXES = Axes(UP, FORWARD)
 _FRAMES_AT_ONCE = 16
@@ -46,6 +45,19 @@ def is_set_up(scene: Scene) -> bool:
 
 def is_on(scene: Scene) -> bool:
     return _follows(scene) or _planet_moves(scene)
+
+
+def travels(reader: SceneReader) -> bool:
+    return is_on(reader.scene)
+
+
+def kept_paths(reader: SceneReader, actor: Object) -> tuple[str, ...]:
+    """The transforms that neither a kind nor the origin changes, which play from its own curves."""
+    if not reader.authored(actor).is_only_keyed:
+        return ()
+    is_shifted = reader.once(travels) and is_carried(reader.scene, actor)
+    is_placed = is_shifted or any(kind.places for kind in kinds_of(reader, actor))
+    return ("scale",) if is_placed else ("location", "scale")
 
 
 def inputs(scene: Scene) -> Hashable:
@@ -103,32 +115,22 @@ def shifted_objects(reader: SceneReader, first: int, last: int) -> dict[Object, 
     """What Nebula moves only because the origin does, as it is shown."""
     if not is_on(reader.scene):
         return {}
-    objects = [obj for obj in _all_carried(reader) if not is_driven(obj)]
+    objects = [obj for obj in all_carried(reader) if not is_driven(obj)]
     timeline = Timeline(first, last, reader.start_frame, reader.fps)
     return _shown(reader, objects, timeline, motions_behind(reader, objects, first, last))
 
 
-def carry_poses(
-    reader: SceneReader, poses: dict[Object, ProxyPose], frame: float, after_edit: bool
-) -> set[str]:
-    """Carry the preview's poses, and add those of all else. Returns why it cannot, if so."""
-    if not (scene_settings(reader.scene).live and is_on(reader.scene)):
-        return set()
-    waiting = [o for o in _all_carried(reader) if o in poses or not (is_baked(o) or is_driven(o))]
-    try:
-        for obj in waiting:
-            checks.check_editable(obj, while_tweaking=True)
-        shown = _shown_now(reader, waiting, frame)
-    except NebulaError as error:
-        return {str(error)}
-    for obj, own in shown.items():
-        pose = poses.get(obj, ProxyPose({}, {}, replaces_constraints=True))._replace(own=own)
-        is_edited = after_edit and obj.animation_data
-        poses[obj] = with_unkeyed_edit(obj, pose, frame) if is_edited else pose
-    return set()
+def origins_seen_by(
+    reader: SceneReader, obj: Object, frames: Floats, is_live: bool
+) -> Matrices | None:
+    """The frames that an object is shown from, if the preview or a bake shifts it."""
+    top = next((o for o in (obj, *links.ancestors(obj)) if is_carried(reader.scene, o)), None)
+    if top is None or not (is_live or is_baked(top)):
+        return None
+    return scene_frames(reader, frames, is_in_space(reader.scene, top))
 
 
-def _all_carried(reader: SceneReader) -> list[Object]:
+def all_carried(reader: SceneReader) -> list[Object]:
     scene, follows, turns = reader.scene, _follows(reader.scene), _planet_moves(reader.scene)
     found = [obj for obj in reader.objects if _is_carried(scene, obj, follows, turns)]
     return sorted(found, key=lambda obj: obj.name_full)
@@ -139,7 +141,7 @@ def _is_carried(scene: Scene, obj: Object, follows: bool, turns: bool) -> bool:
     return is_top(obj) and (is_shifted or (turns and is_in_space(scene, obj)))
 
 
-def _shown_now(
+def shown_now(
     reader: SceneReader, objects: list[Object], frame: float
 ) -> dict[Object, dict[str, Floats]]:
     """Between frames, straight from one to the next, as baked keys play."""
@@ -170,17 +172,10 @@ def _remembered(reader: SceneReader, objects: list[Object], timeline: Timeline) 
 
     scene, own = reader.scene, scene_settings(reader.scene).origin
     leaders = [obj for obj in (own.target, site_planet(scene)) if obj in reader.objects]
+    reads = dict.fromkeys([*objects, *leaders], False)
     kinds = tuple((obj.name_full, _turns_past(scene, obj)) for obj in objects)
-    key = timeline, inputs(scene), own.placement, kinds, _prints(reader, [*objects, *leaders])
+    key = timeline, inputs(scene), own.placement, kinds, inputs_behind(reader, reads)
     return reader.cache.fetch("carried", key, work_out)
-
-
-def _prints(reader: SceneReader, objects: list[Object]) -> Hashable:
-    """Changes whenever their motion might."""
-    needs = dict.fromkeys(objects, False)
-    known: dict[Object, Hashable] = {}
-    actors = [obj for obj in links.upstream(needs) if is_driven(obj) and obj in reader.objects]
-    return reader.fingerprints.of(needs), tuple(inputs_of(reader, obj, known) for obj in actors)
 
 
 def _shown(
@@ -215,7 +210,7 @@ def _worlds(reader: SceneReader, obj: Object, frames: Floats) -> Matrices:
         solved = motions_behind(reader, [obj], float(frames.min()), float(frames.max()))
         return Sampler(reader.scene, frames, solved, [obj]).world(obj)
 
-    key = frames.tobytes(), _prints(reader, [obj])
+    key = frames.tobytes(), inputs_behind(reader, {obj: False})
     return reader.cache.fetch(("leader", obj.name_full, len(frames) == 1), key, work_out)
 
 

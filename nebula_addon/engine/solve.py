@@ -1,24 +1,20 @@
-"""Read and simulate some actors, after those that they depend on."""
+"""Solve actors wave by wave, and within a wave kind by kind."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from bpy.types import Object, Scene
 
 from ..core.errors import object_error
 from ..core.motion import Motion, Result, Timeline
-from ..core.motions.align.batch import align_batch
-from ..core.motions.align.correction import FIRST_MOVE_SECONDS
-from ..core.simulate import simulate
-from ..scene.dependencies import in_waves, last_frame_read, watched_actors
-from ..scene.properties import scene_settings, settings
-from ..scene.properties.motions.sway import sway_roots
-from ..scene.read.shot import read_shot, read_sources
-from ..scene.read.swarm import is_free, read_batches
+from ..kinds import KINDS, check_actor, kinds_of
+from ..kinds.base import MotionKind, Wave
 from ..scene.reader import SceneReader
 from ..scene.versions import check_readable, start_frame
-from .secondary import camera_lookahead, end_of_sway_loops, finished
-from .stepping import step
+from .dependencies import actors_read, in_waves, needs_of
 
 # A heading looks one frame ahead, and so may the heading of whatever carries the actor.
 _SPARE_FRAMES = 8
@@ -39,49 +35,46 @@ def solve(
     """
     check_readable(reader.scene)
     start, waves = reader.start_frame, in_waves(reader, actors)
-    # Free actors have no voyage, no camera, and nothing that rides on their motion.
-    complex_actors = {actor for wave in waves for actor in wave if not is_free(reader, actor)}
-    ends = [last_frame_read(reader, actor) for actor in complex_actors]
-    last = max([last, *(end for end in ends if end is not None)])
+    needs = [(a, each) for wave in waves for a in wave for each in needs_of(reader, a).values()]
+    last = max([last, *(each.last_frame for _, each in needs if each.last_frame is not None)])
     check_span(reader.scene, first, last)
     timeline = Timeline(min(first, start), max(last, start) + _SPARE_FRAMES, start, reader.fps)
     solved = {name: m for name, m in (known or {}).items() if covers(m, timeline.first, last)}
-    if watched := watched_actors(reader, complex_actors):
-        solved |= solve(reader, watched, first, last + camera_lookahead(reader), solved)
-    for wave in waves:
-        if not (unsolved := [obj for obj in wave if obj.name_full not in solved]):
-            continue
+    if watched := {o: None for a, each in needs if each.lookahead for o in actors_read(reader, a)}:
+        lookahead = max(each.lookahead for _, each in needs)
+        solved |= solve(reader, watched, first, last + lookahead, solved)
+    for objects in waves:
+        unsolved = [obj for obj in objects if obj.name_full not in solved]
         # Another actor may read the whole past of any wave but the last.
-        posed = timeline.window_from(first) if as_window and wave is waves[-1] else timeline
-        solved = _simulate(replace(reader, solved=solved), unsolved, posed)
-        needs = {obj: _last_frame_needed(obj, solved[obj.name_full]) for obj in unsolved}
-        if waiting := {obj: end for obj, end in needs.items() if end > max(last, start)}:
+        posed = timeline.window_from(first) if as_window and objects is waves[-1] else timeline
+        solved, waiting = _solve_wave(Wave(replace(reader, solved=solved), unsolved, posed))
+        if waiting:
             further = solve(reader, waiting, first, max(waiting.values()))
             solved |= {obj.name_full: further[obj.name_full] for obj in waiting}
-        so_far = replace(reader, solved=solved)
-        ready = [obj for obj in unsolved if obj in complex_actors and obj not in waiting]
-        solved |= {obj.name_full: finished(so_far, obj) for obj in ready}
     return solved
 
 
-def _simulate(reader: SceneReader, wave: list[Object], timeline: Timeline) -> Result:
-    """All that is solved so far, and this wave. Batches come last, as their sources may move."""
-    batches, solved = list(read_batches(reader, wave, timeline)), dict(reader.solved)
-    batched = {name for batch in batches for name in batch.names}
-    if others := [obj for obj in wave if obj.name_full not in batched]:
-        solved |= simulate(read_shot(reader, others, timeline), step)
-    if batches:
-        sources = read_sources(replace(reader, solved=solved), timeline)
-        for batch in batches:
-            solved |= align_batch(batch, sources, scene_settings(reader.scene).combine, step)
-    return solved
+def _solve_wave(wave: Wave) -> tuple[Result, dict[Object, int]]:
+    """All motions so far, and the actors that turn out to need more frames, with how many."""
+    reader, timeline, waiting = wave.reader, wave.timeline, {}
+    for obj in wave.objects:
+        check_actor(reader, obj)
 
+    def put_off(objects: list[Object], kind: MotionKind[Any]) -> list[Object]:
+        ends = {obj: kind.last_frame(obj, wave.so_far(obj), timeline.start) for obj in objects}
+        waiting.update({o: end for o, end in ends.items() if end > timeline.last - _SPARE_FRAMES})
+        return [obj for obj in objects if obj not in waiting]
 
-def _last_frame_needed(actor: Object, motion: Motion) -> int:
-    """Only the motion can tell that its first move, or the end of its loop, is yet to come."""
-    timeline = motion.timeline
-    patience = round(FIRST_MOVE_SECONDS * timeline.fps) * motion.awaits_first_move
-    return max(timeline.start + patience, end_of_sway_loops(actor, motion) or timeline.start)
+    by_kind = defaultdict(list)
+    for obj in wave.objects:
+        for kind in kinds_of(reader, obj):
+            by_kind[kind].append(obj)
+    for kind in KINDS:
+        if objects := put_off(by_kind[kind], kind):
+            batch = kind.read(wave, objects)
+            reader.solved |= reader.with_deformation(partial(kind.solve, batch))
+            put_off(objects, kind)
+    return reader.solved, waiting
 
 
 def check_span(scene: Scene, first: int, last: int) -> None:
@@ -93,10 +86,9 @@ def check_span(scene: Scene, first: int, last: int) -> None:
         raise object_error(scene.name, cause, "move it nearer")
 
 
-def can_window(actor: Object) -> bool:
-    """Whether it is a walker whose pose owes nothing to its poses of long before."""
-    own = settings(actor)
-    return own.walk.enabled and not (own.jump.enabled or own.channels or sway_roots(actor))
+def can_window(reader: SceneReader, actor: Object) -> bool:
+    """Whether its motion far from time zero can be solved without all the frames before."""
+    return all(kind.can_window(actor) for kind in kinds_of(reader, actor))
 
 
 def covers(motion: Motion, first: int, last: int) -> bool:

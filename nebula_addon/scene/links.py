@@ -29,7 +29,7 @@ _SHAPE_DATA |= {"COLLECTION", "NODETREE", "TEXTURE", "IMAGE", "PARTICLE", "CACHE
 _Found = TypeVar("_Found")
 
 # Objects, each with whether its shape (mesh, curve or pose) matters beside its transform.
-Needs = dict[Object, bool]
+Reads = dict[Object, bool]
 
 
 class Link(NamedTuple):
@@ -92,9 +92,9 @@ def driver_targets(owner: ID) -> list[Any]:
     return [target for variable in driver_variables(owner) for target in variable.targets]
 
 
-def upstream(needs: Needs) -> Needs:
+def upstream(needs: Reads) -> Reads:
     """These objects and all that they read."""
-    found: Needs = {}
+    found: Reads = {}
     waiting = list(needs.items())
     while waiting:
         obj, with_shape = waiting.pop()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from bpy.types import Object, Scene
 
@@ -13,6 +14,7 @@ from . import links
 from .bakes.authored import Authored
 from .changes.cache import Cache
 from .changes.fingerprints import Fingerprints
+from .evaluate.terrain import Terrain
 from .properties import is_driven, is_source, uses_nebula
 from .rigs.characters import Character
 from .versions import start_frame
@@ -32,6 +34,19 @@ class SceneReader:
     is_compared: bool = False
     # A field, so that a copy with other motions in `solved` does not look again.
     _found: dict[Hashable, Any] = field(default_factory=dict)
+
+    # Each terrain that is in use, with the way to sample its deformation.
+    terrains: WeakKeyDictionary[Terrain, Callable[[Terrain], bool]] = field(
+        default_factory=WeakKeyDictionary
+    )
+
+    def with_deformation(self, work: Callable[[], Value]) -> Value:
+        """Do some work on the ground, and again for as long as it finds that ground has moved."""
+        while True:
+            result = work()
+            moved = [sample(each) for each, sample in self.terrains.items() if each.asked]
+            if not any(moved):
+                return result
 
     def once(self, find: Callable[..., Value], *arguments: Hashable) -> Value:
         """What `find(self, *arguments)` gave the first time. It must not depend on `solved`."""
@@ -58,7 +73,7 @@ class SceneReader:
         return self.once(_sources)
 
     @cached_property
-    def _source_inputs(self) -> dict[Object, links.Needs]:
+    def _source_inputs(self) -> dict[Object, links.Reads]:
         return self.once(_source_inputs)
 
     def users(self, has_role: Callable[[Object], bool]) -> list[Object]:
@@ -104,7 +119,7 @@ def _sources(reader: SceneReader) -> list[Object]:
     return reader.users(is_source)
 
 
-def _source_inputs(reader: SceneReader) -> dict[Object, links.Needs]:
+def _source_inputs(reader: SceneReader) -> dict[Object, links.Reads]:
     return {source: links.upstream({source: False}) for source in reader.sources}
 
 

@@ -8,10 +8,10 @@ from mathutils import Vector
 from ..core.character.gait.gait import Gait
 from ..core.errors import NebulaError, setting_error
 from ..core.motion import Motion
-from ..engine.motions import motions_of
-from ..scene.properties import settings
+from ..engine import events
+from ..engine.cache import cache_of
+from ..scene.properties import is_walker
 from ..scene.rigs.characters import find_holder
-from .preview import live
 from .upkeep import follow_edits
 
 
@@ -31,10 +31,10 @@ class WalkFindings:
 
 
 def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
-    holder, motions = find_holder(obj, scene), motions_of(scene)
-    if not settings(holder).walk.enabled:
+    holder, motions = find_holder(obj, scene), cache_of(scene)
+    if not is_walker(holder):
         raise setting_error(holder.name, "walk.enabled", "is off", "set it walking first")
-    with live.paused():
+    with events.paused():
         follow_edits()
         reader = motions.look_at(scene)
         motion = motions.at(reader, [holder], reader.start_frame, reader.start_frame)[holder]

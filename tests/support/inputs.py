@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, MeshEdge, MeshLoop, MeshPolygon, NodeSocket, PropertyGroup
 
-from nebula_addon.engine.motions import forget_all
+from nebula_addon.engine import events
+from nebula_addon.engine.cache import forget_all
 from nebula_addon.scene.links import PREVIEW_CONSTRAINT
-from nebula_addon.workflows.preview import live
 
 from .scenes import evaluated
 
@@ -93,7 +93,7 @@ def poses(objects):
 
 def solve_afresh():
     forget_all()
-    live.wake()
+    events.wake()
     scene = bpy.context.scene
     scene.frame_set(scene.frame_current)
 

@@ -160,7 +160,7 @@ def cancelled_render() -> Steps:
     render.engine, render.resolution_percentage = "BLENDER_WORKBENCH", 10
     render.filepath = f"{SCRATCH}/render/"
     # With nothing worked out yet, the render's own thread has to solve the walk.
-    module("engine.motions").forget_all()
+    module("engine.cache").forget_all()
     rendered: list[int] = []
     bpy.app.handlers.render_post.append(lambda *_: rendered.append(0))
     say("quiet until here")  # Blender names each frame that it saves

@@ -10,9 +10,9 @@ from ...scene.crowds.members import copies_of, is_crowd
 from ...scene.crowds.options import set_checked
 from ...scene.evaluate import meshes
 from ...scene.properties.crowd import NebulaCrowd
+from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...workflows.crowds import scatter
-from ...workflows.setup import placing
 from ..jobs import Job
 from ..values import BadValueError
 from .lookup import find_collection, find_object
@@ -62,4 +62,4 @@ def _set_up(scene: Scene, table: dict[str, Any], walker: Object | None, own: Neb
             for source in reader.sources
             if own.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
         ]
-        own.planet = placing.nearest_source(reader, models[0], planets)
+        own.planet = nearest_source(reader, models[0], planets)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ... import api
 from ...assets.render import render_movie, render_still
-from ...workflows.preview import live
+from ...engine import events
 from ..console import DONE, Console
 from ..drafts import drafts_of, publish, standing_for
 from . import files
@@ -14,7 +14,7 @@ from .demo_scene import POSTER_FRAME, build_demo
 
 
 def run(options: Namespace, console: Console) -> int:
-    with live.paused():
+    with events.paused():
         scene = files.new_scene()
         build_demo(scene)
         api.bake(scene)

@@ -7,11 +7,11 @@ from bpy.types import Object, Scene
 from ... import api
 from ...assets.render import render_movie
 from ...core.errors import NebulaError
+from ...engine import events
 from ...scene.crowds.members import with_members
-from ...scene.properties import is_driven, settings
+from ...scene.properties import is_walker
 from ...scene.reader import SceneReader
 from ...scene.versions import check_readable
-from ...workflows.preview import live
 from .. import limits
 from ..drafts import standing_for
 from ..jobs import Job, Outcome
@@ -25,7 +25,7 @@ from .overrides import override_objects, override_scene
 
 
 def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
-    with live.paused():
+    with events.paused():
         if job.kind == "walk":
             scene, walker = walk.set_up(job)
         else:
@@ -66,7 +66,7 @@ def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: in
     movers = 0
     for actor in objects or reader.actors:
         movers += 1
-        if is_driven(actor) and settings(actor).walk.enabled:
+        if is_walker(actor):
             movers += len(actor.pose.bones if actor.pose else reader.character(actor).parts)
     if frames * movers > limits.POSES:
         cause = (

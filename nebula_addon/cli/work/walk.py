@@ -17,12 +17,12 @@ from ...core.math.arrays import length
 from ...core.math.transforms import size_and_shape
 from ...core.world.floating_origin.landscape import Landscape
 from ...engine import origin_shift
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
 from ...scene import links
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import Sampler
 from ...scene.origin_records import site_planet
-from ...scene.properties import settings
+from ...scene.properties import is_walker, settings
 from ...scene.read.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import character_of, clips_of, find_holder
@@ -68,7 +68,7 @@ def set_up(job: Job) -> tuple[Scene, Object]:
 
 def finish(scene: Scene, walker: Object) -> str:
     """Make the baked walk ready to render. Returns a few words about it."""
-    if not settings(walker).walk.enabled:
+    if not is_walker(walker):
         raise setting_error(walker.name, "walk.enabled", "is off", "a character's shot needs it on")
     _add_light(scene, walker)
     found = _analysis(scene, walker)[0].feet
@@ -126,7 +126,7 @@ def _load_planet(scene: Scene, path: Path) -> Object:
 
 def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
     """Its gait and its height. Nothing is walked, as the planet may not yet be of a size for it."""
-    reader = motions_of(scene).look_at(scene)
+    reader = cache_of(scene).look_at(scene)
     world = Sampler(scene, np.array([float(reader.start_frame)]), {}, [walker]).world(walker)[0]
     gait = read_gait(reader, walker, world)
     return gait, gait.height * size_and_shape(world)[0]

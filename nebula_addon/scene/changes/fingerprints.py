@@ -30,8 +30,8 @@ from ..animation.curves import Channel, Slot
 from ..bakes.authored import Authored
 from ..bakes.record import is_baked, playing_bake
 from ..evaluate import meshes
-from ..links import Needs
-from ..properties import MOTIONS, is_driven, is_source, settings, uses_nebula
+from ..links import Reads
+from ..properties import MOTIONS, enabled_groups, is_driven, is_source, settings, uses_nebula
 from ..snapshots import Snapshots, checksum, plain_names
 from ..versions import start_frame
 from . import contents, flags
@@ -62,7 +62,7 @@ class Fingerprints:
         if cache:
             flags.note_edits()
 
-    def of(self, needs: Needs) -> Hashable:
+    def of(self, needs: Reads) -> Hashable:
         """Of these objects and all that they read."""
         return tuple(
             (self.motion(obj), self.shape(obj) if with_shape else None)
@@ -116,8 +116,8 @@ class Fingerprints:
             found += [own.up_axis, own.is_property_set("up_axis"), own.forward_axis]
             found += [own.format_version, own.baked.record, own.channels]
             found.append(not playing_bake(obj) and self.block(own.baked.source))
-            groups = [getattr(own, name) for name in ("gravity", *MOTIONS)]
-            found += [group.enabled and still.struct(group) for group in groups]
+            groups = enabled_groups(obj, ("gravity", *MOTIONS))
+            found += [(name, still.struct(group)) for name, group in groups.items()]
             found += [own.gravity.enabled and obj.empty_display_size, *own.walk.feet.keys()]
         return tuple(found)
 

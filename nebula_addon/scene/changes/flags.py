@@ -4,8 +4,7 @@ The flags are read before the scene is evaluated. After that they have spread to
 on the edit, and a skin would count as edited whenever its rig moved.
 """
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 import bpy
 from bpy.types import ID, Depsgraph, Scene
 
-from ...engine.events import listening
 from ..evaluate.scratch import is_scratch
 
 
@@ -97,19 +95,13 @@ def _forget(*_arguments: object) -> None:
     _state.all_edited, _state.edited, _state.uncopied = _state.tick, {}, _uncopied()
 
 
-@contextmanager
-def running() -> Iterator[None]:
+def start() -> dict[str, Any]:
+    """Forget all flags, and return the handlers that keep them. Those must be called first."""
     # Blender hides its data while it enables add-ons at start-up.
     if hasattr(bpy.data, "images"):
         _forget()
-    with listening(
-        first=True,
-        depsgraph_update_pre=_before_evaluation,
-        frame_change_pre=_before_evaluation,
-        depsgraph_update_post=_after_evaluation,
-        frame_change_post=_after_evaluation,
-        undo_post=_forget,
-        redo_post=_forget,
-        load_post=_forget,
-    ):
-        yield
+    return (
+        dict.fromkeys(("depsgraph_update_pre", "frame_change_pre"), _before_evaluation)
+        | dict.fromkeys(("depsgraph_update_post", "frame_change_post"), _after_evaluation)
+        | dict.fromkeys(("undo_post", "redo_post", "load_post"), _forget)
+    )

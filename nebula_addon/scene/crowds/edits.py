@@ -21,7 +21,7 @@ from ..bakes.record import edits_to, is_baked, playing_bake, pushed_down, record
 from ..bakes.unbake import unbake_copy
 from ..changes import contents
 from ..evaluate.simulations import inert_copy
-from ..properties import MOTIONS, settings, uses_nebula
+from ..properties import MOTIONS, enabled_groups, settings, uses_nebula
 from ..properties.motions.walk import CLIPS
 from ..snapshots import Snapshots, checksum, plain_names
 from . import members
@@ -239,7 +239,7 @@ def _settings(obj: Object, still: Snapshots) -> list[tuple[str, Hashable]]:
     if not uses_nebula(obj):
         return []
     own = settings(obj)
-    groups = [group for name in ("gravity", *MOTIONS) if (group := getattr(own, name)).enabled]
+    groups = enabled_groups(obj, ("gravity", *MOTIONS)).values()
     found = [value for group in groups for value in _given_values(group, still)]
     return found and [*found, ("", (own.up_axis, own.forward_axis, own.channels))]
 

@@ -14,7 +14,7 @@ from .. import links
 from ..evaluate import meshes
 from ..evaluate.sampling import worlds_at
 from ..evaluate.scratch import scratch_scene
-from ..properties import is_driven, is_source, settings
+from ..properties import is_driven, is_source, is_walker, settings
 from ..reader import SceneReader
 from .members import COPY
 
@@ -96,7 +96,7 @@ def _is_moved(obj: Object, planet: Object) -> bool:
 
 
 def _walks(obj: Object) -> bool:
-    return any(is_driven(o) and settings(o).walk.enabled for o in (obj, *links.ancestors(obj)))
+    return any(map(is_walker, (obj, *links.ancestors(obj))))
 
 
 @dataclass(frozen=True)

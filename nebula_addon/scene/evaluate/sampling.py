@@ -46,7 +46,8 @@ class Sampler:
         self._mounts: dict[Object, Mount] = {}
         self._values: dict[Setting, Floats] = {}
         objects = {obj for obj in objects if not self._is_plain(obj)}
-        settings = {(obj, path) for obj, path in settings if not self.authored(obj).is_plain(path)}
+        animated = ((obj, path) for obj, path in settings if self.authored(obj).is_animated(path))
+        settings = {(obj, path) for obj, path in animated if not self.authored(obj).is_plain(path)}
         if objects or settings:
             self._play(objects, settings)
 

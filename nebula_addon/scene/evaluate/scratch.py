@@ -20,7 +20,7 @@ from ..animation import curves, paths
 from ..bakes.channels import add_missing
 from ..bakes.record import is_baked
 from ..bakes.unbake import unbake_copy
-from ..links import Needs
+from ..links import Reads
 from ..properties import is_driven, settings, uses_nebula
 from .simulations import inert_copy, is_simulated, local_copy
 
@@ -33,7 +33,7 @@ def is_scratch(scene: Scene) -> bool:
 
 @contextmanager
 def scratch_scene(
-    scene: Scene, needs: Needs, solved: Mapping[str, Motion], as_baked: Container[Object] = ()
+    scene: Scene, needs: Reads, solved: Mapping[str, Motion], as_baked: Container[Object] = ()
 ) -> Iterator["ScratchScene"]:
     """Copies of the actors in `solved` play their motion; all others play their own.
 
@@ -50,7 +50,7 @@ class ScratchScene:
     def __init__(
         self,
         scene: Scene,
-        needs: Needs,
+        needs: Reads,
         solved: Mapping[str, Motion],
         as_baked: Container[Object],
         made: list[ID],
@@ -184,7 +184,7 @@ class ScratchScene:
             track.is_solo = False
 
 
-def _needing_copies(needs: Needs) -> list[Object]:
+def _needing_copies(needs: Reads) -> list[Object]:
     """Objects behind node trees and collections that would show Nebula's output, or simulate."""
     shaped = (obj for obj, with_shape in needs.items() if with_shape)
     behind = {b: None for obj in shaped for b in links.data_behind(obj) if isinstance(b, Object)}

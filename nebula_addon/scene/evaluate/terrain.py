@@ -1,8 +1,10 @@
 """A planet's evaluated surface, with its props, for walkers to probe."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import sha1
 from math import inf
 from typing import Any
 
@@ -13,9 +15,8 @@ from mathutils.bvhtree import BVHTree
 from ...core.errors import object_error
 from ...core.math.arrays import Floats, Indices, Vectors, cross, dot, length
 from ...core.math.transforms import invert, moved_cloud, without_scale
-from ...core.motion import Motion
+from ...core.motion import Motion, Result
 from ...core.world.heightfield import Heightfield, heightfield_of
-from .. import links
 from . import meshes
 from .scratch import ScratchScene, scratch_scene
 
@@ -100,50 +101,60 @@ def _vertices(scratch: ScratchScene, pieces: list[Object]) -> list[Vectors]:
     return points
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Terrain:
-    """The `Surface` that the core walks on."""
+    """The `Surface` that the core walks on. It holds nothing of the scene.
 
-    shape: GroundMesh
-    scene: Scene
-    pieces: list[Object]
-    start_frame: int
-    solved: Mapping[str, Motion]
-    is_rescaled: bool
+    Every vertex on every frame would be too much to read beforehand. So it notes where its
+    deformation is asked for, and `SceneReader.with_deformation` samples that and asks again.
+    """
+
+    mesh: GroundMesh
+    may_deform: bool
+    asked: dict[bytes, tuple[Vectors, Floats]] = field(default_factory=dict)
+    shifts: dict[bytes, Vectors | None] = field(default_factory=dict)
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
-        return self.shape.cast(origins, directions, reach)
+        return self.mesh.cast(origins, directions, reach)
 
     def displacement(self, points: Vectors, steps: Floats) -> Vectors | None:
         if not self.may_deform:
             return None
-        shifts, rest = np.zeros_like(points), self.shape.vertices
-        noise = 4e-6 * np.abs(rest).max()
-        with scratch_scene(self.scene, dict.fromkeys(self.pieces, True), self.solved) as scratch:
-            for index, frame in enumerate(self.start_frame + steps):
-                scratch.go_to(frame)
-                now = np.concatenate(_vertices(scratch, self.pieces))
-                if len(now) != len(rest):
-                    cause = f"the ground has another number of vertices at frame {frame:g}"
-                    raise object_error(
-                        self.pieces[0].name, cause, "walkers need ground that keeps its topology"
-                    )
-                if np.abs(shift := now - rest).max() > noise:
-                    corners, weights = self._anchors(points[index])
-                    shifts[index] = np.einsum("pc,pci->pi", weights, shift[corners])
-        return shifts if shifts.any() else None
+        if (key := sha1(points.tobytes() + steps.tobytes()).digest()) not in self.shifts:
+            self.asked[key] = points.copy(), steps
+        return self.shifts.get(key)
 
-    @cached_property
-    def may_deform(self) -> bool:
-        planet = self.pieces[0]
-        return self.is_rescaled or len(self.pieces) > 1 or links.can_deform(planet)
 
-    def _anchors(self, points: Vectors) -> tuple[Indices, Floats]:
-        """The nearest triangle's vertices for each point, and how near each of them is."""
-        hits = [self.shape.tree.find_nearest(point) for point in points.tolist()]
-        corners = self.shape.triangles[[hit[2] for hit in hits]]
-        nearest = np.array([hit[0] for hit in hits])
-        return corners, corner_weights(self.shape.vertices[corners], nearest)
+def sample_deformation(
+    scene: Scene, pieces: list[Object], start_frame: int, solved: Result, terrain: Terrain
+) -> bool:
+    """Answer all that a terrain has been asked, in one pass. Returns whether any of it moves."""
+    mesh, shifts = terrain.mesh, {key: np.zeros_like(p) for key, (p, _) in terrain.asked.items()}
+    by_step, noise = defaultdict(list), 4e-6 * np.abs(mesh.vertices).max()
+    for key, (points, steps) in terrain.asked.items():
+        for step, row, shift in zip(steps.tolist(), points, shifts[key], strict=True):
+            by_step[step].append((row, shift))
+    terrain.asked.clear()
+    with scratch_scene(scene, dict.fromkeys(pieces, True), solved) as scratch:
+        for step, rows in sorted(by_step.items()):
+            scratch.go_to(frame := start_frame + step)
+            if len(now := np.concatenate(_vertices(scratch, pieces))) != len(mesh.vertices):
+                cause = f"the ground has another number of vertices at frame {frame:g}"
+                cure = "walkers need ground that keeps its topology"
+                raise object_error(pieces[0].name, cause, cure)
+            moves = now - mesh.vertices
+            for row, shift in rows if np.abs(moves).max() > noise else ():
+                corners, weights = _anchors(mesh, row)
+                shift[:] = np.einsum("pc,pci->pi", weights, moves[corners])
+    terrain.shifts.update({key: shift if shift.any() else None for key, shift in shifts.items()})
+    return any(shift.any() for shift in shifts.values())
+
+
+def _anchors(mesh: GroundMesh, points: Vectors) -> tuple[Indices, Floats]:
+    """The nearest triangle's vertices for each point, and how near each of them is."""
+    hits = [mesh.tree.find_nearest(point) for point in points.tolist()]
+    corners = mesh.triangles[[hit[2] for hit in hits]]
+    return corners, corner_weights(mesh.vertices[corners], np.array([hit[0] for hit in hits]))
 
 
 def corner_weights(corners: Vectors, points: Vectors) -> Floats:

@@ -47,3 +47,10 @@ def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:
 
 KEYABLE: set[Any] = {"ANIMATABLE"}
 HIDDEN: set[Any] = {"HIDDEN"}
+
+
+class MotionSettings:
+    """Marks a group of `obj.nebula` that moves its object while it is enabled."""
+
+    lands = False  # it can come down on any source, and so reads the ground of all
+    keeps_to_ground = False  # it has a `planet`, a `ground` of props, and a route

@@ -1,30 +1,28 @@
 """`obj.nebula` and `scene.nebula`, and typed access to them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, cast
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, Object, PropertyGroup, Scene
 
-from ...core.math.local_frame import AXES
-from .crowd import NebulaCrowd, NebulaModel
-from .declare import HIDDEN, choices, properties
+from ...core.math.local_frame import AXES, Axes
+from .crowd import NebulaCrowd
+from .declare import HIDDEN, MotionSettings, choices, properties
 from .gravity import NebulaGravity
 from .motions.align import NebulaAlign
 from .motions.camera import NebulaCamera
-from .motions.flight import NebulaFlight, NebulaLeg
-from .motions.jump import NebulaJump, NebulaTakeoff
+from .motions.flight import NebulaFlight
+from .motions.jump import NebulaJump
 from .motions.orbit import NebulaOrbit
-from .motions.sway import NebulaBone, NebulaSway, sway_roots
-from .motions.walk import NebulaFoot, NebulaWalk
+from .motions.sway import NebulaBone, sway_roots
+from .motions.walk import NebulaWalk
 from .origin import NebulaOrigin
 from .overlay import NebulaOverlay
-from .physics import NebulaField, NebulaPhysics
-from .report import NebulaActorQuality, NebulaMeasure, NebulaReport
+from .physics import NebulaPhysics
+from .report import NebulaReport
 from .sky import NebulaSky
 from .thinning import NebulaThinning
-
-# The groups of `obj.nebula` that move their object.
-MOTIONS = ("align", "orbit", "walk", "flight", "jump", "camera")
 
 _AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
 
@@ -36,7 +34,7 @@ class NebulaBake(PropertyGroup):
     action: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
     source: Annotated[Action | None, PointerProperty(type=Action, options=HIDDEN)]
     record: Annotated[str, StringProperty(options=HIDDEN)]
-    stamp: Annotated[str, StringProperty(options=HIDDEN)]  # see workflows/checking/status
+    stamp: Annotated[str, StringProperty(options=HIDDEN)]  # see workflows/baking/status
 
 
 def _group(kind: type[PropertyGroup]) -> Any:
@@ -117,34 +115,19 @@ class NebulaScene(PropertyGroup):
     report: Annotated[NebulaReport, _group(NebulaReport)]
 
 
-# Each comes after those that it points to.
-CLASSES = (
-    NebulaModel,
-    NebulaCrowd,
-    NebulaOrigin,
-    NebulaOverlay,
-    NebulaField,
-    NebulaPhysics,
-    NebulaMeasure,
-    NebulaActorQuality,
-    NebulaReport,
-    NebulaSky,
-    NebulaThinning,
-    NebulaGravity,
-    NebulaAlign,
-    NebulaOrbit,
-    NebulaFoot,
-    NebulaWalk,
-    NebulaLeg,
-    NebulaFlight,
-    NebulaTakeoff,
-    NebulaJump,
-    NebulaCamera,
-    NebulaSway,
-    NebulaBone,
-    NebulaBake,
-    NebulaObject,
-    NebulaScene,
+def _groups_in(group: Any) -> dict[str, Any]:
+    """The types of the groups that this one holds, by the name of their property."""
+    types = {name: prop.keywords.get("type") for name, prop in group.__annotations__.items()}
+    return {name: kind for name, kind in types.items() if kind and issubclass(kind, PropertyGroup)}
+
+
+def _inner_first(*groups: Any) -> list[Any]:
+    return [each for g in groups for each in (*_inner_first(*_groups_in(g).values()), g)]
+
+
+CLASSES = _inner_first(NebulaBone, NebulaObject, NebulaScene)
+MOTIONS = tuple(
+    n for n, kind in _groups_in(NebulaObject).items() if issubclass(kind, MotionSettings)
 )
 
 
@@ -165,9 +148,33 @@ def is_source(obj: Object) -> bool:
     return uses_nebula(obj) and settings(obj).gravity.enabled
 
 
+def enabled_groups(obj: Object, among: Iterable[str] = MOTIONS) -> dict[str, Any]:
+    own = settings(obj) if uses_nebula(obj) else None
+    return {name: group for name in among if own and (group := getattr(own, name)).enabled}
+
+
 def is_driven(obj: Object) -> bool:
     if not uses_nebula(obj):
         return False
     own = settings(obj)
-    groups = own.align, own.orbit, own.walk, own.flight, own.jump, own.camera
-    return any(group.enabled for group in groups) or own.channels or bool(sway_roots(obj))
+    return (
+        any(getattr(own, name).enabled for name in MOTIONS) or own.channels or bool(sway_roots(obj))
+    )
+
+
+def is_walker(obj: Object) -> bool:
+    return uses_nebula(obj) and settings(obj).walk.enabled
+
+
+def ground_settings(obj: Object) -> NebulaWalk | None:
+    """The settings that keep an actor to the ground of one planet, if it has such."""
+    return next((group for group in enabled_groups(obj).values() if group.keeps_to_ground), None)
+
+
+def lands(obj: Object) -> bool:
+    """Whether it can come down on any source."""
+    return any(group.lands for group in enabled_groups(obj).values())
+
+
+def axes_of(obj: Object) -> Axes:
+    return Axes(AXES[settings(obj).up_axis], AXES[settings(obj).forward_axis])

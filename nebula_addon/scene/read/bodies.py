@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
+from ...core.errors import NebulaError, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Indices, Matrices, Vectors, length
 from ...core.math.local_frame import UP, Axes, frames_of
@@ -16,18 +19,45 @@ from ...core.world.gravity import Source
 from ...core.world.ground import Ground, Joined, OffCenter
 from .. import links
 from ..bakes.authored import Authored
-from ..dependencies import hull_pieces
 from ..evaluate import meshes
 from ..evaluate.sampling import Sampler
 from ..evaluate.scratch import scratch_scene
-from ..evaluate.terrain import Terrain, read_shape
+from ..evaluate.terrain import Terrain, read_shape, sample_deformation
 from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
 from ..properties import is_source, settings
 from ..reader import SceneReader
+from ..worlds import ground_pieces, hull_pieces, planet_of
 from .field import read_field_shape
 
 _HULL_CELLS = 24
+
+
+class Planet(NamedTuple):
+    world: Matrices  # without its scale
+    ground: Ground
+
+
+class Planets:
+    """The ground of actors that keep to a planet, over some frames. Each is read once."""
+
+    def __init__(self, reader: SceneReader, sampler: Sampler, start_index: int) -> None:
+        self._reader, self._sampler, self._start = reader, sampler, start_index
+        self._found: dict[tuple[Object, ...], Planet] = {}
+
+    def under(self, walker: Object) -> Planet:
+        planet, pieces = planet_of(walker), ground_pieces(self._reader, walker)
+        if (key := (planet, *pieces)) not in self._found:
+            found = read_ground(self._reader, planet, pieces, self._sampler, self._start)
+            if not found:
+                raise no_faces(walker, planet)
+            self._found[key] = Planet(planet_frame(planet, self._sampler.world(planet)), found[0])
+        return self._found[key]
+
+
+def no_faces(walker: Object, planet: Object) -> NebulaError:
+    cause = f'"{planet.name}" has no faces to walk on'
+    return setting_error(walker.name, "walk.planet", cause, "choose a mesh")
 
 
 def read_ground(
@@ -57,7 +87,8 @@ def _own_ground(
     scale = decompose(world).scale
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
     is_rescaled |= sampler.authored(planet).is_animated("scale")
-    terrain = Terrain(shape, scene, pieces, start, reader.solved, is_rescaled)
+    terrain = Terrain(shape, is_rescaled or len(pieces) > 1 or links.can_deform(planet))
+    reader.terrains[terrain] = partial(sample_deformation, scene, pieces, start, reader.solved)
     center = center_of(planet)
     surface = OffCenter(terrain, -center) if center.any() else terrain
     ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
@@ -66,7 +97,7 @@ def _own_ground(
     return replace(ground, shape=field) if field else ground, extent
 
 
-def _solved_places(reader: SceneReader, pieces: links.Needs) -> Hashable:
+def _solved_places(reader: SceneReader, pieces: links.Reads) -> Hashable:
     """Where Nebula puts props at time zero, against the planet and each other."""
     others = links.upstream(pieces) if len(pieces) > 1 else {}
     motions = filter(None, (reader.solved.get(obj.name_full) for obj in others))

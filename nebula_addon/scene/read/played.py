@@ -14,12 +14,12 @@ from ..animation import curves, paths
 from ..bakes.record import baked_curves, pushed_down
 from ..evaluate.sampling import Sampler
 from ..evaluate.scratch import scratch_scene
+from ..properties import axes_of
 from ..reader import SceneReader
-from .shot import read_axes
 
 
 def with_played(
-    reader: SceneReader, baked: links.Needs, timeline: Timeline, known: Result
+    reader: SceneReader, baked: links.Reads, timeline: Timeline, known: Result
 ) -> Result:
     """What is `known`, and the motions of these baked objects."""
     result = dict(known)
@@ -43,7 +43,7 @@ def with_played(
         world = mount.world(
             Transforms(own.location, from_channels(own.rotation, own.rotation_mode), own.scale)
         )
-        local = frames_of(world, read_axes(obj))
+        local = frames_of(world, axes_of(obj))
         result[obj.name_full] = Motion(
             timeline, world, origin(world), local, own, mount.delta_values(), bones
         )

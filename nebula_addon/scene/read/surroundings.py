@@ -8,12 +8,12 @@ from ...core.math.arrays import Quaternions, Vectors
 from ...core.math.local_frame import up_of
 from ...core.motion import Timeline
 from ...core.world.surroundings import Surroundings
-from ..dependencies import ground_pieces, only_walks, worlds_round
 from ..evaluate.sampling import Sampler
-from ..properties import scene_settings, settings
+from ..properties import scene_settings
 from ..reader import SceneReader
+from ..worlds import ground_pieces, planet_of, stays_on_planet, worlds_round
 from .bodies import read_body
-from .shot import read_source, source_settings
+from .sources import read_source, source_settings
 
 
 def read_surroundings(
@@ -21,12 +21,12 @@ def read_surroundings(
 ) -> Surroundings:
     worlds, start = worlds_round(reader, obj), timeline.start_index
     sampler = Sampler(reader.scene, timeline.frames, reader.solved, worlds, source_settings(worlds))
-    walk, bodies = settings(obj).walk, []
+    bodies = []
     for world in worlds:
         source = read_source(reader, world, sampler, start)
         # A walker keeps to its planet, whatever the range of that planet's pull.
-        source = replace(source, range=0.0) if only_walks(obj) else source
-        props = ground_pieces(reader, obj)[1:] if walk.enabled and world == walk.planet else []
+        source = replace(source, range=0.0) if stays_on_planet(obj) else source
+        props = ground_pieces(reader, obj)[1:] if world == planet_of(obj) else []
         bodies.append(read_body(reader, world, props, sampler, source, start))
     combine = scene_settings(reader.scene).combine
     return Surroundings(tuple(bodies), path_world, up_of(frame), start, timeline.fps, combine)

@@ -7,15 +7,15 @@ from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event, Object
 
 from ... import api
+from ...engine import events
 from ...scene import checks
 from ...scene.crowds.members import crowd_of, is_crowd
 from ...scene.evaluate import meshes
 from ...scene.properties import is_source, settings
 from ...scene.properties.crowd import KINDS, MOST_MEMBERS
+from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...scene.selection import select_only
-from ...workflows.preview import live
-from ...workflows.setup import placing
 from .base import Reporting, mode_obstacle, planet_obstacle
 
 
@@ -73,8 +73,8 @@ class NEBULA_OT_add_crowd(Reporting):
             if self.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
         ]
         selected = [planet for planet in planets if planet in context.selected_objects]
-        with live.paused():
-            planet = placing.nearest_source(reader, models[0], selected or planets)
+        with events.paused():
+            planet = nearest_source(reader, models[0], selected or planets)
         crowd = api.add_crowd(models, planet, self.count, kind=self.kind, seed=self.seed)
         return _shown(context, crowd)
 

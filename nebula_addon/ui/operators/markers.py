@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bpy.types import Context, Object
 
-from ...scene.properties import is_driven, settings
+from ...scene.properties import is_walker
 from ...scene.rigs.characters import actor_of
 from ...workflows.setup.markers import clear_footfalls, has_footfalls, mark_footfalls
 from .base import Reporting
@@ -13,7 +13,7 @@ from .base import Reporting
 def _walkers(context: Context) -> list[Object]:
     chosen = filter(None, (context.active_object, *context.selected_objects))
     actors = dict.fromkeys(actor_of(context.scene, obj) for obj in chosen)
-    return [actor for actor in actors if is_driven(actor) and settings(actor).walk.enabled]
+    return list(filter(is_walker, actors))
 
 
 class NEBULA_OT_mark_footfalls(Reporting):

@@ -9,15 +9,15 @@ from bpy.types import Context, Object, SpaceView3D
 from ...assets.globe import WORLDS
 from ...core.world.floating_origin.landscape import Landscape
 from ...core.world.gravity import SURFACE_GRAVITY
+from ...engine import events
 from ...scene.origin_records import site_planet
 from ...scene.patches import is_patch
 from ...scene.properties import is_source, scene_settings
+from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.selection import select_too
 from ...workflows.floating_origin import origin, patches
-from ...workflows.preview import live
-from ...workflows.setup import placing
 from .base import Reporting, mode_obstacle
 
 _REACH = 20.0
@@ -95,10 +95,8 @@ class NEBULA_OT_site_at_object(Reporting):
         return mode_obstacle(context) if _globes(context) else "Add a planet first"
 
     def run(self, context: Context) -> Iterable[str]:
-        with live.paused():
-            globe = placing.nearest_source(
-                SceneReader(context.scene), context.object, _globes(context)
-            )
+        with events.paused():
+            globe = nearest_source(SceneReader(context.scene), context.object, _globes(context))
         origin.move_site_under(context.scene, globe, context.object)
         return ()
 

@@ -10,6 +10,8 @@ from bpy.types import Context, Event, Object
 from ...core.errors import object_error
 from ...core.math.arrays import Vectors, tangent_part
 from ...core.math.transforms import moved_cloud, turned
+from ...kinds.flight import FLIGHT
+from ...kinds.orbit import ORBIT
 from ...scene.bakes.record import is_baked
 from ...scene.properties import settings
 from ...workflows.tools import routes, sites, spots
@@ -30,7 +32,7 @@ class NEBULA_OT_draw_route(Pointing):
     def subject_obstacle(cls, context: Context, subject: Object) -> str | None:
         if subject.type in {"CAMERA", "LIGHT", "CURVE"}:
             return "Select the character that is to walk it"
-        if settings(subject).flight.enabled or settings(subject).orbit.enabled:
+        if FLIGHT.is_on(subject) or ORBIT.is_on(subject):
             return "Its orbit or flight decides where it goes; turn that off first"
         return "Its bake decides where it goes; clear the bake first" if is_baked(subject) else None
 
@@ -84,7 +86,7 @@ class NEBULA_OT_place_character(Pointing):
 
 def _site_legs(ship: Object) -> list[int]:
     flight = settings(ship).flight
-    return [i for i, leg in enumerate(flight.legs) if flight.enabled and leg.takes_site(i)]
+    return [i for i, leg in enumerate(flight.legs) if FLIGHT.is_on(ship) and leg.takes_site(i)]
 
 
 class NEBULA_OT_place_site(Pointing):

@@ -10,7 +10,7 @@ from ...core.world.gravity import SURFACE_GRAVITY
 from ...scene import checks
 from ...scene.properties import settings
 from ...scene.rigs.characters import actor_of
-from ...workflows.setup.copying import copy_settings, enabled_groups
+from ...workflows.setup.copying import copy_settings, groups_to_copy
 from .base import Reporting
 
 _ALIGN_PRESETS = {
@@ -83,7 +83,7 @@ class NEBULA_OT_copy_to_selected(Reporting):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        if not context.object or not enabled_groups(actor_of(context.scene, context.object)):
+        if not context.object or not groups_to_copy(actor_of(context.scene, context.object)):
             return "The active object has no Nebula settings to copy"
         has_others = any(obj != context.object for obj in context.selected_objects)
         return None if has_others else "Select the objects to copy to, then this one last"

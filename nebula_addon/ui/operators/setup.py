@@ -9,14 +9,15 @@ from bpy.types import Context, Object
 from ... import api
 from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
+from ...engine import events
 from ...scene import checks
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.properties import is_source
+from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.selection import select_only, select_too
-from ...workflows.preview import live
 from ...workflows.setup import placing
 from .base import Reporting, mode_obstacle, planet_obstacle
 
@@ -124,8 +125,8 @@ class NEBULA_OT_walk_on_planet(Reporting):
         holders = dict.fromkeys(find_holder(obj, context.scene) for obj in self.chosen(context))
         # An import leaves its helpers selected too, such as the target of a camera.
         characters = list(filter(_has_body, holders)) or list(holders)
-        with live.paused():
-            planets = [placing.nearest_source(reader, holder, grounds) for holder in characters]
+        with events.paused():
+            planets = [nearest_source(reader, holder, grounds) for holder in characters]
         refusals = []
         for holder, planet in zip(characters, planets, strict=True):
             was_baked = is_baked(holder)
@@ -179,8 +180,8 @@ class NEBULA_OT_add_orbit(Reporting):
         # A planet that is selected along with a ship is its center; selected alone, it is a moon.
         orbiters = [obj for obj in selected if not is_source(obj)] or selected
         centers = [source for source in reader.sources if source not in orbiters]
-        with live.paused():
-            pairs = [(obj, placing.nearest_source(reader, obj, centers)) for obj in orbiters]
+        with events.paused():
+            pairs = [(obj, nearest_source(reader, obj, centers)) for obj in orbiters]
         for obj in orbiters:  # all first, as a cancelled operator cannot be undone
             checks.check_editable(obj)
         for obj, center in pairs:

@@ -14,9 +14,9 @@ from typing import Any, cast
 import bpy
 from bpy.types import Context, Scene, SpaceView3D, ViewLayer
 
+from ...engine import events
 from ...engine.events import listening
 from ...scene.properties import scene_settings, uses_nebula
-from ...workflows.preview import live
 from ..windows import redraw_views
 from . import paint
 from .picture import Picture
@@ -44,7 +44,7 @@ def _is_on(scene: Scene) -> bool:
 def _is_busy() -> bool:
     """A render reads the scene on another thread, and a bake needs it to hold still."""
     return (
-        live.is_paused()
+        events.state.is_paused
         or threading.current_thread() is not threading.main_thread()
         or bpy.app.is_job_running("RENDER")
     )

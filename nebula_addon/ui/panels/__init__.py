@@ -1,12 +1,22 @@
 """The panels. Each is written once, and shown in the object properties and in the sidebar."""
 
+from ...scene.properties import MOTIONS
 from . import actor, baking, bone, crowd, motion, overlay, quality, scene, start, walk
-from .base import in_properties, in_sidebar
+from .base import Page, Section, in_properties, in_sidebar
 
-_OBJECT_SECTIONS = (
+_WRITTEN: tuple[type[Section], ...] = (*walk.PANELS, *motion.PANELS)
+
+
+def _plain_section(name: str) -> type[Section]:
+    """The panel of a kind of motion that has none written for it."""
+    options = {"bl_label": name.title(), "under": actor.ActorPanel, "group_name": name}
+    return type(f"{name.title()}Panel", (Section,), options)
+
+
+_OBJECT_SECTIONS: tuple[type[Page], ...] = (
     *crowd.PANELS,
-    *walk.PANELS,
-    *motion.PANELS,
+    *_WRITTEN,
+    *(_plain_section(n) for n in MOTIONS if all(panel.group_name != n for panel in _WRITTEN)),
 )
 
 CLASSES: tuple[type, ...] = (

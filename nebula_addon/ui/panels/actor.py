@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from ...scene import links
-from ...scene.properties import is_driven, settings
+from ...scene.properties import is_walker, settings
 from ...workflows.baking.status import Status
 from .base import CLOSED, Page
 from .form import Form
@@ -57,8 +57,7 @@ def _first_steps(form: Form) -> None:
 
 def walker_above(obj: Object) -> Object | None:
     """A click in the view picks a character's mesh, but its armature has the settings."""
-    walkers = (o for o in links.ancestors(obj) if is_driven(o) and settings(o).walk.enabled)
-    return next(walkers, None)
+    return next(filter(is_walker, links.ancestors(obj)), None)
 
 
 class OptionsPanel(Page):

@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 from bpy.types import Context, Object, Panel, UILayout
 
+from ...kinds import rivals_of
+from ...scene.crowds.members import is_crowd
 from ...scene.properties import settings
 from .form import Form
 
@@ -42,7 +44,8 @@ class Section(Page):
         obj = context.object
         if obj is None:
             return False
-        return cls._group(obj).enabled or (cls.applies_to(obj) and not settings(obj).crowd.enabled)
+        is_ruled_out = is_crowd(obj) or any(kind.is_on(obj) for kind in rivals_of(cls.group_name))
+        return cls._group(obj).enabled or (cls.applies_to(obj) and not is_ruled_out)
 
     @classmethod
     def _group(cls, obj: Object) -> Any:
@@ -63,7 +66,9 @@ class Section(Page):
         form.explain_rest(self.group_name)
 
     def fill_group(self, form: Form, group: Any) -> None:
-        raise NotImplementedError
+        """Unless a panel has a layout of its own, it shows each setting in turn."""
+        shown = (p for p in group.bl_rna.properties if p.is_runtime and not p.is_hidden)
+        form.fields(group, *(prop.identifier for prop in shown if prop.identifier != "enabled"))
 
 
 def in_sidebar(*pages: type[Page]) -> list[type[Panel]]:

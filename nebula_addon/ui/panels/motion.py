@@ -5,15 +5,11 @@ from typing import Any
 from bpy.types import Context, Object
 
 from ...core.motions.orbit.conics import Elements
-from ...scene.properties import settings
+from ...scene.properties import is_walker, settings
 from ...scene.timing import animation_range
 from .actor import ActorPanel
 from .base import Section
 from .form import Form
-
-
-def _does_any(obj: Object, *groups: str) -> bool:
-    return any(getattr(settings(obj), name).enabled for name in groups)
 
 
 class GravityPanel(Section):
@@ -23,7 +19,7 @@ class GravityPanel(Section):
 
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
-        return obj.type not in {"CAMERA", "LIGHT"} and not _does_any(obj, "walk")
+        return obj.type not in {"CAMERA", "LIGHT"} and not is_walker(obj)
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.layout.operator_menu_enum("nebula.gravity_preset", "body", text="Presets")
@@ -35,10 +31,6 @@ class AlignPanel(Section):
     bl_label = "Align to Gravity"
     under = ActorPanel
     group_name = "align"
-
-    @classmethod
-    def applies_to(cls, obj: Object) -> bool:
-        return not _does_any(obj, "walk", "camera")
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.layout.operator_menu_enum("nebula.align_preset", "kind", text="Presets")
@@ -53,10 +45,6 @@ class OrbitPanel(Section):
     bl_label = "Orbit"
     under = ActorPanel
     group_name = "orbit"
-
-    @classmethod
-    def applies_to(cls, obj: Object) -> bool:
-        return not _does_any(obj, "walk", "flight", "camera")
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.fields(group, "kind", "center", "axis")
@@ -75,10 +63,6 @@ class FlightPanel(Section):
     bl_label = "Flight"
     under = ActorPanel
     group_name = "flight"
-
-    @classmethod
-    def applies_to(cls, obj: Object) -> bool:
-        return not _does_any(obj, "walk", "orbit", "jump", "camera")
 
     def draw_header(self, context: Context) -> None:
         flight = settings(context.object).flight
@@ -109,10 +93,6 @@ class JumpPanel(Section):
     under = ActorPanel
     group_name = "jump"
 
-    @classmethod
-    def applies_to(cls, obj: Object) -> bool:
-        return not _does_any(obj, "flight", "camera")
-
     def fill_group(self, form: Form, group: Any) -> None:
         for index, takeoff in enumerate(group.takeoffs):
             box = _item(form, f"Take-off {index + 1}", "nebula.takeoff_remove", index)
@@ -132,7 +112,7 @@ class CameraPanel(Section):
 
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
-        return obj.type == "CAMERA" and not _does_any(obj, "walk", "orbit", "flight", "jump")
+        return obj.type == "CAMERA"
 
     def fill_group(self, form: Form, group: Any) -> None:
         is_outside = group.view != "FIRST_PERSON"

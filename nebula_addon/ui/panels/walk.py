@@ -6,8 +6,8 @@ from bpy.types import Object
 
 from ...core.math.local_frame import nearest_axis
 from ...core.motion import Motion
-from ...engine.motions import motions_of
-from ...scene.properties import settings
+from ...engine.cache import cache_of
+from ...scene.properties import is_source, is_walker, settings
 from ...workflows.findings import findings_of
 from .actor import ActorPanel, walker_above
 from .base import Section
@@ -29,16 +29,16 @@ class WalkPanel(Section):
 
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
-        own = settings(obj)
-        is_taken = any(each.enabled for each in (own.gravity, own.orbit, own.flight))
-        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not (is_taken or walker_above(obj))
+        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not (
+            is_source(obj) or walker_above(obj)
+        )
 
     def fill(self, form: Form) -> None:
-        walk = settings(form.obj).walk
+        is_on, planet = is_walker(form.obj), settings(form.obj).walk.planet
         # The operator also finds the planet and the clip, which the switch alone does not.
-        if not (walk.enabled and walk.planet):
+        if not (is_on and planet):
             form.layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
-        if walk.enabled or walk.planet:
+        if is_on or planet:
             super().fill(form)
 
     def fill_group(self, form: Form, group: Any) -> None:
@@ -56,7 +56,7 @@ class WalkPanel(Section):
 
 
 def _findings(form: Form) -> None:
-    motion = motions_of(form.context.scene).latest(form.obj)
+    motion = cache_of(form.context.scene).latest(form.obj)
     if not (isinstance(motion, Motion) and motion.gait):
         return
     found = findings_of(motion, motion.gait)

@@ -16,33 +16,32 @@ from ...core.errors import ITSELF, Problem, object_error, setting_error
 from ...core.math.arrays import Floats
 from ...core.motion import Result
 from ...core.quality import Quality
-from ...engine import origin_shift
+from ...engine import events, origin_shift
 from ...engine.solve import check_span, solve
+from ...kinds import kinds_of
 from ...scene import checks, links
 from ...scene.animation.curves import Keyed
 from ...scene.bakes.record import is_baked
 from ...scene.bakes.unbake import unbake_all
 from ...scene.crowds.fit import crowd_notices
-from ...scene.properties import is_driven, settings
+from ...scene.properties import is_driven
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.timing import animation_range
 from ...scene.versions import adopt, check_readable
 from ...write import proxies
 from ...write.bake import Drafts, Order, attach, drafting
-from ..checking.advice import advice_for, source_advice
 from ..environment import refresh
 from ..floating_origin import origin
-from ..preview import live
 from ..upkeep import follow_edits
 from . import status
+from .advice import advice_for, source_advice
 from .key_reduction import KeyReducer
 from .keying import plan_keys
 from .quality import measure
 
 # A chunk holds about this many frames of plain actors: a fraction of a second's work.
 _CHUNK_FRAMES = 64_000
-_WALKER_WEIGHT = 25  # in plain actors
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def baking(
 ) -> Generator[Progress, None, Report]:
     """A bake in steps, which can be closed after any. The scene must not be edited meanwhile."""
     frames = _frames(scene, frame_start, frame_end)
-    with live.paused():
+    with events.paused():
         follow_edits()
         for obj in [obj for obj in scene.objects if obj.mode == "EDIT" and obj.type == "MESH"]:
             obj.update_from_editmode()
@@ -102,15 +101,15 @@ def baking(
     carriers: Result = {}
     reducer = KeyReducer(reader, frames)
     with drafting() as drafts:
-        for chunk in _chunks(actors, last - min(first, reader.start_frame) + 1):
+        for chunk in _chunks(reader, actors, last - min(first, reader.start_frame) + 1):
             yield (step := Progress(len(quality), len(actors), chunk[0].name))
-            with live.paused():
+            with events.paused():
                 result = solve(reader, chunk, first, last, known=carriers)
             yield step._replace(underway=0.4 * len(chunk))
-            with live.paused():
+            with events.paused():
                 notices += _draft(drafts, reducer, reader, chunk, result, frames)
             yield step._replace(underway=0.6 * len(chunk))
-            with live.paused():
+            with events.paused():
                 quality |= measure(reader, chunk, result, frames)
             # An Esc that was pressed during the last chunk must still be heard.
             yield step._replace(underway=len(chunk))
@@ -118,7 +117,7 @@ def baking(
             own = {actor.name_full for actor in chunk}
             carriers = {name: motion for name, motion in result.items() if name not in own}
             del result
-        with live.paused():
+        with events.paused():
             for obj, motion in origin_shift.shifted_objects(reader, first, last).items():
                 notices += _draft(drafts, reducer, reader, [obj], {obj.name_full: motion}, frames)
             notices += unbake_all(stale, drafts.actions)
@@ -131,7 +130,7 @@ def baking(
     key_count = sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
-    with live.paused():
+    with events.paused():
         status.note_bake(scene, actors, report, first, last)
     return report
 
@@ -147,11 +146,11 @@ def _frames(scene: Scene, frame_start: int | None, frame_end: int | None) -> Flo
     return np.arange(first, last + 1.0)
 
 
-def _chunks(actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
+def _chunks(reader: SceneReader, actors: list[Object], frame_count: int) -> Iterator[list[Object]]:
     chunk, weight = [], 0
     for actor in actors:
         chunk.append(actor)
-        weight += frame_count * (_WALKER_WEIGHT if settings(actor).walk.enabled else 1)
+        weight += frame_count * max(kind.cost for kind in kinds_of(reader, actor))
         if weight >= _CHUNK_FRAMES:
             yield chunk
             chunk, weight = [], 0
@@ -187,7 +186,7 @@ def _draft(
 
 
 def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
-    with live.paused():
+    with events.paused():
         follow_edits()
         reader = SceneReader(scene)
         chosen = None if objects is None else [actor_of(reader.scene, obj) for obj in objects]

@@ -9,11 +9,12 @@ from ...core.errors import setting_error
 from ...core.math.arrays import Floats, length
 from ...core.math.curves import key_reduction
 from ...core.motion import Motion, Result
+from ...kinds import kinds_of
 from ...scene import links
 from ...scene.animation.curves import Keyed
-from ...scene.dependencies import ground_pieces, meets_worlds
-from ...scene.properties import is_driven, scene_settings, settings
+from ...scene.properties import is_driven, lands, scene_settings
 from ...scene.reader import SceneReader
+from ...scene.worlds import ground_pieces
 from .error_model import ErrorModel, Plan
 
 # What another version of Blender and numpy may add when it solves the same scene.
@@ -74,9 +75,7 @@ def _grounds(reader: SceneReader) -> set[Object]:
     """What others stand on or travel over. An error there would pull it from under their feet."""
     read: list[Object | None] = []
     for actor in reader.actors:
-        own = settings(actor)
-        read += ground_pieces(reader, actor) if own.walk.enabled else []
-        read += [s for s in reader.sources if s != actor] if meets_worlds(actor) else []
-        if own.walk.enabled or own.orbit.enabled or own.camera.enabled or meets_worlds(actor):
-            read.append(actor.parent)
+        read += ground_pieces(reader, actor)
+        read += [source for source in reader.sources if source != actor] if lands(actor) else []
+        read += [actor.parent] if any(kind.places for kind in kinds_of(reader, actor)) else []
     return set(links.upstream(dict.fromkeys(filter(None, read), False)))

@@ -13,7 +13,6 @@ from ...engine import origin_shift
 from ...scene.animation import paths
 from ...scene.bakes.authored import Authored
 from ...scene.evaluate.sampling import Sampler
-from ...scene.read.swarm import is_free, only_aligns
 from ...scene.reader import SceneReader
 from ...write.bake import absorbed_paths
 
@@ -29,10 +28,10 @@ def plan_keys(
     reader: SceneReader, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, PlannedKeys]:
     """For the actor and the parts of its character, on a run of whole frames."""
-    if reader.once(_travels):
+    if reader.once(origin_shift.travels):
         motion = origin_shift.carried(reader, actor, motion)
     first = int(frames[0]) - motion.timeline.first
-    rows, kept = slice(first, first + len(frames)), kept_paths(reader, actor)
+    rows, kept = slice(first, first + len(frames)), origin_shift.kept_paths(reader, actor)
     solved = paths.values_by_path(motion.channels, motion.bones) | dict(motion.properties)
     own = {path: values[rows] for path, values in solved.items() if path not in kept}
     plan = {actor: PlannedKeys(_needed(reader, actor, own, frames), True)}
@@ -41,20 +40,6 @@ def plan_keys(
             own = {path: values[rows] for path, values in channels.by_path().items()}
             plan[part] = PlannedKeys(_needed(reader, part, own, frames), False)
     return plan
-
-
-def kept_paths(reader: SceneReader, actor: Object) -> tuple[str, ...]:
-    """The transforms that play from the actor's own curves, baked or not."""
-    free = is_free(reader, actor)
-    if not (free or reader.authored(actor).is_only_keyed):
-        return ()
-    is_carried = reader.once(_travels) and origin_shift.is_carried(reader.scene, actor)
-    only_turns = (free or only_aligns(actor)) and not is_carried
-    return ("location", "scale") if only_turns else ("scale",)
-
-
-def _travels(reader: SceneReader) -> bool:
-    return origin_shift.is_on(reader.scene)
 
 
 def _needed(

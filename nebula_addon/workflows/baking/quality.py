@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from bpy.types import Object
@@ -15,13 +16,13 @@ from ...core.motion import Motion, Result
 from ...core.motions.align.correction import against
 from ...core.quality import Measure, Quality, Tread
 from ...core.world.gravity import field_along
-from ...scene.dependencies import pulling_sources
 from ...scene.evaluate.sampling import Sampler
-from ...scene.properties import scene_settings, settings
+from ...scene.properties import lands, scene_settings, settings
+from ...scene.read.bodies import Planet, Planets
 from ...scene.read.feet import read_feet
-from ...scene.read.shot import read_sources_past_zero, source_settings
-from ...scene.read.walk import Planet, Planets
+from ...scene.read.sources import read_sources_past_zero, source_settings
 from ...scene.reader import SceneReader
+from ...scene.worlds import pulling_sources
 
 # The ways that the ground may face, in character space.
 _SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
@@ -53,7 +54,7 @@ def measure(
     for walker, index in walkers.items():
         slide, sink = _footing(reader, walker, planets.under(walker), frames)
         # A jumper may spend the whole range in the air, or on another planet.
-        is_away = settings(walker).jump.enabled and slide.value == quality.CARRIED
+        is_away = lands(walker) and slide.value == quality.CARRIED
         found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
     return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
 
@@ -114,7 +115,10 @@ def _footing(
     feet, has_skin = read_feet(reader, walker, motion, frames)
     feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
     points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
-    if (shift := ground.surface.displacement(points, frames - timeline.start)) is not None:
+    steps = frames - timeline.start
+    if (
+        shift := reader.with_deformation(partial(ground.surface.displacement, points, steps))
+    ) is not None:
         points = points - shift
     clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1)
     if not has_skin:

@@ -15,7 +15,7 @@ from ...core.math.arrays import Flags, Floats, length
 from ...core.math.rotation_modes import from_channels
 from ...core.motion import Motion, Result
 from ...core.quality import Quality
-from ...engine import origin_shift
+from ...engine import events, origin_shift
 from ...engine.solve import solve
 from ...scene import links
 from ...scene.animation import curves, paths
@@ -25,10 +25,9 @@ from ...scene.properties import is_driven
 from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
 from ...scene.versions import check_readable
-from ..checking.advice import advice_for
 from ..environment import refresh
-from ..preview import live
 from ..upkeep import follow_edits
+from .advice import advice_for
 from .key_reduction import KeyReducer
 from .keying import plan_keys
 from .quality import measure
@@ -56,7 +55,7 @@ def review(scene: Scene, first: int, last: int) -> Review:
     found, frames = Review(), np.arange(first, last + 1.0)
     check_readable(scene)
     origin_shift.check(scene)
-    with live.paused():
+    with events.paused():
         follow_edits()
         reader = SceneReader(scene)
         found.warnings += map(str, crowd_notices(reader, last))

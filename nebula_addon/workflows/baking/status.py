@@ -18,10 +18,10 @@ from bpy.types import Object, Scene
 
 from ...core.quality import Measure, Quality
 from ...engine import origin_shift
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
+from ...engine.dependencies import inputs_of
 from ...scene import links
 from ...scene.bakes.record import is_baked
-from ...scene.dependencies import inputs_of
 from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ...scene.reader import SceneReader
 from ...scene.snapshots import Snapshots
@@ -30,7 +30,7 @@ from .review import is_current
 
 # Each Blender has its own properties to read and its own rounding, so digests compare only within
 # one. Raise the last number with any change to what fingerprints hold.
-_BLENDER = "{}.{}-{}-{}-2".format(*bpy.app.version[:2], sys.platform, platform.machine())
+_BLENDER = "{}.{}-{}-{}-3".format(*bpy.app.version[:2], sys.platform, platform.machine())
 
 
 class Status(Enum):
@@ -141,7 +141,7 @@ def note_bake(
 ) -> None:
     """Call this once the keys are written."""
     # A batch is spared the cost: its bakes are verified when they are first listed in a window.
-    stamps = None if bpy.app.background else Stamps(motions_of(scene).look_at(scene))
+    stamps = None if bpy.app.background else Stamps(cache_of(scene).look_at(scene))
     ends = first, last, *animation_range(scene)
     for actor in actors:
         inputs = (_BLENDER, stamps.digest_of(actor)) if stamps else _UNCOMPARED

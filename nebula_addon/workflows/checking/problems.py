@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 from bpy.types import Object, Scene
 
 from ...core.errors import ITSELF, NebulaError, Problem
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
+from ...kinds import check_actor
 from ...scene import checks
 from ...scene.bakes.record import is_baked
 from ...scene.properties import is_driven, scene_settings, settings, uses_nebula
 from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
+from ..baking.advice import advice_for, source_advice
 from ..environment import physics
-from .advice import advice_for, source_advice
 
 
 class Diagnostic(NamedTuple):
@@ -30,11 +31,11 @@ def actor_problems(reader: SceneReader, actor: Object) -> list[Diagnostic]:
     if not is_driven(actor):
         return []
     is_live = scene_settings(reader.scene).live and not is_baked(actor)
-    outcome = motions_of(reader.scene).latest(actor) if is_live else None
+    outcome = cache_of(reader.scene).latest(actor) if is_live else None
     if isinstance(outcome, NebulaError):
         return [diagnose(reader.scene, actor, outcome.problem, is_error=True)]
     try:
-        checks.check_actor(reader, actor)
+        check_actor(reader, actor)
         if is_live:
             checks.check_editable(actor, while_tweaking=True)
         notices = [*outcome.notices, *advice_for(reader, actor, outcome)] if outcome else []

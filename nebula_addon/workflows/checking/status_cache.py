@@ -10,10 +10,10 @@ from typing import NamedTuple
 from bpy.types import Scene
 
 from ...core.errors import Problem
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ..baking.status import Stamps, Status, listed
 from ..floating_origin.jitter import far_out
-from ..preview import live
 from .problems import Diagnostic, actor_problems, physics_problems, source_problems
 
 
@@ -58,8 +58,8 @@ class StatusCache:
         return self._waiting == []
 
     def advance(self, scene: Scene, seconds: float = float("inf")) -> None:
-        with live.paused():
-            reader = motions_of(scene).look_at(scene)
+        with events.paused():
+            reader = cache_of(scene).look_at(scene)
             if self._waiting is None:
                 names = dict.fromkeys(obj.name_full for obj in listed(scene))
                 self.entries = {name: e for name, e in self.entries.items() if name in names}

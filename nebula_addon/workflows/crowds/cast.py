@@ -9,7 +9,7 @@ from ...core.math.arrays import Matrices, length
 from ...core.math.local_frame import Axes, frame_from
 from ...core.math.rotations import to_matrix
 from ...core.math.transforms import size_and_shape
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
 from ...scene.bakes.authored import Authored
 from ...scene.crowds.members import COPY, PART
 from ...scene.crowds.surroundings import worlds_at_start
@@ -66,7 +66,7 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
         top.animation_data.action[COPY] = PART
     discard_unused([playing])
 
-    reader, walk = motions_of(scene).look_at(scene), settings(top).walk
+    reader, walk = cache_of(scene).look_at(scene), settings(top).walk
     (world,) = worlds_at_start(reader, [top])
     speed = 0.0 if Authored(top).is_animated("nebula.walk.speed") else walk.speed
     clip = clip_curves(reader.character(top), walk.action).get(top, {}) if walk.action else {}
@@ -75,7 +75,7 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
     pattern.detach(world, keeps_scale)
     walk.route, walk.speed, walk.loop, walk.ground = "KEYS", 0, False, own.ground
     walk.target = walk.curve = None
-    figure = figure_of(motions_of(scene).look_at(scene), top, world)
+    figure = figure_of(cache_of(scene).look_at(scene), top, world)
     return Player(pattern, figure, world, speed, keeps_scale)
 
 

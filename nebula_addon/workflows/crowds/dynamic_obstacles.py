@@ -16,6 +16,7 @@ from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import planet_frame
 from ...scene.properties import is_driven, settings
 from ...scene.reader import SceneReader
+from ...scene.worlds import planet_of
 from .cast import Clearance, Player, figure_of
 
 
@@ -54,11 +55,7 @@ def _others(
 ) -> list[Object]:
     planet, layer = settings(crowd).crowd.planet, reader.scene.view_layers[0]
     ours = replaced | {player.pattern.top for player in models.values()}
-    walkers = [
-        obj
-        for obj in reader.actors
-        if obj not in ours and settings(obj).walk.enabled and settings(obj).walk.planet == planet
-    ]
+    walkers = [obj for obj in reader.actors if obj not in ours and planet_of(obj) == planet]
     standing = [obj for obj in models if not is_driven(obj) and obj.visible_get(view_layer=layer)]
     return walkers + standing
 

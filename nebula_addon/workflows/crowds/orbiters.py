@@ -14,8 +14,8 @@ from ...scene.crowds.fit import radii_taken
 from ...scene.crowds.surroundings import read_geometry, scenery_of, worlds_at_start
 from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import about_center, rest_of_planet
-from ...scene.properties import is_source, settings
-from ...scene.read.shot import read_axes, read_source, source_settings
+from ...scene.properties import axes_of, is_source, settings
+from ...scene.read.sources import read_source, source_settings
 from ...scene.reader import SceneReader
 from ...write import crowd_copies
 from ...write.crowd_copies import Pattern
@@ -49,7 +49,7 @@ def plan_orbiters(reader: SceneReader, crowd: Object, patterns: list[Pattern], d
         frames = unit(random.normal(size=(own.count, 4)))
         tumbles = own.tumble * varied(random, own.count, _TUMBLE_VARIATION)
     stands = np.array(
-        [frames_of(w[None], read_axes(t))[0] for t, w in zip(tops, worlds, strict=True)]
+        [frames_of(w[None], axes_of(t))[0] for t, w in zip(tops, worlds, strict=True)]
     )
     turns = rotations.multiply(frames, rotations.inverse(stands[draw.model]))
 

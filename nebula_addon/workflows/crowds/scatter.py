@@ -11,7 +11,8 @@ from mathutils import Matrix
 
 from ...core.errors import NebulaError, first_few
 from ...core.math.transforms import origin, without_scale
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...engine.solve import solve
 from ...scene import checks, links
 from ...scene.crowds import edits, members
@@ -25,7 +26,6 @@ from ...scene.rigs.characters import stray_skins
 from ...scene.timing import animation_range
 from ...write import crowd_copies
 from ...write.crowd_copies import Pattern
-from ..preview import live
 from ..upkeep import follow_edits
 from . import relink
 from .cast import rehearse
@@ -51,7 +51,7 @@ def add_crowd(
     scene: Scene, kind: str, set_up: Callable[[NebulaCrowd], None], last: int | None = None
 ) -> Crowd:
     """`set_up` gives it its models, its planet and any other settings."""
-    with live.paused():
+    with events.paused():
         crowd = bpy.data.objects.new(_NAMES[kind], None)
         try:
             scene.collection.objects.link(crowd)
@@ -73,7 +73,7 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
     A member that the user has edited keeps its slot, and a duplicate leaves the crowd.
     """
     _, last = animation_range(scene, None, max(last or scene.frame_end, scene.frame_end))
-    with live.paused():
+    with events.paused():
         follow_edits()
         listed = checked_models(SceneReader(scene), crowd)
         models = list(dict.fromkeys(listed))
@@ -93,7 +93,7 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
         lost = relink.hand_over(references, members.copies_of(crowd)) if references else []
         edits.mark(collection, new)
         keep_record(SceneReader(scene), crowd, last, plan.radii)
-    live.wake()
+    events.wake()
     warnings = *plan.warnings, *_kept_warnings(kept.values()), *lost
     in_order = tuple(obj for _, obj in sorted((new | kept).items()))
     return Crowd(crowd, in_order, tuple(f'"{crowd.name}": {text}' for text in warnings))
@@ -109,7 +109,7 @@ def _kept_warnings(kept: Iterable[Object]) -> list[str]:
 def remove(crowd: Object) -> None:
     """What the user has edited or duplicated stays."""
     checks.check_editable(crowd)
-    with live.paused():
+    with events.paused():
         follow_edits()
         if collection := members.collection_of(crowd):
             old = edits.census(collection).replaceable
@@ -181,7 +181,7 @@ def _plan(
 
 def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
     """With the planet and the target where Nebula puts them at time zero."""
-    own, reader = settings(crowd).crowd, motions_of(scene).look_at(scene)
+    own, reader = settings(crowd).crowd, cache_of(scene).look_at(scene)
     needed = links.upstream({obj: False for obj in (own.planet, own.target) if obj})
     moving = [obj for obj in needed if is_driven(obj) and obj in reader.objects]
     return replace(reader, solved=solve(reader, moving, reader.start_frame, reader.start_frame))

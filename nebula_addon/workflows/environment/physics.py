@@ -10,17 +10,17 @@ from ...core.errors import ITSELF, NebulaError, setting_error
 from ...core.math.arrays import Floats, Vectors, length
 from ...core.math.transforms import invert, moved, origin
 from ...core.world.gravity import NO_SOURCE, WEIGHTLESS, Source, field_along, field_at
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...scene.animation import curves
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.solvers import Solver, has_baked_cache, solvers_of, weights_of
 from ...scene.versions import adopt, check_readable
+from ...scene.worlds import sources_felt
 from ...write import force_fields, scene_gravity
 from ...write.settings_keys import first_difference
-from ..local_frame import sources_felt
-from ..preview import live
 from .shown import read_shown
 
 # The field pulls toward a point, which is fair for these and nonsense for the other shapes.
@@ -42,9 +42,9 @@ def key_scene_gravity(
     check_readable(scene)
     scene_gravity.check_keyable(scene)
     own = scene_settings(scene).physics
-    with live.paused():
+    with events.paused():
         actor = own.actor or (chosen and actor_of(scene, chosen))
-        gravity = _gravity_on(motions_of(scene).look_at(scene), actor, first, last)
+        gravity = _gravity_on(cache_of(scene).look_at(scene), actor, first, last)
         own.actor = actor
         scene_gravity.write_gravity(scene, np.arange(first, last + 1.0), gravity)
         adopt(scene)
@@ -86,8 +86,8 @@ def add_force_fields(
     if not scene.is_editable:
         cause = "is linked from another file"
         raise setting_error(scene.name, ITSELF, cause, "add the fields there")
-    with live.paused():
-        plan = _plan_fields(motions_of(scene).look_at(scene), chosen, first, last)
+    with events.paused():
+        plan = _plan_fields(cache_of(scene).look_at(scene), chosen, first, last)
         scene_settings(scene).physics.planet = plan.planet
         force_fields.write_fields(scene, *plan)
         adopt(scene)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from bpy.types import Scene
 
 from ...core.errors import NebulaError
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...scene.properties import scene_settings, uses_nebula
 from ...scene.read.sky import shows_sky
 from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
-from ..preview import live
 from . import physics, sky
 
 
@@ -29,11 +29,11 @@ def refresh(scene: Scene, first: int, last: int) -> list[str]:
     """Over these frames and the scene's range. One that cannot be renewed gives a warning."""
     start, end = animation_range(scene)
     first, last, warnings = min(first, start), max(last, end), []
-    with live.paused():
+    with events.paused():
         for part in _parts(scene):
             try:
                 # What is still right is left alone, and so are the solvers' caches.
-                if part.outdated(motions_of(scene).look_at(scene), first, last):
+                if part.outdated(cache_of(scene).look_at(scene), first, last):
                     warnings += part.renew(scene, first, last)
             except NebulaError as error:
                 warnings.append(f"{part.name} is not up to date: {error}")
@@ -43,10 +43,10 @@ def refresh(scene: Scene, first: int, last: int) -> list[str]:
 def outdated(scene: Scene, first: int, last: int) -> dict[str, str]:
     """Each part that a bake would renew, with the reason."""
     found: dict[str, str] = {}
-    with live.paused():
+    with events.paused():
         for part in _parts(scene):
             try:
-                reason = part.outdated(motions_of(scene).look_at(scene), first, last)
+                reason = part.outdated(cache_of(scene).look_at(scene), first, last)
             except NebulaError as error:
                 reason = str(error)
             found |= {part.name: reason} if reason else {}
@@ -54,7 +54,7 @@ def outdated(scene: Scene, first: int, last: int) -> dict[str, str]:
 
 
 def _renew_sky(scene: Scene, first: int, last: int) -> list[str]:
-    sky.key_sky(motions_of(scene).look_at(scene), first, last)
+    sky.key_sky(cache_of(scene).look_at(scene), first, last)
     return []
 
 

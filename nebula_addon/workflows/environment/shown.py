@@ -13,16 +13,15 @@ from ...core.motion import Result, Timeline
 from ...core.world.floating_origin.origin import into_scene
 from ...core.world.gravity import Source
 from ...engine import origin_shift
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
+from ...engine.dependencies import inputs_behind
 from ...engine.solve import check_span
 from ...scene import links
 from ...scene.bakes.record import is_baked, playing_bake
-from ...scene.dependencies import inputs_of
 from ...scene.evaluate.sampling import Sampler
-from ...scene.origin_records import is_in_space
 from ...scene.properties import scene_settings
 from ...scene.read.played import with_played
-from ...scene.read.shot import read_sources_past_zero, source_settings
+from ...scene.read.sources import read_sources_past_zero, source_settings
 from ...scene.reader import SceneReader
 
 
@@ -43,7 +42,7 @@ def read_shown(
     """With `as_if_baked` an unbaked actor moves even with the preview off, or raises why not."""
     check_span(reader.scene, first, last)
     start, needs = reader.start_frame, links.upstream(dict.fromkeys([*objects, *sources], False))
-    outcomes = motions_of(reader.scene).at(
+    outcomes = cache_of(reader.scene).at(
         reader, _previewed(reader, needs, as_if_baked), first, last
     )
     for outcome in outcomes.values() if as_if_baked else ():
@@ -64,13 +63,12 @@ def read_shown(
     is_live = as_if_baked or scene_settings(reader.scene).live
 
     def carried(obj: Object, world: Matrices) -> Matrices:
-        """With an origin that travels. A bake has that in its keys."""
+        """Shift it with the origin, unless a bake has that in its keys."""
         line = (obj, *links.ancestors(obj))
-        top = next((each for each in line if origin_shift.is_carried(reader.scene, each)), None)
-        if top is None or is_baked(top) or not is_live:
+        if any(is_baked(each) and origin_shift.is_carried(reader.scene, each) for each in line):
             return world
-        in_space = is_in_space(reader.scene, top)
-        return into_scene(origin_shift.scene_frames(reader, frames, in_space), world)
+        origins = origin_shift.origins_seen_by(reader, obj, frames, is_live)
+        return world if origins is None else into_scene(origins, world)
 
     read = zip(sources, read_sources_past_zero(reader, sources, sampler), strict=True)
     pulls = [replace(source, world=carried(obj, source.world)) for obj, source in read]
@@ -82,14 +80,10 @@ def shown_inputs(reader: SceneReader, objects: list[Object], sources: list[Objec
     needs = dict.fromkeys(objects, False) | dict.fromkeys(sources, True)
     own = scene_settings(reader.scene).origin
     needs = dict.fromkeys(filter(None, (own.target, own.placed_on)), False) | needs
-    known: dict[Object, Hashable] = {}
-    return (
-        (reader.start_frame, reader.fps, own.mode, reader.fingerprints.of(needs)),
-        *(reader.fingerprints.output(obj) for obj in links.upstream(needs) if is_baked(obj)),
-        *(inputs_of(reader, actor, known) for actor in _previewed(reader, links.upstream(needs))),
-    )
+    baked = (reader.fingerprints.output(obj) for obj in links.upstream(needs) if is_baked(obj))
+    return scene_settings(reader.scene).live, own.mode, inputs_behind(reader, needs), *baked
 
 
-def _previewed(reader: SceneReader, among: links.Needs, always: bool = False) -> list[Object]:
+def _previewed(reader: SceneReader, among: links.Reads, always: bool) -> list[Object]:
     is_live = always or scene_settings(reader.scene).live
     return [obj for obj in reader.actors if is_live and obj in among and not is_baked(obj)]

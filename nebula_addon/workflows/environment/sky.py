@@ -14,7 +14,8 @@ from ...core.errors import ITSELF, setting_error
 from ...core.math.arrays import Floats, cross, perpendicular, tangent_part, unit, unit_or
 from ...core.math.transforms import origin, turned
 from ...core.world import sky
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...scene.animation import curves
 from ...scene.properties import scene_settings
 from ...scene.read.sky import cut_at, cuts_of, is_sun_lamp, sky_sources, sun_of
@@ -22,7 +23,6 @@ from ...scene.reader import SceneReader
 from ...scene.timing import animation_range
 from ...scene.versions import adopt, check_readable
 from ...write.settings_keys import first_difference, key_settings
-from ..preview import live
 from .shown import read_shown, shown_inputs
 
 # A lamp shines, and a camera looks, along its own -Z.
@@ -40,8 +40,8 @@ def add_sky(scene: Scene) -> None:
     if not scene.is_editable:
         raise setting_error(scene.name, ITSELF, "is linked from another file", "add the sky there")
     own, now = scene_settings(scene).sky, round(scene.frame_current_final)
-    with live.paused():
-        reader = motions_of(scene).look_at(scene)
+    with events.paused():
+        reader = cache_of(scene).look_at(scene)
         # All that can fail does so here, before anything is changed.
         _read_outlook(reader, *animation_range(scene))
         if sun_of(reader) is None:
@@ -55,7 +55,7 @@ def add_sky(scene: Scene) -> None:
         scene.world = own.world = own.world or _world_like(own.kept_world)
         adopt(scene)
         apply_look(scene, *LOOK)
-        key_sky(motions_of(scene).look_at(scene), *animation_range(scene))
+        key_sky(cache_of(scene).look_at(scene), *animation_range(scene))
 
 
 def remove_sky(scene: Scene) -> None:

@@ -15,12 +15,12 @@ from bpy.types import ID, Scene
 
 from ...assets.sky import LOOK
 from ...core.errors import NebulaError, Problem
+from ...engine import events
+from ...engine.cache import cache_of
 from ...engine.events import listening
-from ...engine.motions import motions_of
 from ...scene.properties import scene_settings
 from ...scene.read.sky import shows_sky
 from ...scene.timing import animation_range
-from ..preview import live
 from . import sky
 
 _FRAMES_AHEAD = 48
@@ -46,9 +46,9 @@ def problem(scene: Scene) -> Problem | None:
 
 def _follow(scene: Scene, wanted: range, ahead: int = 0) -> None:
     keyed, problem = _by_scene.setdefault(scene.session_uid, _Keyed()), None
-    with live.paused():
+    with events.paused():
         try:
-            reader = motions_of(scene).look_at(scene)
+            reader = cache_of(scene).look_at(scene)
             if (inputs := sky.sky_inputs(reader)) != keyed.inputs:
                 keyed.frames, ahead = range(0), 0
             if not (wanted[0] in keyed.frames and wanted[-1] in keyed.frames):
@@ -69,12 +69,12 @@ def _complete(scene: Scene) -> None:
 
 
 def _on_change(scene: Scene, _depsgraph: object = None) -> None:
-    if live.is_paused() or not (shows_sky(scene) and scene_settings(scene).live):
+    if events.state.is_paused or not (shows_sky(scene) and scene_settings(scene).live):
         return
     frame, keyed = scene.frame_current_final, _by_scene.setdefault(scene.session_uid, _Keyed())
     # Blender does not count a marker's camera as an edit.
     run = (
-        live.unbroken_run(),
+        events.state.playback,
         [(m.frame, repr(m.camera)) for m in scene.timeline_markers if m.camera],
     )
     if run[0] is None or run != keyed.run or frame not in keyed.frames:

@@ -14,6 +14,7 @@ from ...core.errors import NebulaError
 from ...core.math.arrays import Matrices, Vectors, length
 from ...core.math.transforms import invert, moved, origin, without_scale
 from ...core.world.floating_origin.origin import latitude_and_longitude
+from ...engine import events
 from ...engine.solve import solve
 from ...scene import checks, links, origin_records
 from ...scene.crowds.edits import not_as_edits
@@ -25,7 +26,6 @@ from ...scene.read.site import Site, read_site, site_in_planet
 from ...scene.reader import SceneReader
 from ...write import rebase
 from ...write.directions import check_turnable, turn_settings
-from ..preview import live
 
 _OLD_ORIGIN = "nebula_old_origin"
 
@@ -56,7 +56,7 @@ def change(scene: Scene, **values: Any) -> None:
 def put_under(scene: Scene, globe: Object, latitude: str, longitude: str) -> None:
     """Bring this site of a new globe to the origin. All else stays, and is now on its ground."""
     values = {"mode": "SITE", "planet": globe, "latitude": latitude, "longitude": longitude}
-    with _trying(scene, values), live.paused():
+    with _trying(scene, values), events.paused():
         in_planet = site_in_planet(scene, read_site(scene))
         in_system = _at_start(scene, globe) @ in_planet
         rebase.stand(globe, OriginRecord(False, np.eye(4)), in_system, scene)
@@ -65,7 +65,7 @@ def put_under(scene: Scene, globe: Object, latitude: str, longitude: str) -> Non
 
 
 def settle(scene: Scene) -> None:
-    with live.paused():
+    with events.paused():
         site = read_site(scene)
         if site or origin_records.placement_of(scene):
             for obj in filter(origin_records.is_top, scene.objects):
@@ -81,7 +81,7 @@ def settle(scene: Scene) -> None:
                 _enter(scene, site, in_planet)
             rebase.drop_idle_anchors(scene)
         scene_settings(scene).origin.problem = ""
-    live.wake()
+    events.wake()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 
 
@@ -107,7 +107,7 @@ def settle_cleared(scene: Scene, cleared: list[Object]) -> None:
 def _place_on(scene: Scene, planet: Object, obj: Object) -> Vectors:
     """Where an object is on the current frame, in a planet's frame and in float64."""
     frame, placement = round(scene.frame_current_final), origin_records.placement_of(scene)
-    with live.paused():
+    with events.paused():
         place = origin(_world_at(scene, obj, frame))
         if (
             placement

@@ -15,6 +15,7 @@ from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import invert, origin
 from ...core.world.floating_origin.landscape import Landscape, heights
 from ...core.world.floating_origin.patch import hole_radius, patch_of
+from ...engine import events
 from ...engine.events import listening
 from ...scene import checks, origin_records
 from ...scene.changes import contents
@@ -27,7 +28,6 @@ from ...scene.properties import is_driven, is_source, settings
 from ...scene.read.globe import read_globe
 from ...scene.versions import start_frame
 from ...write.patch import cut_hole, fill_hole, match_shading, patch_mesh
-from ..preview import live
 from . import origin as floating
 
 _CELLS_IN_REACH = 28
@@ -80,7 +80,7 @@ def add_patch(
     if not 0 < reach < np.inf:
         raise object_error(planet.name, f"the reach of a patch is {reach:g}", "make it over 0")
     checks.check_editable(planet)
-    with live.paused():
+    with events.paused():
         globe, skin, stretch = read_globe(scene, planet)
     site = origin(placement.in_planet)
     depth, hole = float(length(site)), hole_radius(globe, site, reach)
@@ -129,7 +129,7 @@ def closing_holes() -> AbstractContextManager[None]:
 
 
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
-    if live.is_paused() or is_scratch(scene) or not _own_holes():
+    if events.state.is_paused or is_scratch(scene) or not _own_holes():
         return
     # One that is walked on is not gone yet, but is in no collection.
     for patch in [obj for obj in bpy.data.objects if is_patch(obj) and not obj.users_collection]:
@@ -156,7 +156,7 @@ def _walkers_on(scene: Scene, ground: Object) -> list[Object]:
 
 def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:
     walkers = _walkers_on(scene, globe)
-    with live.paused():
+    with events.paused():
         worlds = dict(zip(walkers, worlds_at(scene, start_frame(scene), {}, walkers), strict=True))
     return [obj for obj, world in worlds.items() if length(origin(world)) < distance]
 
@@ -189,7 +189,7 @@ def _in_place_of(scene: Scene, old: Object | None, mesh: Mesh, name: str) -> Obj
     if not earlier.users:
         bpy.data.meshes.remove(earlier)
     mesh.name = old.name
-    with live.paused():
+    with events.paused():
         scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     for child in old.children:
         child.matrix_parent_inverse = old.matrix_world @ child.matrix_parent_inverse

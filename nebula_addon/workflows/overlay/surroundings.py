@@ -14,18 +14,23 @@ from ...core.motion import Motion, Timeline
 from ...core.world.floating_origin.origin import into_scene
 from ...core.world.gravity import Source
 from ...engine import origin_shift
-from ...engine.upstream import motions_behind
+from ...engine.cache import motions_behind
+from ...engine.dependencies import inputs_behind
+from ...kinds import kinds_of
+from ...kinds.align import ALIGN, OVERRIDE, OVERRIDE_UP
+from ...kinds.camera import followed_by
+from ...kinds.flight import FLIGHT
+from ...kinds.jump import JUMP
+from ...kinds.orbit import ORBIT
 from ...scene import links
-from ...scene.dependencies import followed_by, inputs_of, meets_worlds, pulling_sources
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import Sampler
 from ...scene.origin_records import is_in_space, site_planet
 from ...scene.patches import center_of, planet_frame
-from ...scene.properties import is_source, scene_settings, settings
-from ...scene.read.shot import aligns, read_sources_past_zero, source_settings
+from ...scene.properties import is_source, lands, scene_settings, settings
+from ...scene.read.sources import read_sources_past_zero, source_settings
 from ...scene.reader import SceneReader
-
-_OVERRIDE = ("nebula.align.override_active", "nebula.align.override_up")
+from ...scene.worlds import planet_of, sources_felt
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,8 @@ def pulls_over(reader: SceneReader, timeline: Timeline) -> Pulls | None:
     needs = {obj: False for obj in guides if obj} | needs
     try:
         solved = motions_behind(reader, list(needs), timeline.first, timeline.last)
-        moving = [inputs_of(reader, obj, {}) for obj in reader.actors if obj.name_full in solved]
         origin_inputs = travels and (own.origin.mode, origin_shift.inputs(reader.scene))
-        inputs = timeline, own.combine, origin_inputs, reader.fingerprints.of(needs), *moving
+        inputs = timeline, origin_inputs, inputs_behind(reader, needs)
         read = partial(_read_pulls, replace(reader, solved=solved), timeline)
         return reader.cache.fetch("pulls", inputs, read)
     except NebulaError:
@@ -87,26 +91,24 @@ def _bounds(obj: Object, scale: Vectors) -> Vectors:
 
 
 def bearings_of(reader: SceneReader, actor: Object, pulls: Pulls) -> Bearings:
-    own, timeline, subject = settings(actor), pulls.timeline, followed_by(reader, actor)
+    timeline, subject, planet = pulls.timeline, followed_by(reader, actor), planet_of(actor)
     spaces = {source.name: source.world for source in pulls.sources}
-    home = _home(subject or actor)
-    pulling = {source.name_full for source in pulling_sources(reader, actor)}
-    if own.walk.enabled and home and home.name_full in pulling:
-        pulling = {home.name_full}
-    is_aligned = aligns(actor)
-    stands = own.walk.enabled or own.jump.enabled
-    others = [obj for obj in (home, own.walk.enabled and own.walk.planet) if obj]
+    anchor = _anchor(subject or actor)
+    pulling = {source.name_full for source in sources_felt(reader, actor)}
+    is_aligned = ALIGN in kinds_of(reader, actor)
+    stands = planet or JUMP.is_on(actor)
+    others = [obj for obj in (anchor, planet) if obj]
     others = [obj for obj in others if obj.name_full not in spaces] + ([subject] if subject else [])
     solved = motions_behind(reader, others, timeline.first, timeline.last) if others else {}
-    overrides = [(actor, path) for path in _OVERRIDE if is_aligned]
+    overrides = [(actor, path) for path in (OVERRIDE, OVERRIDE_UP) if is_aligned]
     sampler = Sampler(reader.scene, timeline.frames, solved, others, overrides)
     return Bearings(
         [source for source in pulls.sources if source.name in pulling],
         spaces | {obj.name_full: planet_frame(obj, sampler.world(obj)) for obj in others},
         pulls.combine,
-        home.name_full if home else None,
-        voyages=meets_worlds(actor),
-        turns_with_home=not own.orbit.enabled and not own.flight.enabled,
+        anchor.name_full if anchor else None,
+        voyages=lands(actor),
+        turns_with_anchor=not (ORBIT.is_on(actor) or FLIGHT.is_on(actor)),
         override_up=_override_up(actor, sampler)
         if is_aligned
         else np.full(3, np.nan if stands else 0),
@@ -114,20 +116,16 @@ def bearings_of(reader: SceneReader, actor: Object, pulls: Pulls) -> Bearings:
     )
 
 
-def _home(obj: Object) -> Object | None:
-    own = settings(obj)
-    if meets_worlds(obj):
+def _anchor(obj: Object) -> Object | None:
+    if lands(obj):
         return None
-    if own.walk.enabled:
-        return own.walk.planet
-    if own.orbit.enabled:
-        return own.orbit.center
+    if ORBIT.is_on(obj) or planet_of(obj):
+        return planet_of(obj) or settings(obj).orbit.center
     return next(filter(is_source, links.ancestors(obj)), None)
 
 
 def _override_up(actor: Object, sampler: Sampler) -> Vectors:
-    switch, direction = _OVERRIDE
-    active, up = sampler.switch(actor, switch), sampler.values(actor, direction)
+    active, up = sampler.switch(actor, OVERRIDE), sampler.values(actor, OVERRIDE_UP)
     return np.where(active[:, None], up * (settings(actor).align.override_mode == "UP"), np.nan)
 
 

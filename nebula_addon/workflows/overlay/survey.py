@@ -13,16 +13,16 @@ from bpy.types import Object, Scene, ViewLayer
 from ...core.course import Course, course_of
 from ...core.errors import NebulaError
 from ...core.motion import Motion, Timeline
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
+from ...kinds import kinds_of
 from ...scene import links
 from ...scene.bakes.record import is_baked
-from ...scene.dependencies import flight_sites, followed_by
 from ...scene.origin_records import is_in_space
 from ...scene.properties import is_source, scene_settings, settings
 from ...scene.reader import SceneReader
 from ...scene.selection import selected_in
 from ...scene.timing import stretch
-from ..preview import live
 from .surroundings import Pulls, bearings_of, pulls_over
 
 # Frames surveyed beyond those in view, so that playing and scrubbing seldom need another look.
@@ -46,8 +46,8 @@ class Survey:
 
     def begin(self, scene: Scene, view_layer: ViewLayer) -> None:
         """After anything has changed. What was found before stays until it is replaced."""
-        with live.paused():
-            reader = motions_of(scene).look_at(scene)
+        with events.paused():
+            reader = cache_of(scene).look_at(scene)
             kept = self.timeline if self.reaches(scene) else None
             if not kept or (kept.start, kept.fps) != (reader.start_frame, reader.fps):
                 self.timeline = _timeline(reader)
@@ -65,10 +65,10 @@ class Survey:
         names, self.waiting = set(self.waiting[:count]), self.waiting[count:]
         if not names:
             return
-        with live.paused():
-            reader, span = motions_of(scene).look_at(scene), self.timeline
+        with events.paused():
+            reader, span = cache_of(scene).look_at(scene), self.timeline
             actors = [obj for obj in reader.actors if obj.name_full in names]
-            outcomes = motions_of(scene).at(reader, actors, span.first, span.last)
+            outcomes = cache_of(scene).at(reader, actors, span.first, span.last)
             for actor, outcome in outcomes.items():
                 self._note(reader, actor, outcome)
 
@@ -132,9 +132,7 @@ def _carriers(obj: Object) -> Iterable[Object]:
 
 def _guides(reader: SceneReader, actor: Object) -> list[Object | None]:
     """The objects whose selection also shows this actor."""
-    walk = settings(actor).walk
-    route = {"CURVE": walk.curve, "TARGET": walk.target}.get(walk.route) if walk.enabled else None
-    return [route, followed_by(reader, actor), *flight_sites(actor)]
+    return [obj for kind in kinds_of(reader, actor) for obj in kind.guides(reader, actor)]
 
 
 def _is_visible(reader: SceneReader, obj: Object, view_layer: ViewLayer) -> bool:

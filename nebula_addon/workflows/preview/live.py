@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 import numpy as np
@@ -15,9 +14,10 @@ from ...core.errors import NebulaError
 from ...core.math.arrays import Floats
 from ...core.math.signals import sample
 from ...core.motion import Motion
-from ...engine import origin_shift
-from ...engine.events import listening
-from ...engine.motions import end_of_playback, forget_all, motions_of
+from ...engine import events, origin_shift
+from ...engine.cache import cache_of, end_of_playback, forget_all
+from ...engine.events import all_objects, listening
+from ...engine.origin_shift import kept_paths
 from ...scene import checks
 from ...scene.animation import paths
 from ...scene.bakes.record import is_baked
@@ -26,10 +26,9 @@ from ...scene.properties import is_driven, scene_settings
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt
 from ...write import proxies
-from ..baking.keying import kept_paths
 from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
-from .playback import Playback, all_objects
+from .playback import Playback
 from .unkeyed import with_unkeyed_edit
 
 _log = logging.getLogger("nebula")
@@ -37,58 +36,25 @@ _log = logging.getLogger("nebula")
 
 @dataclass
 class _State:
-    paused: bool = False
-    # Every object in the file when it was last found that none of them uses Nebula.
-    idle_for: bytes | None = None
     last_objects: bytes | None = None
     last_scene: int | None = None
-    playback: Playback | None = None
     reported: set[str] = field(default_factory=set)
 
 
 _state = _State()
 
 
-@contextmanager
-def paused() -> Iterator[None]:
-    """Reading and baking change frames and data, which would call the handlers again."""
-    before, _state.paused = _state.paused, True
-    try:
-        yield
-    finally:
-        _state.paused = before
-
-
-def is_paused() -> bool:
-    return _state.paused
-
-
-def is_idle() -> bool:
-    """Whether nothing in the file uses Nebula."""
-    return _state.idle_for is not None
-
-
-def unbroken_run() -> object | None:
-    """The same for as long as frames follow one another with no edit between them."""
-    return _state.playback
-
-
-def wake(*_arguments: Any) -> None:
-    """Look again at whether anything uses Nebula."""
-    _state.idle_for = _state.playback = None
-
-
 def refresh(scene: Scene, *, after_edit: bool = False) -> None:
     if is_scratch(scene):
         return
     # Even while paused: Blender is about to forget what was edited.
-    playback, _state.playback = _state.playback, None
-    if _state.paused or (objects := all_objects()) == _state.idle_for:
+    playback, events.state.playback = events.state.playback, None
+    if events.state.is_paused or (objects := all_objects()) == events.state.idle_for:
         return
-    if playback and not after_edit and playback.advance(scene, objects):
-        _state.playback = playback
+    if isinstance(playback, Playback) and not after_edit and playback.advance(scene, objects):
+        events.state.playback = playback
         return
-    with paused():
+    with events.paused():
         if objects != _state.last_objects:
             proxies.remove_strays()
         _state.last_objects = objects
@@ -97,26 +63,26 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             or origin_shift.is_set_up(scene)
             or any(map(proxies.is_previewed, bpy.data.objects))
         ):
-            _state.idle_for = None
+            events.state.idle_for = None
             _preview(scene, after_edit)
         else:
-            _state.idle_for = objects
+            events.state.idle_for = objects
 
 
 def _preview(scene: Scene, after_edit: bool) -> None:
-    motions, frame = motions_of(scene), scene.frame_current_final
+    motions, frame = cache_of(scene), scene.frame_current_final
     reader = motions.look_at(scene)
     if reader.actors:
         adopt(scene)
     span = math.floor(frame), math.ceil(frame)
     outcomes = motions.at(reader, _previewed(reader), *span, plays=not after_edit)
     poses, problems = _gather(reader, outcomes, frame, after_edit)
-    problems |= origin_shift.carry_poses(reader, poses, frame, after_edit)
+    problems |= _shift_poses(reader, poses, frame, after_edit)
     proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys()))
     for obj, pose in poses.items():
         proxies.show(obj, pose)
     if not origin_shift.is_on(scene):
-        _state.playback = _playback(reader, outcomes, poses)
+        events.state.playback = _playback(reader, outcomes, poses)
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
@@ -169,6 +135,32 @@ def _gather(
     return poses, problems
 
 
+def _shift_poses(
+    reader: SceneReader, poses: dict[Object, proxies.ProxyPose], frame: float, after_edit: bool
+) -> set[str]:
+    """Shift the poses with the origin, and add those of all else. Returns any problem."""
+    if not (scene_settings(reader.scene).live and origin_shift.is_on(reader.scene)):
+        return set()
+    waiting = [
+        o
+        for o in origin_shift.all_carried(reader)
+        if o in poses or not (is_baked(o) or is_driven(o))
+    ]
+    try:
+        for obj in waiting:
+            checks.check_editable(obj, while_tweaking=True)
+        shown = origin_shift.shown_now(reader, waiting, frame)
+    except NebulaError as error:
+        return {str(error)}
+    for obj, own in shown.items():
+        pose = poses.get(obj, proxies.ProxyPose({}, {}, replaces_constraints=True))._replace(
+            own=own
+        )
+        is_edited = after_edit and obj.animation_data
+        poses[obj] = with_unkeyed_edit(obj, pose, frame) if is_edited else pose
+    return set()
+
+
 def _poses(
     reader: SceneReader, actor: Object, motion: Motion, frame: float
 ) -> dict[Object, proxies.ProxyPose]:
@@ -195,11 +187,11 @@ def _poses(
 
 def _evaluate_if_new(scene: Scene) -> None:
     """Blender 4.2 crashes if a depsgraph that it has never evaluated has to be rebuilt."""
-    if _state.paused or is_scratch(scene) or scene.session_uid == _state.last_scene:
+    if events.state.is_paused or is_scratch(scene) or scene.session_uid == _state.last_scene:
         return
     _state.last_scene = scene.session_uid
     if any(map(is_driven, scene.objects)) and not bpy.app.is_job_running("RENDER"):
-        with paused():
+        with events.paused():
             for graph in filter(None, (layer.depsgraph for layer in scene.view_layers)):
                 graph.update()
 
@@ -215,23 +207,23 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
-    with paused():
-        reader, frame = motions_of(scene).look_at(scene), math.floor(scene.frame_current_final)
+    with events.paused():
+        reader, frame = cache_of(scene).look_at(scene), math.floor(scene.frame_current_final)
         if actors := _previewed(reader):
-            motions_of(scene).at(reader, actors, frame, end_of_playback(scene, len(actors), frame))
-    wake()
+            cache_of(scene).at(reader, actors, frame, end_of_playback(scene, len(actors), frame))
+    events.wake()
     refresh(scene)
 
 
 def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
-    wake()
-    with paused():
+    events.wake()
+    with events.paused():
         proxies.hide_all()
 
 
 def _on_file_ready(*_arguments: object) -> None:
-    wake()
+    events.wake()
     windows = [window for manager in bpy.data.window_managers for window in manager.windows]
     for scene in {bpy.context.scene, *(window.scene for window in windows)} - {None}:
         refresh(scene)
@@ -248,7 +240,7 @@ def _on_load(*_arguments: object) -> None:
 
 @contextmanager
 def running() -> Iterator[None]:
-    wake()
+    events.wake()
     with listening(
         frame_change_pre=_on_frame_change,
         depsgraph_update_post=_on_edit,

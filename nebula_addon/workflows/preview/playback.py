@@ -14,6 +14,7 @@ from bpy.types import Object, Scene
 
 from ...core.math.arrays import Floats
 from ...core.motion import Motion
+from ...engine.events import all_objects
 from ...engine.solve import last_covered
 from ...scene.changes.flags import edited_types
 from ...write import proxies
@@ -61,13 +62,6 @@ class Playback:
             for name, rows in track.bones.items():
                 _write(bones[name], rows, row)
         return True
-
-
-def all_objects() -> bytes:
-    """Changes whenever one is added to the file or removed, or takes another place by its name."""
-    uids = np.empty(len(bpy.data.objects), np.int32)
-    bpy.data.objects.foreach_get("session_uid", uids)
-    return uids.tobytes()
 
 
 def _track(proxy: int, name: str, motion: Motion) -> _Track:

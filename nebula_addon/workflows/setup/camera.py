@@ -9,15 +9,16 @@ from mathutils import Matrix
 
 from ...core.math.arrays import Vectors, length
 from ...core.math.local_frame import FORWARD, UP
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...engine.solve import solve
+from ...kinds import switch_on
+from ...kinds.camera import CAMERA
 from ...scene.evaluate.sampling import worlds_at
-from ...scene.properties import is_driven, settings
+from ...scene.properties import axes_of, is_driven, settings
 from ...scene.read.bodies import read_hull
-from ...scene.read.shot import read_axes
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
-from ..preview import live
 
 _LENS = 35.0
 _FILLS = 0.65  # of the picture
@@ -28,17 +29,18 @@ _EYE_LEVEL = 0.93
 def add_camera(scene: Scene, target: Object, view: str = "FOLLOW") -> Object:
     """It becomes the scene's camera."""
     target = actor_of(scene, target)
-    with live.paused():
-        low, high = _bounds(motions_of(scene).look_at(scene), target)
+    with events.paused():
+        low, high = _bounds(cache_of(scene).look_at(scene), target)
         data = bpy.data.cameras.new("Follow Camera")
         camera = bpy.data.objects.new(data.name, data)
         scene.collection.objects.link(camera)
         data.lens, camera.rotation_mode = _LENS, "QUATERNION"
         _frame(scene, camera, low, high, view)
         own = settings(camera).camera
-        own.target, own.view, own.enabled = target, view, True
+        own.target, own.view = target, view
+        switch_on(camera, CAMERA)
         try:
-            _put_at_its_first_view(motions_of(scene).look_at(scene), camera)
+            _put_at_its_first_view(cache_of(scene).look_at(scene), camera)
         except BaseException:
             bpy.data.batch_remove([camera, data])
             raise
@@ -51,7 +53,7 @@ def _bounds(reader: SceneReader, target: Object) -> tuple[Vectors, Vectors]:
     start = reader.start_frame
     solved = solve(reader, filter(is_driven, [target]), start, start)
     (world,) = worlds_at(reader.scene, start, solved, [target])
-    hull = read_hull(reader, target, world, read_axes(target))
+    hull = read_hull(reader, target, world, axes_of(target))
     low, high = hull.min(axis=0), hull.max(axis=0)
     if (motion := solved.get(target.name_full)) and motion.gait:
         half = (high - low) / 2

@@ -6,8 +6,9 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...core.errors import ITSELF, NebulaError, setting_error
+from ...kinds.camera import CAMERA
 from ...scene import checks, links
-from ...scene.properties import MOTIONS, is_source, settings, uses_nebula
+from ...scene.properties import MOTIONS, enabled_groups, is_source, is_walker, settings
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, find_holder
 from .walk import walk_on_planet
@@ -17,16 +18,14 @@ _OF_THE_RIG = {"action", "idle_action", "run_action", "feet", "lean", "detect_fa
 _OF_THE_RIG |= {"detect_cycle", "cycle_start", "cycle_end"}
 
 
-def enabled_groups(obj: Object) -> list[str]:
-    if not uses_nebula(obj):
-        return []
-    return [name for name in ("gravity", *MOTIONS) if getattr(settings(obj), name).enabled]
+def groups_to_copy(obj: Object) -> list[str]:
+    return list(enabled_groups(obj, ("gravity", *MOTIONS)))
 
 
 def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tuple[int, list[str]]:
     """Returns how many objects were changed, and why the others were not."""
-    groups, own = enabled_groups(model), settings(model)
-    targets = dict.fromkeys(find_holder(obj, scene) if own.walk.enabled else obj for obj in chosen)
+    groups, own = groups_to_copy(model), settings(model)
+    targets = dict.fromkeys(find_holder(obj, scene) if is_walker(model) else obj for obj in chosen)
     # Its planet or its target is often selected along with it.
     apart = {model, *(obj for name in groups for obj in _objects_in(getattr(own, name)))}
     changed, skipped = 0, []
@@ -48,25 +47,24 @@ def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tupl
 
 def _check_fits(model: Object, obj: Object) -> None:
     checks.check_editable(obj)
-    own = settings(model)
-    if own.camera.enabled and obj.type != "CAMERA":
+    if CAMERA.is_on(model) and obj.type != "CAMERA":
         raise setting_error(obj.name, ITSELF, "is no camera, and is left as it is")
-    if own.walk.enabled and obj.type in {"CAMERA", "LIGHT"}:
+    if is_walker(model) and obj.type in {"CAMERA", "LIGHT"}:
         raise setting_error(obj.name, ITSELF, "is no character, and is left as it is")
 
 
 def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> None:
     given, own, kept = settings(model), settings(obj), set()
-    if given.walk.enabled:
+    if is_walker(model):
         clip = given.walk.action
         if not (clip and clip_curves(SceneReader(scene).character(obj), clip)):
             clip, kept = None, _OF_THE_RIG
-        if given.walk.planet and not own.walk.enabled:
+        if given.walk.planet and not is_walker(obj):
             walk_on_planet(scene, obj, given.walk.planet, clip)
     for name in groups:
         _copy_group(getattr(given, name), getattr(own, name), kept if name == "walk" else set())
     if groups != ["gravity"]:
-        for name in set(enabled_groups(obj)) - {"gravity", *groups}:
+        for name in enabled_groups(obj).keys() - groups:
             getattr(own, name).enabled = False
         own.channels = given.channels
     obj.update_tag()

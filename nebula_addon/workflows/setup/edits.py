@@ -3,24 +3,24 @@
 import bpy
 from bpy.types import ID, Object
 
+from ...engine import events
 from ...scene.bakes.record import is_baked
 from ...scene.properties import settings
 from ...scene.properties.motions.walk import CLIPS
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt_scenes_of, stamp
-from ..preview import live
 from ..upkeep import clips
 from ..upkeep.bone_names import note_bones
 from .walk import release_clip
 
 
 def on_edit(owner: ID, path: str) -> None:
-    live.wake()
+    events.wake()
     if not isinstance(owner, Object):
         return
     stamp(owner)
     own = settings(owner)
-    if not live.is_paused() and (setting := path.removeprefix("nebula.walk.")) in CLIPS:
+    if not events.state.is_paused and (setting := path.removeprefix("nebula.walk.")) in CLIPS:
         clips.keep(getattr(own.walk, setting))
     if path.endswith(".enabled"):
         adopt_scenes_of(owner)

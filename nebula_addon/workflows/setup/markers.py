@@ -2,10 +2,10 @@
 
 from bpy.types import Object, Scene
 
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...engine.solve import solve
 from ...scene.timing import animation_range
-from ..preview import live
 
 # Markers hold no custom properties, so Nebula's are known by their names.
 _SIGN = "▼ "
@@ -15,8 +15,8 @@ _LONGEST_NAME = 63  # bytes
 def mark_footfalls(scene: Scene, walkers: list[Object]) -> int:
     """Over the scene's range, in place of these walkers' earlier markers. Returns how many."""
     first, last = animation_range(scene)
-    with live.paused():
-        result = solve(motions_of(scene).look_at(scene), walkers, first, last)
+    with events.paused():
+        result = solve(cache_of(scene).look_at(scene), walkers, first, last)
     marks = []
     for walker in walkers:
         motion = result[walker.name_full]

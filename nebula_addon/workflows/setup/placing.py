@@ -5,17 +5,15 @@ from bpy.types import Object, Scene, ViewLayer
 from mathutils import Vector
 
 from ...assets.planet import add_planet as build_planet
-from ...core.errors import object_error
 from ...core.math.arrays import Vectors, length, perpendicular, tangent_part, unit, unit_or
 from ...core.math.local_frame import UP
 from ...core.math.transforms import moved_cloud, origin
+from ...kinds import switch_on
+from ...kinds.orbit import ORBIT
 from ...scene import checks
-from ...scene.dependencies import pulling_sources
 from ...scene.evaluate import meshes
-from ...scene.patches import about_center, is_patch, spans
+from ...scene.patches import about_center
 from ...scene.properties import is_source, settings
-from ...scene.read.shot import mean_radius
-from ...scene.reader import SceneReader
 
 _USUAL_RADIUS = 10.0
 _RADIUS_PER_HEIGHT = 5.0
@@ -62,26 +60,6 @@ def _visible_points(objects: list[Object], view_layer: ViewLayer) -> Vectors:
     return np.concatenate(clouds)
 
 
-def nearest_source(
-    reader: SceneReader, obj: Object, candidates: list[Object] | None = None
-) -> Object:
-    """By the distance to its surface."""
-    sources = [s for s in pulling_sources(reader, obj) if candidates is None or s in candidates]
-    if not sources:
-        raise object_error(obj.name, "the scene has no gravity source for it", "add a planet first")
-
-    def gap(source: Object) -> float:
-        world = np.array(source.matrix_world)
-        if is_patch(source):
-            # It is the nearest ground wherever it covers its globe.
-            away = (source.matrix_world.translation - obj.matrix_world.translation).length
-            return -np.inf if away < spans(source) / 2 else np.inf
-        radius = settings(source).gravity.radius or mean_radius(reader, source, world)
-        return float(length(origin(world) - np.array(obj.matrix_world.translation))) - radius
-
-    return min(sources, key=gap)
-
-
 def add_orbit(obj: Object, center: Object) -> None:
     """Go round the center itself, as level as can be, for ever."""
     checks.check_editable(obj)
@@ -90,5 +68,4 @@ def add_orbit(obj: Object, center: Object) -> None:
     orbit = settings(obj).orbit
     orbit.center, orbit.repeat_count = center, -1
     orbit.axis = unit_or(tangent_part(UP, outward), perpendicular(outward), 0.1).tolist()
-    settings(obj).walk.enabled = settings(obj).flight.enabled = False
-    orbit.enabled = True
+    switch_on(obj, ORBIT)

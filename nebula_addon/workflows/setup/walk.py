@@ -12,20 +12,22 @@ from ...core.character.gait.gait import Gait
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, FORWARD, nearest_axis
 from ...core.math.transforms import invert, origin, turned
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
+from ...kinds import switch_on
+from ...kinds.walk import WALK, check_can_walk
 from ...scene import checks
 from ...scene.animation import curves, paths
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, settings
+from ...scene.read.bodies import no_faces
 from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
-from ...scene.read.walk import no_faces
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
 from ...scene.rigs.evaluator import puppet_of
 from ..baking import bake
-from ..preview import live
 from ..upkeep import clips, follow_edits
 
 _MANY_LEGS_LEAN = 0.9
@@ -36,15 +38,15 @@ def walk_on_planet(
     scene: Scene, character: Object, planet: Object, action: Action | None
 ) -> Object:
     holder = find_holder(character, scene, planet)
-    with live.paused():
+    with events.paused():
         follow_edits()
-        reader = motions_of(scene).look_at(scene)
+        reader = cache_of(scene).look_at(scene)
         _check(reader, holder, planet)
         worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
         action, gait = _best_clip(reader, holder, action, *worlds)
     if is_baked(holder):
         bake.clear(scene, [holder])
-    with live.paused():
+    with events.paused():
         if not is_source(planet):
             settings(planet).gravity.enabled = True
         for mesh in stray_skins(holder, scene):
@@ -54,8 +56,7 @@ def walk_on_planet(
         # A character that stands askew in its own space is found afresh from how it stands.
         if up[-1] != forward[-1] and (AXES[up] @ gait.axes.up > 0.999 or not gait.roots):
             own.up_axis, own.forward_axis = up, forward
-        own.walk.planet, own.walk.action, own.orbit.enabled = planet, action, False
-        own.flight.enabled = False
+        own.walk.planet, own.walk.action = planet, action
         wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.legs] or [0.0])
         if (
             len(gait.legs) > 2
@@ -64,8 +65,8 @@ def walk_on_planet(
         ):
             own.walk.lean = _MANY_LEGS_LEAN
         if action:
-            release_clip(reader, holder, action, any_clip=not own.walk.enabled)
-        own.walk.enabled = True
+            release_clip(reader, holder, action, any_clip=not WALK.is_on(holder))
+        switch_on(holder, WALK)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
 
@@ -108,7 +109,7 @@ def _check(reader: SceneReader, holder: Object, planet: Object) -> None:
     checks.check_editable(holder)
     if not is_source(planet):
         checks.check_editable(planet)
-    checks.check_can_walk(reader, holder, planet)
+    check_can_walk(reader, holder, planet)
     if planet.type not in meshes.HAS_SURFACE:
         raise no_faces(holder, planet)
 

@@ -12,6 +12,7 @@ from ...core.math.rotation_modes import from_channels, rotation_path
 from ...core.math.transforms import Transforms, invert
 from ...core.motion import Motion
 from ...core.world.pointing import slide
+from ...kinds.jump import JUMP
 from ...scene.bakes.authored import Authored
 from ...scene.properties import settings
 from ...scene.reader import SceneReader
@@ -108,4 +109,4 @@ def own_route(reader: SceneReader, walker: Object) -> Object | None:
 def has_left_its_planet(walker: Object, frame: float) -> bool:
     """Or may have: after a jump, there is no telling how a move of its start would move it."""
     jump = settings(walker).jump
-    return jump.enabled and any(takeoff.frame < frame for takeoff in jump.takeoffs)
+    return JUMP.is_on(walker) and any(takeoff.frame < frame for takeoff in jump.takeoffs)

@@ -18,9 +18,9 @@ from ...core.math.signals import sample
 from ...core.math.transforms import decompose, invert, moved, origin, turned
 from ...core.motion import Motion
 from ...core.world.pointing import in_line_of_sight
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
 from ...scene import links
-from ...scene.properties import is_driven, settings
+from ...scene.properties import is_driven, is_walker, settings
 from ...scene.reader import SceneReader
 from ...write import proxies
 from .carrying import Carry, Load, Placement, has_left_its_planet, pick_up, placement_of, put
@@ -95,7 +95,7 @@ def begin_drags(reader: SceneReader, before: dict[Object, Placement]) -> list[Dr
     """For objects that a transform has just begun to move, each with where it was."""
     drags, frame = [], reader.scene.frame_current_final
     for walker, handles in _handles(reader, before).items():
-        walk, motion = settings(walker).walk, motions_of(reader.scene).latest(walker)
+        walk, motion = settings(walker).walk, cache_of(reader.scene).latest(walker)
         scenery = [walk.planet, walk.curve if walk.route == "CURVE" else None]
         comes_along = any(obj in before for obj in links.upstream({o: False for o in scenery if o}))
         if (
@@ -127,7 +127,7 @@ def _begin(reader: SceneReader, walker: Object, motion: Motion, handles: list[Lo
 
 def _handles(reader: SceneReader, moving: Collection[Object]) -> dict[Object, list[Object]]:
     """What each live walker is moved by: itself, a parent that holds no other, or its body."""
-    walkers = [o for o in reader.actors if settings(o).walk.enabled and proxies.is_previewed(o)]
+    walkers = [o for o in reader.actors if is_walker(o) and proxies.is_previewed(o)]
     above = {w: [obj for obj in (w, *links.ancestors(w)) if obj in moving] for w in walkers}
     holds = Counter(obj for line in above.values() for obj in line)
     found = {w: line[:1] for w, line in above.items() if line and holds[line[0]] == 1}

@@ -12,10 +12,10 @@ from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
 from ...core.math.arrays import Matrices
+from ...engine import events
+from ...engine.cache import cache_of
 from ...engine.events import listening
-from ...engine.motions import motions_of
 from ...scene.selection import selected_in
-from ..preview import live
 from . import transform_constraint
 from .carrying import Placement, placement_of, put
 from .drag import Drag, begin_drags
@@ -71,15 +71,15 @@ def _moved_objects() -> dict[Object, Placement]:
 def _begin(scene: Scene) -> list[Drag] | None:
     if not (before := _moved_objects()):
         return None
-    with live.paused():
+    with events.paused():
         try:
-            return begin_drags(motions_of(scene).look_at(scene), before)
+            return begin_drags(cache_of(scene).look_at(scene), before)
         except NebulaError:  # the preview reports it
             return []
 
 
 def _before_evaluation(scene: Scene, _depsgraph: object = None) -> None:
-    if live.is_paused() or scene != bpy.context.scene or bpy.app.is_job_running("RENDER"):
+    if events.state.is_paused or scene != bpy.context.scene or bpy.app.is_job_running("RENDER"):
         return
     if transform := _running_transform():
         if transform != _state.transform:

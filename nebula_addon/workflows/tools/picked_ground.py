@@ -15,14 +15,13 @@ from ...core.motion import Motion
 from ...core.path.ground_path import ground_under
 from ...core.world.ground import Ground
 from ...core.world.pointing import slide
-from ...engine.upstream import motions_behind
-from ...scene.dependencies import ground_pieces
+from ...engine.cache import motions_behind
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import planet_frame
-from ...scene.properties import settings
 from ...scene.read.bodies import read_ground
 from ...scene.reader import SceneReader
+from ...scene.worlds import ground_pieces, planet_of
 from ...write.proxies import ProxyPose
 
 _ANY_AXES = Axes(AXES["Z"], AXES["NEG_Y"])
@@ -52,7 +51,7 @@ def footing_on(
     reader: SceneReader, planet: Object, walker: Object | None = None
 ) -> PickedGround | None:
     """With the props of a walker whose planet it is. None where it has no faces."""
-    walks_here = walker and settings(walker).walk.enabled and settings(walker).walk.planet == planet
+    walks_here = walker and planet_of(walker) == planet
     pieces = ground_pieces(reader, walker) if walks_here else [planet]
     if planet.type not in meshes.HAS_SURFACE:
         return None
@@ -84,11 +83,11 @@ def kept_on_ground(
 ) -> ProxyPose:
     """A keyed walker that has been moved, but not yet keyed there, slides over its ground."""
     shift = edited.own["location"] - shown.own["location"]
-    if not shift.any() or not settings(obj).walk.enabled:
+    if not shift.any() or not planet_of(obj):
         return edited
     frame = reader.scene.frame_current_final
     try:
-        footing = footing_on(reader, settings(obj).walk.planet, obj)
+        footing = footing_on(reader, planet_of(obj), obj)
         first, mount = mount_at(reader, obj, reader.start_frame), mount_at(reader, obj, frame)
     except NebulaError:  # the preview reports it
         return edited

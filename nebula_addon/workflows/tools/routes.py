@@ -12,10 +12,11 @@ from ...core.errors import object_error
 from ...core.math.arrays import Matrices, Vectors, length
 from ...core.math.transforms import invert, moved_cloud, without_scale
 from ...core.path.stroke import BezierPath, spline_through
-from ...engine.motions import motions_of
+from ...engine.cache import cache_of
 from ...scene import checks
 from ...scene.properties import settings
 from ...scene.snapshots import floats
+from ...scene.worlds import planet_of
 from ..setup.walk import walk_on_planet
 from .carrying import own_route
 from .picked_ground import PickedGround, frame_of
@@ -32,10 +33,10 @@ def draw_route(
     if len(stroke_planet) < 2 or not length(np.ptp(stroke_planet, axis=0)) > 0:
         raise object_error(walker.name, "the route has no length", "drag over the ground")
     spline, walk = spline_through(footing.ground, stroke_planet), settings(walker).walk
-    if not walk.enabled or walk.planet != footing.planet:
+    if planet_of(walker) != footing.planet:
         walker = walk_on_planet(scene, walker, footing.planet, None)
         walk = settings(walker).walk
-    curve = own_route(motions_of(scene).look_at(scene), walker)
+    curve = own_route(cache_of(scene).look_at(scene), walker)
     # The last one is drawn over, unless the user has put work into it.
     if curve is None or curve.data.users > 1 or curve.get(_AS_DRAWN) != _checksum(curve):
         curve = add_beside(scene, walker, f"{walker.name} Route", _new_curve(walker))

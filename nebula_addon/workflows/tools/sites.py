@@ -5,11 +5,11 @@ from bpy.types import Object, Scene
 
 from ...core.math.local_frame import FORWARD, frame_from
 from ...core.math.transforms import affine, decompose, rigid
-from ...engine.motions import motions_of
+from ...engine import events
+from ...engine.cache import cache_of
 from ...scene import checks
 from ...scene.properties import is_source, settings
 from ...scene.reader import SceneReader
-from ..preview import live
 from .carrying import put
 from .picked_ground import channels_for, mount_at
 from .routes import add_beside, fix_to_planet
@@ -19,8 +19,8 @@ from .spots import Spot
 def place_site(scene: Scene, ship: Object, index: int, spot: Spot) -> Object:
     """Move the site of this leg there, or give the leg one. Returns the site."""
     checks.check_editable(ship)
-    with live.paused():
-        reader, leg = motions_of(scene).look_at(scene), settings(ship).flight.legs[index]
+    with events.paused():
+        reader, leg = cache_of(scene).look_at(scene), settings(ship).flight.legs[index]
         site, planet = leg.site, spot.footing.planet
         if site is None or not _is_free(reader, site):
             site = add_beside(scene, ship, f"{ship.name} Site", None)

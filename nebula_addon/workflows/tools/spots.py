@@ -14,17 +14,18 @@ from ...core.math.local_frame import AXES, UP, Axes, forward_of, frame_from, fra
 from ...core.math.transforms import affine, invert, moved, origin, rigid, turned
 from ...core.motion import Motion
 from ...core.world.bodies import RigidPose, settled
-from ...engine.motions import motions_of
-from ...engine.upstream import motions_behind
+from ...engine import events
+from ...engine.cache import cache_of, motions_behind
+from ...kinds.camera import CAMERA
+from ...kinds.flight import FLIGHT
+from ...kinds.orbit import ORBIT
 from ...scene import checks
 from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked
-from ...scene.dependencies import pulling_sources
-from ...scene.properties import is_driven, settings
+from ...scene.properties import axes_of, is_driven, is_walker, settings
 from ...scene.read.bodies import read_hull
-from ...scene.read.shot import read_axes
 from ...scene.reader import SceneReader
-from ..preview import live
+from ...scene.worlds import planet_of, pulling_sources
 from .carrying import Load, has_left_its_planet, own_route, pick_up, put
 from .picked_ground import PickedGround, footing_on, mount_at
 
@@ -43,10 +44,10 @@ class Spot(NamedTuple):
 
 def footings_for(scene: Scene, obj: Object) -> list[PickedGround]:
     """All the ground that it could be put on."""
-    with live.paused():
-        reader, walk = motions_of(scene).look_at(scene), settings(obj).walk
+    with events.paused():
+        reader = cache_of(scene).look_at(scene)
         planets = pulling_sources(reader, obj)
-        planets += [walk.planet] if walk.enabled and walk.planet in reader.objects else []
+        planets += [planet] if (planet := planet_of(obj)) in reader.objects else []
         seen = [planet for planet in dict.fromkeys(planets) if planet.visible_get()]
         footings = [found for planet in seen if (found := footing_on(reader, planet, obj))]
     if not footings:
@@ -58,13 +59,13 @@ def why_not_placed(scene: Scene, obj: Object) -> Problem | None:
     own, problem = settings(obj), partial(Problem, obj.name)
     if is_baked(obj):
         return problem("its bake decides where it is", "clear the bake first")
-    if own.orbit.enabled or own.flight.enabled:
+    if ORBIT.is_on(obj) or FLIGHT.is_on(obj):
         return problem("its orbit or flight decides where it is", "turn that off first")
-    if own.camera.enabled:
+    if CAMERA.is_on(obj):
         return problem("it follows its target", "place that instead")
     if Authored(obj).is_animated("location"):
         return problem("its location keys decide where it is", "move it and set a key instead")
-    if own.walk.enabled and own.walk.route == "CURVE" and not own_route(SceneReader(scene), obj):
+    if is_walker(obj) and own.walk.route == "CURVE" and not own_route(SceneReader(scene), obj):
         cause = "its route is shared, animated or missing"
         return problem(cause, "move that curve, or draw a route")
     return None
@@ -75,15 +76,15 @@ def place(scene: Scene, obj: Object, spot: Spot) -> None:
     checks.check_editable(obj)
     if problem := why_not_placed(scene, obj):
         raise NebulaError(problem)
-    with live.paused():
-        if settings(obj).walk.enabled:
+    with events.paused():
+        if is_walker(obj):
             _place_walker(scene, obj, spot)
         else:
-            _stand(motions_of(scene).look_at(scene), obj, spot)
+            _stand(cache_of(scene).look_at(scene), obj, spot)
 
 
 def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
-    reader, walk, footing = motions_of(scene).look_at(scene), settings(walker).walk, spot.footing
+    reader, walk, footing = cache_of(scene).look_at(scene), settings(walker).walk, spot.footing
     planet, route = walk.planet, own_route(reader, walker)
     if route and planet != footing.planet:
         cause = "lies on another planet"
@@ -92,7 +93,7 @@ def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
         )
     loads = [Load.of(reader, obj) for obj in (walker, route) if obj]
     try:
-        if planet != footing.planet or not isinstance(motions_of(scene).latest(walker), Motion):
+        if planet != footing.planet or not isinstance(cache_of(scene).latest(walker), Motion):
             walk.planet, start = footing.planet, origin(loads[0].world(loads[0].before))
             loads[0].move(affine(np.eye(3), moved(footing.start_world, spot.place_planet) - start))
         _carry_to(scene, walker, spot)
@@ -108,10 +109,10 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
     (footing, goal, facing), frame = spot, scene.frame_current_final
     # A walk to a target ends there whatever is done, so it is the start that is placed.
     if settings(walker).walk.route == "TARGET" or has_left_its_planet(walker, frame):
-        frame = motions_of(scene).look_at(scene).start_frame
+        frame = cache_of(scene).look_at(scene).start_frame
         footing = replace(footing, now_world=footing.start_world)
     for tries in range(_MOST_TRIES + 1):
-        reader = motions_of(scene).look_at(scene)
+        reader = cache_of(scene).look_at(scene)
         motion = motions_behind(reader, [walker], frame, frame)[walker.name_full]
         carry = pick_up(reader, walker, footing, motion, frame, Load.of(reader, walker))
         row, ground = int(frame - motion.timeline.first), footing.ground
@@ -143,7 +144,7 @@ def _stand(reader: SceneReader, obj: Object, spot: Spot) -> None:
 
 def _axes_of(obj: Object, world: Matrices, local_up: Vectors) -> Axes:
     """Importers stand a model up by turning it, so its top need not be its own Z."""
-    axes = read_axes(obj)
+    axes = axes_of(obj)
     if is_driven(obj) or settings(obj).is_property_set("up_axis"):
         return axes
     for up in unit(turned(invert(world), np.array([local_up, UP]))):

@@ -19,17 +19,16 @@ from ...core.math.arrays import Floats, Vectors
 from ...core.math.local_frame import AXES, nearest_axis
 from ...core.math.rotation_modes import rotation_path
 from ...core.math.transforms import moved_cloud
-from ...engine.events import listening
+from ...engine import events
+from ...engine.events import all_objects, listening
 from ...scene import links
 from ...scene.animation import paths
 from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked, record_of
 from ...scene.evaluate.scratch import is_scratch
-from ...scene.properties import settings
+from ...scene.properties import is_walker, settings
 from ...scene.snapshots import floats
 from ...write import proxies
-from ..preview import live
-from ..preview.playback import all_objects
 
 _CHANNELS = {
     path: len(paths.REST[path.removeprefix("delta_")])
@@ -194,7 +193,7 @@ def _note_values(obj: Object) -> None:
 
 def _turn_axes(obj: Object, turn: Matrix) -> None:
     """A walker's axes were found from its body, which now lies another way in its own space."""
-    if not (obj.is_property_set("nebula") and settings(obj).walk.enabled):
+    if not is_walker(obj):
         return
     own, rotation = settings(obj), np.array(turn.to_3x3().normalized())
     for name in filter(own.is_property_set, ("up_axis", "forward_axis")):
@@ -252,22 +251,22 @@ _state = _State()
 def _after_edit(scene: Scene, _depsgraph: Depsgraph) -> None:
     """Ahead of the preview, which would read what Blender has left."""
     then = _state.look
-    if then is None or is_scratch(scene) or live.is_paused() or then.objects != all_objects():
+    if then is None or is_scratch(scene) or events.state.is_paused or then.objects != all_objects():
         return
     compared = (then.bases, "matrix_basis"), (then.inverses, "matrix_parent_inverse")
     if any((matrices != _matrices(name)).any() for matrices, name in compared):
-        with live.paused():
+        with events.paused():
             _Edit(then, _Transforms(), scene.frame_current_final).follow()
 
 
 def _look_again(scene: Scene, depsgraph: Depsgraph) -> None:
     if is_scratch(scene) or depsgraph.mode == "RENDER":
         return
-    run = live.unbroken_run()
+    run = events.state.playback
     if _state.look and run and run is _state.run:
         _state.look.catch_up()
     else:
-        _state.look, _state.run = None if live.is_idle() else _Transforms(), run
+        _state.look, _state.run = None if events.state.idle_for is not None else _Transforms(), run
 
 
 def _forget(*_arguments: object) -> None:

@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.engine.motions import motions_of
+from nebula_addon.engine.cache import cache_of
 from nebula_addon.scene.crowds.fit import misfit
 from nebula_addon.scene.crowds.members import members_of
 from support import rig_changes
@@ -241,10 +241,10 @@ def test_a_member_previews_as_it_bakes_and_an_edit_solves_only_that_one(scene, h
     scene.nebula.live = True
     edited, other = api.add_crowd(hero, planet, 2).members
     tracks_of([edited], planet)
-    solved = motions_of(scene).latest(other)
+    solved = cache_of(scene).latest(other)
     edited.nebula.walk.route = "AROUND"
     previewed = tracks_of([edited, other], planet)
-    assert motions_of(scene).latest(other) is solved
+    assert cache_of(scene).latest(other) is solved
     api.bake()
     assert_same(tracks_of([edited, other], planet), previewed)
 

@@ -4,6 +4,7 @@ import pytest
 
 import nebula_addon
 from nebula_addon import api
+from nebula_addon.engine import events
 from nebula_addon.scene.animation import curves
 from nebula_addon.workflows.preview import live
 from support.cast import add_character, on_rough_planet
@@ -250,7 +251,7 @@ def test_playback_reads_no_inputs_and_shows_what_a_jump_does(ship, monkeypatch):
     jumped = [read(obj, SHUFFLED[:5]) for read, obj in ((worlds, ship), (bone_worlds, rig))]
     worlds(ship, frames)
     with monkeypatch.context() as patch:
-        patch.setattr(live, "motions_of", None)
+        patch.setattr(live, "cache_of", None)
         played = worlds(ship, range(47, 0, -1))[::-1], bone_worlds(rig, range(2, 49))
     assert_same(played[0][[39, 2, 46, 0]], jumped[0][[0, 1, 3, 4]], 1e-4, 1e-6)
     assert_same(played[1][[38, 1, 46, 45]], jumped[1][:4], 1e-4, 1e-6)
@@ -264,7 +265,7 @@ def test_pressing_play_after_an_edit_solves_the_shot_so_that_no_frame_has_to(shi
     for handler in bpy.app.handlers.animation_playback_pre:
         handler(scene, None)
     with monkeypatch.context() as patch:
-        patch.setattr(live, "motions_of", None)
+        patch.setattr(live, "cache_of", None)
         played = worlds(ship, range(2, scene.frame_end + 1))
     api.bake()
     assert_same(worlds(ship, range(2, scene.frame_end + 1)), played)
@@ -276,7 +277,7 @@ def test_playback_follows_an_edit_between_two_frames(ship, edit, updates):
     before = worlds(ship, [48, *range(1, 31)])
     EDITS[edit](ship)
     if updates:
-        with live.paused():
+        with events.paused():
             bpy.context.view_layer.update()
     after = assert_preview_matches_bake(ship, range(29, 0, -1))
     assert turn_degrees(before[29:0:-1], after).max() > 1

@@ -5,7 +5,7 @@ from numpy.linalg import inv, norm
 
 import nebula_addon
 from nebula_addon import api
-from nebula_addon.engine.motions import motions_of
+from nebula_addon.engine.cache import cache_of
 from nebula_addon.workflows.baking.review import review
 from nebula_addon.workflows.floating_origin.jitter import jitter_advice
 from nebula_addon.workflows.setup.camera import add_camera
@@ -129,7 +129,7 @@ def test_a_tracking_camera_follows_edits_and_is_not_read_again_without_one(scene
 
 
 def test_advice_on_a_followed_ship_does_not_solve_it_again(scene):
-    ship, motions = add_convoy()[1], motions_of(scene)
+    ship, motions = add_convoy()[1], cache_of(scene)
     follow(ship)
     solved = motions.latest(ship)
     assert not jitter_advice(motions.look_at(scene), ship, solved)

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Matrix
 
 from nebula_addon import api
-from nebula_addon.engine.motions import motions_of
+from nebula_addon.engine.cache import cache_of
 from nebula_addon.workflows.tools import transform_constraint
 from nebula_addon.workflows.tools.carrying import placement_of
 from nebula_addon.workflows.tools.drag import begin_drags
@@ -32,7 +32,7 @@ def begin_drag(handle, **change):
     """As Blender's transform does it: the channels change first, and then Nebula hears of it."""
     scene, before = bpy.context.scene, placement_of(handle)
     bpy.context.view_layer.update()
-    (drag,) = begin_drags(motions_of(scene).look_at(scene), {handle: before})
+    (drag,) = begin_drags(cache_of(scene).look_at(scene), {handle: before})
     configure(handle, **change)
     return drag
 
@@ -78,7 +78,7 @@ def test_blenders_own_move_takes_a_gripped_walker_from_where_it_is_seen(walker, 
     transform_constraint.set_grip(walker, True)
     assert np.allclose(now(walker), before, atol=1e-6)
     shift = -0.3 * unit(before[:3, 1])
-    (drag,) = begin_drags(motions_of(scene).look_at(scene), {walker: start})
+    (drag,) = begin_drags(cache_of(scene).look_at(scene), {walker: start})
     bpy.ops.transform.translate(value=shift)
     drag.follow([])
     assert np.allclose(places(now(walker) - before), shift, atol=0.03)
@@ -89,7 +89,7 @@ def test_blenders_own_move_takes_a_gripped_walker_from_where_it_is_seen(walker, 
 def test_a_walker_that_is_selected_with_its_planet_is_moved_as_any_object_is(walker, planet):
     walker.select_set(True), planet.select_set(True)
     assert not transform_constraint.wanted_grips(bpy.context.view_layer)
-    reader = motions_of(bpy.context.scene).look_at(bpy.context.scene)
+    reader = cache_of(bpy.context.scene).look_at(bpy.context.scene)
     assert not begin_drags(reader, {obj: placement_of(obj) for obj in (walker, planet)})
 
 
@@ -100,7 +100,7 @@ def test_dragging_its_skin_drags_the_walker_but_a_hat_moves_alone(walker, scene)
     assert np.allclose(places(now(walker) - before), 0.3 * before[:3, 0], atol=0.03)
     assert np.allclose(now(skin), now(walker))
     hat.parent = walker
-    assert not begin_drags(motions_of(scene).look_at(scene), {hat: placement_of(hat)})
+    assert not begin_drags(cache_of(scene).look_at(scene), {hat: placement_of(hat)})
 
 
 def test_a_script_may_remove_a_selected_object(walker):

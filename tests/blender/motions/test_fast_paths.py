@@ -12,10 +12,10 @@ from nebula_addon.core.math.arrays import length, unit
 from nebula_addon.core.math.rotation_modes import to_channels
 from nebula_addon.core.motions.align import correction
 from nebula_addon.core.motions.align.parallel_transport import aligned_frames
-from nebula_addon.engine import solve, stepping
+from nebula_addon.engine import solve
+from nebula_addon.kinds import align, align_step
 from nebula_addon.scene.animation import curves, keys
 from nebula_addon.scene.bakes.record import record_of
-from nebula_addon.scene.read import swarm as read_swarm
 from nebula_addon.scene.reader import SceneReader
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
@@ -110,7 +110,7 @@ def test_all_frames_at_once_align_as_one_after_another(kind):
 def test_mathutils_steps_stay_with_numpy_over_ten_thousand_frames():
     steps = random_steps("tumbling", 10_000, 2)
     steps = steps._replace(target_forward=0 * steps.target_forward)
-    apart = radians_apart(stepping.step_each(steps), correction.step_together(steps))
+    apart = radians_apart(align_step.step_each(steps), correction.step_together(steps))
     assert np.degrees(apart) < 0.01
 
 
@@ -164,7 +164,7 @@ def test_swarm_moves_as_its_members_do_alone(scene, monkeypatch, world):
         curves, "evaluate", lambda curve, at: keys.evaluate_all([keys.read(curve)], at)[:, 0]
     )
     with monkeypatch.context() as patch:
-        patch.setattr(read_swarm, "_member", lambda *_: None)
+        patch.setattr(align, "_member", lambda *_: None)
         general = motions()
     fast = motions()
     for name in (name for name in fast if name.startswith("Ship")):

@@ -3,7 +3,7 @@
 import pytest
 
 from nebula_addon import api
-from nebula_addon.engine.motions import motions_of
+from nebula_addon.engine.cache import cache_of
 from support.cast import add_character, on_rough_planet
 from support.scenes import add_aligned, assert_same, bone_worlds, key, worlds
 
@@ -18,7 +18,7 @@ def test_a_jump_far_ahead_shows_what_is_baked_there_and_so_does_scrubbing_back(s
     key(rig, "nebula.walk.speed", {1: pace, 1860: pace, 1875: 0.1 * pace, 2000: 1.3 * pace})
     frames = [2000, 1877, 1876, 1875, 1874, 1873, 1500, 30, 2001]
     scene.frame_set(frames[0])
-    assert motions_of(scene).latest(rig).timeline.first_shown == 1875
+    assert cache_of(scene).latest(rig).timeline.first_shown == 1875
     live = bone_worlds(rig, frames)
     api.bake(frame_end=2001)
     assert_same(bone_worlds(rig, frames), live)
@@ -31,6 +31,6 @@ def test_what_rides_on_a_walker_still_sees_its_whole_past(scene):
     lantern = add_aligned(speed=0.01)
     lantern.parent, lantern.parent_type, lantern.parent_bone = rig, "BONE", "hand.L"
     live = worlds(lantern, [1200])
-    assert not motions_of(scene).latest(rig).timeline.is_window
+    assert not cache_of(scene).latest(rig).timeline.is_window
     api.bake(frame_end=1200)
     assert_same(worlds(lantern, [1200]), live)

@@ -11,6 +11,7 @@ from nebula_addon.core.character.walk import walker
 from nebula_addon.core.math.arrays import length, unit
 from nebula_addon.core.path import ground_path
 from nebula_addon.core.world.ground import Ground
+from nebula_addon.engine import events
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.evaluate import terrain
 from nebula_addon.scene.read import gait as read_gait
@@ -18,7 +19,6 @@ from nebula_addon.scene.read.feet import feet_on_stage, read_feet
 from nebula_addon.scene.reader import SceneReader
 from nebula_addon.scene.rigs.characters import character_of
 from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, puppet_of
-from nebula_addon.workflows.preview import live
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
     add_ball,
@@ -113,7 +113,7 @@ def test_a_plain_rig_is_posed_and_skinned_as_blender_does_it(name):
     rig, _ = add_character(name)
     on_rough_planet(rig, seconds=1)
     with (
-        live.paused(),
+        events.paused(),
         puppet_of(character_of(rig, bpy.context.scene), bpy.context.scene) as evaluator,
     ):
         channels = evaluator.play(evaluator.clip(rig.nebula.walk.action), np.linspace(1, 20, 7))
@@ -153,7 +153,7 @@ def test_the_feet_that_are_measured_are_where_blender_puts_them(scene, monkeypat
     on_rough_planet(rig, seconds=1)
     if change:
         change(rig)
-    with live.paused():
+    with events.paused():
         result, frames = solve(SceneReader(scene), [rig], 1, 24), np.arange(5.0, 25)
         reader, motion = SceneReader(scene, solved=result), result[rig.name]
         posed = counted(monkeypatch, Rig, "pose")
@@ -203,7 +203,7 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
         planet.data = add_ball(subdivisions=3).data
         key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
     parties = counted(monkeypatch, walker, "posed_together")
-    with live.paused():
+    with events.paused():
         together = solve(SceneReader(scene), walkers, -5, 48)
         assert [len(given[0]) for given in parties] == [4]
         for obj in walkers:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nebula_addon import api
+from nebula_addon.engine import events
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.reader import SceneReader
-from nebula_addon.workflows.preview import live
 from support.cast import FEET, add_character, height_of, on_rough_planet
 from support.scenes import add_object, bone_worlds, configure, key, places, unit, worlds
 from support.scoring import Terrain, airborne_share, foot_tracks, score
@@ -12,7 +12,7 @@ from support.worlds import add_world, set_walking
 
 
 def motion_of(scene, rig):
-    with live.paused():
+    with events.paused():
         return solve(SceneReader(scene), [rig], 1, scene.frame_end)[rig.name]
 
 

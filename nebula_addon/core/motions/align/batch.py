@@ -1,7 +1,7 @@
-"""Many free objects that only align, simulated as one array.
+"""Align many actors at once.
 
-It is what `simulate` does for each actor, less all that a parent, a delta or a scale would need.
-A test holds the two together.
+Those with no parent, delta or keyed scale come as arrays, which skips all that those would need.
+A test holds the two forms together.
 """
 
 from dataclasses import dataclass
@@ -10,17 +10,19 @@ from itertools import repeat
 
 import numpy as np
 
+from ...errors import Problem
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Quaternions, Vectors
+from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors
 from ...math.lazy import postponed
-from ...math.local_frame import AXES, Axes
+from ...math.local_frame import AXES, Axes, forward_of
 from ...math.mounting import Channels, Mount
 from ...math.rotation_modes import to_channels
-from ...math.transforms import Transforms
-from ...motion import Felt, Motion, Result, Timeline
+from ...math.transforms import Transforms, decompose, invert, moved
+from ...motion import Actor, Carrier, Felt, Motion, Result, Timeline
+from ...world.bodies import RigidPose
 from ...world.gravity import Source, field_at
 from . import correction
-from .correction import Stepper, Steps
+from .correction import Alignment, Stepper, Steps
 from .parallel_transport import aligned_frames
 
 
@@ -39,6 +41,78 @@ class AlignBatch:
     forward_axis: str
     rotation_mode: str
     follows_path: bool
+
+
+@dataclass(frozen=True)
+class Aligning:
+    """One actor of any sort, with the pose that it has before it is aligned."""
+
+    actor: Actor
+    settings: Alignment
+    pose: RigidPose
+    carrier: Carrier | None
+    ground_world: Matrices | None  # of the source that it is parented to
+    carried_sources: frozenset[str]  # itself and what it carries do not pull on it
+    notices: tuple[Problem, ...]
+
+
+def align_each(
+    actors: list[Aligning], sources: list[Source], combine: str, stepper: Stepper
+) -> Result:
+    if not actors:
+        return {}
+    start, names = actors[0].actor.timeline.start_index, tuple(source.name for source in sources)
+    feels = np.array([[name not in one.carried_sources for one in actors] for name in names], bool)
+    points = np.stack([one.pose.position for one in actors], axis=1)
+    gravity, ruler = field_at(points, sources, feels, combine, start)
+    spaces = list(map(_space_and_travel, actors))
+    aims = (_aim_one(one, *spaces[i], gravity[:, i]) for i, one in enumerate(actors))
+    steps = Steps(*(np.stack(column, axis=1) for column in zip(*aims, strict=True)))
+    frames, waits = aligned_frames(steps, stepper), correction.awaits_first_move(steps)
+    result = {}
+    for index, (one, (space, travel)) in enumerate(zip(actors, spaces, strict=True)):
+        own = rotations.multiply(rotations.inverse(space), one.pose.frame)
+        result[one.actor.name] = one.actor.placed(
+            one.pose.position,
+            rotations.multiply(space, correction.with_held_start(frames[:, index], own, start)),
+            notices=one.notices,
+            awaits_first_move=bool(waits[index]) and travel is not None,
+            felt=Felt(gravity[:, index], ruler[:, index], names, one.settings.override_active),
+        )
+    return result
+
+
+def _space_and_travel(one: Aligning) -> tuple[Quaternions, Vectors | None]:
+    """The turning space in which its correction is kept, and any way that it has to face."""
+    (position, frame), ground = one.pose, one.ground_world
+    if one.carrier and one.carrier.faces_path:
+        return one.carrier.rotation, forward_of(frame)
+    if one.carrier:
+        space, position, ground = one.carrier.rotation, one.carrier.offset_world, None
+    elif ground is None:
+        space = np.broadcast_to(rotations.IDENTITY, frame.shape)
+    else:
+        space = decompose(ground).rotation
+    if one.settings.heading != "PATH":
+        return space, None
+    path = position if ground is None else moved(invert(ground), position)
+    return space, correction.travel(path, position, one.actor.timeline.start_index, ground)
+
+
+def _aim_one(
+    one: Aligning, space: Quaternions, travel_world: Vectors | None, gravity_world: Vectors
+) -> Steps:
+    """One actor's steps from time zero on, in its turning space."""
+    settings, fps = one.settings, one.actor.timeline.fps
+    onward = slice(one.actor.timeline.start_index, None)
+    to_space = rotations.inverse(space[onward])
+    up = rotations.rotate(to_space, correction.target_up(settings, gravity_world)[onward])
+    forward = np.zeros_like(up)
+    if travel_world is not None:
+        travel = rotations.rotate(to_space, travel_world[onward])
+        forward = correction.face_first_move(correction.target_forward(travel, up), up, fps)
+    limit = correction.max_turn(settings.speed[onward], settings.start_aligned, fps)
+    return Steps(rotations.multiply(to_space, one.pose.frame[onward]), up, forward, limit)
 
 
 def align_batch(batch: AlignBatch, sources: list[Source], combine: str, stepper: Stepper) -> Result:
@@ -81,7 +155,7 @@ def _no_deltas(rotation_mode: str) -> dict[str, Floats]:
 
 
 def _aim(batch: AlignBatch, own: Quaternions, gravity_world: Vectors) -> Steps:
-    """From time zero on."""
+    """A batch's steps from time zero on."""
     start, fps = batch.timeline.start_index, batch.timeline.fps
     up = correction.against(gravity_world)
     forward = np.zeros_like(up[:1])

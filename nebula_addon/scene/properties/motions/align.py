@@ -6,11 +6,11 @@ from typing import Annotated
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import PropertyGroup
 
-from ..declare import KEYABLE, choices, properties
+from ..declare import KEYABLE, MotionSettings, choices, properties
 
 
 @properties
-class NebulaAlign(PropertyGroup):
+class NebulaAlign(MotionSettings, PropertyGroup):
     enabled: Annotated[
         bool, BoolProperty(name="Align", description="Turn this object's up against gravity")
     ]

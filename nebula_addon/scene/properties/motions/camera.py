@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Object, PropertyGroup
 
-from ..declare import KEYABLE, choices, properties
+from ..declare import KEYABLE, MotionSettings, choices, properties
 
 VIEWS = choices(
     ("FOLLOW", "Follow", "Stay behind the target as it turns"),
@@ -38,7 +38,7 @@ def _angle(name: str, description: str, most: float) -> Any:
 
 
 @properties
-class NebulaCamera(PropertyGroup):
+class NebulaCamera(MotionSettings, PropertyGroup):
     enabled: Annotated[
         bool,
         BoolProperty(name="Camera", description="Follow a target, and keep its horizon level"),

@@ -12,7 +12,7 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
-from ..declare import choices, properties
+from ..declare import MotionSettings, choices, properties
 
 
 @properties
@@ -76,7 +76,9 @@ class NebulaLeg(PropertyGroup):
 
 
 @properties
-class NebulaFlight(PropertyGroup):
+class NebulaFlight(MotionSettings, PropertyGroup):
+    lands = True
+
     enabled: Annotated[
         bool, BoolProperty(name="Flight", description="Fly this ship through a list of legs")
     ]

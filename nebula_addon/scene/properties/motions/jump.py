@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty, IntProperty
 from bpy.types import PropertyGroup
 
-from ..declare import properties
+from ..declare import MotionSettings, properties
 
 
 @properties
@@ -29,7 +29,9 @@ class NebulaTakeoff(PropertyGroup):
 
 
 @properties
-class NebulaJump(PropertyGroup):
+class NebulaJump(MotionSettings, PropertyGroup):
+    lands = True
+
     enabled: Annotated[
         bool, BoolProperty(name="Jump", description="Let this object jump, be thrown or fall")
     ]

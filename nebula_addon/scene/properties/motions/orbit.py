@@ -15,11 +15,11 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
-from ..declare import HIDDEN, choices, properties
+from ..declare import HIDDEN, MotionSettings, choices, properties
 
 
 @properties
-class NebulaOrbit(PropertyGroup):
+class NebulaOrbit(MotionSettings, PropertyGroup):
     enabled: Annotated[
         bool,
         BoolProperty(name="Orbit", description="Circle a center, from where the object starts"),

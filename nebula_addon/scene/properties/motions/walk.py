@@ -11,7 +11,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Collection, Object, PropertyGroup
 
-from ..declare import KEYABLE, choices, properties
+from ..declare import KEYABLE, MotionSettings, choices, properties
 
 CLIPS = ("action", "run_action", "idle_action")
 
@@ -25,7 +25,9 @@ def _is_curve(_group: PropertyGroup, obj: Object) -> bool:
 
 
 @properties
-class NebulaWalk(PropertyGroup):
+class NebulaWalk(MotionSettings, PropertyGroup):
+    keeps_to_ground = True
+
     enabled: Annotated[
         bool, BoolProperty(name="Walk", description="Walk this character over a planet")
     ]

@@ -1,8 +1,9 @@
-"""The motions that the preview has worked out so far, each kept until one of its inputs changes.
+"""The motions that have been worked out so far, each kept until one of its inputs changes.
 
 Every frame that has been stepped is a checkpoint, so scrubbing and jumping only look it up.
 """
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -10,10 +11,11 @@ from bpy.types import Object, Scene
 
 from ..core.errors import NebulaError
 from ..core.motion import Motion, Result
+from ..scene import links
 from ..scene.changes.cache import Cache
-from ..scene.dependencies import inputs_of
 from ..scene.reader import SceneReader
 from ..scene.timing import animation_range
+from .dependencies import inputs_of
 from .solve import can_window, covers, last_covered, solve
 
 # After an edit only this much more is solved, so that dragging stays quick.
@@ -30,7 +32,7 @@ class _Entry:
     outcome: Motion | NebulaError
 
 
-class Motions:
+class MotionCache:
     """For one scene. It holds no reference into Blender, so it is safe across an undo."""
 
     def __init__(self) -> None:
@@ -66,7 +68,7 @@ class Motions:
             known = self.latest(actor)
             if isinstance(known, NebulaError) or (known and covers(known, first, last)):
                 continue
-            if is_far and can_window(actor) and not _has_just_run_out(known, first):
+            if is_far and can_window(reader, actor) and not _has_just_run_out(known, first):
                 windowed.append(actor)
             else:
                 (outrun if known else edited).append(actor)
@@ -129,12 +131,24 @@ def _has_just_run_out(motion: Motion | None, frame: int) -> bool:
     return frame <= last_covered(motion) + _FRAMES_AHEAD
 
 
-_by_scene: dict[int, Motions] = {}
+_by_scene: dict[int, MotionCache] = {}
 
 
-def motions_of(scene: Scene) -> Motions:
-    return _by_scene.setdefault(scene.session_uid, Motions())
+def cache_of(scene: Scene) -> MotionCache:
+    return _by_scene.setdefault(scene.session_uid, MotionCache())
 
 
 def forget_all() -> None:
     _by_scene.clear()
+
+
+def motions_behind(reader: SceneReader, objects: list[Object], first: float, last: float) -> Result:
+    """The motions of these objects, and of all actors that move them."""
+    read = links.upstream(dict.fromkeys(objects, False))
+    actors, result = [actor for actor in reader.actors if actor in read], {}
+    outcomes = cache_of(reader.scene).at(reader, actors, math.floor(first), math.ceil(last))
+    for actor, outcome in outcomes.items():
+        if isinstance(outcome, NebulaError):
+            raise NebulaError(outcome.problem)
+        result[actor.name_full] = outcome
+    return result

@@ -1,6 +1,6 @@
 """The alignment step in `mathutils`, which is many times quicker than numpy for a few actors.
 
-It mirrors `core.alignment.step_together`, and a test holds the two together.
+It mirrors `step_together`, and a test holds the two together.
 """
 
 from math import atan2, cos, pi, sin, sqrt

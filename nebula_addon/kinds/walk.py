@@ -1,0 +1,229 @@
+"""A character that walks a route over a planet, and jumps if it is told to."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ..core.character.gait.gait import Gait
+from ..core.character.walk.journey import Walk, journey_of
+from ..core.character.walk.pace import lookahead_frames
+from ..core.character.walk.walker import Walked, walk_all
+from ..core.errors import ITSELF, Problem, setting_error
+from ..core.math.local_frame import frames_of
+from ..core.math.transforms import axis_lengths, invert, origin
+from ..core.motion import Actor, Motion, Result
+from ..core.motions.ballistic.arc import Jumps, Takeoff
+from ..core.motions.ballistic.hops import walk_and_jump
+from ..scene import checks
+from ..scene.animation import curves, paths
+from ..scene.evaluate.sampling import Sampler
+from ..scene.properties import is_source, settings
+from ..scene.read.bodies import Planets
+from ..scene.read.gait import keyed_bones, read_gait
+from ..scene.read.route import read_route
+from ..scene.reader import SceneReader
+from ..scene.rigs.characters import clip_curves, is_stray_skin
+from ..scene.worlds import ground_pieces
+from .base import MotionKind, Needs, Wave
+from .jump import JUMP, never_lands, read_jumps
+
+_SPEED, _TURN_RATE = "nebula.walk.speed", "nebula.walk.turn_rate"
+_MOST_UNEVEN = 1.4
+
+
+class _Walker(NamedTuple):
+    actor: Actor
+    walk: Walk
+    jumps: Jumps | None
+
+
+class WalkKind(MotionKind[list[_Walker]]):
+    name, verb = "walk", "walks"
+    excludes, overrides = frozenset({"orbit"}), frozenset({"align"})
+    cost = 25
+
+    def needs(self, reader: SceneReader, obj: Object) -> Needs:
+        walk, character = settings(obj).walk, reader.character(obj)
+        objects = {o: walk.route == "CURVE" for o in self.guides(reader, obj) if o}
+        objects |= {walk.planet: False} if walk.planet else {}
+        objects |= dict.fromkeys(ground_pieces(reader, obj), True)
+        parts = obj, *character.parts, *character.meshes
+        return Needs(objects, own_shapes=parts, state=obj.mode == "EDIT")
+
+    def check(self, reader: SceneReader, obj: Object) -> None:
+        walk = settings(obj).walk
+        checks.check_numbers(obj, "walk")
+        check_can_walk(reader, obj, walk.planet)
+        checks.check_not_simulated(reader, obj, walk.planet)
+        if is_source(walk.planet):
+            checks.check_source(walk.planet)
+        for guide in self.guides(reader, obj):
+            checks.check_present(reader, obj, setting := f"walk.{walk.route.lower()}", guide)
+            if guide == obj:
+                raise setting_error(obj.name, setting, "is the walker itself", "choose another")
+            checks.check_not_simulated(reader, obj, guide)
+        if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
+            cause = "must be 2 or more frames after its start"
+            raise setting_error(obj.name, "walk.cycle_end", cause)
+
+    def read(self, wave: Wave, objects: list[Object]) -> list[_Walker]:
+        sampler = wave.sample({settings(obj).walk.planet for obj in objects})
+        planets = Planets(wave.reader, sampler, wave.timeline.start_index)
+        walks = {obj: _read_walk(wave, obj, planets) for obj in objects}
+        jumps = read_jumps(wave, list(filter(JUMP.is_on, objects)))
+        return [_Walker(wave.actor(obj), walks[obj], jumps.get(obj)) for obj in objects]
+
+    def solve(self, batch: list[_Walker]) -> Result:
+        timeline, result, journeys = batch[0].actor.timeline, {}, {}
+        start = timeline.start_index
+        for actor, walk, jumps in batch:
+            if jumps:
+                walked, lost = walk_and_jump(walk, jumps, actor.own_world[start], start)
+                result[actor.name] = _motion(actor, walk, walked, lost)
+            else:
+                journeys[actor.name] = (
+                    actor,
+                    walk,
+                    journey_of(walk, actor.own_world[start], start, timeline.fps),
+                )
+        steps = range(
+            max(timeline.first_shown - timeline.start, 0), timeline.last - timeline.start + 1
+        )
+        found = walk_all([j for *_, j in journeys.values()], steps, timeline.fps)
+        for (actor, walk, _), walked in zip(journeys.values(), found, strict=True):
+            result[actor.name] = _motion(actor, walk, walked, None)
+        return result
+
+    def can_window(self, obj: Object) -> bool:
+        return True
+
+    def advise(self, reader: SceneReader, obj: Object, motion: Motion) -> list[Problem]:
+        texts = *_body_advice(reader, obj, motion), *_clip_advice(reader, obj, motion.gait)
+        return [Problem(obj.name, *text) for text in (*texts, *_ground_advice(reader, obj))]
+
+    def guides(self, reader: SceneReader, obj: Object) -> list[Object | None]:
+        walk = settings(obj).walk
+        return {"TARGET": [walk.target], "CURVE": [walk.curve]}.get(walk.route, [])
+
+
+WALK = WalkKind()
+
+
+def check_can_walk(reader: SceneReader, obj: Object, planet: Object | None) -> None:
+    checks.check_present(reader, obj, "walk.planet", planet)
+    if planet == obj or planet in reader.character(obj).members:
+        cause = "is part of the character"
+        raise setting_error(obj.name, "walk.planet", cause, "choose other ground")
+    if obj.mode == "EDIT":
+        cause = "is in Edit Mode, where it cannot be posed"
+        raise setting_error(obj.name, ITSELF, cause, "leave Edit Mode")
+
+
+def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
+    reader, timeline, actor, walk = wave.reader, wave.timeline, wave.actor(obj), settings(obj).walk
+    gait = read_gait(reader, obj, actor.own_world[timeline.start_index])
+    planet, authored = planets.under(obj), reader.authored(obj)
+    # Read on to the last key, so that no frame depends on where the range ends.
+    keyed = (curve for (path, _), curve in authored.curves.items() if path in (_SPEED, _TURN_RATE))
+    last = math.ceil(max(timeline.last, timeline.start, *(curve.range()[1] for curve in keyed)))
+    frames = np.arange(timeline.start, last + lookahead_frames(gait, timeline.fps) + 1.0)
+    rates = Sampler(reader.scene, frames, reader.solved, (), [(obj, _SPEED), (obj, _TURN_RATE)])
+    has_speed = authored.is_animated(_SPEED) or walk.speed > 0
+    if walk.loop and authored.is_animated(_SPEED):
+        text = "needs a steady speed", "remove the keys on walk.speed"
+        raise setting_error(obj.name, "walk.loop", *text, mentions=("walk.speed",))
+    to_planet = invert(planet.world[timeline.start_index])
+    return Walk(
+        walk.planet.name_full,
+        planet.world,
+        planet.ground,
+        gait,
+        read_route(reader, obj, actor, to_planet, keeps_time=not has_speed),
+        rates.values(obj, _TURN_RATE)[:, 0],
+        np.maximum(rates.values(obj, _SPEED)[:, 0], 0) if has_speed else None,
+        walk.plant_feet,
+        walk.lean,
+        walk.phase,
+    )
+
+
+def _motion(actor: Actor, walk: Walk, walked: Walked, lost: Takeoff | None) -> Motion:
+    """Its object is placed as the rig needs, and its local frame on the ground under it."""
+    start = actor.timeline.start
+    notices = tuple(
+        Problem(actor.name, text, frame=None if step is None else start + step)
+        for text, step in walked.notices
+    )
+    motion = actor.placed(
+        origin(walked.world),
+        frames_of(walked.world, actor.axes),
+        bones=walked.bones,
+        parts=walked.parts,
+        notices=notices + never_lands(actor, lost),
+        gait=walk.gait,
+        lap_frames=walked.lap_frames,
+        footfalls=walked.footfalls,
+        grounded=walked.grounded,
+    )
+    return replace(motion, position_world=walked.position_world, frame=walked.frame)
+
+
+def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
+    for mesh in reader.once(_stray_skins).get(walker, ()):
+        yield f'the mesh "{mesh.name}" is not parented to it, and stays behind', "parent it"
+    sizes = axis_lengths(motion.world)
+    first = sizes[motion.timeline.start_index]
+    if np.abs(sizes / first - 1).max() > 0.02:
+        yield "its scale changes, and its feet are planted only at the size that it starts with", ""
+    elif first.max() > _MOST_UNEVEN * first.min():
+        yield "its scale is so uneven that its feet may slip", "apply the scale"
+    if walker.type == "ARMATURE" and walker.data.pose_position == "REST":
+        yield "its armature is in Rest Position, so its legs do not move", "choose Pose Position"
+
+
+def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
+    """By armature, so that a crowd looks through the scene once."""
+    found = defaultdict(list)
+    for obj in filter(is_stray_skin, reader.scene.objects):
+        found[obj.find_armature()].append(obj)
+    return found
+
+
+def _ground_advice(reader: SceneReader, walker: Object) -> Iterator[tuple[str, str]]:
+    for piece in ground_pieces(reader, walker):
+        for name in (m.name for m in piece.modifiers if m.show_viewport != m.show_render):
+            cause = (
+                f'it walks on "{piece.name}" as the viewport shows it, but the modifier "{name}"'
+            )
+            yield f"{cause} renders differently", "make the two agree"
+
+
+def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tuple[str, str]]:
+    if needed := keyed_bones(walker, gait) & gait.bearing_nodes:
+        name = gait.skeleton.names[min(needed)]
+        yield (
+            f'its own action keys "{name}", which the walk needs, so its bone keys are ignored',
+            "",
+        )
+    action = settings(walker).walk.action
+    # Without an armature, a clip may be many actions.
+    if action and (walker.type != "ARMATURE" or reader.once(_has_held_curves, action)):
+        played = clip_curves(reader.character(walker), action).values()
+        held = (p for own in played for (p, _), curve in own.items() if _is_held(p, curve))
+        if path := next(held, None):
+            yield f"only transforms of the clip are played, so {path} is held", ""
+
+
+def _has_held_curves(_reader: SceneReader, clip: Action) -> bool:
+    slots = (curves.curves_of(clip, slot) for slot in curves.slots_of(clip))
+    return any(_is_held(path, curve) for own in slots for (path, _), curve in own.items())
+
+
+def _is_held(path: str, curve: FCurve) -> bool:
+    is_transform = paths.split_bone(path)[1] in paths.TRANSFORM_PATHS
+    return not is_transform and len(set(curves.key_values(curve, "co")[1::2])) > 1

@@ -10,8 +10,8 @@ from .core.errors import ITSELF, NebulaError, object_error, setting_error
 from .core.quality import Measure, Quality
 from .scene.crowds.members import COPY as _COPY
 from .scene.crowds.members import crowd_of as _crowd_of
+from .scene.crowds.members import set_checked as _set_checked
 from .scene.crowds.members import with_members as _with_members
-from .scene.crowds.options import set_checked as _set_checked
 from .scene.properties.crowd import KINDS as _KINDS
 from .scene.timing import stretch as _stretch
 from .workflows import findings as _findings

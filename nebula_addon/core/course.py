@@ -71,14 +71,14 @@ class Course:
         return _at(self.spaces[name], frame - self.timeline.first)
 
     def path(self, frame: float, last: float) -> Vectors:
-        """From here to the frame `last`, laid on its world as that now stands."""
+        """The path from here to the frame `last`, laid on its world as that now stands."""
         name = self.path_spaces[self.row(frame)]
         rows = slice(self.row(frame) + 1, self.row(last) + 1)
         ahead = moved(invert(self.spaces[name][rows]), self.states[rows, POSITION])
         return np.vstack([self.state(frame)[POSITION], moved_cloud(self.space(name, frame), ahead)])
 
     def seen_from(self, origins: Matrices) -> "Course":
-        """As it is shown while the scene's origin travels, with one of these a frame."""
+        """The course as it is shown while the scene's origin moves, given one origin a frame."""
         states = self.states.copy()
         states[:, _PLACES] -= origin(origins)[:, None]
         spaces = {name: into_scene(origins, space) for name, space in self.spaces.items()}
@@ -86,7 +86,7 @@ class Course:
 
 
 def course_of(motion: Motion, timeline: Timeline, bearings: Bearings) -> Course:
-    """Over `timeline`, which lies within the motion's and has two frames or more."""
+    """An actor's course over a timeline of two frames or more, within its motion's."""
     rows = slice(timeline.first - motion.timeline.first, timeline.last - motion.timeline.first + 1)
     position, frame = motion.position_world[rows], motion.frame[rows]
     gravity, rulers = _pull(motion, rows, bearings)
@@ -130,7 +130,7 @@ def _pull(motion: Motion, rows: slice, bearings: Bearings) -> tuple[Vectors, lis
 
 
 def _velocity(position: Vectors, grounds: list[str], spaces: Mapping[str, Matrices]) -> Vectors:
-    """In units a frame along world axes, over the ground that each frame names."""
+    """Its velocity in units a frame, along world axes, over the ground of each frame."""
     velocity = np.zeros_like(position)
     for name in set(grounds):
         space, over = spaces[name], np.array(grounds) == name

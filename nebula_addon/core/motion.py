@@ -97,7 +97,7 @@ class Motion:
 
     @property
     def size(self) -> float:
-        """Its scale at time zero, as one number."""
+        """The actor's scale at time zero, as one number."""
         return size_and_shape(self.world[self.timeline.start_index])[0]
 
     @property

@@ -33,7 +33,7 @@ class _Entry:
 
 
 class MotionCache:
-    """For one scene. It holds no reference into Blender, so it is safe across an undo."""
+    """One scene's motions. It holds no reference into Blender, so it is safe across an undo."""
 
     def __init__(self) -> None:
         self._cache = Cache()

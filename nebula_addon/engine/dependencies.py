@@ -50,7 +50,7 @@ def _actors_behind(reader: SceneReader, reads: links.Reads) -> list[Object]:
 
 
 def in_waves(reader: SceneReader, actors: Iterable[Object]) -> list[list[Object]]:
-    """These actors and those that they depend on, in groups that can be solved together."""
+    """Sort actors, and those that they depend on, into groups that can be solved together."""
     reads: dict[Object, dict[Object, bool]] = {}
     waiting = list(actors)
     while waiting:

@@ -47,7 +47,7 @@ def all_objects() -> bytes:
 
 @contextmanager
 def listening(*, first: bool = False, **handlers: Callable[..., None]) -> Iterator[None]:
-    """Each is named for a list in `bpy.app.handlers`, or `setting_edit`. They outlive a file.
+    """Add handlers, by the name of a list in `bpy.app.handlers` or `setting_edit`, for all files.
 
     With `first`, they are called ahead of those that are already there.
     """

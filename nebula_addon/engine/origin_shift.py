@@ -99,7 +99,7 @@ def carried(reader: SceneReader, actor: Object, motion: Motion) -> Motion:
 
 
 def shown_world(reader: SceneReader, actor: Object, motion: Motion) -> Matrices:
-    """Its world matrices, as they are shown."""
+    """An actor's world matrices, as they are shown."""
     if not is_on(reader.scene):
         return motion.world
     frames = scene_frames(reader, _covered(motion).frames, _turns_past(reader.scene, actor))
@@ -107,7 +107,7 @@ def shown_world(reader: SceneReader, actor: Object, motion: Motion) -> Matrices:
 
 
 def _covered(motion: Motion) -> Timeline:
-    """Without its spare frames: asking for those would have the target solved ever further."""
+    """A timeline without its spare frames, which would have the target solved ever further."""
     return replace(motion.timeline, last=last_covered(motion))
 
 
@@ -144,7 +144,7 @@ def _is_carried(scene: Scene, obj: Object, follows: bool, turns: bool) -> bool:
 def shown_now(
     reader: SceneReader, objects: list[Object], frame: float
 ) -> dict[Object, dict[str, Floats]]:
-    """Between frames, straight from one to the next, as baked keys play."""
+    """The channels that show these objects now. Between frames they are linear, as keys are."""
     first = math.floor(frame / _FRAMES_AT_ONCE) * _FRAMES_AT_ONCE
     timeline = Timeline(first, first + _FRAMES_AT_ONCE, reader.start_frame, reader.fps)
     now = np.array([frame - first])

@@ -71,7 +71,7 @@ class AlignKind(MotionKind[_Aligned]):
         return result
 
     def last_frame(self, obj: Object, motion: Motion | None, start: int) -> int:
-        """It starts out facing the way that it will first move."""
+        """An actor starts out facing the way that it will first move, so that has to be seen."""
         is_waiting = motion and motion.awaits_first_move
         return start + round(FIRST_MOVE_SECONDS * motion.timeline.fps) if is_waiting else start
 
@@ -185,7 +185,7 @@ def _batch(
 
 
 def _values(owners: tuple[Authored, ...], path: str, frames: Floats) -> Floats:
-    """Shaped (frames, owners, components)."""
+    """Evaluate one property of many objects, shaped (frames, owners, components)."""
     width = 3 if path in {"location", "rotation_euler"} else 4
     found = [owner.keys_of((path, index)) for index in range(width) for owner in owners]
     is_keyed = np.array([each is not None for each in found])

@@ -18,7 +18,7 @@ _FEW = 16
 
 
 def step(steps: Steps) -> Quaternions:
-    """By whichever is quicker."""
+    """Step all actors in `mathutils` or in numpy, whichever is quicker."""
     return (step_each if steps.max_turn.shape[1] <= _FEW else step_together)(steps)
 
 

@@ -17,7 +17,7 @@ from ..core.world.surroundings import Surroundings
 from ..scene import checks, links
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import MOTIONS, axes_of, ground_settings, settings
-from ..scene.read.surroundings import read_surroundings
+from ..scene.read.bodies import read_surroundings
 from ..scene.reader import SceneReader
 from ..scene.rigs.characters import actor_of
 from ..scene.worlds import worlds_round

@@ -12,8 +12,7 @@ from ..core.motions.locomotion import locomotion, touches_ground
 from ..core.world.surroundings import Surroundings
 from ..scene.bakes.channels import channel_path, check_names_are_free
 from ..scene.properties import ground_settings, is_walker, settings, uses_nebula
-from ..scene.read.bodies import read_hull
-from ..scene.read.surroundings import read_surroundings
+from ..scene.read.bodies import read_hull, read_surroundings
 from ..scene.reader import SceneReader
 from ..scene.worlds import hull_pieces, worlds_round
 from .base import MotionKind, Needs, Wave

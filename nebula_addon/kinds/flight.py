@@ -84,7 +84,7 @@ class FlightKind(MotionKind[list[tuple[Actor, Flight]]]):
                 yield Problem(obj.name, cause, "parent it")
 
     def guides(self, reader: SceneReader, obj: Object) -> list[Object]:
-        """Its launch and landing sites."""
+        """A ship's launch and landing sites."""
         return [leg.site for i, leg in enumerate(settings(obj).flight.legs) if leg.uses_site(i)]
 
 

@@ -20,7 +20,7 @@ from ..core.world.surroundings import Surroundings
 from ..scene import links
 from ..scene.evaluate.scratch import scratch_scene
 from ..scene.properties.motions.sway import sway_roots, sway_settings, sway_values
-from ..scene.read.surroundings import read_surroundings
+from ..scene.read.bodies import read_surroundings
 from ..scene.reader import SceneReader
 from ..scene.rigs.skeletons import bones_in_order, ik_chain
 from ..scene.snapshots import floats

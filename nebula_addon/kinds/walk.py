@@ -153,7 +153,7 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
 
 
 def _motion(actor: Actor, walk: Walk, walked: Walked, lost: Takeoff | None) -> Motion:
-    """Its object is placed as the rig needs, and its local frame on the ground under it."""
+    """A walker's motion. The object is where the rig needs it, and the local frame under it."""
     start = actor.timeline.start
     notices = tuple(
         Problem(actor.name, text, frame=None if step is None else start + step)
@@ -187,7 +187,7 @@ def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterato
 
 
 def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
-    """By armature, so that a crowd looks through the scene once."""
+    """Each armature's stray skins, so that a crowd looks through the scene once."""
     found = defaultdict(list)
     for obj in filter(is_stray_skin, reader.scene.objects):
         found[obj.find_armature()].append(obj)

@@ -93,7 +93,7 @@ def driver_targets(owner: ID) -> list[Any]:
 
 
 def upstream(needs: Reads) -> Reads:
-    """These objects and all that they read."""
+    """Gather these objects and all that they read."""
     found: Reads = {}
     waiting = list(needs.items())
     while waiting:
@@ -105,7 +105,7 @@ def upstream(needs: Reads) -> Reads:
 
 
 def data_links(block: ID) -> list[Link]:
-    """From an object to the data that shapes it, or from that to more data and to objects."""
+    """The links from an object to the data that shapes it, or from data to data and objects."""
     found: list[Link] = []
     holders: list[Any] = [block]
     if isinstance(block, Object):

@@ -40,7 +40,7 @@ class Kept:
 
     @classmethod
     def of(cls, values: Floats, frame: Matrices, earlier: "Kept | None") -> "Kept":
-        """For values that are now in `frame`."""
+        """The record for values that are now in `frame`."""
         is_untouched = earlier is not None and np.array_equal(earlier.written, values)
         return earlier if is_untouched else cls(frame, values, values)
 
@@ -84,7 +84,7 @@ def store_placement(scene: Scene, planet: Object | None, placement: Placement | 
 
 
 def origin_record_of(obj: Object) -> OriginRecord | None:
-    """None if it has none, or if the user has parented it anew since."""
+    """An object's record, unless it has none or the user has parented it anew since."""
     if not obj.get(_RECORD):
         return None
     saved = json.loads(obj[_RECORD])
@@ -102,7 +102,7 @@ def store_home(obj: Object, record: OriginRecord | None) -> None:
 
 
 def directions_of(obj: Object) -> dict[str, Kept]:
-    """Its settings that point along world axes."""
+    """The records of an object's settings that point along world axes."""
     return _kept(json.loads(obj.get(_DIRECTIONS, "{}")))
 
 

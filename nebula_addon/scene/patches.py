@@ -25,7 +25,7 @@ def is_anchor(obj: Object) -> bool:
 
 
 def center_of(obj: Object) -> Vectors:
-    """In its own space: its origin, or for a patch the centre of the planet far below."""
+    """A planet's centre in its own space: its origin, or for a patch a point far below."""
     return -UP * (obj[PATCH]["depth"] if is_patch(obj) else 0.0)
 
 

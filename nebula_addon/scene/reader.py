@@ -81,7 +81,7 @@ class SceneReader:
         return list(filter(has_role, self.once(_users)))
 
     def sources_carried_by(self, obj: Object) -> list[Object]:
-        """Itself, if it is a source, and those that move with it."""
+        """The sources that move with an object, and itself if it is one."""
         return [source for source, inputs in self._source_inputs.items() if obj in inputs]
 
     def authored(self, obj: Object) -> Authored:

@@ -4,7 +4,7 @@ from bpy.types import Object, ViewLayer
 
 
 def selected_in(layer: ViewLayer) -> set[Object]:
-    """Until the layer is next updated, it lists an object that a script has removed as None."""
+    """The selected objects. Until a layer is updated, it lists a removed one as None."""
     return set(filter(None, layer.objects.selected))
 
 
@@ -18,7 +18,7 @@ def select_only(obj: Object, layer: ViewLayer) -> None:
 
 
 def _select(obj: Object, layer: ViewLayer, others_stay: bool) -> None:
-    """As a click in the Outliner would, but never out of another object's mode."""
+    """Select as a click in the Outliner would, but never out of another object's mode."""
     active = layer.objects.active
     if obj.name in layer.objects and (active is None or active.mode == "OBJECT"):
         for other in () if others_stay else selected_in(layer):

@@ -132,7 +132,7 @@ def checksum(items: Any, name: str, width: int) -> int:
 
 
 def _own_properties(kind: Any) -> list[Any]:
-    """Without those that add-ons have given it, which come and go."""
+    """A type's properties, without those that add-ons have given it, which come and go."""
     is_extensible = issubclass(kind, ID | Bone | PoseBone | Node | NodeSocket)
     skipped = _INTERFACE | (_NODE_LAYOUT if issubclass(kind, Node) else set())
     skipped |= set(ID.bl_rna.properties.keys()) if issubclass(kind, ID) else set()

@@ -25,7 +25,7 @@ class Solver(NamedTuple):
 
 
 def solvers_of(scene: Scene) -> list[Solver]:
-    """Those that a force field can make fall."""
+    """The solvers whose objects a force field can make fall."""
     return [*_rigid_bodies(scene), *_particles(scene)]
 
 

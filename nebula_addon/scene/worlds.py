@@ -44,7 +44,7 @@ def worlds_round(reader: SceneReader, obj: Object) -> list[Object]:
 
 
 def hull_pieces(reader: SceneReader, obj: Object) -> list[Object]:
-    """Itself and its children, but for passengers that Nebula moves."""
+    """An object and its children, but for passengers that Nebula moves."""
     family = [obj, *reader.character(obj).members]
     riders = {member for member in family[1:] if is_driven(member)}
     return [

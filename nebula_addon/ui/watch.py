@@ -12,8 +12,7 @@ from ..engine.events import listening
 from ..scene.evaluate.scratch import is_scratch
 from ..workflows.checking.status_cache import StatusCache
 from .bake_job import BakeJob
-from .render_lock import keep_locked
-from .windows import redraw_panels
+from .windows import keep_locked, redraw_panels
 
 _REST_SECONDS = 0.1
 _WORK_SECONDS = 0.025  # at a stretch, so that the window stays responsive
@@ -46,7 +45,7 @@ def _tick() -> float:
 
 
 def _attend(window: Window) -> bool:
-    """Returns whether there is more to do at once."""
+    """Do a little of the waiting work, and return whether there is more to do at once."""
     scene = window.scene
     if (watch := _watches.get(scene.session_uid)) is None:
         return False

@@ -26,7 +26,7 @@ from .upkeep import follow_edits
 
 @dataclass(frozen=True)
 class LocalFrame:
-    """In world space. `source` is None where nothing pulls."""
+    """An object's axes and gravity in world space. `source` is None where nothing pulls."""
 
     up: Vector
     forward: Vector

@@ -66,7 +66,7 @@ class Pattern:
 
     @cached_property
     def _linking(self) -> list[bool]:
-        """Which objects point to another of them. A large rig is slow to search."""
+        """Whether each object points to another of them. A large rig is slow to search."""
         return [
             any(link.target in self.objects and link.target != obj for link in _links(obj))
             for obj in self.objects
@@ -74,7 +74,7 @@ class Pattern:
 
 
 def make_pattern(family: list[Object], collection: Collection) -> Pattern:
-    """Without the model's preview, its bake, or any of its roles. `family` starts at its top."""
+    """Copy a model without its preview, its bake or its roles. `family` starts at its top."""
     family = [obj for obj in family if obj == family[0] or not _is_left_out(obj, family)]
     objects = _duplicate(family, [True] * len(family))
     is_hidden = all(obj.hide_render for obj in family if obj.type in meshes.HAS_SURFACE)
@@ -102,7 +102,7 @@ def place(obj: Object, location: Vectors, turn: Quaternions, size: float, in_del
 
 
 def key_route(obj: Object, frames: Floats, locations: Vectors) -> None:
-    """In an action of its own, with a key only at each end of a wait."""
+    """Key a route in an action of its own, with a key only at each end of a wait."""
     data = obj.animation_data or obj.animation_data_create()
     action, slot = curves.own_copy(data.action, curves.slot_of(data), f"{obj.name} Route", obj.name)
     action[COPY] = MEMBER
@@ -113,7 +113,7 @@ def key_route(obj: Object, frames: Floats, locations: Vectors) -> None:
 
 
 def remove(objects: Iterable[Object]) -> None:
-    """With their previews, and the actions and data that were made for them."""
+    """Remove copies, with their previews and the actions and data that were made for them."""
     objects = list(objects)
     actions: set[Action | None] = set()
     for obj in objects:

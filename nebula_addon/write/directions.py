@@ -28,7 +28,7 @@ class _Setting(NamedTuple):
 
 
 def turn_settings(obj: Object, was: Matrices, now: Matrices) -> None:
-    """From the scene's frame `was` to the frame `now`, both in the system's space."""
+    """Turn an object's settings from the origin `was` to `now`, both in the system's space."""
     earlier, kept = directions_of(obj), {}
     for setting in _settings(obj) if uses_nebula(obj) else ():
         own = Kept.of(setting.values, was, earlier.get(setting.name))

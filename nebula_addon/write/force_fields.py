@@ -146,7 +146,7 @@ def _new_field(name: str, settings: Mapping[str, float]) -> Object:
 
 
 def _pin(field: Object, planet: Object, center_local: Floats) -> None:
-    """By a constraint, so that the planet gains no child."""
+    """Pin a field to the planet by a constraint, so that the planet gains no child."""
     field.location = center_local.tolist()
     constraint: Any = field.constraints.new("COPY_TRANSFORMS")
     constraint.target, constraint.mix_mode = planet, "BEFORE_FULL"

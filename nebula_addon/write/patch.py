@@ -18,7 +18,7 @@ _NAME = "Nebula Patch"
 def patch_mesh(
     name: str, patch: Patch, points_site: Vectors, skin: SurfaceLayers, flipped: bool
 ) -> Mesh:
-    """It takes the globe's materials, UV maps and colours."""
+    """Build a patch's mesh, with the globe's materials, UV maps and colours."""
     order = slice(None, None, -1 if flipped else 1)
     triangles, weights = patch.triangles[:, order], patch.weights[:, order]
     mesh = bpy.data.meshes.new(name)
@@ -42,7 +42,7 @@ def patch_mesh(
 
 
 def match_shading(mesh: Mesh, patch: Patch, to_site: Matrices) -> None:
-    """Along the rim, give it the normals that the globe has once its hole is cut."""
+    """Give a patch's rim the normals that the globe has once its hole is cut."""
     if not len(patch.rim) or not mesh.polygons[0].use_smooth:
         return
     normals = np.zeros((len(patch.points), 3))
@@ -51,7 +51,7 @@ def match_shading(mesh: Mesh, patch: Patch, to_site: Matrices) -> None:
 
 
 def cut_hole(globe: Object, stretch: Matrices, site_planet: Vectors, radius: float) -> NodeTree:
-    """With a modifier of plain nodes, so that the globe's own mesh stays whole."""
+    """Hide the globe's faces with a modifier of plain nodes, so that its mesh stays whole."""
     tree: Any = bpy.data.node_groups.new(_NAME, "GeometryNodeTree")
     tree[HOLE] = True
     for side in ("INPUT", "OUTPUT"):

@@ -164,5 +164,5 @@ def is_private(authored: Authored) -> bool:
 
 
 def _key_points(curve: FCurve) -> Floats:
-    """Shaped (3, keys, 2): each key, and its handles."""
+    """Each key of a curve and its handles, shaped (3, keys, 2)."""
     return np.array([curves.key_values(curve, name).reshape(-1, 2) for name in KEY_POINTS], float)

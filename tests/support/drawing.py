@@ -73,7 +73,7 @@ def _in_area(kind):
 
 
 def look():
-    """Bring the roster up to date, as its timer would."""
+    """Bring the status cache up to date, as its timer would."""
     statuses = watch.statuses_of(bpy.context.scene)
     statuses.restart()
     statuses.advance(bpy.context.scene)

@@ -16,9 +16,9 @@ def spin(planet):
 def spot_toward(obj, direction, planet="Planet"):
     """Where a click lands that looks straight down on this side of the planet's own space."""
     bpy.context.view_layer.update()
-    footing = next(f for f in spots.footings_for(bpy.context.scene, obj) if f.planet.name == planet)
+    picked = next(f for f in spots.grounds_for(bpy.context.scene, obj) if f.planet.name == planet)
     outward = unit(np.array(direction, float))
-    return spots.Spot(footing, ground_seen(footing.ground, 50 * outward, -outward))
+    return spots.Spot(picked, ground_seen(picked.ground, 50 * outward, -outward))
 
 
 def now(obj):
@@ -27,9 +27,9 @@ def now(obj):
 
 def draw(walker, directions):
     hits = [spot_toward(walker, directions[0])]
-    ground = hits[0].footing.ground
+    ground = hits[0].picked.ground
     stroke = np.array([ground_seen(ground, 50 * d, -d) for d in unit(np.array(directions))])
-    return routes.draw_route(bpy.context.scene, walker, hits[0].footing, stroke), stroke
+    return routes.draw_route(bpy.context.scene, walker, hits[0].picked, stroke), stroke
 
 
 def wave(count=80, shake=0.0):

@@ -6,8 +6,7 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...scene.crowds.members import copies_of, is_crowd
-from ...scene.crowds.options import set_checked
+from ...scene.crowds.members import copies_of, is_crowd, set_checked
 from ...scene.evaluate import meshes
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.read.sources import nearest_source

@@ -58,7 +58,7 @@ def checksum(curve: FCurve) -> int:
 
 
 def linear_checksum(points: Floats) -> int:
-    """Of a new curve with these float32 keys, without reading it back."""
+    """The checksum of a new curve with these float32 keys, without reading it back."""
     return zlib.crc32(bytes([LINEAR]) * len(points) + _ORDINARY, zlib.crc32(points.data))
 
 

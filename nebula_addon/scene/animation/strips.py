@@ -9,7 +9,7 @@ from .curves import Slot
 
 
 def add(track: NlaTrack, action: Action, slot: Slot, covering: Sequence[float]) -> NlaStrip:
-    """To an empty track. It plays on its own frames, over these two at least."""
+    """Add a strip to an empty track. It plays on its own frames, over these two at least."""
     first, last = action.frame_range[:]
     track.name = action.name
     strip = track.strips.new(action.name, int(first), action)
@@ -27,7 +27,7 @@ def set_influence(strip: NlaStrip, influence: float) -> None:
 
 
 def replace_action(strip: NlaStrip, action: Action, slot: Slot) -> None:
-    """It keeps its timing and any trim. An end that was not trimmed follows the new action."""
+    """Give a strip another action. It keeps its timing and any trim; other ends follow."""
     (was_first, was_last), (first, last) = strip.action.frame_range[:], action.frame_range[:]
     start, end, place = strip.action_frame_start, strip.action_frame_end, strip.frame_start
     first, last = (first if start == was_first else start), (last if end == was_last else end)
@@ -39,7 +39,7 @@ def replace_action(strip: NlaStrip, action: Action, slot: Slot) -> None:
 
 
 def remove(obj: Object, strips: Iterable[tuple[NlaTrack, NlaStrip]]) -> None:
-    """With any track that this leaves empty."""
+    """Remove strips, and any track that this leaves empty."""
     for track, strip in strips:
         if strip in track.strips[:]:
             track.strips.remove(strip)

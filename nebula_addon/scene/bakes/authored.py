@@ -65,13 +65,13 @@ class Authored:
         return not (self.tracks or self.is_blended or path in self.driven)
 
     def keys_of(self, channel: Channel) -> Keys | None:
-        """Of a curve that plays."""
+        """The keys of a curve that plays."""
         if (found := self._keys.get(channel)) is None and channel in self.curves:
             found = self._keys[channel] = keys.read(self.curves[channel])
         return found
 
     def checksum(self, channel: Channel) -> int:
-        """Of a curve that a bake carries over."""
+        """The checksum of a curve that a bake carries over."""
         curve, read = self._carried[channel], self.keys_of(channel)
         return read.checksum if read and read.curve == curve else curves.checksum(curve)
 

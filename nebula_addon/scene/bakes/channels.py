@@ -31,7 +31,7 @@ def check_names_are_free(obj: Object) -> None:
 
 
 def add_missing(obj: Object, paths: Iterable[str]) -> list[str]:
-    """Returns the names that it added."""
+    """Add the custom properties that the object lacks, and return their names."""
     names = [n for n in _DESCRIPTIONS if channel_path(n) in paths and obj.get(n) is None]
     for name in names:
         obj[name] = 0 if name == "grounded" else 0.0

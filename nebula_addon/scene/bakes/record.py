@@ -52,7 +52,7 @@ class Record:
         return json.dumps(vars(self))
 
     def find_constraints(self, obj: Object) -> dict[str, Constraint]:
-        """Those that the bake muted and that are still there, by their names at the time."""
+        """The constraints that the bake muted and that are still there, by their names then."""
         if not self.constraints:
             return {}
         present = links.own_constraints(obj)

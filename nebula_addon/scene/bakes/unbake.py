@@ -78,7 +78,7 @@ def unbake_copy(copy: Object) -> Action | None:
 
 
 def _labels(action: Action | None, slot: Slot, but: Container[Channel]) -> set[Hashable]:
-    """Its markers and key types, which change nothing that it plays and so are in no checksum."""
+    """An action's markers and key types, which change nothing that plays and have no checksum."""
     found: set[Hashable] = {(m.name, m.frame) for m in action.pose_markers} if action else set()
     for channel, curve in curves.curves_of(action, curves.find_slot(action, slot)).items():
         if channel not in but and (types := curves.key_values(curve, "type")).any():

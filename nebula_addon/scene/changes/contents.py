@@ -20,7 +20,7 @@ _MOST_PIXELS = 1024**2
 
 
 def evaluated_shape(scene: Scene, obj: Object) -> Hashable:
-    """In its own space, and before any armature poses it."""
+    """Checksums of an object's evaluated mesh, before any armature poses it."""
     with scratch_scene(scene, {obj: True}, {}) as scratch:
         copy, found = scratch.copies[obj], []
         for modifier in [each for each in copy.modifiers if each.type == "ARMATURE"]:

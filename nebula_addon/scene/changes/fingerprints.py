@@ -50,7 +50,7 @@ _DEEPEST = 3
 
 
 class Fingerprints:
-    """For one look at the scene: each data-block is read once.
+    """The fingerprints of one look at the scene, for which each data-block is read once.
 
     Without a `cache` they only tell copies of a character apart, and skip what is slow.
     """
@@ -63,7 +63,7 @@ class Fingerprints:
             flags.note_edits()
 
     def of(self, needs: Reads) -> Hashable:
-        """Of these objects and all that they read."""
+        """The fingerprint of these objects and all that they read."""
         return tuple(
             (self.motion(obj), self.shape(obj) if with_shape else None)
             for obj, with_shape in links.upstream(needs).items()
@@ -73,19 +73,19 @@ class Fingerprints:
         return self._once(self._motion, obj)
 
     def shape(self, obj: Object) -> Hashable:
-        """Of its evaluated mesh, its weights or its rig."""
+        """The fingerprint of an object's evaluated mesh, its weights or its rig."""
         return self._once(self._recipe, obj), self._once(self._evaluated, obj)
 
     def output(self, obj: Object) -> Hashable:
-        """Of all that it plays, with its baked keys and any layers over them."""
+        """The fingerprint of all that an object plays, with any bake and the layers over it."""
         return tuple(self._playing(obj.animation_data)) if obj.animation_data else None
 
     def block(self, block: ID | None) -> Hashable:
-        """Of an action or a collection that a setting points to. Anything else is only named."""
+        """The fingerprint of an action or a collection. Any other data-block is only named."""
         return block and self._once(self._block, block)
 
     def layers(self, obj: Object) -> Hashable:
-        """Which bones are animated by the object's own action, NLA tracks and drivers."""
+        """The paths of bones that the object's own action, NLA tracks and drivers animate."""
         return tuple(sorted({p for p, _ in self._still.animated(obj) if p.startswith("pose.")}))
 
     def _once(self, read: Callable[..., Value], *arguments: Any) -> Value:
@@ -122,7 +122,7 @@ class Fingerprints:
         return tuple(found)
 
     def _recipe(self, obj: Object) -> tuple[Any, ...]:
-        """Of the data and the settings that its shape is made from."""
+        """The fingerprint of the data and the settings that a shape is made from."""
         found = [self._once(self._own_recipe, obj)]
         for block in self._once(links.data_behind, obj):
             if isinstance(block, Object):
@@ -308,7 +308,7 @@ def _bones_of(armature: Any) -> Hashable:
 
 
 def _solving_of(rig: Object) -> tuple[int, tuple[str, ...], tuple[str, ...]]:
-    """Its bones' settings and constraints; and apart, by name, the objects and actions in those."""
+    """A digest of a rig's bone settings and constraints, and the objects and actions in those."""
     read: list[ID] = []
 
     def listed(block: ID | None) -> bool:

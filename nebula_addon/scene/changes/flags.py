@@ -29,7 +29,7 @@ _state = _State()
 
 
 def version(block: ID) -> Hashable:
-    """Differs once the block may have been edited. It means nothing in another run of Blender."""
+    """A value that differs once the block may have been edited, within this run of Blender."""
     graph, kind = _graph(), block.id_type
     # Blender keeps flags only for what the view layer needs. Images have no evaluated copy.
     is_tracked = graph is not None and block.evaluated_get(graph) != block
@@ -52,7 +52,7 @@ def note_edits() -> None:
 
 
 def edited_types(graph: Depsgraph) -> list[str]:
-    """Since it was last evaluated."""
+    """The types of data-block that were edited since the graph was last evaluated."""
     return list(filter(graph.id_type_updated, _id_types()))
 
 
@@ -66,7 +66,7 @@ def _uncopied() -> frozenset[int]:
 
 
 def _has_lost_uncopied(kinds: list[str]) -> bool:
-    """Until it is rebuilt, a depsgraph points to a deleted image or font, so it cannot be read."""
+    """Whether an image or a font was deleted: the depsgraph points to it until it is rebuilt."""
     if "IMAGE" not in kinds and "FONT" not in kinds:
         return False
     now = _uncopied()

@@ -85,7 +85,7 @@ def census(collection: Collection | None) -> Census:
 
 
 def mark(collection: Collection, by_slot: Mapping[int, Object]) -> None:
-    """These are as scattering left them, and no other is."""
+    """Record that these members, and no others, are as scattering left them."""
     slots, given = {obj: slot for slot, obj in by_slot.items()}, dict[ID, int]()
     families = [family for family in members.families_in(collection) if family[0] in slots]
     looks = _looks(families)
@@ -120,7 +120,7 @@ def mark_unmarked() -> None:
 
 @contextmanager
 def not_as_edits() -> Iterator[None]:
-    """For what Nebula itself does to the members, such as moving them with the origin."""
+    """Let Nebula itself change members, as when it moves the origin, without that counting."""
     mark_unmarked()
     unchanged = {collection: census(collection).unchanged for collection in _crowd_collections()}
     try:
@@ -140,7 +140,7 @@ def given_to_copies() -> set[ID]:
 
 
 def unmark(collection: Collection, objects: Iterable[Object]) -> None:
-    """These are the user's from now on. The others in the collection must be marked again."""
+    """Hand these copies over to the user. The others in the collection must be marked again."""
     collection[_GIVEN] = {}
     for obj in objects:
         for key in (COPY, _MARK):
@@ -224,7 +224,7 @@ def _common(obj: Object, still: Snapshots, added: list[str]) -> Hashable:
 
 
 def _posed_values(bone: Any, still: Snapshots) -> list[Hashable]:
-    """Of the channels that are neither animated nor at rest."""
+    """The values of a bone's channels that are neither animated nor at rest."""
     names = "location", rotation_path(bone.rotation_mode), "scale"
     rows: Any = still.values(bone, names)
     return [
@@ -245,7 +245,7 @@ def _settings(obj: Object, still: Snapshots) -> list[tuple[str, Hashable]]:
 
 
 def _given_values(group: Any, still: Snapshots) -> list[tuple[str, Hashable]]:
-    """Only those that were set, so that a setting which Nebula gains later changes nothing."""
+    """The settings that were set, so that one which Nebula gains later changes nothing."""
     found = []
     for name, prop in group.bl_rna.properties.items():
         if prop.type == "COLLECTION":

@@ -65,7 +65,7 @@ def radii_taken(reader: SceneReader, crowd: Object) -> list[list[float]]:
 
 
 def misfit(scene: Scene, crowd: Object) -> Problem | None:
-    """It reads no geometry and changes nothing, so a panel may ask while it draws."""
+    """Why a crowd no longer fits. This reads no geometry, so a panel may ask while it draws."""
     return _misfit(SceneReader(scene), crowd, animation_range(scene)[1], with_shapes=False)
 
 
@@ -150,7 +150,7 @@ def _shape_facts(reader: SceneReader, crowd: Object) -> Facts:
 
 
 def _own_world(obj: Object, frame: int) -> Matrices:
-    """By its keys and its parents' alone. What would need Blender to evaluate it is left out."""
+    """An object's world matrix by its keys and its parents' alone, with no evaluation."""
     authored = Authored(obj)
 
     def values(path: str) -> Any:

@@ -33,7 +33,7 @@ def worlds_at_start(reader: SceneReader, objects: list[Object]) -> list[Matrices
 def read_geometry(
     reader: SceneReader, objects: list[Object], frame_world: Matrices, *, instances: bool
 ) -> Geometry:
-    """As it is at time zero, in the given frame."""
+    """Read these objects' geometry at time zero, in the given space."""
     points: list[Vectors] = [np.zeros((0, 3))]
     faces, count = [np.zeros((0, 3), np.intp)], 0
     if not objects:
@@ -64,7 +64,7 @@ def ground_of(crowd: Object) -> list[Object]:
 
 
 def obstacles_of(reader: SceneReader, crowd: Object) -> list[Object]:
-    """Those that are listed, the target, and the scenery that is parented to the planet."""
+    """A crowd's listed obstacles, its target, and the scenery that is parented to its planet."""
     own = settings(crowd).crowd
     listed = [*own.obstacles.all_objects] if own.obstacles else []
     found = dict.fromkeys([*scenery_of(reader, own.planet), *listed, *target_pieces(reader, crowd)])

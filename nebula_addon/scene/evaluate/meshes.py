@@ -1,4 +1,4 @@
-"""Evaluated geometry as arrays."""
+"""Evaluated geometry as arrays, and curves as the user sees them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +9,11 @@ from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
 from ...core.math.arrays import Indices, Vectors
-from . import splines
+from ..snapshots import floats
 
 HAS_SURFACE = {"MESH", "CURVE", "SURFACE", "FONT"}
 _CURVE_RESOLUTION = 48
+_SPLINE = ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u")
 
 
 def mesh_of(obj: Object) -> Mesh:
@@ -33,7 +34,7 @@ def evaluated_mesh(evaluated: Object) -> Iterator[Mesh | None]:
 
 def center_line(curve: Any) -> Any:
     """A copy of a curve's data that evaluates to a fine line, without any bevel or fill."""
-    data = splines.copy_of(curve)
+    data = copy_curve(curve)
     data.bevel_mode, data.bevel_depth, data.extrude, data.dimensions = "ROUND", 0, 0, "3D"
     for spline in data.splines:
         spline.resolution_u = max(spline.resolution_u, _CURVE_RESOLUTION)
@@ -76,3 +77,24 @@ def edges(mesh: Mesh | None) -> Indices:
     if mesh:
         mesh.edges.foreach_get("vertices", ends.ravel())
     return ends.astype(np.intp)
+
+
+def copy_curve(data: Any) -> Any:
+    """Copy a curve as it is seen. In Edit Mode, Blender's own copy has the earlier shape."""
+    copy = data.copy()
+    if data.is_editmode:
+        copy.splines.clear()
+        for spline in data.splines:
+            _copy_spline(spline, copy.splines.new(spline.type))
+    return copy
+
+
+def _copy_spline(spline: Any, copy: Any) -> None:
+    kind = "bezier_points" if spline.type == "BEZIER" else "points"
+    points, new = getattr(spline, kind), getattr(copy, kind)
+    new.add(len(points) - 1)
+    # New handles are free, so they stay where they are put.
+    for part in ("co", "handle_left", "handle_right") if spline.type == "BEZIER" else ("co",):
+        new.foreach_set(part, floats(points, part, len(points[0].co)).ravel())
+    for name in _SPLINE:
+        setattr(copy, name, getattr(spline, name))

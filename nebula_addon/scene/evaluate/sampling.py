@@ -57,14 +57,14 @@ class Sampler:
         return self._authored[obj]
 
     def values(self, obj: Object, path: str) -> Floats:
-        """Shaped (frames, components)."""
+        """A property's values, shaped (frames, components)."""
         rows = self._values.get((obj, path))
         rows = self.authored(obj).values(path, self._frames) if rows is None else rows
         self._check_finite(obj, path.removeprefix("nebula."), rows)
         return rows
 
     def switch(self, obj: Object, path: str) -> Flags:
-        """As Blender reads a keyed one: it is on only once its curve reaches 1."""
+        """A boolean's values. As in Blender, a keyed one is on only once its curve reaches 1."""
         return self.values(obj, path)[:, 0] > 1 - 1e-6
 
     def world(self, obj: Object) -> Matrices:

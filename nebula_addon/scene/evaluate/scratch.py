@@ -104,7 +104,7 @@ class ScratchScene:
         return copy.evaluated_get(self._scene.view_layers[0].depsgraph)
 
     def with_instances(self, objects: list[Object]) -> Iterator[tuple[Object, Matrix]]:
-        """These objects and all that they instance, evaluated, each with its world matrix."""
+        """Evaluate these objects and all that they instance, each with its world matrix."""
         copies = {self.copies[obj] for obj in objects}
         for instance in self._scene.view_layers[0].depsgraph.object_instances:
             if (instance.parent or instance.object).original in copies:

@@ -26,7 +26,7 @@ def local_copy(block: Block) -> Block:
 
 
 def independent_copy(obj: Object) -> Object:
-    """It simulates in memory. With the name of the original's disk cache, it would delete that."""
+    """A copy that simulates in memory. Sharing a disk cache's name, it would delete that."""
     copy = local_copy(obj)
     for cache in _point_caches(copy):
         # In bulk, as assigning one of these moves or deletes the files.
@@ -40,7 +40,7 @@ def independent_copy(obj: Object) -> Object:
 
 
 def inert_copy(obj: Object) -> Object:
-    """For sampling: it takes part in no simulation, though it keeps its particles as instances."""
+    """A copy that takes part in no simulation, though it keeps its particles as instances."""
     with ExitStack() as stack:
         for collection in _rigid_body_collections(obj):
             stack.enter_context(_left_out(obj, collection))

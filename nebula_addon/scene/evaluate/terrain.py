@@ -89,7 +89,7 @@ def read_shape(
 
 
 def _vertices(scratch: ScratchScene, pieces: list[Object]) -> list[Vectors]:
-    """In the planet's frame, which leaves out its scale so that lengths stay in scene units."""
+    """Each piece's vertices in the planet's space, less its scale, so in scene units."""
     evaluated = [scratch.evaluated(scratch.copies[piece]) for piece in pieces]
     to_planet = invert(without_scale(np.array(evaluated[0].matrix_world)))
     points = []

@@ -12,7 +12,7 @@ from .declare import HIDDEN, properties
 
 @properties
 class NebulaMeasure(PropertyGroup):
-    """Its `name` is that of a field of `Quality`."""
+    """One figure of a report, by the `name` of a field of `Quality`."""
 
     value: Annotated[float, FloatProperty(options=HIDDEN)]
     frame: Annotated[int, IntProperty(options=HIDDEN)]
@@ -20,7 +20,7 @@ class NebulaMeasure(PropertyGroup):
 
 @properties
 class NebulaActorQuality(PropertyGroup):
-    """Its `name` is the actor's at the time of the bake."""
+    """One actor's figures, by its `name` at the time of the bake."""
 
     measures: Annotated[Any, CollectionProperty(type=NebulaMeasure, options=HIDDEN)]
 
@@ -38,7 +38,7 @@ def _activate_object(report: PropertyGroup, index: int) -> None:
 
 
 def _shown_actor_index(report: Any) -> int:
-    """That of the active object, or of the character whose part it is."""
+    """The index of the active object, or of the character whose part it is."""
     obj = bpy.context.view_layer.objects.active
     while obj and obj.name not in report.actors:
         obj = obj.parent
@@ -52,7 +52,7 @@ def _show_actor(report: Any, index: int) -> None:
 
 @properties
 class NebulaReport(PropertyGroup):
-    """It is Nebula's own, and no part of the public interface."""
+    """The last bake's report. It is no part of the public interface."""
 
     actors: Annotated[Any, CollectionProperty(type=NebulaActorQuality, options=HIDDEN)]
     warnings: Annotated[str, StringProperty(options=HIDDEN)]  # one a line

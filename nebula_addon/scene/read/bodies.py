@@ -11,12 +11,14 @@ from mathutils.bvhtree import BVHTree
 
 from ...core.errors import NebulaError, setting_error
 from ...core.math import rotations
-from ...core.math.arrays import Indices, Matrices, Vectors, length
-from ...core.math.local_frame import UP, Axes, frames_of
+from ...core.math.arrays import Indices, Matrices, Quaternions, Vectors, length
+from ...core.math.local_frame import UP, Axes, frames_of, up_of
 from ...core.math.transforms import affine, decompose, invert, moved_cloud
+from ...core.motion import Timeline
 from ...core.world.bodies import Body
 from ...core.world.gravity import Source
 from ...core.world.ground import Ground, Joined, OffCenter
+from ...core.world.surroundings import Surroundings
 from .. import links
 from ..bakes.authored import Authored
 from ..evaluate import meshes
@@ -25,10 +27,11 @@ from ..evaluate.scratch import scratch_scene
 from ..evaluate.terrain import Terrain, read_shape, sample_deformation
 from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
-from ..properties import is_source, settings
+from ..properties import is_source, scene_settings, settings
 from ..reader import SceneReader
-from ..worlds import ground_pieces, hull_pieces, planet_of
+from ..worlds import ground_pieces, hull_pieces, planet_of, stays_on_planet, worlds_round
 from .field import read_field_shape
+from .sources import read_source, source_settings
 
 _HULL_CELLS = 24
 
@@ -63,7 +66,7 @@ def no_faces(walker: Object, planet: Object) -> NebulaError:
 def read_ground(
     reader: SceneReader, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
-    """With how far it reaches from the planet's centre. None where the planet has no faces."""
+    """Read a planet's ground and how far it reaches from the centre, if it has any faces."""
     found = _own_ground(reader, planet, pieces, sampler, start_index)
     if found and holes_of(planet):
         return _with_rest(reader, planet, found, sampler.world(planet)[start_index])
@@ -146,7 +149,7 @@ def read_body(
 
 
 def read_hull(reader: SceneReader, obj: Object, world: Matrices, axes: Axes) -> Vectors:
-    """Its underside and its top in character space, with its children. An empty is one point."""
+    """Read an object's underside and top, with its children. An empty is one point."""
     flight = settings(obj).flight
     landings = [leg.frame_end for leg in flight.legs if flight.enabled and leg.kind == "LAND"]
     # By its last touchdown its gear is down, and an exhaust flame may be hidden.
@@ -195,3 +198,19 @@ def _outline(points: Vectors, triangles: Indices) -> Vectors:
     under = low + size * np.array([(x, y, -1) for x in grid for y in grid])
     hits = [tree.ray_cast(start, UP.tolist())[0] for start in under.tolist()]
     return np.array([*lowest, rising[-1], *(hit[:] for hit in hits if hit is not None)])
+
+
+def read_surroundings(
+    reader: SceneReader, obj: Object, timeline: Timeline, path_world: Vectors, frame: Quaternions
+) -> Surroundings:
+    worlds, start = worlds_round(reader, obj), timeline.start_index
+    sampler = Sampler(reader.scene, timeline.frames, reader.solved, worlds, source_settings(worlds))
+    bodies = []
+    for world in worlds:
+        source = read_source(reader, world, sampler, start)
+        # A walker keeps to its planet, whatever the range of that planet's pull.
+        source = replace(source, range=0.0) if stays_on_planet(obj) else source
+        props = ground_pieces(reader, obj)[1:] if world == planet_of(obj) else []
+        bodies.append(read_body(reader, world, props, sampler, source, start))
+    combine = scene_settings(reader.scene).combine
+    return Surroundings(tuple(bodies), path_world, up_of(frame), start, timeline.fps, combine)

@@ -39,7 +39,7 @@ class SurfaceLayers:
 
 
 def read_globe(scene: Scene, planet: Object) -> tuple[Globe, SurfaceLayers, Matrices]:
-    """In the planet's frame, with the matrix that takes its own mesh there."""
+    """Read a globe in the planet's space, with the matrix that takes its own mesh there."""
     stretch = stretch_of(scene, planet)
     with scratch_scene(scene, {planet: True}, {}) as scratch:
         copy = scratch.copies[planet]
@@ -61,7 +61,7 @@ def read_globe(scene: Scene, planet: Object) -> tuple[Globe, SurfaceLayers, Matr
 
 
 def stretch_of(scene: Scene, planet: Object) -> Matrices:
-    """Its scale at time zero, free of the rounding of its turn: the same wherever it stands."""
+    """An object's scale at time zero, free of the rounding of its turn."""
     frames = np.array([float(start_frame(scene))])
     sampler = Sampler(scene, frames, {}, [planet], [(planet, "scale"), (planet, "delta_scale")])
     world = sampler.world(planet)[0]

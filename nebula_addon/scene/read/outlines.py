@@ -69,7 +69,7 @@ def who_moves_whom(nodes: list[Node]) -> Flags:
 
 
 def worlds_on(scratch: ScratchScene, family: list[Object]) -> Matrices:
-    """Of `nodes_of(family)`, on the scratch scene's frame."""
+    """The world matrices of `nodes_of(family)`, on the scratch scene's frame."""
     found = []
     for obj in family:
         posed = scratch.evaluated(scratch.copies[obj])
@@ -111,7 +111,7 @@ def box_round(points: Floats) -> Vectors:
 
 
 def _solid(scratch: ScratchScene, obj: Object) -> Vectors:
-    """Its origin, its bounds, and those of what it instances."""
+    """An object's origin, its bounds, and those of what it instances."""
     to_own = invert(np.array(scratch.evaluated(scratch.copies[obj]).matrix_world))
     bounds = [
         moved_cloud(to_own @ np.array(world), np.array(piece.bound_box))

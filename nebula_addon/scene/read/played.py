@@ -68,7 +68,7 @@ def _keyed(
 def _layered(
     reader: SceneReader, obj: Object, wanted: list[str], frames: Floats
 ) -> dict[str, Floats]:
-    """Only Blender can blend the NLA."""
+    """Sample properties that are layered in the NLA, which only Blender can blend."""
     rows: dict[str, list[Floats | None]] = {path: [] for path in wanted}
     with scratch_scene(reader.scene, {obj: False}, {}, as_baked=[obj]) as scratch:
         for frame in frames.tolist():

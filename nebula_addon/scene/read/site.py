@@ -23,7 +23,7 @@ class Site(NamedTuple):
 
 
 def read_site(scene: Scene) -> Site | None:
-    """None where the scene is to stay as it was made."""
+    """Read the site that is asked for, or None where the scene is to stay as it was made."""
     origin = scene_settings(scene).origin
     planet = origin.planet
     if origin.mode == "OFF" or (origin.mode == "FOLLOW" and planet is None):
@@ -48,7 +48,7 @@ def read_site(scene: Scene) -> Site | None:
 
 
 def site_in_planet(scene: Scene, site: Site) -> Matrices:
-    """On the globe's surface, curved as a patch would curve it."""
+    """The site on the globe's surface, curved as a patch would curve it."""
     axes, planet = site_axes(site.latitude, site.longitude), site.planet
     distance: float | None = settings(planet).gravity.radius
     if planet.type in meshes.HAS_SURFACE:

@@ -22,7 +22,7 @@ _STRENGTH = "nebula.gravity.surface_gravity"
 
 
 def read_sources(reader: SceneReader, timeline: Timeline) -> list[Source]:
-    """If none of them moves or changes, one frame stands for all."""
+    """Read all sources. If none of them moves or changes, one frame stands for all."""
     if all(_is_still(reader, source) for source in reader.sources):
         return reader.once(_still_sources)
     return _sources_over(reader, timeline.frames, timeline.start_index)
@@ -50,7 +50,7 @@ def source_settings(sources: list[Object]) -> list[Setting]:
 def read_sources_past_zero(
     reader: SceneReader, sources: list[Object], sampler: Sampler
 ) -> list[Source]:
-    """Over all the sampler's frames but the first, which is time zero and gives their size."""
+    """Read sources over a sampler's frames but the first, time zero, which gives their size."""
     return [read_source(reader, obj, sampler, 0).during(slice(1, None)) for obj in sources]
 
 
@@ -91,7 +91,7 @@ def _vertices(reader: SceneReader, obj: Object) -> Vectors:
 def nearest_source(
     reader: SceneReader, obj: Object, candidates: list[Object] | None = None
 ) -> Object:
-    """By the distance to its surface."""
+    """The source whose surface is nearest to an object."""
     sources = [s for s in pulling_sources(reader, obj) if candidates is None or s in candidates]
     if not sources:
         raise object_error(obj.name, "the scene has no gravity source for it", "add a planet first")

@@ -14,8 +14,9 @@ from ...kinds.flight import FLIGHT
 from ...kinds.orbit import ORBIT
 from ...scene.bakes.record import is_baked
 from ...scene.properties import settings
-from ...workflows.tools import routes, sites, spots
+from ...workflows.tools import routes, spots
 from ...workflows.tools.picked_ground import frame_of
+from ...workflows.tools.spots import place_site
 from ..overlay import pens
 from ..overlay.sketch import Sketch
 from .pointing import Pointing, in_world
@@ -43,13 +44,13 @@ class NEBULA_OT_draw_route(Pointing):
 
     def sketch(self, sketch: Sketch) -> None:
         sketch.strips(
-            pens.TOOL, moved_cloud(frame_of(self.stroke[0].footing.planet), self._points())
+            pens.TOOL, moved_cloud(frame_of(self.stroke[0].picked.planet), self._points())
         )
 
     def finish(self, context: Context) -> Iterable[str]:
         walk = settings(self.subject).walk
         looped = walk.loop
-        routes.draw_route(context.scene, self.subject, self.stroke[0].footing, self._points())
+        routes.draw_route(context.scene, self.subject, self.stroke[0].picked, self._points())
         if looped and not walk.loop:
             yield f'"{self.subject.name}": Loop is now off, as the route is not closed'
 
@@ -71,7 +72,7 @@ class NEBULA_OT_place_character(Pointing):
 
     def sketch(self, sketch: Sketch) -> None:
         if (facing := self._facing()) is not None:
-            world = frame_of(self.stroke[0].footing.planet)
+            world = frame_of(self.stroke[0].picked.planet)
             sketch.arrows(pens.TOOL, in_world(self.stroke[0])[0], turned(world, facing)[None])
 
     def finish(self, context: Context) -> Iterable[str]:
@@ -80,8 +81,8 @@ class NEBULA_OT_place_character(Pointing):
         return ()
 
     def _facing(self) -> Vectors | None:
-        (footing, start, _), end = self.stroke[0], self.stroke[-1].place_planet
-        return tangent_part(end - start, footing.ground.up_at(start)) if self.has_dragged else None
+        (picked, start, _), end = self.stroke[0], self.stroke[-1].place_planet
+        return tangent_part(end - start, picked.ground.up_at(start)) if self.has_dragged else None
 
 
 def _site_legs(ship: Object) -> list[int]:
@@ -116,7 +117,7 @@ class NEBULA_OT_place_site(Pointing):
         if self.leg not in (-1, *legs):
             raise object_error(ship.name, f"leg {self.leg} takes no site", "choose a Land leg")
         index = legs[-1] if self.leg < 0 else self.leg
-        sites.place_site(context.scene, ship, index, self.stroke[-1])
+        place_site(context.scene, ship, index, self.stroke[-1])
         if is_baked(ship):
             yield f'"{ship.name}" is baked; bake it again to fly there'
 

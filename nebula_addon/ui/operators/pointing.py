@@ -19,7 +19,7 @@ from ...core.world.pointing import ground_seen
 from ...scene.properties import is_driven, is_source
 from ...scene.rigs.characters import actor_of, find_holder
 from ...workflows.tools.picked_ground import PickedGround, frame_of
-from ...workflows.tools.spots import Spot, footings_for
+from ...workflows.tools.spots import Spot, grounds_for
 from ..overlay import paint, pens
 from ..overlay.sketch import Sketch
 from ..windows import redraw_views, views_of
@@ -46,7 +46,7 @@ class Pointing(Reporting):
     hint: ClassVar[str]
 
     subject: Object
-    footings: list[PickedGround]
+    grounds: list[PickedGround]
     under_mouse: Spot | None = None
     # The ground under the mouse at each move since its button went down.
     stroke: tuple[Spot, ...] = ()
@@ -61,7 +61,7 @@ class Pointing(Reporting):
         """Show `stroke`, which is not empty."""
 
     def is_complete(self, event: Event) -> bool:
-        """As the button is let go."""
+        """Whether the tool is done once the button is let go."""
         return True
 
     @classmethod
@@ -88,7 +88,7 @@ class Pointing(Reporting):
     def invoke(self, context: Context, event: Event) -> set[Any]:
         self.subject = _subject_of(context)
         try:
-            self.footings = footings_for(context.scene, self.subject)
+            self.grounds = grounds_for(context.scene, self.subject)
         except NebulaError as error:
             return self.refuse(error)
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_VIEW")
@@ -133,8 +133,8 @@ class Pointing(Reporting):
     def _follow(self, context: Context, event: Event) -> None:
         self.is_pressed |= event.type == "LEFTMOUSE" and event.value == "PRESS"
         # A stroke stays on the planet where it began.
-        footings = [self.stroke[0].footing] if self.stroke else self.footings
-        self.under_mouse = _spot_under(context, event, footings)
+        grounds = [self.stroke[0].picked] if self.stroke else self.grounds
+        self.under_mouse = _spot_under(context, event, grounds)
         if self.is_pressed and self.under_mouse:
             pixel = np.array([event.mouse_x, event.mouse_y], float)
             self._first_pixel: Floats = self._first_pixel if self.stroke else pixel
@@ -159,9 +159,9 @@ class Pointing(Reporting):
 
 
 def in_world(spot: Spot) -> tuple[Vectors, Vectors]:
-    """Its place and its up, each shaped (1, 3)."""
-    world, place = frame_of(spot.footing.planet), spot.place_planet[None]
-    return moved(world, place), turned(world, spot.footing.ground.up_at(place))
+    """The point's place and up in the world, each shaped (1, 3)."""
+    world, place = frame_of(spot.picked.planet), spot.place_planet[None]
+    return moved(world, place), turned(world, spot.picked.ground.up_at(place))
 
 
 def _navigates(event: Event) -> bool:
@@ -169,7 +169,7 @@ def _navigates(event: Event) -> bool:
     return not event.alt or "MOUSE" in event.type or event.type.startswith("TRACKPAD")
 
 
-def _spot_under(context: Context, event: Event, footings: list[PickedGround]) -> Spot | None:
+def _spot_under(context: Context, event: Event, grounds: list[PickedGround]) -> Spot | None:
     for region in views_of(context.window):
         pixel = event.mouse_x - region.x, event.mouse_y - region.y
         if not (0 <= pixel[0] < region.width and 0 <= pixel[1] < region.height):
@@ -177,10 +177,10 @@ def _spot_under(context: Context, event: Event, footings: list[PickedGround]) ->
         eye = np.array(region_2d_to_origin_3d(region, region.data, pixel))
         sight = np.array(region_2d_to_vector_3d(region, region.data, pixel))
         found = []
-        for footing in footings:
-            to_planet = invert(frame_of(footing.planet))
+        for picked in grounds:
+            to_planet = invert(frame_of(picked.planet))
             start = moved(to_planet, eye)
-            if (hit := ground_seen(footing.ground, start, turned(to_planet, sight))) is not None:
-                found.append((float(length(hit - start)), Spot(footing, hit)))
+            if (hit := ground_seen(picked.ground, start, turned(to_planet, sight))) is not None:
+                found.append((float(length(hit - start)), Spot(picked, hit)))
         return min(found, key=lambda option: option[0])[1] if found else None
     return None

@@ -8,7 +8,7 @@ from ...core.math.arrays import TINY, Floats, Vectors, cross, length, perpendicu
 from ...core.math.transforms import moved_cloud, origin
 from ...core.world.gravity import Source, field_at
 from ...core.world.shapes import Shape, Solid, Sphere
-from ...workflows.overlay.surroundings import Pulls
+from ...workflows.overlay.survey import Pulls
 from . import pens
 from .actors import ARROW_PIXELS
 from .sketch import Sketch

@@ -6,15 +6,34 @@ from typing import Any
 
 from bpy.types import ID, Context, Object, UILayout
 
+from ...scene.bakes.authored import Authored
 from ...scene.properties.motions.sway import NebulaSway
 from ...workflows.checking.problems import Diagnostic
 from ..watch import statuses_of
-from .notes import note_for
 
 # At an interface scale of 1.
 _LETTER_PIXELS = 5.9
 _MARGIN_PIXELS = 85
 _LETTER_UNITS = 0.25  # of layout
+_AUTO, _ENDLESS = "Auto", "∞"
+# By group and setting: values that stand for something else. The tooltip says for what.
+_SPECIAL: dict[str, dict[str, tuple[float, str]]] = {
+    "NebulaWalk": {"speed": (0, _AUTO)},
+    "NebulaGravity": {"radius": (0, _AUTO), "range": (0, _ENDLESS)},
+    "NebulaOrbit": {"repeat_count": (-1, _ENDLESS), "period": (0, _AUTO), "periapsis": (0, _AUTO)},
+    "NebulaLeg": {"altitude": (0, _AUTO)},
+    "NebulaSky": {"height": (0, _AUTO)},
+    "NebulaCrowd": dict.fromkeys(
+        ("speed", "spread", "inner_radius", "outer_radius", "period"), (0, _AUTO)
+    ),
+}
+# Those that Blender cannot show.
+_UNITS = {
+    "NebulaAlign": {"speed": "/s"},
+    "NebulaWalk": {"turn_rate": "/s"},
+    "NebulaCamera": {"orbit_speed": "/s"},
+    "NebulaOrigin": {"latitude": "°", "longitude": "°"},
+}
 
 
 class Form:
@@ -32,7 +51,7 @@ class Form:
         return inner
 
     def about_scene(self, problems: list[Diagnostic]) -> None:
-        """From here on it shows these, and not the active object's."""
+        """From here on, show these problems of the scene and not the active object's."""
         self._owner, self._unshown = self.context.scene, problems
 
     def fields(self, group: Any, *names: str, heading: str = "", align: bool = False) -> None:
@@ -42,7 +61,7 @@ class Form:
         self.layout.separator(factor=0.5)
 
     def field(self, group: Any, name: str, **options: Any) -> UILayout:
-        """Returns its row, to which buttons may be added."""
+        """Draw a setting, and return its row, to which buttons may be added."""
         setting = self._setting(group, name) if self._unshown else None
         row = self.layout.row(align=True)
         row.alert = any(p.is_error and p.setting == setting for p in self._unshown)
@@ -55,7 +74,7 @@ class Form:
         return row
 
     def subpanel(self, name: str, label: str) -> "Form | None":
-        """None while it is closed."""
+        """Add a subpanel, and return its form if it is open."""
         header, body = self.layout.panel(f"nebula_{name}", default_closed=True)
         header.label(text=label)
         return self.within(body) if body else None
@@ -82,7 +101,7 @@ class Form:
         self.within(self.layout.box()).message(text, "ERROR", alert=is_error)
 
     def _setting(self, group: Any, name: str) -> str | None:
-        """Its path under its owner's `nebula`."""
+        """A setting's path under its owner's `nebula`."""
         if group.id_data != self._owner or isinstance(group, NebulaSway):  # a bone's has no path
             return None
         return group.path_from_id(name).removeprefix("nebula.")
@@ -101,3 +120,17 @@ def flag_problems(header: UILayout, problems: list[Diagnostic]) -> None:
     if problems:
         header.alert = any(problem.is_error for problem in problems)
         header.label(text="", icon="ERROR")
+
+
+def note_for(group: Any, name: str) -> str | None:
+    kind = group.bl_rna.identifier
+    if name not in _SPECIAL.get(kind, ()):
+        return _UNITS.get(kind, {}).get(name)
+    value, word = _SPECIAL[kind][name]
+    return word if getattr(group, name) == value and not _is_keyed(group, name) else None
+
+
+def _is_keyed(group: Any, name: str) -> bool:
+    """A keyed speed of zero is a halt."""
+    can_be = group.bl_rna.properties[name].is_animatable
+    return bool(can_be and Authored(group.id_data).is_animated(group.path_from_id(name)))

@@ -217,7 +217,7 @@ def _chosen_actors(reader: SceneReader, objects: Iterable[Object]) -> list[Objec
 
 
 def _baked(reader: SceneReader, chosen: list[Object] | None) -> list[Object]:
-    """Those of the chosen objects that are baked, with the parts of their characters."""
+    """The chosen objects that are baked, with the parts of their characters."""
     baked = reader.users(is_baked)
     if chosen is None:
         return baked

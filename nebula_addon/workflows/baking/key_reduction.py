@@ -23,7 +23,7 @@ _SAME_TURN = 1e-4
 
 
 class KeyReducer:
-    """For one look at the scene."""
+    """Thins keys, for one look at the scene."""
 
     def __init__(self, reader: SceneReader, frames: Floats) -> None:
         self._reader, self._frames = reader, frames

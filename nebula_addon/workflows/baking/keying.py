@@ -27,7 +27,7 @@ class PlannedKeys(NamedTuple):
 def plan_keys(
     reader: SceneReader, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, PlannedKeys]:
-    """For the actor and the parts of its character, on a run of whole frames."""
+    """What to key on an actor and the parts of its character, on a run of whole frames."""
     if reader.once(origin_shift.travels):
         motion = origin_shift.carried(reader, actor, motion)
     first = int(frames[0]) - motion.timeline.first

@@ -62,7 +62,7 @@ def measure(
 def _side_by_side(
     motions: list[Motion], frames: Floats, read: Callable[[Motion], Floats]
 ) -> Floats:
-    """Shaped (frames, actors, components)."""
+    """Stack one array of each motion, shaped (frames, actors, components)."""
     first, count = int(frames[0]), len(frames)
     columns = [read(motion)[first - motion.timeline.first :][:count].T for motion in motions]
     return np.array(columns).transpose(2, 0, 1)
@@ -81,7 +81,7 @@ def _gravity_obeyed(motion: Motion) -> Vectors:
 def _gravity_in_the_air(
     reader: SceneReader, walker: Object, motion: Motion, frames: Floats
 ) -> Vectors:
-    """On the ground a walker is always upright, but for a lean, which is no lag."""
+    """The gravity on a walker while it jumps. On the ground it never lags."""
     assert motion.grounded is not None
     sources, rows = pulling_sources(reader, walker), motion.timeline.rows(frames)
     moments = np.append(reader.start_frame, frames)
@@ -96,7 +96,7 @@ def _has_feet(motion: Motion) -> bool:
 
 
 def _planets(reader: SceneReader, walkers: list[Object], frames: Floats) -> Planets:
-    """At time zero, and then on these frames."""
+    """These walkers' planets at time zero, and then on these frames."""
     planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
     frames = np.append(reader.start_frame, frames)
     return Planets(reader, Sampler(reader.scene, frames, reader.solved, planets), 0)

@@ -72,7 +72,7 @@ _UNCOMPARED = "-", "-"
 
 
 class Stamps:
-    """For one look at the scene."""
+    """Compares bakes with their inputs, for one look at the scene."""
 
     def __init__(self, reader: SceneReader) -> None:
         self._reader = reader

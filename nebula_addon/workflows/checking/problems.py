@@ -27,7 +27,7 @@ class Diagnostic(NamedTuple):
 
 
 def actor_problems(reader: SceneReader, actor: Object) -> list[Diagnostic]:
-    """From what the preview has already worked out, or else from the settings alone."""
+    """An actor's problems, from what the preview has solved, or else from its settings."""
     if not is_driven(actor):
         return []
     is_live = scene_settings(reader.scene).live and not is_baked(actor)
@@ -55,7 +55,7 @@ def source_problems(reader: SceneReader) -> Iterator[Diagnostic]:
 
 
 def physics_problems(reader: SceneReader) -> dict[str, Diagnostic]:
-    """By the name of each part that no longer fits the scene."""
+    """The scene gravity and force fields that no longer fit the scene, by name."""
     scene, found = reader.scene, {}
     if not (uses_nebula(scene) and scene.is_editable):
         return {}

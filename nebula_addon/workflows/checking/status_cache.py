@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 
 class StatusCache:
-    """For one scene. It holds names only, so it is safe across an undo."""
+    """One scene's states and problems. It holds names only, so it is safe across an undo."""
 
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}  # by `name_full`
@@ -46,7 +46,7 @@ class StatusCache:
         self._waiting: list[str] | None = None
 
     def shown(self) -> object:
-        """Differs whenever a panel would."""
+        """A value that differs whenever a panel would."""
         return dict(self.entries), self.sources, self.problems, self.jitter, self.physics
 
     def restart(self) -> None:

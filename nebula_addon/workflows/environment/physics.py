@@ -38,7 +38,7 @@ class _Fields(NamedTuple):
 def key_scene_gravity(
     scene: Scene, first: int, last: int, chosen: Object | None = None
 ) -> list[str]:
-    """For `physics.actor`, or else for the chosen object. Returns warnings."""
+    """Key the gravity on `physics.actor`, or else on the chosen object. Returns warnings."""
     check_readable(scene)
     scene_gravity.check_keyable(scene)
     own = scene_settings(scene).physics
@@ -81,7 +81,7 @@ def _gravity_on(reader: SceneReader, actor: Object | None, first: int, last: int
 def add_force_fields(
     scene: Scene, first: int, last: int, chosen: Object | None = None
 ) -> list[str]:
-    """Toward `physics.planet`, or else the chosen source, or else the ruler. Returns warnings."""
+    """Pull toward `physics.planet`, the chosen source or the ruling one. Returns warnings."""
     check_readable(scene)
     if not scene.is_editable:
         cause = "is linked from another file"

@@ -26,7 +26,7 @@ def has_any(scene: Scene) -> bool:
 
 
 def refresh(scene: Scene, first: int, last: int) -> list[str]:
-    """Over these frames and the scene's range. One that cannot be renewed gives a warning."""
+    """Renew them over these frames and the scene's range. One that fails gives a warning."""
     start, end = animation_range(scene)
     first, last, warnings = min(first, start), max(last, end), []
     with events.paused():

@@ -39,7 +39,7 @@ def read_shown(
     *,
     as_if_baked: bool = False,
 ) -> Shown:
-    """With `as_if_baked` an unbaked actor moves even with the preview off, or raises why not."""
+    """Read objects as shown. With `as_if_baked`, actors move even with the preview off."""
     check_span(reader.scene, first, last)
     start, needs = reader.start_frame, links.upstream(dict.fromkeys([*objects, *sources], False))
     outcomes = cache_of(reader.scene).at(
@@ -76,7 +76,7 @@ def read_shown(
 
 
 def shown_inputs(reader: SceneReader, objects: list[Object], sources: list[Object]) -> Hashable:
-    """Changes whenever what `read_shown` gives might."""
+    """A value that changes whenever what `read_shown` gives might."""
     needs = dict.fromkeys(objects, False) | dict.fromkeys(sources, True)
     own = scene_settings(reader.scene).origin
     needs = dict.fromkeys(filter(None, (own.target, own.placed_on)), False) | needs

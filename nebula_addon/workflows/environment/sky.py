@@ -104,7 +104,7 @@ def sky_outdated(reader: SceneReader, first: int, last: int) -> str | None:
 
 
 def sky_inputs(reader: SceneReader) -> Hashable:
-    """Changes whenever the keys might."""
+    """A value that changes whenever the sky's keys might."""
     scene, cuts, sun = reader.scene, cuts_of(reader.scene), sun_of(reader)
     cameras = list(cuts.values())
     return (

@@ -157,7 +157,7 @@ def _enter(scene: Scene, site: Site, in_planet: Matrices) -> None:
     in_system = _at_start(scene, planet) @ in_planet
     depth = float(length(origin(in_planet)))
     riders = {
-        obj: record for obj in planet.children if (record := _home_on_ground(obj, stretch, depth))
+        obj: record for obj in planet.children if (record := _record_on_ground(obj, stretch, depth))
     }
     with _moving(scene, np.eye(4), in_system) as tops:
         for obj in tops:
@@ -168,8 +168,8 @@ def _enter(scene: Scene, site: Site, in_planet: Matrices) -> None:
     origin_records.store_placement(scene, planet, Placement(in_system, in_planet))
 
 
-def _home_on_ground(child: Object, stretch: Matrices, depth: float) -> OriginRecord | None:
-    """As a child it would be placed from the centre, and so coarsely. Clouds can stay children."""
+def _record_on_ground(child: Object, stretch: Matrices, depth: float) -> OriginRecord | None:
+    """The record of a child that stands on the ground. Clouds can stay children of the planet."""
     if record := origin_records.origin_record_of(child):
         return record
     frame = stretch @ np.array(child.matrix_parent_inverse)

@@ -39,7 +39,7 @@ _FIELD = ("surface_gravity", "falloff", "invert")
 def add_real_planet(
     scene: Scene, world: World, latitude: str, longitude: str, strength: float, seed: int = 0
 ) -> Object:
-    """Under the scene, whose origin becomes a site on it."""
+    """Add a planet under the scene, whose origin becomes a site on it."""
     if planet := origin_records.site_planet(scene):
         cause = f'is already "{planet.name}"'
         raise setting_error(
@@ -69,7 +69,7 @@ def add_patch(
     name: str = "Ground",
     warn: Callable[[str], None] = lambda _: None,
 ) -> Object:
-    """At the site, and finest within `reach` of it. It takes over the globe's walkers there.
+    """Add ground at the site, finest within `reach`. It takes over the globe's walkers there.
 
     A patch that it would overlap is moved here.
     """
@@ -110,7 +110,7 @@ def add_patch(
 
 
 def remove_patch(scene: Scene, patch: Object) -> None:
-    """Its walkers go on over the globe."""
+    """Remove a patch. Its walkers go on over the globe."""
     checks.check_editable(patch)
     _hand_walkers(scene, patch, globe_of(patch, scene.objects))
     mesh = mesh_of(patch)
@@ -174,7 +174,7 @@ def _overlapped(scene: Scene, planet: Object, site: Vectors, radius: float) -> O
 
 
 def _checksum(mesh: Mesh) -> str:
-    """As text, as a custom property holds no number this large."""
+    """A mesh's checksum as text, as a custom property holds no number this large."""
     found = contents.geometry(mesh), contents.attributes(mesh), len(mesh.materials)
     return str(zlib.crc32(repr(found).encode()))
 
@@ -199,7 +199,7 @@ def _in_place_of(scene: Scene, old: Object | None, mesh: Mesh, name: str) -> Obj
 
 
 def _own_holes() -> set[NodeTree]:
-    """Not those that are linked, whose patches may have stayed in their file."""
+    """The holes that are not linked: a linked one's patch may have stayed in its file."""
     return {tree for tree in bpy.data.node_groups if tree.get(HOLE) and tree.is_editable}
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
+from ...core.math import rotations
 from ...core.math.arrays import Floats
+from ...core.math.rotation_modes import from_channels, rotation_path, to_channels
 from ...core.math.signals import sample
 from ...core.motion import Motion
 from ...engine import events, origin_shift
@@ -20,16 +22,17 @@ from ...engine.events import all_objects, listening
 from ...engine.origin_shift import kept_paths
 from ...scene import checks
 from ...scene.animation import paths
+from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt
 from ...write import proxies
+from ...write.proxies import ProxyPose
 from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
 from .playback import Playback
-from .unkeyed import with_unkeyed_edit
 
 _log = logging.getLogger("nebula")
 
@@ -258,3 +261,21 @@ def running() -> Iterator[None]:
     # Blender hides its data while it enables and disables add-ons at start-up.
     if hasattr(bpy.data, "objects"):
         proxies.hide_all()
+
+
+def with_unkeyed_edit(obj: Object, pose: ProxyPose, frame: float) -> ProxyPose:
+    """The pose, plus whatever the object's channels now differ from their curves by."""
+    authored, own, mode = Authored(obj), dict(pose.own), obj.rotation_mode
+    for path in ("location", rotation_path(mode), "scale"):
+        if not (authored.is_plain(path) and path in authored.paths):
+            continue
+        keyed, current = authored.values(path, np.array([frame]))[0], authored.still_value(path)
+        if (np.abs(keyed - current) <= 1e-7 + 1e-6 * np.abs(current)).all():
+            continue
+        if path.startswith("rotation"):
+            shown, keyed, current = (from_channels(v, mode) for v in (own[path], keyed, current))
+            turn = rotations.multiply(rotations.inverse(keyed), current)
+            own[path] = to_channels(rotations.multiply(shown, turn)[None], mode)[0]
+        else:
+            own[path] = own[path] + current - keyed
+    return pose._replace(own=own)

@@ -78,6 +78,6 @@ def _write(proxy: Any, values: Rows, row: int) -> None:
 
 
 def _is_edited(scene: Scene) -> bool:
-    """Since one of its layers was last evaluated. An edit before that called the handlers."""
+    """Whether the scene was edited since a layer was evaluated, which called the handlers."""
     graphs = [graph for layer in scene.view_layers if (graph := layer.depsgraph)]
     return all(map(edited_types, graphs))

@@ -27,7 +27,7 @@ _EYE_LEVEL = 0.93
 
 
 def add_camera(scene: Scene, target: Object, view: str = "FOLLOW") -> Object:
-    """It becomes the scene's camera."""
+    """Add a camera that follows a target, and make it the scene's camera."""
     target = actor_of(scene, target)
     with events.paused():
         low, high = _bounds(cache_of(scene).look_at(scene), target)
@@ -49,7 +49,7 @@ def add_camera(scene: Scene, target: Object, view: str = "FOLLOW") -> Object:
 
 
 def _bounds(reader: SceneReader, target: Object) -> tuple[Vectors, Vectors]:
-    """In character space. A walker's are from the ground up, and an empty is as big as a person."""
+    """A target's bounds. A walker's are from the ground up, and an empty is a person's size."""
     start = reader.start_frame
     solved = solve(reader, filter(is_driven, [target]), start, start)
     (world,) = worlds_at(reader.scene, start, solved, [target])

@@ -23,7 +23,7 @@ def groups_to_copy(obj: Object) -> list[str]:
 
 
 def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tuple[int, list[str]]:
-    """Returns how many objects were changed, and why the others were not."""
+    """Copy settings, and return how many objects were changed and why the others were not."""
     groups, own = groups_to_copy(model), settings(model)
     targets = dict.fromkeys(find_holder(obj, scene) if is_walker(model) else obj for obj in chosen)
     # Its planet or its target is often selected along with it.

@@ -13,7 +13,7 @@ _LONGEST_NAME = 63  # bytes
 
 
 def mark_footfalls(scene: Scene, walkers: list[Object]) -> int:
-    """Over the scene's range, in place of these walkers' earlier markers. Returns how many."""
+    """Replace these walkers' markers over the scene's range, and return how many there are."""
     first, last = animation_range(scene)
     with events.paused():
         result = solve(cache_of(scene).look_at(scene), walkers, first, last)

@@ -152,7 +152,7 @@ def _likeliest_first(holder: Object, options: list[Action]) -> list[Action]:
 
 
 def _walk_likeness(gait: Gait) -> float:
-    """From 0 to 1. In a walk each foot is down half the time or more, and takes a real step."""
+    """Score a clip from 0 to 1. In a walk each foot is down half the time, and really steps."""
     if not gait.legs:
         return 0.0
     down = float(gait.walk.contact_shares.min())

@@ -66,15 +66,15 @@ class Load:
 
 @dataclass(frozen=True)
 class Carry:
-    footing: PickedGround
+    picked: PickedGround
     spot_planet: Vectors  # where the walker was seen
     loads: tuple[Load, ...]
 
     def to(self, spot_planet: Vectors, turn: float = 0.0) -> None:
         """Exact on a smooth ball or a plane, where one walk is the same shape everywhere."""
-        move = slide(self.footing.ground, self.spot_planet, spot_planet, turn)
+        move = slide(self.picked.ground, self.spot_planet, spot_planet, turn)
         for load in self.loads:
-            load.move(self.footing.start_world @ move @ invert(self.footing.start_world))
+            load.move(self.picked.start_world @ move @ invert(self.picked.start_world))
 
     def put_back(self) -> None:
         for load in self.loads:
@@ -84,7 +84,7 @@ class Carry:
 def pick_up(
     reader: SceneReader,
     walker: Object,
-    footing: PickedGround,
+    picked: PickedGround,
     motion: Motion,
     frame: float,
     handle: Load,
@@ -92,7 +92,7 @@ def pick_up(
     """`handle` is the walker, or an object that it hangs from. Its own route comes along."""
     route = own_route(reader, walker)
     loads = (handle, Load.of(reader, route)) if route else (handle,)
-    return Carry(footing, footing.spot_of(motion, frame), loads)
+    return Carry(picked, picked.spot_of(motion, frame), loads)
 
 
 def own_route(reader: SceneReader, walker: Object) -> Object | None:
@@ -107,6 +107,6 @@ def own_route(reader: SceneReader, walker: Object) -> Object | None:
 
 
 def has_left_its_planet(walker: Object, frame: float) -> bool:
-    """Or may have: after a jump, there is no telling how a move of its start would move it."""
+    """Whether it has jumped, after which there is no telling what moving its start does."""
     jump = settings(walker).jump
     return JUMP.is_on(walker) and any(takeoff.frame < frame for takeoff in jump.takeoffs)

@@ -47,10 +47,10 @@ def frame_of(planet: Object) -> Matrices:
     return planet_frame(planet, np.array(planet.matrix_world))
 
 
-def footing_on(
+def pick_ground(
     reader: SceneReader, planet: Object, walker: Object | None = None
 ) -> PickedGround | None:
-    """With the props of a walker whose planet it is. None where it has no faces."""
+    """A planet's ground, if it has faces, with the props of a walker whose planet it is."""
     walks_here = walker and planet_of(walker) == planet
     pieces = ground_pieces(reader, walker) if walks_here else [planet]
     if planet.type not in meshes.HAS_SURFACE:
@@ -87,19 +87,19 @@ def kept_on_ground(
         return edited
     frame = reader.scene.frame_current_final
     try:
-        footing = footing_on(reader, planet_of(obj), obj)
+        picked = pick_ground(reader, planet_of(obj), obj)
         first, mount = mount_at(reader, obj, reader.start_frame), mount_at(reader, obj, frame)
     except NebulaError:  # the preview reports it
         return edited
     # Keys are laid on the planet as it stands at time zero.
-    to_planet = (invert(footing.start_world) @ first.parent_world).reshape(4, 4)
+    to_planet = (invert(picked.start_world) @ first.parent_world).reshape(4, 4)
     new = moved(to_planet, np.array(obj.location) + first.deltas.location[0])
-    ground, spot = footing.ground, footing.spot_of(motion, frame)
+    ground, spot = picked.ground, picked.spot_of(motion, frame)
     over = moved(slide(ground, new - turned(to_planet, shift), new), spot)
     if (under := ground_under(ground, over)) is None:
         return edited
     move = slide(ground, spot, under)
     move = affine(np.eye(3), under - moved(move, spot)) @ move
     world = sample(motion.world, np.array([frame - motion.timeline.first]))
-    world = footing.now_world @ move @ invert(footing.now_world) @ world
+    world = picked.now_world @ move @ invert(picked.now_world) @ world
     return edited._replace(own={**edited.own, **channels_for(mount, world)})

@@ -26,23 +26,23 @@ _PARTS = ("co", "handle_left", "handle_right")
 
 
 def draw_route(
-    scene: Scene, walker: Object, footing: PickedGround, stroke_planet: Vectors
+    scene: Scene, walker: Object, picked: PickedGround, stroke_planet: Vectors
 ) -> Object:
-    """Returns the curve. A character that does not yet walk on this planet is set walking."""
+    """Make a stroke a character's route, and return the curve. It is set walking if need be."""
     checks.check_editable(walker)
     if len(stroke_planet) < 2 or not length(np.ptp(stroke_planet, axis=0)) > 0:
         raise object_error(walker.name, "the route has no length", "drag over the ground")
-    spline, walk = spline_through(footing.ground, stroke_planet), settings(walker).walk
-    if planet_of(walker) != footing.planet:
-        walker = walk_on_planet(scene, walker, footing.planet, None)
+    spline, walk = spline_through(picked.ground, stroke_planet), settings(walker).walk
+    if planet_of(walker) != picked.planet:
+        walker = walk_on_planet(scene, walker, picked.planet, None)
         walk = settings(walker).walk
     curve = own_route(cache_of(scene).look_at(scene), walker)
     # The last one is drawn over, unless the user has put work into it.
     if curve is None or curve.data.users > 1 or curve.get(_AS_DRAWN) != _checksum(curve):
         curve = add_beside(scene, walker, f"{walker.name} Route", _new_curve(walker))
         curve.show_in_front = True
-    fix_to_planet(curve, footing.planet)
-    to_own = invert(without_scale(np.array(footing.planet.matrix_world))) @ frame_of(footing.planet)
+    fix_to_planet(curve, picked.planet)
+    to_own = invert(without_scale(np.array(picked.planet.matrix_world))) @ frame_of(picked.planet)
     _shape(curve.data, spline, to_own)
     curve[_AS_DRAWN] = _checksum(curve)
     walk.curve, walk.route, walk.loop = curve, "CURVE", walk.loop and spline.is_closed
@@ -60,7 +60,7 @@ def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:
 
 
 def fix_to_planet(obj: Object, planet: Object) -> None:
-    """It takes the planet's origin and turns with the ground, but keeps a scale of one."""
+    """Parent it so that it takes the planet's origin and turn, but keeps a scale of one."""
     world = np.array(planet.matrix_world)
     obj.parent, obj.matrix_basis = planet, Matrix()
     obj.matrix_parent_inverse = Matrix((invert(world) @ without_scale(world)).tolist())

@@ -1,4 +1,4 @@
-"""Put a character or a prop on a spot of the ground."""
+"""Put a character, a prop or a ship's site on a spot of the ground."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,8 +10,17 @@ from bpy.types import Object, Scene
 from ...core.errors import NebulaError, Problem, object_error, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Matrices, Vectors, angle_about, length, unit
-from ...core.math.local_frame import AXES, UP, Axes, forward_of, frame_from, frames_of, nearest_axis
-from ...core.math.transforms import affine, invert, moved, origin, rigid, turned
+from ...core.math.local_frame import (
+    AXES,
+    FORWARD,
+    UP,
+    Axes,
+    forward_of,
+    frame_from,
+    frames_of,
+    nearest_axis,
+)
+from ...core.math.transforms import affine, decompose, invert, moved, origin, rigid, turned
 from ...core.motion import Motion
 from ...core.world.bodies import RigidPose, settled
 from ...engine import events
@@ -22,12 +31,13 @@ from ...kinds.orbit import ORBIT
 from ...scene import checks
 from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked
-from ...scene.properties import axes_of, is_driven, is_walker, settings
+from ...scene.properties import axes_of, is_driven, is_source, is_walker, settings
 from ...scene.read.bodies import read_hull
 from ...scene.reader import SceneReader
 from ...scene.worlds import planet_of, pulling_sources
 from .carrying import Load, has_left_its_planet, own_route, pick_up, put
-from .picked_ground import PickedGround, footing_on, mount_at
+from .picked_ground import PickedGround, channels_for, mount_at, pick_ground
+from .routes import add_beside, fix_to_planet
 
 _MOST_TRIES = 8
 # In leg lengths.
@@ -37,22 +47,22 @@ _SQUARELY = 0.999  # the cosine within which an axis is taken to point up
 
 
 class Spot(NamedTuple):
-    footing: PickedGround
+    picked: PickedGround
     place_planet: Vectors
     facing_planet: Vectors | None = None  # None keeps the heading
 
 
-def footings_for(scene: Scene, obj: Object) -> list[PickedGround]:
+def grounds_for(scene: Scene, obj: Object) -> list[PickedGround]:
     """All the ground that it could be put on."""
     with events.paused():
         reader = cache_of(scene).look_at(scene)
         planets = pulling_sources(reader, obj)
         planets += [planet] if (planet := planet_of(obj)) in reader.objects else []
         seen = [planet for planet in dict.fromkeys(planets) if planet.visible_get()]
-        footings = [found for planet in seen if (found := footing_on(reader, planet, obj))]
-    if not footings:
+        grounds = [found for planet in seen if (found := pick_ground(reader, planet, obj))]
+    if not grounds:
         raise object_error(obj.name, "there is no ground for it", "add a planet, or unhide one")
-    return footings
+    return grounds
 
 
 def why_not_placed(scene: Scene, obj: Object) -> Problem | None:
@@ -84,18 +94,18 @@ def place(scene: Scene, obj: Object, spot: Spot) -> None:
 
 
 def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
-    reader, walk, footing = cache_of(scene).look_at(scene), settings(walker).walk, spot.footing
+    reader, walk, picked = cache_of(scene).look_at(scene), settings(walker).walk, spot.picked
     planet, route = walk.planet, own_route(reader, walker)
-    if route and planet != footing.planet:
+    if route and planet != picked.planet:
         cause = "lies on another planet"
         raise setting_error(
-            walker.name, "walk.curve", cause, f'draw a route on "{footing.planet.name}" instead'
+            walker.name, "walk.curve", cause, f'draw a route on "{picked.planet.name}" instead'
         )
     loads = [Load.of(reader, obj) for obj in (walker, route) if obj]
     try:
-        if planet != footing.planet or not isinstance(cache_of(scene).latest(walker), Motion):
-            walk.planet, start = footing.planet, origin(loads[0].world(loads[0].before))
-            loads[0].move(affine(np.eye(3), moved(footing.start_world, spot.place_planet) - start))
+        if planet != picked.planet or not isinstance(cache_of(scene).latest(walker), Motion):
+            walk.planet, start = picked.planet, origin(loads[0].world(loads[0].before))
+            loads[0].move(affine(np.eye(3), moved(picked.start_world, spot.place_planet) - start))
         _carry_to(scene, walker, spot)
     except NebulaError:
         walk.planet = planet
@@ -105,23 +115,23 @@ def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
 
 
 def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
-    """Over other hills it covers another distance, so it is moved until it arrives."""
-    (footing, goal, facing), frame = spot, scene.frame_current_final
+    """Move a walker's start until it arrives: over other hills it covers another distance."""
+    (picked, goal, facing), frame = spot, scene.frame_current_final
     # A walk to a target ends there whatever is done, so it is the start that is placed.
     if settings(walker).walk.route == "TARGET" or has_left_its_planet(walker, frame):
         frame = cache_of(scene).look_at(scene).start_frame
-        footing = replace(footing, now_world=footing.start_world)
+        picked = replace(picked, now_world=picked.start_world)
     for tries in range(_MOST_TRIES + 1):
         reader = cache_of(scene).look_at(scene)
         motion = motions_behind(reader, [walker], frame, frame)[walker.name_full]
-        carry = pick_up(reader, walker, footing, motion, frame, Load.of(reader, walker))
-        row, ground = int(frame - motion.timeline.first), footing.ground
+        carry = pick_up(reader, walker, picked, motion, frame, Load.of(reader, walker))
+        row, ground = int(frame - motion.timeline.first), picked.ground
         leg = motion.gait.leg_length * np.cbrt(abs(np.linalg.det(motion.world[row])))
         miss = length(ground.level_with(goal, carry.spot_planet) - carry.spot_planet) / leg
         if tries and miss < (_NEAR_ENOUGH if tries < _MOST_TRIES else _TOO_FAR):
             return
         tilt = rotations.between(ground.up_at(carry.spot_planet), up := ground.up_at(goal))
-        heading = turned(invert(footing.now_world), forward_of(motion.frame[row]))
+        heading = turned(invert(picked.now_world), forward_of(motion.frame[row]))
         turn = 0 if facing is None else angle_about(rotations.rotate(tilt, heading), facing, up)
         carry.to(goal, float(turn))
     cause = f"no start was found that brings it there by frame {frame:g}"
@@ -130,16 +140,16 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
 
 def _stand(reader: SceneReader, obj: Object, spot: Spot) -> None:
     """Upright, with its underside just touching."""
-    (footing, goal, facing), load = spot, Load.of(reader, obj)
+    (picked, goal, facing), load = spot, Load.of(reader, obj)
     mount = mount_at(reader, obj, reader.scene.frame_current_final)
     world = load.world(load.before, mount)
-    own_planet = invert(footing.now_world) @ world
-    axes = _axes_of(obj, world, turned(footing.now_world, footing.ground.up_at(origin(own_planet))))
+    own_planet = invert(picked.now_world) @ world
+    axes = _axes_of(obj, world, turned(picked.now_world, picked.ground.up_at(origin(own_planet))))
     was = RigidPose(origin(own_planet), frames_of(own_planet[None], axes)[0])
-    frame = was.frame if facing is None else frame_from(footing.ground.up_at(goal), facing)
-    pose = settled(footing.ground, RigidPose(goal, frame), read_hull(reader, obj, world, axes))
+    frame = was.frame if facing is None else frame_from(picked.ground.up_at(goal), facing)
+    pose = settled(picked.ground, RigidPose(goal, frame), read_hull(reader, obj, world, axes))
     move = rigid(pose.frame, pose.position) @ invert(rigid(was.frame, was.position))
-    load.set_down(footing.now_world @ move @ own_planet, mount)
+    load.set_down(picked.now_world @ move @ own_planet, mount)
 
 
 def _axes_of(obj: Object, world: Matrices, local_up: Vectors) -> Axes:
@@ -153,3 +163,31 @@ def _axes_of(obj: Object, world: Matrices, local_up: Vectors) -> Axes:
         if axes.up @ up > _SQUARELY:
             break
     return axes
+
+
+def place_site(scene: Scene, ship: Object, index: int, spot: Spot) -> Object:
+    """Move the site of this leg there, or give the leg one. Returns the site."""
+    checks.check_editable(ship)
+    with events.paused():
+        reader, leg = cache_of(scene).look_at(scene), settings(ship).flight.legs[index]
+        site, planet = leg.site, spot.picked.planet
+        if site is None or not _is_free(reader, site):
+            site = add_beside(scene, ship, f"{ship.name} Site", None)
+            site.empty_display_type = "SINGLE_ARROW"
+            site.empty_display_size = max(ship.dimensions[:]) or 1.0
+        scale = decompose(np.array(site.matrix_world)).scale
+        fix_to_planet(site, planet)
+        site.scale = scale
+        frame = frame_from(spot.picked.ground.up_at(spot.place_planet), FORWARD)
+        upright = rigid(frame, spot.place_planet) @ affine(np.diag(scale), np.zeros(3))
+        mount = mount_at(reader, site, reader.start_frame)
+        put(site, channels_for(mount, spot.picked.start_world @ upright))
+        leg.site, leg.body = site, leg.body and planet
+    return site
+
+
+def _is_free(reader: SceneReader, site: Object) -> bool:
+    """Whether it can be moved without moving another leg's site, or undoing the user's keys."""
+    uses = sum(leg.site == site for obj in reader.actors for leg in settings(obj).flight.legs)
+    is_plain = site.is_editable and not site.constraints and not site.animation_data
+    return uses <= 1 and is_plain and site in reader.objects and not is_source(site)

@@ -24,7 +24,7 @@ def has_grip(obj: Object) -> bool:
 
 
 def wanted_grips(view_layer: ViewLayer) -> set[Object]:
-    """None if anything else would move too, for then all must keep their places to each other."""
+    """The walkers to grip. If anything else would move too, all must keep their places: none."""
     if len(selected := selected_in(view_layer)) > _MOST_SELECTED:
         return set()
     tops = {obj for obj in selected if selected.isdisjoint(links.ancestors(obj))}

@@ -53,13 +53,13 @@ class _Transforms:
         self.catch_up()
 
     def catch_up(self) -> None:
-        """With a change of frame."""
+        """Read again what a change of frame changes."""
         self.bases, self.worlds = _matrices("matrix_basis"), _matrices("matrix_world")
 
 
 @dataclass
 class _Edit:
-    """From one look to the next."""
+    """What has changed from one look at the transforms to the next."""
 
     then: _Transforms
     now: _Transforms
@@ -142,7 +142,7 @@ class _Edit:
         return bool(off < _SAME * max(np.abs(now).max(), done.translation.length))
 
     def _put_back(self, obj: Object, row: int, above: Matrix | None) -> None:
-        """As the user made it, under its parent as that now is."""
+        """Put an object back as the user made it, under its parent as that now is."""
         for path, values in self.then.channels.items():
             setattr(obj, path, values[row].tolist())
         authored = Authored(obj)
@@ -249,7 +249,7 @@ _state = _State()
 
 
 def _after_edit(scene: Scene, _depsgraph: Depsgraph) -> None:
-    """Ahead of the preview, which would read what Blender has left."""
+    """Follow an edit ahead of the preview, which would read what Blender has left."""
     then = _state.look
     if then is None or is_scratch(scene) or events.state.is_paused or then.objects != all_objects():
         return

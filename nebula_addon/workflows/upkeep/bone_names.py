@@ -40,7 +40,7 @@ def follow_renames(objects: Iterable[Object]) -> None:
 
 
 def note_bones(obj: Object) -> None:
-    """For a rig that Nebula has only now been given."""
+    """List the bones of a rig that Nebula has only now been given."""
     if obj.type == "ARMATURE" and obj.is_editable and not settings(obj).bones:
         settings(obj).bones = _bone_list(obj.data)
 
@@ -61,7 +61,7 @@ def _renames(*lists: str) -> Renames:
 
 
 def _rename_in_actions(rigs: list[Object], renames: Renames) -> None:
-    """These rigs share an armature. Where another character uses a clip too, one gets a copy."""
+    """Rename in the clips of rigs that share an armature. A clip that others use is copied."""
     armature = rigs[0].data
     played = {a for obj in bpy.data.objects if obj.data == armature for a in _played_by(obj)}
     actions = {action for rig in rigs for action, *_ in _held_by(rig)} | played
@@ -100,7 +100,7 @@ def _played_by(obj: Object) -> list[Action]:
 
 
 def _curves_naming(action: Any, renames: Renames) -> list[Any]:
-    """In the slot that has most of them."""
+    """The curves that name these bones, in the slot that has most of them."""
     slots = (curves.curves_of(action, slot).values() for slot in curves.slots_of(action))
     named = ([c for c in own if paths.split_bone(c.data_path)[0] in renames] for own in slots)
     return max(named, key=len, default=[])

@@ -9,7 +9,7 @@ from nebula_addon import api
 from nebula_addon.engine.cache import cache_of
 from nebula_addon.workflows.tools import transform_constraint
 from nebula_addon.workflows.tools.carrying import placement_of
-from nebula_addon.workflows.tools.drag import begin_drags
+from nebula_addon.workflows.tools.dragging import begin_drags
 from support.handling import draw, now, spin, wave
 from support.scenes import (
     add_aligned,

@@ -7,7 +7,8 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.workflows.tools import sites, spots
+from nebula_addon.workflows.tools import spots
+from nebula_addon.workflows.tools.spots import place_site
 from support.handling import draw, now, spin, spot_toward, wave
 from support.scenes import (
     add_box,
@@ -139,7 +140,7 @@ def test_a_ship_lands_where_the_click_was(scene, planet):
     scene.frame_set(50)
     placed = set()
     for side in ((0, 1, 1), (1, -1, 0)):
-        placed.add(sites.place_site(scene, ship, 0, spot_toward(ship, side)))
+        placed.add(place_site(scene, ship, 0, spot_toward(ship, side)))
         assert degrees_between(places(on_planet(ship, planet, [130])), side) < 0.5
     assert len(placed) == 1
 

@@ -102,7 +102,7 @@ def face_first_move(forward: Vectors, up: Vectors, fps: float) -> Vectors:
 
 
 def awaits_first_move(steps: Steps) -> Flags:
-    """For actors with a heading: whether it is needed from the start, and has not come yet."""
+    """Whether each actor needs a heading from the start, and has not moved yet."""
     starts_aligned = (steps.max_turn[0] > 0) & steps.target_up[0].any(axis=-1)
     return starts_aligned & ~steps.target_forward[:-1].any(axis=(0, -1))
 

@@ -46,7 +46,7 @@ def aligned_frames(steps: Steps, stepper: Stepper) -> Quaternions:
 def _path_of_up(
     start: Vectors, targets: Vectors, limits: Floats, left_out: Flags
 ) -> tuple[Vectors, Flags]:
-    """With the actors that meet a target exactly opposite, where the way round needs a heading."""
+    """The path of each up, and the actors that meet a target exactly opposite it."""
     ups = np.array(targets, order="F")
     ups[0] = start
     chords = ups[1:] - ups[:-1]

@@ -78,7 +78,7 @@ def sway_roots(obj: Object) -> list[PoseBone]:
 
 
 def sway_values(obj: Object) -> tuple[tuple[object, ...], ...]:
-    """Changes whenever a setting does."""
+    """All sway settings of a rig, as a value to compare."""
     return tuple(
         (root.name, *(getattr(sway_settings(root), name) for name in NebulaSway.__annotations__))
         for root in sway_roots(obj)

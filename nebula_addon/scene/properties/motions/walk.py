@@ -17,7 +17,7 @@ CLIPS = ("action", "run_action", "idle_action")
 
 
 class NebulaFoot(PropertyGroup):
-    """Its `name` is that of a bone, or of an object in a character without an armature."""
+    """A foot, by the `name` of a bone, or of an object in a character without an armature."""
 
 
 def _is_curve(_group: PropertyGroup, obj: Object) -> bool:

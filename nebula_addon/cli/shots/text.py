@@ -1,26 +1,20 @@
-"""From a shot file's bytes, as any editor saves them, to TOML tables and their lines."""
+"""Parse a shot file's bytes into TOML tables, and find the line of each key."""
 
-import codecs
+import json
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 from ...core.errors import NebulaError
 from .. import limits
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_LINE_END = re.compile(r"\r\n?|\n")
 _PATH = re.compile(
     r"""(\b(?:file|character|planet|preview)"?\s*=\s*")([^"\n]*\.\w+\s*)(?=")""", re.I
 )
 _ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
-# Web pages give no-break spaces: before a key, and between it and its value.
-_PASTED_SPACES = re.compile(r"^[ \t\xa0]*(?:[\w.-]+[ \t\xa0]*=[ \t\xa0]*)?", re.MULTILINE)
 _SHOT = re.compile(r"""\s*\[\[\s*["']?shot["']?\s*\]\]""", re.I)
 _DEFAULTS = re.compile(r"""\s*\[\s*["']?defaults\b""", re.I)
 
@@ -31,8 +25,7 @@ Section = int | str | None
 class ShotText:
     def __init__(self, path: Path) -> None:
         self._path = path
-        text = re.sub(r"\r\n?", "\n", _decode(path))
-        text = _PASTED_SPACES.sub(lambda match: match[0].replace("\xa0", " "), text)
+        text = _LINE_END.sub("\n", _decode(path))
         self._lines = text.split("\n")
         self._shots = [row for row, line in enumerate(self._lines) if _SHOT.match(line)]
         try:
@@ -55,10 +48,14 @@ class ShotText:
         return f"{self._path}, line {start + 1}"
 
     def _syntax_error(self, message: str) -> NebulaError:
-        match = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", message, re.DOTALL)
+        match = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", message, re.DOTALL)
         cause, row = (match[1], int(match[2])) if match else (message, len(self._lines))
         line = self._lines[row - 1].strip()[:100]
-        if re.search(r"=\s*[-+]?\d+,\d", line):
+        stray = self._lines[row - 1][int(match[3]) - 1 :][:1] if match else ""
+        if stray != "\t" and not stray.isprintable():
+            name = "Ctrl-Z" if stray == "\x1a" else unicodedata.name(stray, "control code").lower()
+            cause = f"it has an invisible {name} (U+{ord(stray):04X}); delete it, or type a space"
+        elif re.search(r"=\s*[-+]?\d+,\d", line):
             cause = "a number has a comma; write a decimal point and no other separator"
         elif re.search(r"=\s*[\u2018\u2019\u201c\u201d\u201e]", line):
             cause = "these quotes are curly; type straight ones"
@@ -71,15 +68,11 @@ def _decode(path: Path) -> str:
     limits.check_file(path, limits.SHOT_FILE_BYTES)
     try:
         data = path.read_bytes()
+        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise NebulaError(f'"{path}" cannot be read: {error.strerror}') from error
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and 0 in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    try:
-        return data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
     except UnicodeDecodeError as error:
-        row = data[: error.start].count(b"\n") + 1
+        row = len(_LINE_END.split(error.object[: error.start].decode(error.encoding)))
         raise NebulaError(f"{path}, line {row}: this is not Unicode", "save it as UTF-8") from error
 
 

@@ -1,6 +1,7 @@
 """Export the scene's range as one continuous clip."""
 
 import hashlib
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from bpy.types import Scene
 
 from ...core.errors import NebulaError
 from ..drafts import write_file
-from .files import operator, reason
+from .files import reason
 from .glb_channels import add_channels
 
 _EXPORTERS: dict[str, tuple[str, dict[str, object]]] = {
@@ -55,7 +56,7 @@ _EXPORTERS: dict[str, tuple[str, dict[str, object]]] = {
 def export(scene: Scene, path: Path) -> None:
     """This may change the open file, so save it first."""
     name, options = _EXPORTERS[path.suffix]
-    exporter = operator(name)
+    exporter = attrgetter(name)(bpy.ops)
     try:
         known = exporter.get_rna_type().properties.keys()
     except KeyError:

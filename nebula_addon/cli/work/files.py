@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
@@ -32,11 +33,6 @@ def new_scene() -> Scene:
     return bpy.context.scene
 
 
-def operator(name: str) -> Any:
-    group, _, own = name.partition(".")
-    return getattr(getattr(bpy.ops, group), own)
-
-
 def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
     with _reader(path):
         _check_version(path, _saved_version(path))
@@ -53,7 +49,7 @@ def import_objects(path: Path) -> list[Object]:
             _append(path)
         elif suffix in _IMPORTERS:
             name, options = _IMPORTERS[suffix]
-            operator(name)(filepath=str(path.absolute()), **options)
+            attrgetter(name)(bpy.ops)(filepath=str(path.absolute()), **options)
         else:
             known = ", ".join([".blend", *_IMPORTERS])
             raise NebulaError(f'"{path}" is of a kind that cannot be read', f"use one of {known}")

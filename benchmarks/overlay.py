@@ -10,7 +10,7 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.cli.exit import leave_after
 from nebula_addon.scene.properties import scene_settings
-from nebula_addon.ui.overlay.picture import Picture
+from nebula_addon.ui.overlay.picture import SceneOverlay
 from nebula_addon.ui.overlay.sketch import View
 from nebula_addon.workflows.setup.placing import add_planet
 
@@ -19,7 +19,7 @@ _REDRAWS = 20
 _VIEW = View(np.eye(4), np.diag([0.02, 0.02, -0.001, 1]), 1000)
 
 
-def survey(picture: Picture) -> float:
+def survey(picture: SceneOverlay) -> float:
     began, context = time.process_time(), bpy.context
     picture.survey.begin(context.scene, context.view_layer)
     while picture.survey.waiting:
@@ -28,7 +28,7 @@ def survey(picture: Picture) -> float:
 
 
 def measure() -> None:
-    picture, scene = Picture(), bpy.context.scene
+    picture, scene = SceneOverlay(), bpy.context.scene
     scene.frame_set(10)
     first, again, began = survey(picture), survey(picture), time.process_time()
     for _ in range(_REDRAWS):

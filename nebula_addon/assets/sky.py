@@ -1,4 +1,4 @@
-"""The sky's world: one group of plain nodes, which turns an `Outlook` into a colour.
+"""The sky's world: one group of plain nodes, which turns an `SkyInputs` into a colour.
 
 It is painted rather than simulated, so that it looks like a sky on a planet of any size.
 """

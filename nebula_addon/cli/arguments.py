@@ -57,10 +57,10 @@ def parse(arguments: list[str]) -> Namespace:
     commands: Any = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, adders in (
         ("demo", "Build, bake and render a small scene", [_demo]),
-        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _reader]),
+        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _scripts]),
         ("bake", "Bake all that Nebula drives in these files", [_bake, *_BATCH]),
         ("run", "Make every shot of a shot file", [_run, *_BATCH]),
-        ("check", "Find wrong settings, old bakes and poor motion", [_check, _spreading, _reader]),
+        ("check", "Find wrong settings, old bakes and poor motion", [_check, _parallel, _scripts]),
     ):
         command = commands.add_parser(
             name, examples=_EXAMPLES[name], help=summary, description=f"{summary}."
@@ -123,7 +123,7 @@ def _check(command: ArgumentParser) -> None:
         _option(command, f"--max-{name}", values.not_negative, unit, f"fail if {text}")
 
 
-def _spreading(command: ArgumentParser) -> None:
+def _parallel(command: ArgumentParser) -> None:
     where = command.add_mutually_exclusive_group()
     _option(where, "--jobs", values.count, "N", "work on so many shots at once (default: 1)")
     _option(where, "--scheduler", str, "ADDRESS", "work on this Dask cluster")
@@ -144,13 +144,13 @@ def _writing(command: ArgumentParser) -> None:
     )
 
 
-def _reader(command: ArgumentParser) -> None:
+def _scripts(command: ArgumentParser) -> None:
     command.add_argument(
         "--allow-scripts", action="store_true", help="run the Python in .blend files that you trust"
     )
 
 
-_BATCH = (_spreading, _resuming, _writing, _reader)
+_BATCH = (_parallel, _resuming, _writing, _scripts)
 
 
 def _ending(suffix: str) -> Callable[[str], Path]:

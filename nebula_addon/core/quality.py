@@ -34,7 +34,7 @@ class Quality:
     sink: Measure | None = None  # of the deepest foot, in percent of the body's height
 
 
-class Tread(NamedTuple):
+class SoleSamples(NamedTuple):
     """The underside of one foot on ground that is held still, in body heights."""
 
     points: Vectors  # (frames, points, 3)
@@ -62,23 +62,23 @@ def _measures(values: Floats, badness: Floats, first: int) -> list[Measure]:
     return [Measure(*pair) for pair in zip(values.tolist(), frames.tolist(), strict=True)]
 
 
-def sink(treads: list[Tread], first: int) -> Measure:
-    depth = np.maximum(-np.min([tread.clearance.min(axis=1) for tread in treads], axis=0), 0)
+def sink(soles: list[SoleSamples], first: int) -> Measure:
+    depth = np.maximum(-np.min([sole.clearance.min(axis=1) for sole in soles], axis=0), 0)
     return Measure(100 * float(depth.max()), first + int(np.argmax(depth)))
 
 
-def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
+def slide(soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
     """Contacts are found from the feet themselves, not from where they were meant to be."""
     if len(body) < 4:
         return Measure(0.0, first)
     travel = np.diff(body, axis=0)
     pace, way = np.maximum(length(travel), _SLOWEST_PACE / fps), unit(travel)[:, None]
-    slips, walked = np.zeros((len(treads), len(travel))), 0.0
-    for slip, tread in zip(slips, treads, strict=True):
-        gap = np.maximum(tread.clearance[1:], tread.clearance[:-1])
+    slips, walked = np.zeros((len(soles), len(travel))), 0.0
+    for slip, sole in zip(slips, soles, strict=True):
+        gap = np.maximum(sole.clearance[1:], sole.clearance[:-1])
         lowest = gap.min(axis=1)
         bears = gap <= lowest[:, None] + _BEARING
-        step = tangent_part(np.diff(tread.points, axis=0), up[1:, None])
+        step = tangent_part(np.diff(sole.points, axis=0), up[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
         onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
         stillest = np.where(bears, length(step), np.inf).min(axis=1)

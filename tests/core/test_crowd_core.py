@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from numpy.linalg import norm
 
-from nebula_addon.core.crowd.land import Bodies, Land
-from nebula_addon.core.crowd.march import Muster, march
 from nebula_addon.core.crowd.neighbours import pairs_within
 from nebula_addon.core.crowd.orbits import Band, fleet, ring
+from nebula_addon.core.crowd.simulation import CrowdSetup, simulate_crowd
 from nebula_addon.core.crowd.sites import find_sites, region_of
 from nebula_addon.core.crowd.steering import DynamicObstacles, Walkers, steer
-from nebula_addon.core.crowd.wayfinding import signposts_to
+from nebula_addon.core.crowd.walkable import Colliders, WalkableArea
+from nebula_addon.core.crowd.wayfinding import flow_field_to
 from nebula_addon.core.errors import NebulaError
 from nebula_addon.core.world.ground import Ground
 from nebula_addon.core.world.shapes import Plane
@@ -50,11 +50,11 @@ def random():
 
 def floor(is_gap=lambda x, y: x > np.inf, props=None):
     ground = Ground(Floor(is_gap), shape=Plane(np.inf, ORIGIN, 20 * (X + Y)))
-    return Land(ground, np.radians(30), props)
+    return WalkableArea(ground, np.radians(30), props)
 
 
 def walkers(count):
-    sizes = Bodies(np.full(count, RADIUS), np.full(count, HEIGHT))
+    sizes = Colliders(np.full(count, RADIUS), np.full(count, HEIGHT))
     return Walkers(sizes, np.full(count, ROOM), np.full(count, STEP))
 
 
@@ -64,7 +64,7 @@ def nobody(steps):
 
 def crowd(count, steps, spread, target=None):
     others = nobody(steps)
-    return Muster("Crowd", floor(), SQUARE, walkers(count), others, ORIGIN, spread, target, 1.5)
+    return CrowdSetup("Crowd", floor(), SQUARE, walkers(count), others, ORIGIN, spread, target, 1.5)
 
 
 def least_gap(places):
@@ -85,7 +85,7 @@ def test_sites_are_apart_and_even_over_the_ground_that_can_be_stood_on(random):
     who, region = walkers(300), region_of(SQUARE, ORIGIN, 18.0)
     taken, anywhere = (np.zeros((0, 3)), np.zeros(0)), lambda points, _: np.ones(len(points), bool)
     half = floor(lambda x, y: x < 0)
-    places, placed = find_sites(half, region, who.bodies, who.room / 2, taken, anywhere, random)
+    places, placed = find_sites(half, region, who.colliders, who.room / 2, taken, anywhere, random)
     assert placed.all() and least_gap(places) >= ROOM
     assert places[:, 0].min() > 0 and norm(places, axis=1).max() <= 18
     # Half of a disc's area lies within its radius over the root of two.
@@ -94,7 +94,7 @@ def test_sites_are_apart_and_even_over_the_ground_that_can_be_stood_on(random):
 
 def test_a_crowd_that_cannot_fit_blames_its_count(random):
     with pytest.raises(NebulaError, match="room for only about") as caught:
-        march(crowd(100, 1, spread=2.0), random)
+        simulate_crowd(crowd(100, 1, spread=2.0), random)
     assert caught.value.problem.setting == "crowd.count"
 
 
@@ -121,7 +121,9 @@ def test_a_walker_makes_way_for_one_who_will_not():
 
 
 def test_wanderers_never_touch_or_hurry_and_a_seed_repeats_them():
-    places, again = (march(crowd(30, 40, 6.0), np.random.default_rng(3)).places for _ in range(2))
+    places, again = (
+        simulate_crowd(crowd(30, 40, 6.0), np.random.default_rng(3)).places for _ in range(2)
+    )
     assert np.array_equal(places, again)
     assert least_gap(np.linspace(places[:-1], places[1:], 5)) >= 2 * ROOM - 1e-9
     moves = norm(np.diff(places, axis=0), axis=-1)
@@ -130,7 +132,7 @@ def test_wanderers_never_touch_or_hurry_and_a_seed_repeats_them():
 
 
 def test_a_crowd_gathers_round_its_target_and_stops(random):
-    paths = march(crowd(12, 90, 8.0, target=ORIGIN), random)
+    paths = simulate_crowd(crowd(12, 90, 8.0, target=ORIGIN), random)
     away = norm(paths.places[-1], axis=1)
     assert paths.cut_off == 0 and away.min() > 1.5 and away.max() < 4
     assert np.array_equal(paths.places[-1], paths.places[-5])
@@ -142,11 +144,11 @@ def test_the_way_to_a_target_goes_round_a_trench_and_an_island_has_none(random):
         return moat | ((np.abs(x) < 1) & (y > -5) & (y < 7))
 
     region, target = region_of(SQUARE, ORIGIN, 13.0), 5 * X
-    field = signposts_to(target, 0.5, floor(is_gap), region, (RADIUS, HEIGHT), random)
-    assert field.leads_from(np.array([-5 * X, 9 * Y])).tolist() == [True, False]
+    field = flow_field_to(target, 0.5, floor(is_gap), region, (RADIUS, HEIGHT), random)
+    assert field.is_reachable(np.array([-5 * X, 9 * Y])).tolist() == [True, False]
     path = [-5 * X]
     while norm(path[-1] - target) > 0.1 and len(path) < 500:
-        onward = field.aim_from(path[-1][None])[0] - path[-1]
+        onward = field.waypoint_from(path[-1][None])[0] - path[-1]
         path.append(path[-1] + 0.1 * onward / norm(onward))
     assert not is_gap(*np.array(path).T[:2]).any()
     shortest = 2 * np.hypot(4, 5) + 2  # by the trench's two corners

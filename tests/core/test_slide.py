@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.quality import Tread, slide
+from nebula_addon.core.quality import SoleSamples, slide
 
 
 def test_brief_contacts_still_count_beside_a_long_one():
@@ -11,7 +11,7 @@ def test_brief_contacts_still_count_beside_a_long_one():
     body = np.outer(np.minimum(frame, running) * pace, (0, 1, 0))
     along = np.minimum(frame // 5 * 5, running) * pace + np.maximum(frame - running, 0) * creep
     clearance = np.where((frame % 5 < 2) | (frame >= running), 0.0, 0.1)
-    foot = Tread(np.outer(along, (0, 1, 0))[:, None], clearance[:, None])
+    foot = SoleSamples(np.outer(along, (0, 1, 0))[:, None], clearance[:, None])
 
     found = slide([foot], body, np.tile((0.0, 0, 1), (len(frame), 1)), 1, 24)
 

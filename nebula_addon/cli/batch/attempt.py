@@ -6,16 +6,16 @@ from threading import Event
 
 from ...core.errors import NebulaError
 from .. import limits
-from ..drafts import drafts_of, publish
+from ..atomic_write import move_into_place, temp_files_for
 from ..jobs import Job, Outcome, failure
-from . import receipts
+from . import manifests
 from .worker import StoppedError, Worker
 
 
-def attempt(job: Job, worker: Worker, resume: bool, stop: Event) -> Outcome:
+def run_job(job: Job, worker: Worker, resume: bool, stop: Event) -> Outcome:
     started = time.monotonic()
     try:
-        if resume and (earlier := receipts.standing_outcome(job)):
+        if resume and (earlier := manifests.cached_outcome(job)):
             outcome = replace(earlier, status="skipped")
         else:
             outcome = _make(job, worker, stop)
@@ -30,16 +30,16 @@ def _make(job: Job, worker: Worker, stop: Event) -> Outcome:
     for path in job.inputs:
         limits.check_file(path)
     if not job.outputs:
-        return worker.perform(job, {}, stop)
-    inputs = receipts.stamps(job.inputs)
-    with drafts_of(job.outputs) as drafts:
-        outcome = worker.perform(job, drafts, stop)
+        return worker.execute(job, {}, stop)
+    inputs = manifests.stamps(job.inputs)
+    with temp_files_for(job.outputs) as temp_files:
+        outcome = worker.execute(job, temp_files, stop)
         if outcome.status != "done":
             return outcome
-        publish(drafts)
+        move_into_place(temp_files)
     outcome.outputs = [str(path) for path in job.outputs]
     try:
-        receipts.write_receipt(job, outcome, inputs)
+        manifests.write_manifest(job, outcome, inputs)
     except NebulaError as error:
         outcome.warnings.append(f"--resume will make it again, as {error}")
     return outcome

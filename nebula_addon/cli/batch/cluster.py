@@ -16,8 +16,8 @@ from typing import Any
 
 from ...core.errors import NebulaError
 from ..jobs import Job, Outcome, failure
-from .attempt import attempt
-from .pool import TICK_SECONDS, News
+from .attempt import run_job
+from .pool import TICK_SECONDS, Completion
 from .worker import Worker
 
 _CONNECT_SECONDS = 15
@@ -30,7 +30,7 @@ _stops: dict[str, Event] = {}  # by run
 
 def run_on_cluster(
     jobs: list[Job], address: str, resume: bool, stop: Event, warn: Callable[[str], None]
-) -> Iterator[News]:
+) -> Iterator[Completion]:
     finished: SimpleQueue[Any] = SimpleQueue()
     run, remote = secrets.token_hex(8), _remote()
     with _connect(address) as client:
@@ -99,7 +99,7 @@ def work(job: str, run: str, resume: bool) -> str:
         return Outcome("cancelled").dumps()
     if not hasattr(_thread, "worker"):
         _thread.worker = Worker(verbose=False)
-    return attempt(Job.loads(job), _thread.worker, resume, stop).dumps()
+    return run_job(Job.loads(job), _thread.worker, resume, stop).dumps()
 
 
 def halt(run: str) -> None:

@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
 
+from ..atomic_write import temp_files_for, write_file, writing
 from ..console import DONE, FAILED, INTERRUPTED, Console
-from ..drafts import drafts_of, write_file, writing
 from ..jobs import Job, Outcome
 from .cluster import run_on_cluster
-from .pool import run_here
+from .pool import run_locally
 from .progress import BatchProgress
 
 _REPORT_VERSION = 1
@@ -24,16 +24,16 @@ def run_batch(jobs: list[Job], options: Namespace, console: Console) -> int:
     given = vars(options)
     if report := given.get("report"):
         # Better to hear now than in the morning that it cannot be written.
-        with drafts_of([report]) as drafts, writing(report):
-            drafts[report].touch()
+        with temp_files_for([report]) as temp_files, writing(report):
+            temp_files[report].touch()
     outcomes, progress = [Outcome("cancelled") for _ in jobs], BatchProgress(console, jobs)
     resume = given.get("resume", False)
     with _stop_on_signals() as stop:
         if (address := given.get("scheduler")) is not None:
-            news = run_on_cluster(jobs, address, resume, stop, console.warn)
+            completions = run_on_cluster(jobs, address, resume, stop, console.warn)
         else:
-            news = run_here(jobs, given.get("jobs") or 1, resume, options.verbose, stop)
-        for item in news:
+            completions = run_locally(jobs, given.get("jobs") or 1, resume, options.verbose, stop)
+        for item in completions:
             if item:
                 index, outcomes[index] = item
                 progress.finished(jobs[index], outcomes[index])

@@ -7,19 +7,19 @@ from queue import Empty, SimpleQueue
 from threading import Event
 
 from ..jobs import Job, Outcome
-from .attempt import attempt
+from .attempt import run_job
 from .worker import Worker
 
 # A job's index and its outcome. None comes now and then, to show that time passes.
-News = tuple[int, Outcome] | None
+Completion = tuple[int, Outcome] | None
 TICK_SECONDS = 0.2
 
 
-def run_here(
+def run_locally(
     jobs: list[Job], count: int, resume: bool, verbose: bool, stop: Event
-) -> Iterator[News]:
+) -> Iterator[Completion]:
     waiting: SimpleQueue[int] = SimpleQueue()
-    finished: SimpleQueue[News] = SimpleQueue()
+    finished: SimpleQueue[Completion] = SimpleQueue()
     for index in range(len(jobs)):
         waiting.put(index)
 
@@ -27,14 +27,14 @@ def run_here(
         with closing(Worker(verbose)) as worker, suppress(Empty):
             while not stop.is_set():
                 index = waiting.get_nowait()
-                finished.put((index, attempt(jobs[index], worker, resume, stop)))
+                finished.put((index, run_job(jobs[index], worker, resume, stop)))
         finished.put(None)
 
     count = min(count, len(jobs))
     with ThreadPoolExecutor(count) as threads:
         try:
-            shifts = [threads.submit(work) for _ in range(count)]
-            while not (all(shift.done() for shift in shifts) and finished.empty()):
+            futures = [threads.submit(work) for _ in range(count)]
+            while not (all(future.done() for future in futures) and finished.empty()):
                 try:
                     yield finished.get(timeout=TICK_SECONDS)
                 except Empty:
@@ -42,5 +42,5 @@ def run_here(
         except BaseException:
             stop.set()
             raise
-    for shift in shifts:
-        shift.result()
+    for future in futures:
+        future.result()

@@ -26,7 +26,7 @@ import importlib.util, sys
 spec = importlib.util.spec_from_file_location("nebula_addon", {path!r})
 sys.modules[spec.name] = package = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(package)
-importlib.import_module("nebula_addon.cli.work.serve").serve()
+importlib.import_module("nebula_addon.cli.work.worker_main").main()
 """
 
 
@@ -40,12 +40,14 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._answers: SimpleQueue[str | None] = SimpleQueue()
 
-    def perform(self, job: Job, drafts: dict[Path, Path], stop: Event) -> Outcome:
+    def execute(self, job: Job, temp_files: dict[Path, Path], stop: Event) -> Outcome:
         """Have the job's outputs written as these drafts."""
         try:
             if self._process is None or self._process.poll() is not None:
                 self._start(stop)
-            request = json.dumps([job.dumps(), [str(draft) for draft in drafts.values()]])
+            request = json.dumps(
+                [job.dumps(), [str(temp_file) for temp_file in temp_files.values()]]
+            )
             with suppress(OSError):  # If it has died, the wait for its answer says so.
                 self._process.stdin.write(f"{request}\n".encode())
                 self._process.stdin.flush()

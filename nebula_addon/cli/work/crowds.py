@@ -18,7 +18,7 @@ from ..values import BadValueError
 from .lookup import find_collection, find_object
 
 
-def names_to_wait(scene: Scene, job: Job) -> list[str]:
+def deferred_names(scene: Scene, job: Job) -> list[str]:
     """Those under `set` that scattering will replace, or may yet make."""
     found = _objects_set(scene, job)
     changed = list(filter(is_crowd, found.values()))

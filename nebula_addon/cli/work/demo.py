@@ -7,8 +7,8 @@ from pathlib import Path
 from ... import api
 from ...assets.render import render_movie, render_still
 from ...workflows.preview import live
+from ..atomic_write import errors_naming, move_into_place, temp_files_for
 from ..console import DONE, Console
-from ..drafts import drafts_of, publish, standing_for
 from . import files
 from .demo_scene import POSTER_FRAME, build_demo
 
@@ -29,7 +29,7 @@ def run(options: Namespace, console: Console) -> int:
 
 
 def _write(output: Path, write: Callable[[Path], None]) -> None:
-    with drafts_of([output]) as drafts:
-        with standing_for(output, drafts[output]):
-            write(drafts[output])
-        publish(drafts)
+    with temp_files_for([output]) as temp_files:
+        with errors_naming(output, temp_files[output]):
+            write(temp_files[output])
+        move_into_place(temp_files)

@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Scene
 
 from ...core.errors import NebulaError
-from ..drafts import write_file
+from ..atomic_write import write_file
 from .files import reason
 from .glb_channels import add_channels
 

@@ -34,7 +34,7 @@ def new_scene() -> Scene:
 
 
 def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
-    with _reader(path):
+    with _reading(path):
         _check_version(path, _saved_version(path))
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=allow_scripts)
     _check_version(path, tuple(cast(Any, bpy.data.version))[:2])
@@ -44,7 +44,7 @@ def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
 def import_objects(path: Path) -> list[Object]:
     """Add what is in a file to the scene."""
     before, suffix = set(bpy.data.objects), path.suffix.lower()
-    with _reader(path):
+    with _reading(path):
         if suffix == ".blend":
             _append(path)
         elif suffix in _IMPORTERS:
@@ -93,7 +93,7 @@ def _append(path: Path) -> None:
 
 
 @contextmanager
-def _reader(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     limits.check_file(path)
     try:
         yield

@@ -7,16 +7,16 @@ import numpy as np
 from ..math.arrays import Flags, Floats, Vectors, angle_about, dot, length, smoothstep, unit
 from .neighbours import Pairs
 from .sites import Region
-from .wayfinding import Signposts
+from .wayfinding import FlowField
 
 # A wanderer's turn in one step, and the share of it that is left in the next.
-_WHIM, _WHIM_KEPT, _SWERVE_KEPT = np.radians(6), 0.75, 0.3
+_JITTER, _JITTER_KEPT, _SWERVE_KEPT = np.radians(6), 0.75, 0.3
 _PACKING = 0.55  # the share of the ground that a gathering covers
 # Steps without coming nearer after which a walker stays put. A step spent standing counts more.
 _PATIENCE, _STANDING = 24, 12
 
 
-class Aim(Protocol):
+class Behaviour(Protocol):
     def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
         """How far to the left each walker would like to turn."""
 
@@ -24,48 +24,48 @@ class Aim(Protocol):
         """How much further each wants to go. Zero once it has arrived."""
 
 
-class Wandering:
+class Wander:
     def __init__(self, region: Region, count: int, random: np.random.Generator) -> None:
         self._region, self._random = region, random
-        self._whim = random.normal(0, _WHIM, count)
+        self._jitter = random.normal(0, _JITTER, count)
         self._heading: Vectors | None = None
 
     def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
-        fresh = self._random.normal(0, _WHIM * np.sqrt(1 - _WHIM_KEPT**2), len(position))
+        fresh = self._random.normal(0, _JITTER * np.sqrt(1 - _JITTER_KEPT**2), len(position))
         if self._heading is not None:
             # One who has had to swerve bends on a little, and so does not hug a wall for ever.
-            swerve = angle_about(self._heading, heading, up) - self._whim
-            self._whim += np.clip(_SWERVE_KEPT * swerve, -_WHIM, _WHIM)
-        self._whim, self._heading = _WHIM_KEPT * self._whim + fresh, heading
+            swerve = angle_about(self._heading, heading, up) - self._jitter
+            self._jitter += np.clip(_SWERVE_KEPT * swerve, -_JITTER, _JITTER)
+        self._jitter, self._heading = _JITTER_KEPT * self._jitter + fresh, heading
         home = self._region.center - position
         leaving = smoothstep(-dot(heading, unit(home)), -0.4, 0.0)
         strayed = leaving * smoothstep(length(home) / self._region.radius, 0.75, 1.0)
-        return self._whim + strayed * angle_about(heading, home, up)
+        return self._jitter + strayed * angle_about(heading, home, up)
 
     def reach(self, position: Vectors, pairs: Pairs) -> Floats:
         return np.full(len(position), np.inf)
 
 
-def rim_of(keep_back: float, room: Floats) -> float:
+def gathering_radius(keep_back: float, room: Floats) -> float:
     """The radius of a gathering of these walkers."""
     return float(np.sqrt(keep_back**2 + np.sum(room**2) / _PACKING))
 
 
-class Gathering:
+class Arrive:
     """The first to come stop in a ring round the target, and later ones fill in behind."""
 
-    def __init__(self, signposts: Signposts, keep_back: float, room: Floats) -> None:
-        self._signposts, self._keep_back, self._room = signposts, keep_back, room
-        self._before: Vectors = signposts.target
+    def __init__(self, flow: FlowField, keep_back: float, room: Floats) -> None:
+        self._flow, self._keep_back, self._room = flow, keep_back, room
+        self._before: Vectors = flow.target
         self._going: Vectors = np.zeros(3)
         self._arrived: Flags = np.zeros(len(room), bool)
         self._nearest, self._waited = np.full(len(room), np.inf), np.zeros(len(room))
 
     def turn(self, position: Vectors, heading: Vectors, up: Vectors) -> Floats:
-        return angle_about(heading, self._signposts.aim_from(position) - position, up)
+        return angle_about(heading, self._flow.waypoint_from(position) - position, up)
 
     def reach(self, position: Vectors, pairs: Pairs) -> Floats:
-        room, onward = self._room, self._signposts.target - position
+        room, onward = self._room, self._flow.target - position
         distance = length(onward)
         gains = distance < self._nearest - 0.5 * room
         self._nearest = np.where(gains, distance, self._nearest)
@@ -79,7 +79,7 @@ class Gathering:
         ahead = dot(position[other] - position[own], unit(onward[own])) > 0.6 * apart
         walkers = np.arange(len(room))
         # Those who would only lengthen a queue go round to where the gathering is thinner.
-        rim = rim_of(self._keep_back, room[self._arrived]) + room
+        rim = gathering_radius(self._keep_back, room[self._arrived]) + room
         self._arrived |= np.isin(walkers, own[touches & ahead]) & (distance < rim)
         is_there = np.isin(walkers, own[touches]) | (distance < rim + 3 * room)
         # It would rather not end up with its back to the target.

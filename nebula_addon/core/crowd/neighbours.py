@@ -39,7 +39,7 @@ def pairs_within(points: Vectors, others: Vectors, reach: float) -> Pairs:
     return pairs.where(np.lexsort((pairs.distance, pairs.own)))
 
 
-def thinned(points: Vectors, spacing: float) -> Vectors:
+def one_per_cell(points: Vectors, spacing: float) -> Vectors:
     """One point from each cell of a grid."""
     return points[np.unique(_keys(_cells(points, spacing)), return_index=True)[1]]
 

@@ -23,7 +23,7 @@ class Band(NamedTuple):
         return (self.inner + self.outer) / 2
 
 
-class Circles(NamedTuple):
+class CircularOrbits(NamedTuple):
     start: Vectors
     axis: Vectors
 
@@ -38,7 +38,7 @@ def roomy_radius(inner: float, room: Floats) -> float:
     return float(np.sqrt((inner + 2 * room.max()) ** 2 + np.sum(room**2) / _FULLEST))
 
 
-def ring(band: Band, radii: Floats, random: np.random.Generator) -> Circles:
+def ring(band: Band, radii: Floats, random: np.random.Generator) -> CircularOrbits:
     """Even over the band's area, for bodies of these radii."""
     count = len(radii)
     distance = np.sqrt(random.uniform((band.inner + radii) ** 2, (band.outer - radii) ** 2))
@@ -46,10 +46,10 @@ def ring(band: Band, radii: Floats, random: np.random.Generator) -> Circles:
     node, phase = random.uniform(0, 2 * np.pi, (2, count))
     axis = _across(np.broadcast_to(UP, (count, 3)), node) * np.sin(tilt)[:, None]
     axis += UP * np.cos(tilt)[:, None]
-    return Circles(_across(axis, phase) * distance[:, None], axis)
+    return CircularOrbits(_across(axis, phase) * distance[:, None], axis)
 
 
-def fleet(band: Band, room: Floats, random: np.random.Generator) -> Circles:
+def fleet(band: Band, room: Floats, random: np.random.Generator) -> CircularOrbits:
     """Orbits that never meet if all take as long for a lap. It stops short if the band is full."""
     start, axis, quarter = np.zeros((3, len(room), 3))
     distances = np.zeros(len(room))
@@ -62,10 +62,10 @@ def fleet(band: Band, room: Floats, random: np.random.Generator) -> Circles:
             if len(fits := np.setdiff1d(np.arange(_TRIES_AT_ONCE), row[gap < needed[near]])):
                 break
         else:
-            return Circles(start[:ship], axis[:ship])
+            return CircularOrbits(start[:ship], axis[:ship])
         start[ship], axis[ship] = tried.start[fits[0]], tried.axis[fits[0]]
         quarter[ship], distances[ship] = tried.quarter[fits[0]], length(start[ship])
-    return Circles(start, axis)
+    return CircularOrbits(start, axis)
 
 
 def _across(axis: Vectors, angle: Floats) -> Vectors:

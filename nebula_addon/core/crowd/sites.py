@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..math.arrays import Flags, Floats, Indices, Vectors, cross, length
-from .land import Bodies, Land, random_headings
 from .neighbours import pairs_within
+from .walkable import Colliders, WalkableArea, random_headings
 
 _ELBOW_ROOM = 1.15  # of the room that walkers need, so that they can set off
 _TRIES_A_ROUND = 200
@@ -33,7 +33,7 @@ class Region:
         """A little too much, as triangles on its rim count whole."""
         return float(self._areas_so_far[-1]) if len(self.corners) else 0.0
 
-    def draw(self, count: int, random: np.random.Generator) -> Vectors:
+    def sample(self, count: int, random: np.random.Generator) -> Vectors:
         chosen = np.searchsorted(self._areas_so_far, random.uniform(0, self.area, count))
         return np.einsum("pc,pci->pi", random.dirichlet(np.ones(3), count), self.corners[chosen])
 
@@ -57,12 +57,12 @@ def region_of(corners: Vectors, center: Vectors, radius: float) -> Region:
 
 
 def find_sites(
-    land: Land,
+    walkable: WalkableArea,
     region: Region,
-    bodies: Bodies,
+    colliders: Colliders,
     room: Floats,
     taken: tuple[Vectors, Floats],
-    allows: Callable[[Vectors, Bodies], Flags],
+    allows: Callable[[Vectors, Colliders], Flags],
     random: np.random.Generator,
 ) -> tuple[Vectors, Flags]:
     """A place for each, and which have one. `room` is a radius, as is each that is `taken`."""
@@ -72,15 +72,15 @@ def find_sites(
     while region.area and not placed.all() and fruitless < _FULL_AFTER:
         waiting = np.flatnonzero(~placed)
         who = np.resize(waiting, max(len(waiting), _TRIES_A_ROUND))
-        tried = region.draw(len(who), random)
+        tried = region.sample(len(who), random)
         fruitless += len(who)
         fits = region.holds(tried)
         fits[_crowded(tried, room[who], places[placed], room[placed])[0]] = False
         who, tried = who[fits], tried[fits]
-        fits = land.can_stand(
-            tried, random_headings(land.ground.up_at(tried), random), bodies.of(who)
+        fits = walkable.can_stand(
+            tried, random_headings(walkable.ground.up_at(tried), random), colliders.of(who)
         )
-        fits[fits] = allows(tried[fits], bodies.of(who[fits]))
+        fits[fits] = allows(tried[fits], colliders.of(who[fits]))
         who, first = np.unique(who[fits], return_index=True)
         tried = tried[fits][first]
         own, other = _crowded(tried, room[who], tried, room[who])

@@ -21,9 +21,9 @@ from ..math.arrays import (
     unit,
 )
 from ..math.signals import sample
-from .aims import Aim
-from .land import RUNG, Bodies, Land, along_way
+from .aims import Behaviour
 from .neighbours import Pairs, pairs_within
+from .walkable import RUNG, Colliders, WalkableArea, distances_along
 
 LONGEST_STEP = 1.6  # body radii
 # The moves. The first turn is replaced by the one that the walker wants.
@@ -42,7 +42,7 @@ _KEEPING_RIGHT = 0.1  # so that two who meet head on pass each other
 
 @dataclass(frozen=True)
 class Walkers:
-    bodies: Bodies
+    colliders: Colliders
     room: Floats  # a radius that no other's may overlap
     step: Floats  # how far each goes in one step of time
 
@@ -56,11 +56,11 @@ class DynamicObstacles:
 
 
 def steer(
-    land: Land,
+    walkable: WalkableArea,
     walkers: Walkers,
     start: Vectors,
     heading: Vectors,
-    aim: Aim,
+    behaviour: Behaviour,
     others: DynamicObstacles,
 ) -> Vectors:
     """Where all are at each step, shaped (steps + 1, walkers, 3)."""
@@ -69,24 +69,24 @@ def steer(
     moves: Vectors = heading * walkers.step[:, None]
     pivot: Floats = np.zeros(len(start))
     for step in range(len(others.places) - 1):
-        position, up = places[-1], land.ground.up_at(places[-1])
+        position, up = places[-1], walkable.ground.up_at(places[-1])
         heading = unit(tangent_part(heading, up))
         pairs = pairs_within(position, position, sight)
         pairs = pairs.where(pairs.own != pairs.other)
-        wanted = aim.turn(position, heading, up)
+        wanted = behaviour.turn(position, heading, up)
         turns = np.tile(_TURNS, (len(start), 1))
         turns[:, 0] = np.clip(wanted, -_MOST_WANTED, _MOST_WANTED)
-        ways = _turned(heading[:, None], up[:, None], turns)
+        directions = _turned(heading[:, None], up[:, None], turns)
         # Slower than the slowest pace a walk is a shuffle, so it stands instead.
-        reach = aim.reach(position, pairs)[:, None]
+        reach = behaviour.reach(position, pairs)[:, None]
         lengths = np.minimum(walkers.step[:, None] * _PACES, reach)
         lengths *= reach >= _PACES[-1] * walkers.step[:, None]
 
-        options = ways[:, :, None] * lengths[:, None, :, None]
+        options = directions[:, :, None] * lengths[:, None, :, None]
         costs = _effort(turns, wanted) - _STANDING
-        costs += _meetings(pairs.nearest(_MOST_NEIGHBOURS), position, moves, room, options)
-        costs += _crossings(others, step, position, room, options, sight)
-        moves = _best_moves(land, walkers, position, ways, lengths, costs)
+        costs += _walker_costs(pairs.nearest(_MOST_NEIGHBOURS), position, moves, room, options)
+        costs += _obstacle_costs(others, step, position, room, options, sight)
+        moves = _best_moves(walkable, walkers, position, directions, lengths, costs)
         moves = _giving_way(pairs, position, moves, room)
         # One who is stuck turns on the spot, and keeps on the same way round until it is free.
         stuck = length(moves) == 0
@@ -117,7 +117,7 @@ def _closest(apart: Vectors, closing: Vectors, first: float, last: float) -> tup
     return length(apart - closing * when[..., None]), when
 
 
-def _meetings(
+def _walker_costs(
     pairs: Pairs, position: Vectors, moves: Vectors, room: Floats, options: Vectors
 ) -> Floats:
     """The cost of each of (walkers, turns, paces, 3), if all others keep on as they are."""
@@ -132,7 +132,7 @@ def _meetings(
     return _totals(own, cost, len(position))
 
 
-def _crossings(
+def _obstacle_costs(
     others: DynamicObstacles,
     step: int,
     position: Vectors,
@@ -165,24 +165,31 @@ def _totals(own: Indices, costs: Floats, count: int) -> Floats:
 
 
 def _best_moves(
-    land: Land, walkers: Walkers, position: Vectors, ways: Vectors, lengths: Floats, costs: Floats
+    walkable: WalkableArea,
+    walkers: Walkers,
+    position: Vectors,
+    directions: Vectors,
+    lengths: Floats,
+    costs: Floats,
 ) -> Vectors:
     """Costs are relative to standing. Rays are slow, so only a way that may be best is felt."""
-    rung = RUNG * walkers.bodies.radius
+    rung = RUNG * walkers.colliders.radius
     rungs = int(np.ceil((walkers.step / rung).max())) + _RUNGS_PAST_A_STEP
-    points = np.zeros((*ways.shape[:2], rungs + 1, 3))
-    felt, going = np.zeros(ways.shape[:2], bool), np.flatnonzero(lengths[:, 0] > 0)
+    points = np.zeros((*directions.shape[:2], rungs + 1, 3))
+    probed, going = np.zeros(directions.shape[:2], bool), np.flatnonzero(lengths[:, 0] > 0)
     while True:
         going = going[costs[going].min(axis=(1, 2)) < 0]
         turn, pace = np.divmod(costs.reshape(len(costs), -1)[going].argmin(axis=1), len(_PACES))
-        if (known := felt[going, turn]).all():
+        if (known := probed[going, turn]).all():
             break
         new = going[~known], turn[~known]
         who = new[0]
-        way = land.way_ahead(position[who], ways[new], walkers.bodies.of(who), rungs)
-        points[new], felt[new] = way.points, True
-        too_far = lengths[who] > way.free[:, None]
-        shortfall = np.maximum(1 - way.free / (rungs * rung[who]), 0)[:, None]
+        ahead = walkable.look_ahead(
+            position[who], directions[new], walkers.colliders.of(who), rungs
+        )
+        points[new], probed[new] = ahead.points, True
+        too_far = lengths[who] > ahead.free[:, None]
+        shortfall = np.maximum(1 - ahead.free / (rungs * rung[who]), 0)[:, None]
         costs[new] += np.where(too_far, np.inf, _DEAD_END * shortfall * (0.5 + _PACES / 2))
     moves = np.zeros_like(position)
     moves[going] = _along(points[going, turn], lengths[going, pace]) - position[going]
@@ -190,7 +197,7 @@ def _best_moves(
 
 
 def _along(points: Vectors, distance: Floats) -> Vectors:
-    along, rows = along_way(points), np.arange(len(points))
+    along, rows = distances_along(points), np.arange(len(points))
     before = np.minimum((along <= distance[:, None]).sum(axis=1), along.shape[1] - 1) - 1
     start, end = along[rows, before], along[rows, before + 1]
     share = np.minimum((distance - start) / np.maximum(end - start, TINY), 1)

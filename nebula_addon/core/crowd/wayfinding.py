@@ -6,84 +6,86 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.arrays import Flags, Floats, Indices, Vectors, length
-from .land import Bodies, Land, random_headings
-from .neighbours import Pairs, pairs_within, thinned
+from .neighbours import Pairs, one_per_cell, pairs_within
 from .sites import Region
+from .walkable import Colliders, WalkableArea, random_headings
 
-_MOST_KNOTS = 3000
+_MOST_NODES = 3000
 _FINEST, _COARSEST_TRUSTED = 1.5, 5.0  # the net's spacing, in body radii
 _LINK = 1.9  # spacings
-_KNOTS_AHEAD = 3
+_NODES_AHEAD = 3
 # What a length costs beside bad ground, and on it. The net is too coarse to rule a way out.
 _BESIDE, _BLOCKED = 3.0, 60.0
 
 
 @dataclass(frozen=True)
-class Signposts:
+class FlowField:
     target: Vectors
-    knots: Vectors
-    aims: Vectors  # where to head for from each knot
+    nodes: Vectors
+    waypoints: Vectors  # where to head for from each knot
     open: Flags  # whether the way from it is unbroken
     reach: float
 
-    def aim_from(self, points: Vectors) -> Vectors:
-        nearest = pairs_within(points, self.knots, self.reach).nearest(1)
-        aims = np.tile(self.target, (len(points), 1))
-        aims[nearest.own] = self.aims[nearest.other]
-        return aims
+    def waypoint_from(self, points: Vectors) -> Vectors:
+        nearest = pairs_within(points, self.nodes, self.reach).nearest(1)
+        waypoints = np.tile(self.target, (len(points), 1))
+        waypoints[nearest.own] = self.waypoints[nearest.other]
+        return waypoints
 
-    def leads_from(self, points: Vectors) -> Flags:
-        nearest = pairs_within(points, self.knots, self.reach).nearest(1)
+    def is_reachable(self, points: Vectors) -> Flags:
+        nearest = pairs_within(points, self.nodes, self.reach).nearest(1)
         return np.isin(np.arange(len(points)), nearest.own[self.open[nearest.other]])
 
 
-def signposts_to(
+def flow_field_to(
     target: Vectors,
     keep_back: float,
-    land: Land,
+    walkable: WalkableArea,
     region: Region,
     body: tuple[float, float],
     random: np.random.Generator,
-) -> Signposts:
+) -> FlowField:
     """`body` is the radius and the height of a usual walker."""
     radius, height = body
-    spacing = max(_FINEST * radius, float(np.sqrt(region.area / _MOST_KNOTS)))
-    knots = thinned(region.draw(int(8 * region.area / spacing**2) + 1, random), spacing)
-    bodies = Bodies(np.full(len(knots), radius), np.full(len(knots), height))
-    good = land.can_stand(knots, random_headings(land.ground.up_at(knots), random), bodies)
-    links = pairs_within(knots, knots, _LINK * spacing)
+    spacing = max(_FINEST * radius, float(np.sqrt(region.area / _MOST_NODES)))
+    nodes = one_per_cell(region.sample(int(8 * region.area / spacing**2) + 1, random), spacing)
+    colliders = Colliders(np.full(len(nodes), radius), np.full(len(nodes), height))
+    good = walkable.can_stand(
+        nodes, random_headings(walkable.ground.up_at(nodes), random), colliders
+    )
+    links = pairs_within(nodes, nodes, _LINK * spacing)
     links = links.where(links.own < links.other)
-    blocked, costs = _tolls(land, knots, good, links, height)
+    blocked, costs = _link_costs(walkable, nodes, good, links, height)
 
-    to_go = length(knots - target)
+    to_go = length(nodes - target)
     nearest = max(keep_back, float(to_go[good].min() if good.any() else 0))
     ends = np.flatnonzero(good & (to_go <= nearest + spacing))
-    onward, broken = _cheapest_ways(len(knots), ends, links, costs, blocked)
-    ahead = np.arange(len(knots))
-    for _ in range(_KNOTS_AHEAD):
+    onward, broken = _dijkstra(len(nodes), ends, links, costs, blocked)
+    ahead = np.arange(len(nodes))
+    for _ in range(_NODES_AHEAD):
         ahead = onward[ahead]
-    aims = np.where((onward[ahead] == ahead)[:, None], target, knots[ahead])
+    waypoints = np.where((onward[ahead] == ahead)[:, None], target, nodes[ahead])
     is_coarse = spacing > _COARSEST_TRUSTED * radius
     unbroken, kept = ~broken | is_coarse, good | is_coarse
-    return Signposts(target, knots[kept], aims[kept], unbroken[kept], _LINK * spacing)
+    return FlowField(target, nodes[kept], waypoints[kept], unbroken[kept], _LINK * spacing)
 
 
-def _tolls(
-    land: Land, knots: Vectors, good: Flags, links: Pairs, height: float
+def _link_costs(
+    walkable: WalkableArea, nodes: Vectors, good: Flags, links: Pairs, height: float
 ) -> tuple[Flags, Floats]:
     """Which links are blocked, and what each costs."""
     own, other, distance = links
     blocked = ~(good[own] & good[other])
-    beside = np.isin(np.arange(len(knots)), [own[blocked], other[blocked]])
-    rise = land.ground.rise(knots[:1], knots)
-    blocked |= np.abs(rise[other] - rise[own]) > distance * np.sin(land.max_slope)
+    beside = np.isin(np.arange(len(nodes)), [own[blocked], other[blocked]])
+    rise = walkable.ground.rise(nodes[:1], nodes)
+    blocked |= np.abs(rise[other] - rise[own]) > distance * np.sin(walkable.max_slope)
     doubtful = ~blocked & (beside[own] | beside[other])
-    blocked[doubtful] = ~land.sees(knots[own[doubtful]], knots[other[doubtful]], 0.2 * height)
-    toll = np.where(blocked, _BLOCKED, np.where(beside[own] & beside[other], _BESIDE, 1.0))
-    return blocked, distance * toll
+    blocked[doubtful] = ~walkable.sees(nodes[own[doubtful]], nodes[other[doubtful]], 0.2 * height)
+    penalty = np.where(blocked, _BLOCKED, np.where(beside[own] & beside[other], _BESIDE, 1.0))
+    return blocked, distance * penalty
 
 
-def _cheapest_ways(
+def _dijkstra(
     count: int, ends: Indices, links: Pairs, costs: Floats, blocked: Flags
 ) -> tuple[Indices, Flags]:
     """Each knot's next on its way to an end, and whether that way is broken (Dijkstra)."""
@@ -95,11 +97,11 @@ def _cheapest_ways(
     onward, broken, done = np.arange(count), np.ones(count, bool), set()
     waiting = [(0.0, end, end, False) for end in ends.tolist()]
     while waiting:
-        total, knot, previous, is_broken = heapq.heappop(waiting)
-        if knot not in done:
-            done.add(knot)
-            onward[knot], broken[knot] = previous, is_broken
-            for other, cost, is_blocked in leaving[knot]:
+        total, node, previous, is_broken = heapq.heappop(waiting)
+        if node not in done:
+            done.add(node)
+            onward[node], broken[node] = previous, is_broken
+            for other, cost, is_blocked in leaving[node]:
                 if other not in done:
-                    heapq.heappush(waiting, (total + cost, other, knot, is_broken or is_blocked))
+                    heapq.heappush(waiting, (total + cost, other, node, is_broken or is_blocked))
     return onward, broken

@@ -73,7 +73,7 @@ class CameraView(NamedTuple):
     looking: Quaternions
 
 
-class _Pursuit(NamedTuple):
+class _SpringArm(NamedTuple):
     level: Quaternions  # carried along with the target, with no turn about its up
     facing: Quaternions
     trail: Vectors  # how far the camera lags behind the target, in `level`
@@ -98,7 +98,7 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> CameraVi
     trail += (first_trail - trail) * seams[:, None]
     if settings.view == "FIRST_PERSON":
         return _first_person(settings, around.path_world, facing, trail)
-    return _third_person(settings, subject, around, _Pursuit(level, facing, trail, seams))
+    return _third_person(settings, subject, around, _SpringArm(level, facing, trail, seams))
 
 
 def _first_person(
@@ -110,9 +110,9 @@ def _first_person(
 
 
 def _third_person(
-    settings: Follow, subject: Subject, around: Surroundings, pursuit: _Pursuit
+    settings: Follow, subject: Subject, around: Surroundings, arm: _SpringArm
 ) -> CameraView:
-    level, facing, trail, seams = pursuit
+    level, facing, trail, seams = arm
     up, forward = up_of(facing), forward_of(facing)
     # However fast the target is, it stays in the picture, and is never passed over.
     boom = np.maximum(np.hypot(settings.distance, settings.height - settings.aim_height), TINY)

@@ -22,7 +22,7 @@ _RIVALRY = 16
 _PAST_RANGE = 1.15
 
 
-class Outlook(NamedTuple):
+class SkyInputs(NamedTuple):
     """One entry a frame. Lengths are in air heights."""
 
     up_world: Vectors
@@ -34,7 +34,7 @@ class Outlook(NamedTuple):
     horizon: Floats  # how distinct it is: 0 midway between two planets
 
 
-class _Seen(NamedTuple):
+class _SourceView(NamedTuple):
     """One source, from the eye."""
 
     up_world: Vectors
@@ -55,11 +55,11 @@ def density(altitude: Floats) -> Floats:
     return (1 - share) ** 4 * (1 + 4 * share)
 
 
-def outlook(
+def sky_inputs(
     eye_world: Vectors, sun_world: Vectors, sources: Sequence[Source], air_heights: Sequence[float]
-) -> Outlook:
+) -> SkyInputs:
     """There must be a source."""
-    each = [_seen(eye_world, *pair) for pair in zip(sources, air_heights, strict=True)]
+    each = [_source_view(eye_world, *pair) for pair in zip(sources, air_heights, strict=True)]
     up, radius, altitude, claim, in_range = map(np.array, zip(*each, strict=True))
     weights = _weights(np.array([source.priority for source in sources]), claim, in_range)
     presence = weights.sum(axis=0)
@@ -74,7 +74,7 @@ def outlook(
     air = blend(density(altitude))
     undisputed = smoothstep(shares.max(axis=0), 0.5, 0.98)
     horizon = undisputed + (1 - undisputed) * air * length(blend(up)) ** 2
-    return Outlook(
+    return SkyInputs(
         unit_or(blend(up), UP),
         sun_world,
         np.where(length(sun_world) > 0, sun_height, -1.0),
@@ -85,7 +85,7 @@ def outlook(
     )
 
 
-def _seen(eye_world: Vectors, source: Source, air_height: float) -> _Seen:
+def _source_view(eye_world: Vectors, source: Source, air_height: float) -> _SourceView:
     shape = source.shape or Sphere(source.radius)
     points = (eye_world - origin(source.world))[:, None] @ source.world[:, :3, :3]
     height = shape.locate(points).height
@@ -98,7 +98,7 @@ def _seen(eye_world: Vectors, source: Source, air_height: float) -> _Seen:
     is_flat = source.invert or isinstance(shape, Plane)
     radius = _FLAT if is_flat else np.clip(shape.thickness / air_height, 1 / _FLAT, _FLAT)
     altitude = np.maximum(-height[:, 0], 0) if source.invert else gap
-    return _Seen(
+    return _SourceView(
         -unit(pull),
         np.full_like(gap, radius),
         np.minimum(altitude / air_height, _FARTHEST),

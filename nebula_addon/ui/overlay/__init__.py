@@ -19,7 +19,7 @@ from ...scene.properties import scene_settings, uses_nebula
 from ...workflows.preview import live
 from ..windows import redraw_views
 from . import paint
-from .picture import Picture
+from .picture import SceneOverlay
 from .sketch import Label
 
 _SLICE_SECONDS = 0.02
@@ -27,14 +27,14 @@ _RETRY_SECONDS = 0.25
 
 
 @dataclass
-class _State:
-    pictures: dict[int, Picture] = field(default_factory=dict)  # by scene
+class _OverlayState:
+    overlays: dict[int, SceneOverlay] = field(default_factory=dict)  # by scene
     outdated: set[int] = field(default_factory=set)
     drawn: set[int] = field(default_factory=set)  # since its last edit
     labels: list[Label] = field(default_factory=list)  # of the view that is being drawn
 
 
-_state = _State()
+_state = _OverlayState()
 
 
 def _is_on(scene: Scene) -> bool:
@@ -56,13 +56,13 @@ def _draw_lines() -> None:
     if not space.overlay.show_overlays or not _is_on(scene):
         return
     key = scene.session_uid
-    picture = _state.pictures.setdefault(key, Picture())
+    overlay = _state.overlays.setdefault(key, SceneOverlay())
     _state.drawn.add(key)
-    if not picture.survey.reaches(scene):
+    if not overlay.survey.reaches(scene):
         _state.outdated.add(key)
-    if (key in _state.outdated or picture.survey.waiting) and not _timer_runs():
+    if (key in _state.outdated or overlay.survey.waiting) and not _timer_runs():
         bpy.app.timers.register(_catch_up)
-    sketch = picture.sketch(scene, paint.view_of(context), _local_view(context))
+    sketch = overlay.sketch(scene, paint.view_of(context), _local_view(context))
     paint.paint_lines(context, sketch)
     _state.labels = sketch.labels
 
@@ -86,14 +86,14 @@ def _catch_up() -> float | None:
     if _is_busy():
         return _RETRY_SECONDS
     for window in bpy.context.window_manager.windows:
-        if window.scene.session_uid in _state.pictures and _is_on(window.scene):
+        if window.scene.session_uid in _state.overlays and _is_on(window.scene):
             _survey(window.scene, window.view_layer)
             redraw_views(window)
     return None
 
 
 def _survey(scene: Scene, view_layer: ViewLayer) -> None:
-    survey, deadline = _state.pictures[scene.session_uid].survey, time.monotonic() + _SLICE_SECONDS
+    survey, deadline = _state.overlays[scene.session_uid].survey, time.monotonic() + _SLICE_SECONDS
     if scene.session_uid in _state.outdated:
         _state.outdated.discard(scene.session_uid)
         survey.begin(scene, view_layer)
@@ -104,7 +104,7 @@ def _survey(scene: Scene, view_layer: ViewLayer) -> None:
 
 
 def _on_edit(scene: Scene, depsgraph: Any) -> None:
-    if (key := scene.session_uid) not in _state.pictures:
+    if (key := scene.session_uid) not in _state.overlays:
         return
     _state.outdated.add(key)
     if key in _state.drawn and _is_on(scene) and not _is_busy():
@@ -113,19 +113,17 @@ def _on_edit(scene: Scene, depsgraph: Any) -> None:
 
 
 def _on_undo(*_arguments: object) -> None:
-    _state.outdated.update(_state.pictures)
+    _state.outdated.update(_state.overlays)
 
 
 def _on_load(*_arguments: object) -> None:
-    _state.pictures.clear()
+    _state.overlays.clear()
 
 
 @contextmanager
 def running() -> Iterator[None]:
     stages: tuple[Any, ...] = (_draw_lines, "POST_VIEW"), (_draw_labels, "POST_PIXEL")
-    handles = [
-        SpaceView3D.draw_handler_add(draw, (), "WINDOW", scratch) for draw, scratch in stages
-    ]
+    handles = [SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage) for draw, stage in stages]
     with listening(
         first=True,  # ahead of the preview, which then finds its few frames already solved
         depsgraph_update_post=_on_edit,
@@ -136,6 +134,6 @@ def running() -> Iterator[None]:
         yield
     for handle in handles:
         SpaceView3D.draw_handler_remove(handle, "WINDOW")
-    _state.pictures.clear()
+    _state.overlays.clear()
     if _timer_runs():
         bpy.app.timers.unregister(_catch_up)

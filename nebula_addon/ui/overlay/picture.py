@@ -12,7 +12,7 @@ from .fields import FieldSketcher
 from .sketch import Sketch, View
 
 
-class Picture:
+class SceneOverlay:
     """For one scene. Sketching only reads, so it is safe while Blender draws."""
 
     def __init__(self) -> None:

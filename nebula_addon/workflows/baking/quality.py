@@ -13,7 +13,7 @@ from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
 from ...core.motion import Motion, Result
 from ...core.motions.align.correction import against
-from ...core.quality import Measure, Quality, Tread
+from ...core.quality import Measure, Quality, SoleSamples
 from ...core.world.gravity import field_along
 from ...scene.dependencies import pulling_sources
 from ...scene.evaluate.sampling import Sampler
@@ -122,7 +122,7 @@ def _footing(
         clearance -= np.percentile(clearance, 10, axis=0)
     ends = np.cumsum([foot.shape[1] for foot in feet])[:-1]
     columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
-    treads = [Tread(*foot) for foot in zip(*columns, strict=True)]
+    treads = [SoleSamples(*foot) for foot in zip(*columns, strict=True)]
     return quality.slide(treads, body / height, up, first, reader.fps), quality.sink(treads, first)
 
 

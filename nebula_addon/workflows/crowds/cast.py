@@ -28,7 +28,7 @@ _MARGIN = 1.1  # a walker rounds its corners, and so strays a little from its ke
 
 
 @dataclass(frozen=True)
-class Clearance:
+class WalkerMetrics:
     """A walker's measurements, at size one."""
 
     radius: float
@@ -39,11 +39,11 @@ class Clearance:
 
 
 @dataclass(frozen=True)
-class Player:
+class Prototype:
     """A pattern that walks."""
 
     pattern: Pattern
-    figure: Clearance
+    metrics: WalkerMetrics
     world: Matrices
     speed: float  # its model's, if that has a steady one
     keeps_scale: bool
@@ -53,7 +53,7 @@ class Player:
         return size_and_shape(self.world)[0]
 
 
-def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
+def prepare_walker(scene: Scene, pattern: Pattern, crowd: Object) -> Prototype:
     """Set a pattern walking by location keys, which each of its copies is then given."""
     own, top = settings(crowd).crowd, pattern.top
     playing = top.animation_data.action if top.animation_data else None
@@ -75,11 +75,11 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
     pattern.detach(world, keeps_scale)
     walk.route, walk.speed, walk.loop, walk.ground = "KEYS", 0, False, own.ground
     walk.target = walk.curve = None
-    figure = figure_of(motions_of(scene).look_at(scene), top, world)
-    return Player(pattern, figure, world, speed, keeps_scale)
+    metrics = measure_walker(motions_of(scene).look_at(scene), top, world)
+    return Prototype(pattern, metrics, world, speed, keeps_scale)
 
 
-def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance:
+def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> WalkerMetrics:
     gait = read_gait(reader, walker, world)
     with puppet_of(reader.character(walker), reader.scene) as evaluator:
         clip = evaluator.clip(settings(walker).walk.action)
@@ -94,4 +94,6 @@ def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
     pace = gait.walk.pace * reader.fps
-    return Clearance(_MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem)
+    return WalkerMetrics(
+        _MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem
+    )

@@ -10,7 +10,7 @@ from ...core.math.arrays import Floats, Indices
 from ...scene.properties import settings
 
 
-class Draw(NamedTuple):
+class Spawns(NamedTuple):
     """One entry a member."""
 
     slot: Indices
@@ -18,25 +18,25 @@ class Draw(NamedTuple):
     size: Floats
     random: np.random.Generator  # for all else
 
-    def without(self, slots: Iterable[int]) -> "Draw":
+    def without(self, slots: Iterable[int]) -> "Spawns":
         left = ~np.isin(self.slot, list(slots))
-        return Draw(self.slot[left], self.model[left], self.size[left], self.random)
+        return Spawns(self.slot[left], self.model[left], self.size[left], self.random)
 
 
-class Plan(NamedTuple):
+class ScatterPlan(NamedTuple):
     """Nothing can fail from here on."""
 
-    dress: Callable[[Object, int], None]  # gives the copy with this index its place and motion
+    apply: Callable[[Object, int], None]  # gives the copy with this index its place and motion
     warnings: list[str]
     radii: tuple[float, ...] = ()  # between which a fleet or a ring stays
 
 
-def draw_for(crowd: Object, shares: list[int]) -> Draw:
+def random_spawns(crowd: Object, shares: list[int]) -> Spawns:
     """`shares` has the index of a model for each time that it is listed."""
     own = settings(crowd).crowd
     random = np.random.default_rng(own.seed)
     size = own.size * varied(random, own.count, own.size_variation)
-    return Draw(np.arange(own.count), np.resize(shares, own.count), size, random)
+    return Spawns(np.arange(own.count), np.resize(shares, own.count), size, random)
 
 
 def varied(random: np.random.Generator, count: int, share: float) -> Floats:

@@ -16,21 +16,21 @@ from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import planet_frame
 from ...scene.properties import is_driven, settings
 from ...scene.reader import SceneReader
-from .cast import Clearance, Player, figure_of
+from .cast import Prototype, WalkerMetrics, measure_walker
 
 
-def bystanders_of(
+def _read_obstacles(
     reader: SceneReader,
     crowd: Object,
-    models: dict[Object, Player],
+    models: dict[Object, Prototype],
     frames: Floats,
     replaced: set[Object],
 ) -> tuple[DynamicObstacles, list[str]]:
     """With a warning for each whose way cannot be told."""
     own = settings(crowd).crowd
-    figures: dict[object, Clearance] = {
-        (settings(player.pattern.top).walk.action, model.data): player.figure
-        for model, player in models.items()
+    measured: dict[object, WalkerMetrics] = {
+        (settings(prototype.pattern.top).walk.action, model.data): prototype.metrics
+        for model, prototype in models.items()
     }
     places: list[Vectors] = [np.zeros((len(frames), 0, 3))]
     room, warnings = [], []
@@ -38,22 +38,22 @@ def bystanders_of(
         (world,) = worlds_at_start(reader, [obj])
         try:
             if obj in models:
-                figure = models[obj].figure
-            elif not (figure := figures.get(kind := (settings(obj).walk.action, obj.data))):
-                figure = figures[kind] = figure_of(reader, obj, world)
+                metrics = models[obj].metrics
+            elif not (metrics := measured.get(kind := (settings(obj).walk.action, obj.data))):
+                metrics = measured[kind] = measure_walker(reader, obj, world)
             places.append(_places(reader, obj, own.planet, frames)[:, None])
         except NebulaError as error:
             warnings.append(f"it does not steer round {error}")
         else:
-            room.append(figure.radius * size_and_shape(world)[0] + own.spacing / 2)
+            room.append(metrics.radius * size_and_shape(world)[0] + own.spacing / 2)
     return DynamicObstacles(np.concatenate(places, axis=1), np.array(room)), warnings
 
 
 def _others(
-    reader: SceneReader, crowd: Object, models: dict[Object, Player], replaced: set[Object]
+    reader: SceneReader, crowd: Object, models: dict[Object, Prototype], replaced: set[Object]
 ) -> list[Object]:
     planet, layer = settings(crowd).crowd.planet, reader.scene.view_layers[0]
-    ours = replaced | {player.pattern.top for player in models.values()}
+    ours = replaced | {prototype.pattern.top for prototype in models.values()}
     walkers = [
         obj
         for obj in reader.actors

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.crowd import orbits
-from ...core.crowd.orbits import Band, Circles
+from ...core.crowd.orbits import Band, CircularOrbits
 from ...core.errors import setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Floats, Matrices, length, unit
@@ -19,7 +19,7 @@ from ...scene.read.shot import read_axes, read_source, source_settings
 from ...scene.reader import SceneReader
 from ...write import crowd_copies
 from ...write.crowd_copies import Pattern
-from .draw import Draw, Plan, varied
+from .draw import ScatterPlan, Spawns, varied
 
 # For radii that are left at zero: times the planet's highest point, and times the inner radius.
 _INNER, _OUTER = 1.3, 1.6
@@ -27,8 +27,10 @@ _TUMBLE_VARIATION = 0.6
 _MARGIN = 1.02
 
 
-def plan_orbiters(reader: SceneReader, crowd: Object, patterns: list[Pattern], draw: Draw) -> Plan:
-    own, random = settings(crowd).crowd, draw.random
+def plan_orbiters(
+    reader: SceneReader, crowd: Object, patterns: list[Pattern], spawns: Spawns
+) -> ScatterPlan:
+    own, random = settings(crowd).crowd, spawns.random
     tops = [pattern.top for pattern in patterns]
     planet_world, crowd_world, *worlds = worlds_at_start(reader, [own.planet, crowd, *tops])
     planet_world = about_center(own.planet, planet_world)
@@ -37,7 +39,7 @@ def plan_orbiters(reader: SceneReader, crowd: Object, patterns: list[Pattern], d
     )
     for pattern, world in zip(patterns, worlds, strict=True):
         _make_ready(pattern, world, crowd)
-    room = _MARGIN * draw.size * reaches[draw.model] + (own.kind == "FLEET") * own.spacing / 2
+    room = _MARGIN * spawns.size * reaches[spawns.model] + (own.kind == "FLEET") * own.spacing / 2
     band = _band(reader, crowd, planet_world, room)
     circles = _circles(crowd, band, room, random)
     start, axis = turned(without_scale(crowd_world), np.array(circles))
@@ -51,15 +53,15 @@ def plan_orbiters(reader: SceneReader, crowd: Object, patterns: list[Pattern], d
     stands = np.array(
         [frames_of(w[None], read_axes(t))[0] for t, w in zip(tops, worlds, strict=True)]
     )
-    turns = rotations.multiply(frames, rotations.inverse(stands[draw.model]))
+    turns = rotations.multiply(frames, rotations.inverse(stands[spawns.model]))
 
-    def dress(member: Object, index: int) -> None:
+    def apply(member: Object, index: int) -> None:
         location = origin(planet_world) + start[index]
-        crowd_copies.place(member, location, turns[index], draw.size[index], in_delta=False)
+        crowd_copies.place(member, location, turns[index], spawns.size[index], in_delta=False)
         orbit = settings(member).orbit
         orbit.axis, orbit.duration, orbit.day_length = axis[index], periods[index], tumbles[index]
 
-    return Plan(dress, [], (band.inner, band.outer))
+    return ScatterPlan(apply, [], (band.inner, band.outer))
 
 
 def _make_ready(pattern: Pattern, world: Matrices, crowd: Object) -> None:
@@ -112,7 +114,9 @@ def _band(reader: SceneReader, crowd: Object, planet_world: Matrices, room: Floa
     return band
 
 
-def _circles(crowd: Object, band: Band, room: Floats, random: np.random.Generator) -> Circles:
+def _circles(
+    crowd: Object, band: Band, room: Floats, random: np.random.Generator
+) -> CircularOrbits:
     if settings(crowd).crowd.kind == "RING":
         return orbits.ring(band, room, random)
     circles = orbits.fleet(band, room, random)

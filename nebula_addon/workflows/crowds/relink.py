@@ -33,8 +33,8 @@ def _points(user: ID) -> bool:
     return not (isinstance(user, _HOLDERS) or proxies.is_proxy(user))
 
 
-def step_aside(old: set[Object], references: dict[Object, Reference]) -> None:
-    """Free their names. Those that are claimed stay until `hand_over`."""
+def release_names(old: set[Object], references: dict[Object, Reference]) -> None:
+    """Free their names. Those that are claimed stay until `remap_users`."""
     proxies.hide(*references)
     crowd_copies.remove(old - references.keys())
     for obj in references:
@@ -43,7 +43,7 @@ def step_aside(old: set[Object], references: dict[Object, Reference]) -> None:
             collection.objects.unlink(obj)
 
 
-def hand_over(references: dict[Object, Reference], new: set[Object]) -> list[str]:
+def remap_users(references: dict[Object, Reference], new: set[Object]) -> list[str]:
     """Returns a warning for each that has no successor."""
     successors, warnings = {obj.name: obj for obj in new}, []
     for obj, reference in sorted(references.items(), key=lambda pair: pair[1]):

@@ -28,8 +28,8 @@ from ...write.crowd_copies import Pattern
 from ..preview import live
 from ..upkeep import follow_edits
 from . import relink
-from .cast import rehearse
-from .draw import Draw, Plan, draw_for
+from .cast import prepare_walker
+from .draw import ScatterPlan, Spawns, random_spawns
 from .models import checked_models
 from .orbiters import plan_orbiters
 from .walkers import plan_walkers
@@ -77,20 +77,20 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
         follow_edits()
         listed = checked_models(SceneReader(scene), crowd)
         models = list(dict.fromkeys(listed))
-        draw = draw_for(crowd, [*map(models.index, listed)])
+        spawns = random_spawns(crowd, [*map(models.index, listed)])
         census = edits.census(members.collection_of(crowd))
         old, references = census.replaceable, relink.references_to(census.replaceable)
-        kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(draw.slot)}
+        kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(spawns.slot)}
         freed = [obj for slot, own in census.edited.items() if slot not in kept for obj in own]
         # Walkers steer round those that are kept. An orbit stays free for the one that has it.
-        draw = draw.without(kept) if settings(crowd).crowd.kind == "WALKERS" else draw
+        spawns = spawns.without(kept) if settings(crowd).crowd.kind == "WALKERS" else spawns
         with _patterns_of(scene, crowd, models) as patterns:
-            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last, old)
+            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), spawns, last, old)
             collection = _collection_for(scene, crowd)
             edits.unmark(collection, freed + census.others)
-            relink.step_aside(old, references)
-            new = _make_members(collection, patterns, draw, plan, kept)
-        lost = relink.hand_over(references, members.copies_of(crowd)) if references else []
+            relink.release_names(old, references)
+            new = _make_members(collection, patterns, spawns, plan, kept)
+        lost = relink.remap_users(references, members.copies_of(crowd)) if references else []
         edits.mark(collection, new)
         keep_record(SceneReader(scene), crowd, last, plan.radii)
     live.wake()
@@ -167,16 +167,18 @@ def _plan(
     scene: Scene,
     crowd: Object,
     patterns: dict[Object, Pattern],
-    draw: Draw,
+    spawns: Spawns,
     last: int,
     replaced: set[Object],
-) -> Plan:
+) -> ScatterPlan:
     if settings(crowd).crowd.kind != "WALKERS":
-        return plan_orbiters(_reader_for(scene, crowd), crowd, list(patterns.values()), draw)
-    if not len(draw.slot):
-        return Plan(lambda _member, _index: None, [])
-    players = {model: rehearse(scene, pattern, crowd) for model, pattern in patterns.items()}
-    return plan_walkers(_reader_for(scene, crowd), crowd, players, draw, last, replaced)
+        return plan_orbiters(_reader_for(scene, crowd), crowd, list(patterns.values()), spawns)
+    if not len(spawns.slot):
+        return ScatterPlan(lambda _member, _index: None, [])
+    prototypes = {
+        model: prepare_walker(scene, pattern, crowd) for model, pattern in patterns.items()
+    }
+    return plan_walkers(_reader_for(scene, crowd), crowd, prototypes, spawns, last, replaced)
 
 
 def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
@@ -188,15 +190,19 @@ def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
 
 
 def _make_members(
-    collection: Collection, patterns: list[Pattern], draw: Draw, plan: Plan, kept: Container[int]
+    collection: Collection,
+    patterns: list[Pattern],
+    spawns: Spawns,
+    plan: ScatterPlan,
+    kept: Container[int],
 ) -> dict[int, Object]:
     for obj in (obj for pattern in patterns for obj in pattern.objects):
         obj.name = ".Nebula Pattern"  # out of the way of the members' names
     made = {}
-    for index, slot in enumerate(draw.slot.tolist()):
+    for index, slot in enumerate(spawns.slot.tolist()):
         if slot not in kept:
-            made[slot] = patterns[draw.model[index]].copy(slot + 1, collection)
-            plan.dress(made[slot], index)
+            made[slot] = patterns[spawns.model[index]].copy(slot + 1, collection)
+            plan.apply(made[slot], index)
     return made
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from bpy.types import Object
 
-from ...core.crowd.land import Bodies, Land
-from ...core.crowd.march import Muster, march
+from ...core.crowd.simulation import CrowdSetup, simulate_crowd
 from ...core.crowd.steering import LONGEST_STEP, DynamicObstacles, Walkers
+from ...core.crowd.walkable import Colliders, WalkableArea
 from ...core.errors import setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
@@ -29,9 +29,9 @@ from ...scene.properties import settings
 from ...scene.read.bodies import read_ground
 from ...scene.reader import SceneReader
 from ...write import crowd_copies
-from .cast import Player
-from .draw import Draw, Plan, varied
-from .dynamic_obstacles import bystanders_of
+from .cast import Prototype
+from .draw import ScatterPlan, Spawns, varied
+from .dynamic_obstacles import _read_obstacles
 
 # Routes go on past the range, or its last frames would show everyone coming to a halt.
 _SPARE_SECONDS = 2.5
@@ -42,60 +42,64 @@ _MOST_KEYS = 5_000_000
 def plan_walkers(
     reader: SceneReader,
     crowd: Object,
-    player_of: dict[Object, Player],
-    draw: Draw,
+    by_model: dict[Object, Prototype],
+    spawns: Spawns,
     last: int,
     replaced: set[Object],
-) -> Plan:
-    own, random, players = settings(crowd).crowd, draw.random, list(player_of.values())
-    cast = [players[index] for index in draw.model]
-    sizes = draw.size * [player.size for player in cast]
-    bodies = Bodies(
-        sizes * [player.figure.radius for player in cast],
-        sizes * [player.figure.height for player in cast],
+) -> ScatterPlan:
+    own, random, distinct = settings(crowd).crowd, spawns.random, list(by_model.values())
+    copies = [distinct[index] for index in spawns.model]
+    sizes = spawns.size * [prototype.size for prototype in copies]
+    colliders = Colliders(
+        sizes * [prototype.metrics.radius for prototype in copies],
+        sizes * [prototype.metrics.height for prototype in copies],
     )
     usual = [
-        own.speed or p.speed or p.figure.pace * size for p, size in zip(cast, sizes, strict=True)
+        own.speed or p.speed or p.metrics.pace * size for p, size in zip(copies, sizes, strict=True)
     ]
     warnings = [
-        f'the feet of "{model.name}" are not planted: {player.figure.problem}'
-        for model, player in player_of.items()
-        if player.figure.problem
+        f'the feet of "{model.name}" are not planted: {prototype.metrics.problem}'
+        for model, prototype in by_model.items()
+        if prototype.metrics.problem
     ]
-    speed = varied(random, len(cast), own.speed_variation) * usual / reader.fps
-    phases = random.random(len(cast))
-    frames = _key_frames(reader, crowd, float((bodies.radius / speed).min()), last)
-    walkers = Walkers(bodies, bodies.radius + own.spacing / 2, speed * (frames[1] - frames[0]))
+    speed = varied(random, len(copies), own.speed_variation) * usual / reader.fps
+    phases = random.random(len(copies))
+    frames = _key_frames(reader, crowd, float((colliders.radius / speed).min()), last)
+    walkers = Walkers(
+        colliders, colliders.radius + own.spacing / 2, speed * (frames[1] - frames[0])
+    )
 
     planet_world = planet_frame(own.planet, worlds_at_start(reader, [own.planet])[0])
-    others, unknown = bystanders_of(reader, crowd, player_of, frames, replaced)
-    muster = _read_muster(reader, crowd, planet_world, walkers, others)
-    places, heading, cut_off, jostled = march(muster, random)
+    others, unknown = _read_obstacles(reader, crowd, by_model, frames, replaced)
+    setup = _read_setup(reader, crowd, planet_world, walkers, others)
+    places, heading, cut_off, collides = simulate_crowd(setup, random)
     warnings += unknown
     if cut_off:
         warnings.append(
             f"{cut_off} of them have no way to the target; move it, or raise crowd.max_slope"
         )
-    if (jostled := jostled[frames <= last]).any():
+    if (collides := collides[frames <= last]).any():
         warnings.append(
-            f"{jostled.any(axis=0).sum()} of them cannot get out of another walker's way, "
-            f"first near frame {frames[jostled.any(axis=1).argmax()]:.0f}; try another crowd.seed"
+            f"{collides.any(axis=0).sum()} of them cannot get out of another walker's way, "
+            f"first near frame {frames[collides.any(axis=1).argmax()]:.0f}; try another crowd.seed"
         )
-    up = muster.land.ground.up_at(places[0])
+    up = setup.walkable.ground.up_at(places[0])
     facing = frame_from(turned(planet_world, up), turned(planet_world, heading))
     routes = moved_cloud(planet_world, places)
 
-    def dress(member: Object, index: int) -> None:
-        player, turn = cast[index], rotations.IDENTITY
+    def apply(member: Object, index: int) -> None:
+        prototype, turn = copies[index], rotations.IDENTITY
         # One that stands askew in its own space is known by how it stands, so it is not turned.
         if settings(member).is_property_set("up_axis"):
-            stands = frames_of(player.world[None], player.figure.axes)[0]
+            stands = frames_of(prototype.world[None], prototype.metrics.axes)[0]
             turn = rotations.multiply(facing[index], rotations.inverse(stands))
-        crowd_copies.place(member, routes[0, index], turn, draw.size[index], player.keeps_scale)
+        crowd_copies.place(
+            member, routes[0, index], turn, spawns.size[index], prototype.keeps_scale
+        )
         crowd_copies.key_route(member, frames, routes[:, index])
         settings(member).walk.phase = phases[index]
 
-    return Plan(dress, warnings)
+    return ScatterPlan(apply, warnings)
 
 
 def _key_frames(reader: SceneReader, crowd: Object, frames_a_radius: float, last: int) -> Floats:
@@ -107,13 +111,13 @@ def _key_frames(reader: SceneReader, crowd: Object, frames_a_radius: float, last
     return reader.start_frame + apart * np.arange(steps + 1.0)
 
 
-def _read_muster(
+def _read_setup(
     reader: SceneReader,
     crowd: Object,
     planet_world: Matrices,
     walkers: Walkers,
     others: DynamicObstacles,
-) -> Muster:
+) -> CrowdSetup:
     own, pieces = settings(crowd).crowd, ground_of(crowd)
     now = np.array([reader.start_frame], float)
     found = read_ground(
@@ -143,11 +147,11 @@ def _read_muster(
         shape = read_geometry(reader, target_pieces(reader, crowd), planet_world, instances=True)
         keep_back = max(
             own.target_distance or 2 * float(walkers.room.mean()),
-            _footprint(ground, shape.vertices, target, float(walkers.bodies.height.max())),
+            _footprint(ground, shape.vertices, target, float(walkers.colliders.height.max())),
         )
-    return Muster(
+    return CrowdSetup(
         crowd.name,
-        Land(ground, own.max_slope, PropTree.of(props)),
+        WalkableArea(ground, own.max_slope, PropTree.of(props)),
         vertices[triangles],
         walkers,
         others,

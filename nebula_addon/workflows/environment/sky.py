@@ -43,7 +43,7 @@ def add_sky(scene: Scene) -> None:
     with live.paused():
         reader = motions_of(scene).look_at(scene)
         # All that can fail does so here, before anything is changed.
-        _read_outlook(reader, *animation_range(scene))
+        _read_inputs(reader, *animation_range(scene))
         if sun_of(reader) is None:
             own.added_sun = _add_morning_sun(reader, now)
         if scene.world is None or scene.world != own.world:
@@ -91,14 +91,14 @@ def apply_look(scene: Scene, *names: str) -> None:
 
 def key_sky(reader: SceneReader, first: int, last: int, *, keep_others: bool = False) -> None:
     tree, frames = _tree(reader.scene), np.arange(first, last + 1.0)
-    values = _by_path(_read_outlook(reader, first, last))
+    values = _by_path(_read_inputs(reader, first, last))
     if _is_shared(reader.scene):
         tree = _unshare(reader.scene)
     key_settings(tree, frames, values, keep_others=keep_others)
 
 
 def sky_outdated(reader: SceneReader, first: int, last: int) -> str | None:
-    values = _by_path(_read_outlook(reader, first, last))
+    values = _by_path(_read_inputs(reader, first, last))
     frame = first_difference(_tree(reader.scene), np.arange(first, last + 1.0), values)
     return None if frame is None else f"it differs from what the camera sees from frame {frame}"
 
@@ -116,7 +116,7 @@ def sky_inputs(reader: SceneReader) -> Hashable:
     )
 
 
-def _read_outlook(reader: SceneReader, first: int, last: int) -> sky.Outlook:
+def _read_inputs(reader: SceneReader, first: int, last: int) -> sky.SkyInputs:
     scene, cuts, sun = reader.scene, cuts_of(reader.scene), sun_of(reader)
     cameras, frames = list(cuts.values()), np.arange(first, last + 1.0)
     if not np.isfinite(height := scene_settings(scene).sky.height):
@@ -136,13 +136,13 @@ def _read_outlook(reader: SceneReader, first: int, last: int) -> sky.Outlook:
         sources = [source for source in sources if source.name != sun.name_full] or sources
     metres = scene.unit_settings.scale_length
     heights = [height or s.radius * sky.suited_air_height(s.radius * metres) for s in sources]
-    return sky.outlook(eye, unit(toward_sun), sources, heights)
+    return sky.sky_inputs(eye, unit(toward_sun), sources, heights)
 
 
-def _by_path(outlook: sky.Outlook) -> dict[str, Floats]:
+def _by_path(sky_inputs: sky.SkyInputs) -> dict[str, Floats]:
     return {
         f'nodes["{NODE}"].inputs[{index}].default_value': rows.reshape(len(rows), -1)
-        for index, rows in enumerate(outlook)
+        for index, rows in enumerate(sky_inputs)
     }
 
 
@@ -177,7 +177,7 @@ def _add_morning_sun(reader: SceneReader, frame: int) -> Object:
     """Half way up the sky, over the camera's shoulder."""
     cuts = cuts_of(reader.scene)
     camera = list(cuts.values())[cut_at(cuts, np.array([float(frame)]))[0]]
-    up = _read_outlook(reader, frame, frame).up_world[0]
+    up = _read_inputs(reader, frame, frame).up_world[0]
     world = read_shown(reader, [camera], [], frame, frame).worlds[camera][0]
     behind = unit_or(tangent_part(turned(world, _BEHIND), up), perpendicular(up))
     toward = up + 0.6 * behind + 0.8 * cross(behind, up)

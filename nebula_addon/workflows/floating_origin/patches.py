@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Mesh, NodeTree, Object, Scene
 from mathutils import Matrix
 
-from ...assets.globe import World, add_globe
+from ...assets.globe import PlanetPreset, add_globe
 from ...core.errors import NebulaError, object_error, setting_error
 from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import invert, origin
@@ -37,7 +37,7 @@ _FIELD = ("surface_gravity", "falloff", "invert")
 
 
 def add_real_planet(
-    scene: Scene, world: World, latitude: str, longitude: str, strength: float, seed: int = 0
+    scene: Scene, world: PlanetPreset, latitude: str, longitude: str, strength: float, seed: int = 0
 ) -> Object:
     """Under the scene, whose origin becomes a site on it."""
     if planet := origin_records.site_planet(scene):

@@ -8,7 +8,7 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.ui.overlay import pens
 from nebula_addon.ui.overlay.actors import ARROW_PIXELS, MOST_PATHS
-from nebula_addon.ui.overlay.picture import Picture
+from nebula_addon.ui.overlay.picture import SceneOverlay
 from nebula_addon.ui.overlay.sketch import View
 from support.scenes import (
     add_aligned,
@@ -46,7 +46,7 @@ def from_above(width=10.0):
 
 
 def surveyed(picture=None):
-    picture, context = picture or Picture(), bpy.context
+    picture, context = picture or SceneOverlay(), bpy.context
     picture.survey.begin(context.scene, context.view_layer)
     while picture.survey.waiting:
         picture.survey.advance(context.scene, 8)

@@ -12,14 +12,14 @@ from ...math.transforms import invert, moved
 from ...path.ground_path import ground_under
 from ...world.bodies import Body, RigidPose, settled
 from .descent import GLIDE, glide, lowered
-from .plan import Flight, FlightLeg, Parking, velocity_of
+from .plan import Flight, FlightLeg, ParkingOrbit, velocity_of
 from .transfer import central_body, transfer
 
 _CHECKS_A_FRAME = 4
 _BELLY = np.array([0.5, 0.5, 0.15])  # within the hull's bounds
 
 
-class Flown(NamedTuple):
+class FlightPath(NamedTuple):
     poses: RigidPose  # in the world
     crashes: list[tuple[str, int]]  # through which body, and how many frames from time zero
 
@@ -32,11 +32,11 @@ class _Landed(NamedTuple):
         return self.body.to_world(self.rest_planet)
 
 
-def fly(flight: Flight, own_world: RigidPose, start_index: int) -> Flown:
+def fly(flight: Flight, own_world: RigidPose, start_index: int) -> FlightPath:
     """`own_world` is where the ship would be at time zero. Before that, its first pose is held."""
     state = _at_first(flight, own_world)
     poses = state.poses()
-    airborne = np.full(len(poses.position), isinstance(state, Parking))
+    airborne = np.full(len(poses.position), isinstance(state, ParkingOrbit))
     for leg, following in zip(flight.legs, [*flight.legs[1:], None], strict=True):
         body, begins = flight.bodies[leg.body] if leg.body else state.body, leg.start
         if leg.kind in {"LAUNCH", "LAND"} and body is not state.body:
@@ -51,14 +51,14 @@ def fly(flight: Flight, own_world: RigidPose, start_index: int) -> Flown:
         ends = begins + len(way.position)
         for whole, part, rest in zip(poses, way, state.poses(), strict=True):
             whole[begins:ends], whole[ends:] = part, rest[ends:]
-        airborne[begins:], airborne[ends - 1 :] = True, isinstance(state, Parking)
+        airborne[begins:], airborne[ends - 1 :] = True, isinstance(state, ParkingOrbit)
     shown = np.maximum(np.arange(-start_index, len(airborne)), 0)
-    return Flown(
+    return FlightPath(
         RigidPose(poses.position[shown], poses.frame[shown]), _crashes(flight, poses, airborne)
     )
 
 
-def _at_first(flight: Flight, own: RigidPose) -> _Landed | Parking:
+def _at_first(flight: Flight, own: RigidPose) -> _Landed | ParkingOrbit:
     leg = flight.legs[0]
     launches = leg.kind == "LAUNCH"
     near = leg.site_world if launches and leg.site_world is not None else own.position
@@ -73,7 +73,9 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | Parking:
         cause = f'needs an orbit, but the ship starts on "{body.name}"'
         raise flight.error(leg, "kind", cause, "add a Launch before it")
     normal = unit_or(cross(unit(offset), forward_of(own.frame)), -right_of(own.frame), 1e-3)
-    return Parking(body, flight.mu(leg, body), 0, offset, unit(tangent_part(normal, unit(offset))))
+    return ParkingOrbit(
+        body, flight.mu(leg, body), 0, offset, unit(tangent_part(normal, unit(offset)))
+    )
 
 
 def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> RigidPose:
@@ -93,13 +95,13 @@ def _site_planet(leg: FlightLeg, body: Body) -> Vectors | None:
     return None if leg.site_world is None else moved(invert(body.world[0]), leg.site_world)
 
 
-def _joining(orbit: Parking, frame: int) -> tuple[RigidPose, Vectors]:
+def _joining(orbit: ParkingOrbit, frame: int) -> tuple[RigidPose, Vectors]:
     """The pose and the velocity of an orbit, as seen from the ground."""
     position, turn = orbit.body.to_planet(orbit.poses())
     return RigidPose(position[frame], turn[frame]), velocity_of(position)[frame]
 
 
-def _land(flight: Flight, leg: FlightLeg, orbit: Parking) -> tuple[RigidPose, _Landed]:
+def _land(flight: Flight, leg: FlightLeg, orbit: ParkingOrbit) -> tuple[RigidPose, _Landed]:
     body = orbit.body
     joined, frames = _joining(orbit, leg.start), leg.end - leg.start
     gliding = glide(*joined, _site_planet(leg, body), frames)
@@ -110,14 +112,14 @@ def _land(flight: Flight, leg: FlightLeg, orbit: Parking) -> tuple[RigidPose, _L
 
 def _launch(
     flight: Flight, leg: FlightLeg, following: FlightLeg | None, pad: _Landed
-) -> tuple[RigidPose, Parking]:
+) -> tuple[RigidPose, ParkingOrbit]:
     body, frames = pad.body, leg.end - leg.start
     standing = body.to_world(pad.rest_planet, leg.end)
     outward = unit(standing.position - body.center[leg.end])
     normal = _launch_plane(flight, following, body, outward, forward_of(standing.frame))
     over_pad = unit_or(tangent_part(outward, normal), perpendicular(normal), 1e-3)
     radius = flight.orbit_radius(leg, body)
-    orbit = Parking(body, flight.mu(leg, body), leg.end, over_pad * radius, normal)
+    orbit = ParkingOrbit(body, flight.mu(leg, body), leg.end, over_pad * radius, normal)
     downrange = rotations.from_axis_angle(normal, np.array(orbit.rate * GLIDE * frames / 2))
     orbit = orbit._replace(offset_world=rotations.rotate(downrange, orbit.offset_world))
     joined, velocity = _joining(orbit, leg.end)

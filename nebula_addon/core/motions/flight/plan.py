@@ -60,7 +60,7 @@ class Flight:
         return max(_USUAL_ORBIT * radius, 1.2 * self.safe_distance(body))
 
 
-class Parking(NamedTuple):
+class ParkingOrbit(NamedTuple):
     body: Body
     mu: float
     when: int

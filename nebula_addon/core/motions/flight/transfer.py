@@ -23,7 +23,7 @@ from ...math.arrays import (
 from ...math.local_frame import frame_facing
 from ...world.bodies import Body, RigidPose
 from ..orbit import conics
-from .plan import Flight, FlightLeg, Parking, velocity_of
+from .plan import Flight, FlightLeg, ParkingOrbit, velocity_of
 
 _WINDOW = np.radians(10)  # how far from opposite a Hohmann transfer's ends may lie
 _LONGEST_WAIT = 0.4  # of a Lambert leg
@@ -34,21 +34,21 @@ _BURN, _TURN = 0.2, 0.35  # of the coast, at each end
 class Transfer(NamedTuple):
     departure: int
     poses: RigidPose  # in the world, from the departure to the arrival
-    parking: Parking
+    parking: ParkingOrbit
 
 
-class _Arc(NamedTuple):
+class _CoastArc(NamedTuple):
     departure: int
     arrival: int
     start: conics.StateVector
 
 
-class _Voyage(NamedTuple):
+class _TransferSetup(NamedTuple):
     """One leg, with all that is known before it is planned. Offsets are from `central`."""
 
     flight: Flight
     leg: FlightLeg
-    origin: Parking
+    origin: ParkingOrbit
     target: Body
     central: Body
     waiting: RigidPose
@@ -84,79 +84,79 @@ def central_body(flight: Flight, leg: FlightLeg, origin: Body, target: Body) -> 
     return flight.bodies[shared[0]] if shared else heavier
 
 
-def transfer(flight: Flight, leg: FlightLeg, origin: Parking, target: Body) -> Transfer:
+def transfer(flight: Flight, leg: FlightLeg, origin: ParkingOrbit, target: Body) -> Transfer:
     """The first choice that clears the bodies, or else the one that comes nearest to it."""
     central = central_body(flight, leg, origin.body, target)
-    voyage = _Voyage(flight, leg, origin, target, central, origin.poses())
-    arcs = _hohmann_arcs(voyage) if leg.kind == "HOHMANN" else _lambert_arcs(voyage)
+    setup = _TransferSetup(flight, leg, origin, target, central, origin.poses())
+    arcs = _hohmann_arcs(setup) if leg.kind == "HOHMANN" else _lambert_arcs(setup)
     tried = []
     for arc in islice(arcs, _MOST_TRIED):
-        flown = _fly(voyage, arc)
-        intrusion = sum(_intrusion(flight, flown, body) for body in (origin.body, target, central))
+        option = _with_burns(setup, arc)
+        intrusion = sum(_intrusion(flight, option, body) for body in (origin.body, target, central))
         if not intrusion:
-            return flown
-        tried.append((intrusion, flown))
-    return min(tried, key=lambda option: option[0])[1]
+            return option
+        tried.append((intrusion, option))
+    return min(tried, key=lambda pair: pair[0])[1]
 
 
-def _intrusion(flight: Flight, flown: Transfer, body: Body) -> float:
+def _intrusion(flight: Flight, option: Transfer, body: Body) -> float:
     """How much too near it comes. It may always be as near as the orbits at its ends are."""
-    path = flown.poses.position
-    gap = length(path - body.center[flown.departure :][: len(path)])
+    path = option.poses.position
+    gap = length(path - body.center[option.departure :][: len(path)])
     return max(min(flight.safe_distance(body), 0.99 * min(gap[0], gap[-1])) - gap.min(), 0)
 
 
-def _hohmann_arcs(voyage: _Voyage) -> Iterator[_Arc]:
+def _hohmann_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
     """Wait until the target will be opposite on arrival, and then coast half an ellipse."""
-    leg, target = voyage.leg, voyage.target_offset
+    leg, target = setup.leg, setup.target_offset
     departures = np.arange(leg.start, leg.end)
-    start, arrivals = voyage.ship_offset[departures], np.full(len(departures), leg.end)
-    near, is_central = length(start), voyage.target is voyage.central
+    start, arrivals = setup.ship_offset[departures], np.full(len(departures), leg.end)
+    near, is_central = length(start), setup.target is setup.central
     for _ in range(4):
         apart = length(target[np.minimum(arrivals, leg.end)])
-        far = apart + voyage.radius * np.where(apart > near, -1, 1)
-        frames = np.pi * np.sqrt((near + far) ** 3 / (8 * voyage.mu))
+        far = apart + setup.radius * np.where(apart > near, -1, 1)
+        frames = np.pi * np.sqrt((near + far) ** 3 / (8 * setup.mu))
         arrivals = departures + np.maximum(np.round(frames), 2).astype(np.intp)
     miss = angle_between(-start, target[np.minimum(arrivals, leg.end)]) * (not is_central)
     around = np.pad(miss, 1, constant_values=np.inf)
     fits = (arrivals <= leg.end) & (miss < _WINDOW) & (miss <= np.minimum(around[:-2], around[2:]))
     if not fits.any():
         cause = (
-            f'leaves no window for a Hohmann transfer to "{voyage.target.name}", which '
+            f'leaves no window for a Hohmann transfer to "{setup.target.name}", which '
             f"coasts for {round(float(frames.min()))} frames"
         )
-        raise voyage.flight.error(
+        raise setup.flight.error(
             leg, "frame_end", cause, "move it later, or use a Lambert transfer"
         )
-    origin_travel = velocity_of(voyage.origin.body.center - voyage.central.center)
-    ship_travel = velocity_of(voyage.ship_offset)
+    origin_travel = velocity_of(setup.origin.body.center - setup.central.center)
+    ship_travel = velocity_of(setup.ship_offset)
     for i in np.flatnonzero(fits)[:: max(int(fits.sum()) // _MOST_TRIED, 1)]:
         outward, frame = unit(start[i]), int(departures[i])
         # It goes round the way that its own world does.
         onward = unit_or(tangent_part(ship_travel[frame], outward), perpendicular(outward))
         onward = unit_or(tangent_part(origin_travel[frame], outward), onward)
-        speed = np.sqrt(2 * voyage.mu * far[i] / (near[i] * (near[i] + far[i])))
-        yield _Arc(frame, int(arrivals[i]), conics.StateVector(start[i], onward * speed))
+        speed = np.sqrt(2 * setup.mu * far[i] / (near[i] * (near[i] + far[i])))
+        yield _CoastArc(frame, int(arrivals[i]), conics.StateVector(start[i], onward * speed))
 
 
-def _lambert_arcs(voyage: _Voyage) -> Iterator[_Arc]:
+def _lambert_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
     """From each moment to leave, to each side of the target, either way round: cheapest first."""
-    leg, mu = voyage.leg, voyage.mu
-    wait = min(_LONGEST_WAIT * (leg.end - leg.start), 2 * np.pi / voyage.origin.rate)
+    leg, mu = setup.leg, setup.mu
+    wait = min(_LONGEST_WAIT * (leg.end - leg.start), 2 * np.pi / setup.origin.rate)
     moments = np.unique(np.linspace(leg.start, leg.start + wait, _DEPARTURES).astype(np.intp))
     grid = np.meshgrid(moments, np.arange(_ARRIVALS), [1, -1])
     departures, side, way = (values.ravel() for values in grid)
     outward = _spread_over_sphere(_ARRIVALS)[side]
-    start = voyage.ship_offset[departures]
-    end = voyage.target_offset[leg.end] + outward * voyage.radius
+    start = setup.ship_offset[departures]
+    end = setup.target_offset[leg.end] + outward * setup.radius
     normal = unit_or(cross(unit(start), unit(end)), perpendicular(start), 1e-6) * way[:, None]
     leaving, arriving = conics.lambert(start, end, 1.0 * (leg.end - departures), mu, normal)
-    passing = arriving - velocity_of(voyage.target_offset)[leg.end]
-    circling = np.sqrt(voyage.flight.mu(leg, voyage.target) / voyage.radius)
-    cost = length(leaving - velocity_of(voyage.ship_offset)[departures])
+    passing = arriving - velocity_of(setup.target_offset)[leg.end]
+    circling = np.sqrt(setup.flight.mu(leg, setup.target) / setup.radius)
+    cost = length(leaving - velocity_of(setup.ship_offset)[departures])
     cost += length(passing - unit(tangent_part(passing, outward)) * circling)
     for i in np.argsort(cost, kind="stable"):
-        yield _Arc(int(departures[i]), leg.end, conics.StateVector(start[i], leaving[i]))
+        yield _CoastArc(int(departures[i]), leg.end, conics.StateVector(start[i], leaving[i]))
 
 
 def _spread_over_sphere(count: int) -> Vectors:
@@ -165,22 +165,22 @@ def _spread_over_sphere(count: int) -> Vectors:
     return np.stack([across * np.cos(angle), across * np.sin(angle), height], axis=1)
 
 
-def _fly(voyage: _Voyage, arc: _Arc) -> Transfer:
+def _with_burns(setup: _TransferSetup, arc: _CoastArc) -> Transfer:
     span, frames = slice(arc.departure, arc.arrival + 1), arc.arrival - arc.departure
-    coast = conics.propagate(arc.start, voyage.mu, np.arange(frames + 1.0))
+    coast = conics.propagate(arc.start, setup.mu, np.arange(frames + 1.0))
     share: Floats = np.linspace(0, 1, frames + 1)
-    offset = coast.position[-1] - voyage.target_offset[arc.arrival]
+    offset = coast.position[-1] - setup.target_offset[arc.arrival]
     outward = unit_or(offset, unit(coast.position[-1]))
-    passing = coast.velocity[-1] - velocity_of(voyage.target_offset)[arc.arrival]
+    passing = coast.velocity[-1] - velocity_of(setup.target_offset)[arc.arrival]
     normal = unit_or(cross(outward, passing), perpendicular(outward))
-    mu = voyage.flight.mu(voyage.leg, voyage.target)
-    parking = Parking(voyage.target, mu, arc.arrival, outward * voyage.radius, normal)
+    mu = setup.flight.mu(setup.leg, setup.target)
+    parking = ParkingOrbit(setup.target, mu, arc.arrival, outward * setup.radius, normal)
     # What a Hohmann transfer misses by is made up on the way.
     correction = (parking.offset_world - offset) * smoothstep(share)[:, None]
-    position = voyage.central.center[span] + coast.position + correction
+    position = setup.central.center[span] + coast.position + correction
     prograde = unit(coast.velocity)
     frame = cruise = frame_facing(prograde, cross(prograde, cross(*arc.start)))
-    ends = (voyage.origin, voyage.waiting, 0, share), (parking, parking.poses(), -1, 1 - share)
+    ends = (setup.origin, setup.waiting, 0, share), (parking, parking.poses(), -1, 1 - share)
     for orbit, poses, end, since in ends:
         # The orbit and the conic meet at this end, so easing between them keeps the velocity.
         burn = min(_BURN, 1 / (orbit.rate * frames))

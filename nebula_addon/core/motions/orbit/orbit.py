@@ -47,14 +47,14 @@ class Orbit:
         return self.orient_to_path and self.attitude == "FREE"
 
 
-class Circling(NamedTuple):
+class OrbitMotion(NamedTuple):
     offset_world: Vectors  # from the centre
     frame: Quaternions
     carrier: Quaternions  # how far the orbit has turned the frame
     crash: int | None = None  # the first frame of the timeline on which it is inside the centre
 
 
-class _Course(NamedTuple):
+class _OrbitPath(NamedTuple):
     """Each turn is from where the orbit starts."""
 
     offset: Vectors
@@ -67,19 +67,19 @@ class _Course(NamedTuple):
 
 def go_round(
     name: str, orbit: Orbit, start_offset: Vectors, own_frame: Quaternions, times: Floats
-) -> Circling:
+) -> OrbitMotion:
     if orbit.kepler:
-        course = _conic(name, orbit, orbit.kepler, start_offset, times)
+        path = _conic(name, orbit, orbit.kepler, start_offset, times)
     else:
-        course = _circle(orbit, start_offset, times)
-    frame, carrier = _attitude(orbit, course, own_frame, times)
+        path = _circle(orbit, start_offset, times)
+    frame, carrier = _attitude(orbit, path, own_frame, times)
     if orbit.day_length:
         spin = rotations.from_axis_angle(UP, 2 * np.pi * times / orbit.day_length)
         frame = rotations.multiply(frame, spin)
-    return Circling(course.offset, frame, carrier, course.crash)
+    return OrbitMotion(path.offset, frame, carrier, path.crash)
 
 
-def _circle(orbit: Orbit, start_offset: Vectors, times: Floats) -> _Course:
+def _circle(orbit: Orbit, start_offset: Vectors, times: Floats) -> _OrbitPath:
     axis = unit(orbit.axis_world) * (-1 if orbit.spin_clockwise else 1)
     plays = _plays(orbit, times)
     turn = rotations.from_axis_angle(
@@ -87,10 +87,10 @@ def _circle(orbit: Orbit, start_offset: Vectors, times: Floats) -> _Course:
     )
     tangent = unit(cross(axis, start_offset)) * (-1 if orbit.rotation_count < 0 else 1)
     about_turn = rotations.from_axis_angle(UP, np.pi * _reversals(orbit, plays))
-    return _Course(rotations.rotate(turn, start_offset), turn, turn, tangent, about_turn)
+    return _OrbitPath(rotations.rotate(turn, start_offset), turn, turn, tangent, about_turn)
 
 
-def _conic(name: str, orbit: Orbit, kepler: Kepler, offset: Vectors, times: Floats) -> _Course:
+def _conic(name: str, orbit: Orbit, kepler: Kepler, offset: Vectors, times: Floats) -> _OrbitPath:
     conic = conic_of(name, kepler, offset, unit(orbit.axis_world), orbit.spin_clockwise)
     now = conics.propagate(conic.start, conic.mu, np.maximum(times - orbit.delay, 0))
     round_center, along_path = (
@@ -100,23 +100,25 @@ def _conic(name: str, orbit: Orbit, kepler: Kepler, offset: Vectors, times: Floa
     start = int(np.searchsorted(times, 0.0))
     inside = first_inside(conic, now.position[start:], kepler.center_radius)
     crash = None if inside is None else start + inside
-    return _Course(now.position, round_center, along_path, unit(conic.start.velocity), crash=crash)
+    return _OrbitPath(
+        now.position, round_center, along_path, unit(conic.start.velocity), crash=crash
+    )
 
 
 def _attitude(
-    orbit: Orbit, course: _Course, own_frame: Quaternions, times: Floats
+    orbit: Orbit, path: _OrbitPath, own_frame: Quaternions, times: Floats
 ) -> tuple[Quaternions, Quaternions]:
     """The orbiter's frame, and how far the orbit has turned it."""
     if orbit.attitude == "BELLY":
-        onward = rotations.rotate(course.along_path, course.first_tangent)
-        level = frame_from(unit(course.offset), onward)
-        return rotations.multiply(level, course.about_turn), course.round_center
+        onward = rotations.rotate(path.along_path, path.first_tangent)
+        level = frame_from(unit(path.offset), onward)
+        return rotations.multiply(level, path.about_turn), path.round_center
     if orbit.attitude == "LOCKED":
-        return rotations.multiply(course.round_center, own_frame), course.round_center
-    if not orbit.orient_to_path or not length(course.first_tangent):
+        return rotations.multiply(path.round_center, own_frame), path.round_center
+    if not orbit.orient_to_path or not length(path.first_tangent):
         return own_frame, np.broadcast_to(rotations.IDENTITY, own_frame.shape)
-    facing = rotations.multiply(_facing(course.first_tangent, own_frame, times), course.about_turn)
-    return rotations.multiply(course.along_path, facing), course.along_path
+    facing = rotations.multiply(_facing(path.first_tangent, own_frame, times), path.about_turn)
+    return rotations.multiply(path.along_path, facing), path.along_path
 
 
 def _last_play(orbit: Orbit) -> float:

@@ -22,7 +22,7 @@ from ...math.arrays import (
 from ...math.local_frame import UP, forward_of
 from ...math.transforms import affine, decompose, invert, moved, origin, rigid, turned
 from ...world.surroundings import Surroundings
-from .pendulums import Drive, Pendulums, Swing, settle, swing, tilted_up
+from .pendulums import Forcing, Pendulums, SwingState, settle, swing, tilted_up
 
 # At a stiffness of one half, the spring in the middle of a chain is as strong as this gravity.
 _SPRING = 80.0
@@ -80,18 +80,18 @@ def _directions(
     vectors = around.gravity_world, jolt, around.velocity(root), around.up_world
     gravity, jolt, velocity, up = (rotations.rotate(to_carrier, each) for each in vectors)
     pose = rotations.rotate(to_carrier[:, None], unit(spans))
-    drive = Drive(pose, gravity, jolt, velocity, up, room).rows(slice(start, None))
+    forcing = Forcing(pose, gravity, jolt, velocity, up, room).rows(slice(start, None))
 
-    state = settle(bones, drive.rows(0), rotations.rotate(to_carrier[start], backward))
+    state = settle(bones, forcing.rows(0), rotations.rotate(to_carrier[start], backward))
     if period := chain.loop_frames:
-        drive = drive.rows(slice(period + 1))
+        forcing = forcing.rows(slice(period + 1))
         ends = [start, start + period]
         first, last = rotations.multiply(
             to_carrier[ends], decompose(poses[ends, chain.bones[0]]).rotation
         )
         back = rotations.multiply(first, rotations.inverse(last))
-        state = _warmed_up(bones, drive, state, back, around.fps)
-    swung = swing(bones, drive, state, around.fps)[0]
+        state = _warmed_up(bones, forcing, state, back, around.fps)
+    swung = swing(bones, forcing, state, around.fps)[0]
     rows = np.clip(np.arange(len(root)) - start, 0, len(swung) - 1)
     return rotations.rotate(around.carrier[:, None], swung[rows])
 
@@ -109,12 +109,14 @@ def _pendulums(rig: SwayRig, chain: Chain, lengths: Floats) -> Pendulums:
     return Pendulums(lengths, arm, spring, chain.damping, above)
 
 
-def _warmed_up(bones: Pendulums, lap: Drive, state: Swing, back: Quaternions, fps: float) -> Swing:
+def _warmed_up(
+    bones: Pendulums, lap: Forcing, state: SwingState, back: Quaternions, fps: float
+) -> SwingState:
     """As it would be on coming round again. `back` turns the end of the lap onto its start."""
     frames = math.ceil(_WARM_UP_SECONDS * fps)
     for _ in range(math.ceil(frames / len(lap.up))):
         state = swing(bones, lap.rows(slice(-frames, None)), state, fps)[1]
-        state = Swing(*(rotations.rotate(back, each) for each in state))
+        state = SwingState(*(rotations.rotate(back, each) for each in state))
     return state
 
 

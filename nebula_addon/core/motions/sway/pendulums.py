@@ -41,7 +41,7 @@ class Pendulums:
     above: Floats  # (bones, bones): 1 where the second is an ancestor of the first
 
 
-class Drive(NamedTuple):
+class Forcing(NamedTuple):
     """What moves them, one entry a frame, all in one space that turns with the ground."""
 
     pose: Vectors  # (frames, bones, 3)
@@ -51,41 +51,45 @@ class Drive(NamedTuple):
     up: Vectors
     room: Floats  # how far the root is above where a bone would touch the ground
 
-    def rows(self, rows: int | slice) -> "Drive":
-        return Drive(*(values[rows] for values in self))
+    def rows(self, rows: int | slice) -> "Forcing":
+        return Forcing(*(values[rows] for values in self))
 
 
-class Swing(NamedTuple):
+class SwingState(NamedTuple):
     direction: Vectors
     velocity: Vectors  # of the direction
 
 
-def settle(bones: Pendulums, drive: Drive, backward: Vectors) -> Swing:
+def settle(bones: Pendulums, forcing: Forcing, backward: Vectors) -> SwingState:
     """At rest under the weight of one frame. What is balanced upright falls `backward`."""
-    has_weight = length(drive.gravity - drive.acceleration) > _FREE_FALL * length(drive.gravity)
-    pull = drive.gravity * has_weight / bones.arm[:, None]
+    has_weight = length(forcing.gravity - forcing.acceleration) > _FREE_FALL * length(
+        forcing.gravity
+    )
+    pull = forcing.gravity * has_weight / bones.arm[:, None]
     give = 0.5 / np.maximum(bones.spring + length(pull), TINY)[:, None]
-    direction = unit(drive.pose + 0.02 * backward * pull.any())
+    direction = unit(forcing.pose + 0.02 * backward * pull.any())
     for _ in range(_SETTLING_STEPS):
-        direction = unit(direction + give * _force(bones, direction, drive.pose, pull))
-        direction = _off_the_ground(bones, direction, drive.up, drive.room, backward)
-    return Swing(direction, np.zeros_like(direction))
+        direction = unit(direction + give * _force(bones, direction, forcing.pose, pull))
+        direction = _off_the_ground(bones, direction, forcing.up, forcing.room, backward)
+    return SwingState(direction, np.zeros_like(direction))
 
 
-def swing(bones: Pendulums, drive: Drive, state: Swing, fps: float) -> tuple[Vectors, Swing]:
+def swing(
+    bones: Pendulums, forcing: Forcing, state: SwingState, fps: float
+) -> tuple[Vectors, SwingState]:
     """The directions on each frame, and the state on the last."""
     substeps = math.ceil(_STEPS_A_SECOND / fps)
-    dt, moments = 1 / (fps * substeps), np.arange((len(drive.up) - 1) * substeps + 1) / substeps
-    drive = Drive(*(sample(values, moments) for values in drive))
-    pose, arm = unit(drive.pose), bones.arm[:, None]
-    pull = (drive.gravity - drive.acceleration)[:, None] / arm
-    natural = bones.spring + length(drive.gravity)[:, None] / bones.arm
+    dt, moments = 1 / (fps * substeps), np.arange((len(forcing.up) - 1) * substeps + 1) / substeps
+    forcing = Forcing(*(sample(values, moments) for values in forcing))
+    pose, arm = unit(forcing.pose), bones.arm[:, None]
+    pull = (forcing.gravity - forcing.acceleration)[:, None] / arm
+    natural = bones.spring + length(forcing.gravity)[:, None] / bones.arm
     friction = 2 * bones.damping * np.sqrt(natural)
     # Damping slows a stiff bone against its pose, and a limp one against the air.
     carried = (friction * bones.spring / np.maximum(natural, TINY))[1:, :, None]
     carried = carried * np.diff(pose, axis=0) / dt
     inertia = (1 + friction * dt + (bones.spring + length(pull)) * dt**2)[..., None]
-    in_reach = (drive.room < (bones.above @ bones.length + bones.length).max()).tolist()
+    in_reach = (forcing.room < (bones.above @ bones.length + bones.length).max()).tolist()
 
     direction, velocity = state
     directions = [direction]
@@ -94,14 +98,14 @@ def swing(bones: Pendulums, drive: Drive, state: Swing, fps: float) -> tuple[Vec
         velocity = (velocity + force * dt) / inertia[step]
         moved = unit(direction + velocity * dt)
         if in_reach[step]:
-            up, room = drive.up[step], drive.room[step]
+            up, room = forcing.up[step], forcing.room[step]
             lies = _least_rise(bones, moved, up, room) > moved @ up
-            drag = lies[:, None] * (drive.velocity[step] / arm + velocity)
+            drag = lies[:, None] * (forcing.velocity[step] / arm + velocity)
             moved = unit(moved - drag * _GROUND_DRAG * dt**2)
             moved = _off_the_ground(bones, moved, up, room, pose[step])
         direction, velocity = moved, (moved - direction) / dt
         directions.append(direction)
-    return np.array(directions[::substeps]), Swing(direction, velocity)
+    return np.array(directions[::substeps]), SwingState(direction, velocity)
 
 
 def tilted_up(direction: Vectors, up: Vectors, least_rise: Floats, spare: Vectors) -> Vectors:

@@ -23,17 +23,17 @@ class Props(Protocol):
         """How far each of (rays, 3) goes before it hits; infinity if it does not."""
 
 
-class Bodies(NamedTuple):
+class Colliders(NamedTuple):
     """Upright cylinders."""
 
     radius: Floats
     height: Floats
 
-    def of(self, chosen: Indices | Flags) -> "Bodies":
-        return Bodies(self.radius[chosen], self.height[chosen])
+    def of(self, chosen: Indices | Flags) -> "Colliders":
+        return Colliders(self.radius[chosen], self.height[chosen])
 
 
-class Way(NamedTuple):
+class Lookahead(NamedTuple):
     """Straight on from each walker."""
 
     points: Vectors  # (walkers, rungs, 3), on the ground
@@ -41,38 +41,42 @@ class Way(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Land:
+class WalkableArea:
     ground: Ground
     max_slope: float
     props: Props | None = None
 
-    def way_ahead(self, position: Vectors, heading: Vectors, bodies: Bodies, rungs: int) -> Way:
-        points, up, gentle = self._feel(position, heading, bodies, np.arange(rungs + 1.0))
-        along = along_way(points)
+    def look_ahead(
+        self, position: Vectors, heading: Vectors, colliders: Colliders, rungs: int
+    ) -> Lookahead:
+        points, up, gentle = self._probe(position, heading, colliders, np.arange(rungs + 1.0))
+        along = distances_along(points)
         # The feet reach a radius ahead of the body.
-        free = np.where(gentle, np.inf, along[:, :-1] - bodies.radius[:, None])
-        clear = self._is_clear(points[:, 1:], up[:, 1:], bodies)
-        return Way(points, np.minimum(free, np.where(clear, np.inf, along[:, :-1])).min(axis=1))
+        free = np.where(gentle, np.inf, along[:, :-1] - colliders.radius[:, None])
+        clear = self._is_clear(points[:, 1:], up[:, 1:], colliders)
+        return Lookahead(
+            points, np.minimum(free, np.where(clear, np.inf, along[:, :-1])).min(axis=1)
+        )
 
-    def can_stand(self, position: Vectors, heading: Vectors, bodies: Bodies) -> Flags:
-        points, up, gentle = self._feel(position, heading, bodies, _RAILS / RUNG)
-        stands = gentle.all(axis=1) & (length(points[:, 1] - position) < 0.1 * bodies.radius)
-        clear = self._is_clear(points[stands, 1:2], up[stands, 1:2], bodies.of(stands))
+    def can_stand(self, position: Vectors, heading: Vectors, colliders: Colliders) -> Flags:
+        points, up, gentle = self._probe(position, heading, colliders, _RAILS / RUNG)
+        stands = gentle.all(axis=1) & (length(points[:, 1] - position) < 0.1 * colliders.radius)
+        clear = self._is_clear(points[stands, 1:2], up[stands, 1:2], colliders.of(stands))
         stands[stands] = clear[:, 0]
         return stands
 
-    def is_buried(self, position: Vectors, bodies: Bodies) -> Flags:
+    def is_buried(self, position: Vectors, colliders: Colliders) -> Flags:
         """True of a face inside the planet, and of the far side of a slab or a shell."""
         ground = self.ground
         # Any further, and a ray from inside a ring would meet the ring's other side.
         is_outside = ground.is_ball and not ground.inverted
         headroom = np.inf if is_outside else ground.depth_under(position) / 2
-        return self._overhead(ground, position, bodies) < headroom
+        return self._overhead(ground, position, colliders) < headroom
 
-    def is_indoors(self, position: Vectors, bodies: Bodies) -> Flags:
+    def is_indoors(self, position: Vectors, colliders: Colliders) -> Flags:
         if self.props is None:
             return np.zeros(len(position), bool)
-        return self._overhead(self.props, position, bodies) < 20 * bodies.height
+        return self._overhead(self.props, position, colliders) < 20 * colliders.height
 
     def sees(self, start: Vectors, end: Vectors, height: float) -> Flags:
         """Whether nothing lies between points, at this height over them."""
@@ -82,15 +86,15 @@ class Land:
         hits = [each.cast(eye, onward, float(distance.max(initial=0))) for each in blockers]
         return np.min(hits, axis=0) > distance
 
-    def _overhead(self, roof: Ground | Props, position: Vectors, bodies: Bodies) -> Floats:
+    def _overhead(self, roof: Ground | Props, position: Vectors, colliders: Colliders) -> Floats:
         up = self.ground.up_at(position)
-        return roof.cast(position + up * (_STEPPED_OVER * bodies.height)[:, None], up, np.inf)
+        return roof.cast(position + up * (_STEPPED_OVER * colliders.height)[:, None], up, np.inf)
 
-    def _feel(
-        self, position: Vectors, heading: Vectors, bodies: Bodies, rungs: Floats
+    def _probe(
+        self, position: Vectors, heading: Vectors, colliders: Colliders, rungs: Floats
     ) -> tuple[Vectors, Vectors, Flags]:
         """The ground and its up at each rung, and whether it is gentle from each to the next."""
-        spacing = RUNG * bodies.radius
+        spacing = RUNG * colliders.radius
         line = position[:, None] + heading[:, None] * (spacing[:, None] * rungs)[..., None]
         up = self.ground.up_at(line)
         aside = unit(cross(up, heading[:, None])) * spacing[:, None, None]
@@ -122,15 +126,17 @@ class Land:
         level = np.where(whole[:, :-1] & whole[:, 1:], np.minimum(level, 1), 0)
         return grid[:, :, len(rails) // 2], np.arccos(level)
 
-    def _is_clear(self, points: Vectors, up: Vectors, bodies: Bodies) -> Flags:
+    def _is_clear(self, points: Vectors, up: Vectors, colliders: Colliders) -> Flags:
         """For (walkers, places, 3). The body is taken as three balls, one over the other."""
         clear = np.ones(points.shape[:2], bool)
         if self.props is None:
             return clear
         middle = points.mean(axis=1)
-        reach = length(points - middle[:, None]).max(axis=1) + bodies.height + 3 * bodies.radius
+        reach = (
+            length(points - middle[:, None]).max(axis=1) + colliders.height + 3 * colliders.radius
+        )
         near = np.isfinite(self.props.distance(middle, reach))
-        radius, height = bodies.of(near)
+        radius, height = colliders.of(near)
         lowest = radius + _STEPPED_OVER * height
         heights = np.linspace(lowest, np.maximum(lowest, height - radius), 3, axis=1)
         balls = points[near, :, None] + up[near, :, None] * heights[:, None, :, None]
@@ -140,7 +146,7 @@ class Land:
         return clear
 
 
-def along_way(points: Vectors) -> Floats:
+def distances_along(points: Vectors) -> Floats:
     """The distance to each point of (walkers, points, 3) from the first."""
     return np.cumsum(length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
 

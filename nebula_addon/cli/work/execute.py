@@ -13,25 +13,25 @@ from ...scene.reader import SceneReader
 from ...scene.versions import check_readable
 from ...workflows.preview import live
 from .. import limits
-from ..drafts import standing_for
+from ..atomic_write import errors_naming
 from ..jobs import Job, Outcome
 from ..plan import identity, overwrite_refusal
 from . import files, references, walk
 from .check import NO_ACTORS, check, figures_of
-from .crowds import names_to_wait, scatter_crowds
+from .crowds import deferred_names, scatter_crowds
 from .exports import export
 from .lookup import find_object
 from .overrides import override_objects, override_scene
 
 
-def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
+def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
     with live.paused():
         if job.kind == "walk":
             scene, walker = walk.set_up(job)
         else:
             scene, walker = files.open_blend(Path(job.source), job.allow_scripts), None
         check_readable(scene)
-        later = names_to_wait(scene, job)
+        later = deferred_names(scene, job)
         warnings = override_objects(scene, job, [name for name in job.set if name not in later])
         override_scene(scene, job)
         first, last = job.frames or (scene.frame_start, scene.frame_end)
@@ -56,7 +56,7 @@ def perform(job: Job, drafts: dict[Path, Path]) -> Outcome:
         warnings += [*report.warnings, *references.warnings()]
         if not report.objects:
             warnings.append(NO_ACTORS)
-        _write(scene, job, drafts, first, last)
+        _write(scene, job, temp_files, first, last)
     return Outcome(warnings=warnings, quality=quality, summary=summary, read=[*map(str, read)])
 
 
@@ -84,14 +84,14 @@ def _refuse_to_overwrite(job: Job, read: list[Path]) -> None:
             raise NebulaError(overwrite_refusal(output))
 
 
-def _write(scene: Scene, job: Job, drafts: dict[Path, Path], first: int, last: int) -> None:
-    for output, draft in drafts.items():
-        with standing_for(output, draft):
+def _write(scene: Scene, job: Job, temp_files: dict[Path, Path], first: int, last: int) -> None:
+    for output, temp_file in temp_files.items():
+        with errors_naming(output, temp_file):
             if output == job.outputs[0]:
-                files.save_blend(draft)
+                files.save_blend(temp_file)
                 # The file keeps its own range, but exports and movies cover what was baked.
                 scene.frame_end, scene.frame_start, scene.frame_end = last, first, last
-            elif draft.suffix == ".mp4":
-                render_movie(scene, draft)
+            elif temp_file.suffix == ".mp4":
+                render_movie(scene, temp_file)
             else:
-                export(scene, draft)
+                export(scene, temp_file)

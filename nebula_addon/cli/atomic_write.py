@@ -11,53 +11,53 @@ from ..core.errors import NebulaError
 
 
 @contextmanager
-def drafts_of(outputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
+def temp_files_for(outputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
     """A name for each output, in its own folder so that relative paths hold.
 
     Whatever is not published is removed, with what a killed run has left of these outputs.
     """
     token = secrets.token_hex(4)
-    drafts = {p: p.with_name(f"{_prefix(p)}{token}{p.suffix.lower()}") for p in outputs}
+    temp_files = {p: p.with_name(f"{_prefix(p)}{token}{p.suffix.lower()}") for p in outputs}
     try:
-        for output in drafts:
+        for output in temp_files:
             with writing(output):
                 output.parent.mkdir(parents=True, exist_ok=True)
                 if output.is_dir():
                     raise NebulaError(f'"{output}" is a folder', "choose another output")
-        yield drafts
+        yield temp_files
     finally:
-        for output in drafts:
+        for output in temp_files:
             with suppress(OSError):
                 for leftover in output.parent.glob(f"{_prefix(output)}*"):
                     leftover.unlink()
 
 
-def publish(drafts: dict[Path, Path]) -> None:
+def move_into_place(temp_files: dict[Path, Path]) -> None:
     """The first output is renamed last: where it is new, so are the rest."""
-    for output, draft in drafts.items():
-        with writing(output), draft.open("r+b", buffering=0) as file:
+    for output, temp_file in temp_files.items():
+        with writing(output), temp_file.open("r+b", buffering=0) as file:
             # Some exporters keep quiet about a full disk. A file that can grow was not cut short.
             end = file.seek(0, os.SEEK_END)
             for _ in range(2):
                 file.write(bytes(4096))
             file.truncate(end)
             os.fsync(file.fileno())
-    for output, draft in reversed(drafts.items()):
+    for output, temp_file in reversed(temp_files.items()):
         with writing(output):
-            draft.replace(output)
+            temp_file.replace(output)
 
 
 def write_file(path: Path, data: bytes) -> None:
     """Several workers may do this to one file at once."""
-    draft = path.with_name(f"{_prefix(path)}{secrets.token_hex(4)}")
+    temp_file = path.with_name(f"{_prefix(path)}{secrets.token_hex(4)}")
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
-        publish({path: draft})
+            temp_file.write_bytes(data)
+        move_into_place({path: temp_file})
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temp_file.unlink()
 
 
 @contextmanager
@@ -69,12 +69,12 @@ def writing(output: Path) -> Iterator[None]:
 
 
 @contextmanager
-def standing_for(output: Path, draft: Path) -> Iterator[None]:
+def errors_naming(output: Path, temp_file: Path) -> Iterator[None]:
     """An error names the output, as the draft means nothing to the user."""
     try:
         yield
     except NebulaError as error:
-        raise NebulaError(error.problem.renamed(draft.name, output.name)) from error
+        raise NebulaError(error.problem.renamed(temp_file.name, output.name)) from error
 
 
 def _prefix(output: Path) -> str:

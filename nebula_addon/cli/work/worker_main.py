@@ -17,7 +17,7 @@ from ..jobs import Job, failure
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
-def serve() -> NoReturn:
+def main() -> NoReturn:
     if sys.platform == "linux":
         # Even one that hangs must not outlive a run that is killed.
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
@@ -34,20 +34,22 @@ def serve() -> NoReturn:
         start_blender()
         answer(READY)
         for line in requests:
-            job, drafts = json.loads(line)
-            answer(json.dumps(_handle(Job.loads(job), [Path(draft) for draft in drafts])))
+            job, temp_files = json.loads(line)
+            answer(
+                json.dumps(_handle(Job.loads(job), [Path(temp_file) for temp_file in temp_files]))
+            )
     except NebulaError as error:
         answer(str(error))
     finally:
         os._exit(0)
 
 
-def _handle(job: Job, drafts: list[Path]) -> tuple[str, bool]:
+def _handle(job: Job, temp_files: list[Path]) -> tuple[str, bool]:
     """The outcome, and whether the next job needs a new worker: scripts and faults leave traces."""
-    from .perform import perform
+    from .execute import execute
 
     try:
-        outcome = perform(job, dict(zip(job.outputs, drafts, strict=True)))
+        outcome = execute(job, dict(zip(job.outputs, temp_files, strict=True)))
     except NebulaError as error:
         outcome = failure(str(error))
     except MemoryError:

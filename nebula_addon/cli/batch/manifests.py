@@ -8,32 +8,32 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from ..drafts import write_file
+from ..atomic_write import write_file
 from ..jobs import Job, Outcome
 
 # A file's size, time of change and digest. None for one that is missing.
-Stamp = tuple[int, int, str] | None
+FileStamp = tuple[int, int, str] | None
 
 
-def stamps(paths: Iterable[Path]) -> dict[str, Stamp]:
+def stamps(paths: Iterable[Path]) -> dict[str, FileStamp]:
     return {str(path): _stamp(path) for path in paths}
 
 
-def write_receipt(job: Job, outcome: Outcome, inputs: dict[str, Stamp]) -> None:
+def write_manifest(job: Job, outcome: Outcome, inputs: dict[str, FileStamp]) -> None:
     """`inputs` were stamped before the work, so an edit during it is not missed."""
     files = stamps(map(Path, outcome.read)) | inputs | stamps(job.outputs)
-    receipt = {"job": _settings(job), "files": files, "outcome": outcome.dumps()}
-    write_file(_path(job), json.dumps(receipt).encode())
+    manifest = {"job": _settings(job), "files": files, "outcome": outcome.dumps()}
+    write_file(_path(job), json.dumps(manifest).encode())
 
 
-def standing_outcome(job: Job) -> Outcome | None:
+def cached_outcome(job: Job) -> Outcome | None:
     """That of an earlier run, if its settings, inputs and outputs are all as they were."""
     try:
-        receipt = json.loads(_path(job).read_bytes())
-        if receipt["job"] != _settings(job):
+        manifest = json.loads(_path(job).read_bytes())
+        if manifest["job"] != _settings(job):
             return None
-        unchanged = all(_matches(Path(path), stamp) for path, stamp in receipt["files"].items())
-        return Outcome.loads(receipt["outcome"]) if unchanged else None
+        unchanged = all(_matches(Path(path), stamp) for path, stamp in manifest["files"].items())
+        return Outcome.loads(manifest["outcome"]) if unchanged else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None  # Without a sound receipt the shot is simply made again.
 
@@ -56,7 +56,7 @@ def _settings(job: Job) -> str:
     ).dumps()
 
 
-def _matches(path: Path, stamp: Stamp) -> bool:
+def _matches(path: Path, stamp: FileStamp) -> bool:
     if stamp is None or not path.is_file():
         return stamp is None and not path.is_file()
     size, changed, digest = stamp
@@ -66,7 +66,7 @@ def _matches(path: Path, stamp: Stamp) -> bool:
     return _changed(status) == changed or _digest(path, size, _changed(status)) == digest
 
 
-def _stamp(path: Path) -> Stamp:
+def _stamp(path: Path) -> FileStamp:
     try:
         if not path.is_file():
             return None

@@ -7,8 +7,7 @@ import numpy as np
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
-from .materials import Color, node_tree_of, srgb
-from .nodes import Shader
+from .materials import Color, Shader, node_tree_of, srgb
 
 SKY_LOW = srgb(0x0A1030)
 SKY_HIGH = srgb(0x1C2456)

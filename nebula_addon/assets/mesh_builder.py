@@ -1,4 +1,4 @@
-"""Gather painted, optionally weighted parts into one mesh object."""
+"""Model shapes as stacks of rings, and gather them, painted and weighted, into one mesh."""
 
 from collections.abc import Mapping, Sequence
 from math import radians
@@ -6,15 +6,19 @@ from math import radians
 import bmesh
 import bpy
 import numpy as np
+from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from .materials import Paint, new_material
-from .shapes import Rings
 
 Weights = Mapping[str, ArrayLike]
 """For each vertex group, one weight for the part, or weights shaped (rings, sides)."""
 
 CREASE_ANGLE = radians(50)
+
+Rings = np.ndarray
+Section = tuple[float, float, float, float, float]
+"""The centre of a ring (x, y, z), then its half-width along X and its other half-extent."""
 
 
 class MeshBuilder:
@@ -75,3 +79,55 @@ def _turn_normals_outward(mesh: bpy.types.Mesh) -> None:
     bmesh.ops.recalc_face_normals(editable, faces=list(editable.faces))
     editable.to_mesh(mesh)
     editable.free()
+
+
+def tube(
+    sections: Sequence[Section], *, along: str = "Z", sides: int = 16, boxiness: float = 0.0
+) -> Rings:
+    """Rings stacked along Y or Z: ellipses at `boxiness` 0, rectangles toward 1."""
+    table = np.array(sections, dtype=float)
+    angle = (np.arange(sides) + 0.5) * 2 * np.pi / sides
+    outline = _inflate(np.stack([np.cos(angle), np.sin(angle)], axis=-1), boxiness)
+    rings = np.repeat(table[:, None, :3], sides, axis=1)
+    rings[..., [0, 1 if along == "Z" else 2]] += table[:, None, 3:] * outline
+    return rings
+
+
+def blob(center: ArrayLike, radii: ArrayLike, *, sides: int = 16, boxiness: float = 0.0) -> Rings:
+    """An ellipsoid at `boxiness` 0, a rounded box toward 1."""
+    latitudes = np.linspace(-1.5, 1.5, sides // 2 + 2)
+    ball = tube([(0, 0, np.sin(a), np.cos(a), np.cos(a)) for a in latitudes], sides=sides)
+    return _inflate(ball, boxiness) * radii + center
+
+
+def lathe(profile: Sequence[tuple[float, float]], *, sides: int = 12) -> Rings:
+    """A profile of (height, radius) turned about Z."""
+    return tube([(0, 0, height, radius, radius) for height, radius in profile], sides=sides)
+
+
+def stand(rings: Rings, origin: ArrayLike, up: ArrayLike) -> Rings:
+    """Move a shape to `origin` with its Z axis along `up`."""
+    rotation = np.array(Vector(np.asarray(up).tolist()).to_track_quat("Z", "Y").to_matrix())
+    return rings @ rotation.T + origin
+
+
+def rod(start: ArrayLike, end: ArrayLike, radius: float, *, sides: int = 10) -> Rings:
+    span = np.subtract(end, start)
+    return stand(
+        lathe([(0, radius), (float(np.linalg.norm(span)), radius)], sides=sides), start, span
+    )
+
+
+def rounded(rings: Rings) -> Rings:
+    """Cut the corners between rings (Chaikin), keeping both ends in place."""
+    near, far = rings[:-1], rings[1:]
+    cuts = np.stack([0.75 * near + 0.25 * far, 0.25 * near + 0.75 * far], axis=1)
+    return np.concatenate([rings[:1], cuts.reshape(-1, *rings.shape[1:]), rings[-1:]])
+
+
+def mirrored(rings: Rings) -> Rings:
+    return rings * (-1, 1, 1)
+
+
+def _inflate(unit: np.ndarray, boxiness: float) -> np.ndarray:
+    return np.sign(unit) * np.abs(unit) ** (1.0 - boxiness)

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..scene.evaluate import meshes
 from .materials import Paint, srgb
-from .mesh_builder import MeshBuilder
-from .shapes import Rings, blob, lathe, stand
+from .mesh_builder import MeshBuilder, Rings, blob, lathe, stand
 
 PROP_COUNT = 64
 CANDIDATE_COUNT = 1000

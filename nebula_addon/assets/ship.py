@@ -6,8 +6,7 @@ import bpy
 import numpy as np
 
 from .materials import Color, Paint, srgb
-from .mesh_builder import MeshBuilder
-from .shapes import Rings, blob, lathe, mirrored, rod, rounded, stand, tube
+from .mesh_builder import MeshBuilder, Rings, blob, lathe, mirrored, rod, rounded, stand, tube
 
 HULL = Paint("Hull", srgb(0xDDE2EC), gloss=0.4, glow=0.2)
 METAL = Paint("Ship Metal", srgb(0x525A72), gloss=0.4)

@@ -9,8 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import Node, NodeSocket, NodeTree, World
 
-from .materials import node_tree_of
-from .nodes import Shader
+from .materials import Shader, node_tree_of
 
 NODE = "Nebula Sky"
 # The group's inputs. Saved files find the keyed ones by their place, so they stay first.

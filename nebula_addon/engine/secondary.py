@@ -12,7 +12,7 @@ from ..core.math.transforms import Transforms
 from ..core.motion import Motion
 from ..core.motions.camera import LOOKAHEAD_SECONDS, follow
 from ..core.motions.locomotion import locomotion, touches_ground
-from ..core.motions.sway.chains import sway
+from ..core.motions.sway import sway
 from ..core.simulate import check_finite
 from ..scene.bakes.channels import channel_path, check_names_are_free
 from ..scene.dependencies import followed_by

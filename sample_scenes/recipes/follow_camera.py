@@ -9,9 +9,8 @@ from bpy.types import Object, Scene
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.mannequin.body import LAMP, RUBBER, SUIT, TRIM
-from nebula_addon.assets.mesh_builder import MeshBuilder
+from nebula_addon.assets.mesh_builder import MeshBuilder, blob
 from nebula_addon.assets.planet import add_planet
-from nebula_addon.assets.shapes import blob
 from nebula_addon.workflows.setup.camera import add_camera
 
 from ._dressing import key_setting

@@ -4,13 +4,13 @@ import numpy as np
 from bpy.types import Scene
 
 from nebula_addon import api
-from nebula_addon.assets.globe import WORLDS, add_globe
 from nebula_addon.assets.lighting import light_scene
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.materials import Paint, srgb
+from nebula_addon.assets.planet import WORLDS, add_globe
 from nebula_addon.assets.scenery import scatter_stones
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.core.world.floating_origin.landscape import Landscape
+from nebula_addon.core.world.floating_origin.patch import Landscape
 from nebula_addon.core.world.gravity import SURFACE_GRAVITY
 from nebula_addon.scene.evaluate import meshes
 from nebula_addon.workflows.floating_origin import origin, patches

@@ -7,8 +7,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.shots.crowds import READERS
-from nebula_addon.cli.shots.read import read_shots
+from nebula_addon.cli.shots.read import CROWD_READERS, read_shots
 from nebula_addon.scene.bakes.record import is_baked
 from nebula_addon.scene.crowds.members import members_of
 from nebula_addon.scene.properties.crowd import NebulaCrowd
@@ -24,7 +23,7 @@ def crowds_of(lines, defaults=""):
 
 def test_a_shot_file_has_a_key_for_each_setting_of_a_crowd():
     own = [prop for prop in NebulaCrowd.bl_rna.properties if prop.is_runtime and not prop.is_hidden]
-    assert READERS.keys() == {prop.identifier for prop in own} - {"name"}
+    assert CROWD_READERS.keys() == {prop.identifier for prop in own} - {"name"}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.ship import add_ship
-from nebula_addon.cli.work.demo_scene import build_demo
+from nebula_addon.cli.work.demo import build_demo
 from support.command_line import files_in, load, save, start_afresh
 from support.scenes import add_ball, configure, evaluated, places, play, turn_degrees, unit
 from support.scoring import body_of, world_points

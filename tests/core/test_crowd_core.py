@@ -7,9 +7,8 @@ from numpy.linalg import norm
 from nebula_addon.core.crowd.neighbours import pairs_within
 from nebula_addon.core.crowd.orbits import Band, fleet, ring
 from nebula_addon.core.crowd.simulation import CrowdSetup, simulate_crowd
-from nebula_addon.core.crowd.sites import find_sites, region_of
 from nebula_addon.core.crowd.steering import DynamicObstacles, Walkers, steer
-from nebula_addon.core.crowd.walkable import Colliders, WalkableArea
+from nebula_addon.core.crowd.walkable import Colliders, WalkableArea, find_sites, region_of
 from nebula_addon.core.crowd.wayfinding import flow_field_to
 from nebula_addon.core.errors import NebulaError
 from nebula_addon.core.world.ground import Ground

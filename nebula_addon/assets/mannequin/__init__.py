@@ -7,10 +7,8 @@ from typing import Any
 
 import bpy
 
-from .body import add_body
-from .gait import RUN, WALK
-from .poses import IDLE_SECONDS, BonePoses, idle_pose, stride_pose
-from .skeleton import add_skeleton
+from .body import add_body, add_skeleton
+from .poses import IDLE_SECONDS, RUN, WALK, BonePoses, idle_pose, stride_pose
 
 FIRST_FRAME = 1
 

@@ -16,8 +16,7 @@ from typing import Any
 
 from ...core.errors import NebulaError
 from ..jobs import Job, Outcome, failure
-from .attempt import run_job
-from .pool import TICK_SECONDS, Completion
+from .pool import TICK_SECONDS, Completion, run_job
 from .worker import Worker
 
 _CONNECT_SECONDS = 15

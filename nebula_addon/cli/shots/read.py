@@ -1,16 +1,21 @@
 """Read a shot file into jobs. Whatever is wrong here stops the run before it starts."""
 
+import os
+import unicodedata
+from collections.abc import Callable, Collection
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
+from ...core.crowd.kinds import NUMBERS, unused_by
 from ...core.errors import NebulaError
 from .. import limits, values
 from ..jobs import Job
 from ..values import BadValueError
-from .crowds import checked_crowds, read_crowds
-from .paths import input_path, output_name
-from .tables import BadKeyError, Readers, Table, as_table, flattened, merged, read_table
 from .text import Section, ShotText
+
+Table = dict[str, Any]
+Readers = dict[str, Callable[[Any], Any]]
 
 _VERSION = 1
 _ONLY_FOR = {
@@ -19,6 +24,57 @@ _ONLY_FOR = {
 }
 _FLAGS_OF_THE_RUN = {"output", "jobs", "scheduler", "resume", "report", "verbose"}
 _FLAGS_OF_THE_RUN |= {"allow_scripts", "overwrite_input"}
+
+_LONGEST_NAME = 200  # bytes, which leaves room for an extension on any file system
+
+
+class BadKeyError(BadValueError):
+    """`keys` leads to the value that is at fault, from the outermost table in."""
+
+    def __init__(self, key: str, problem: BadValueError | str) -> None:
+        super().__init__(f"{key}: {problem}")
+        self.keys: list[str] = [key, *getattr(problem, "keys", ())]
+
+
+def read_table(entries: Table, readers: Readers, flags: Collection[str] = ()) -> Table:
+    """By plain name. `flags` are the names that belong on the command line instead."""
+    found = {}
+    for key, value in entries.items():
+        name = values.plain(key)
+        if name in flags:
+            raise BadKeyError(key, "this is for the whole run; give it on the command line")
+        if name not in readers:
+            raise BadKeyError(key, f"unknown key; {values.hint(key, readers)}")
+        if name in found:
+            raise BadKeyError(key, "it is given twice; remove one")
+        try:
+            found[name] = readers[name](value)
+        except BadValueError as error:
+            raise BadKeyError(key, error) from error
+    return found
+
+
+def as_table(value: object) -> Table:
+    if not isinstance(value, dict):
+        raise BadValueError(f'"{value}" is no table; write it under a [heading]')
+    return value
+
+
+def flattened(table: object) -> Table:
+    """By dotted path, however the tables were nested."""
+    found = {}
+    for key, value in as_table(table).items():
+        inner = flattened(value) if isinstance(value, dict) else {"": value}
+        for rest, leaf in inner.items():
+            if (path := f"{values.plain(key)}.{rest}".rstrip(".")) in found:
+                raise BadValueError(f"{path} is given twice; remove one")
+            found[path] = leaf
+    return found
+
+
+def merged(under: Table, over: Table) -> Table:
+    both = [k for k in over if isinstance(over[k], dict) and isinstance(under.get(k), dict)]
+    return under | over | {key: merged(under[key], over[key]) for key in both}
 
 
 def read_shots(path: Path, folder: Path) -> list[Job]:
@@ -114,3 +170,120 @@ def _shared_readers(home: Path, folder: Path) -> Readers:
         "scene": flattened,
         "crowd": read_crowds,
     }
+
+
+def input_path(home: Path, value: object) -> str:
+    return str(_as_on_disk(home / _path_text(value)))
+
+
+def output_name(folder: Path, value: object) -> str:
+    """Relative to the output folder, which it must not leave."""
+    name = _path_text(value)
+    steps = name.split("/")
+    if len(os.fsencode(name)) > _LONGEST_NAME:
+        raise BadValueError(f"it is over {_LONGEST_NAME} bytes long; shorten it")
+    is_plain = not PureWindowsPath(name).anchor and not {"", ".", ".."} & set(steps)
+    if not is_plain or not _real(folder.joinpath(*steps[:-1])).is_relative_to(_real(folder)):
+        raise BadValueError(f'"{value}" leads outside the output folder; use a plain name')
+    return name
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _path_text(value: object) -> str:
+    if any(letter < " " for letter in values.name(value).strip()):
+        raise BadValueError(f"{value!r} has a control character; write / between folders")
+    try:
+        os.fsencode(str(value))
+    except UnicodeError as error:
+        raise BadValueError(f"{value!a} cannot name a file in this locale; use UTF-8") from error
+    return str(value).strip().replace("\\", "/")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _as_on_disk(path: Path) -> Path:
+    """Windows and macOS find a file whatever its letter case, and however an accent is composed."""
+    try:
+        if path.exists() or path.parent == path:
+            return path
+        parent = _as_on_disk(path.parent)
+        alike = [entry for entry in parent.iterdir() if folded(entry.name) == folded(path.name)]
+    except OSError:
+        return path  # The shot fails, with the reason, when its turn comes.
+    return alike[0] if len(alike) == 1 else parent / path.name
+
+
+def read_crowds(value: object) -> dict[int, Table] | None:
+    """By their place in the shot, which is how they merge with the defaults. False is none."""
+    if value is False:
+        return None
+    return dict(enumerate(map(_read_crowd, values.listed(value))))
+
+
+def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list[Table]:
+    """Once the defaults are in."""
+    for table in (crowds or {}).values():
+        kind = table.get("kind", "WALKERS")
+        if "count" not in table:
+            raise BadValueError("it has no count; add count = 50")
+        if "models" not in table and not has_character:
+            raise BadValueError(
+                'it has no models; add models = ["..."], naming objects of the file'
+            )
+        if stray := sorted(unused_by(kind) & table.keys()):
+            problem = f'kind = "{kind.lower()}" has no use for it; remove it, or change the kind'
+            raise BadKeyError(stray[0], problem)
+    return list((crowds or {}).values())
+
+
+def _read_crowd(value: object) -> Table:
+    return (
+        read_table(value, CROWD_READERS)
+        if isinstance(value, dict)
+        else {"count": values.count(value)}
+    )
+
+
+def _seed(value: object) -> int:
+    return values.count(value) if values.not_negative(value) else 0
+
+
+def _distance(value: object) -> float:
+    return values.length(value) if values.distance(value) else 0.0
+
+
+def _share(value: object) -> float:
+    text = str(value).strip()
+    share = values.not_negative(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if share > 0.9:
+        raise BadValueError(f'"{value}" is too much; write up to 0.9, or "90%"')
+    return share
+
+
+def _angle(value: object) -> float:
+    """In radians. A bare 2 could be meant either way, so it needs its unit."""
+    if (angle := values.angle(value)) < 0:
+        raise BadValueError(f'"{value}" is below zero')
+    if angle and str(value).strip()[-1] in "0123456789.":
+        raise BadValueError(f'"{value}" has no unit; write it like "30deg" or "0.5rad"')
+    return angle
+
+
+CROWD_READERS: Readers = {
+    "kind": partial(values.one_of, choices=NUMBERS),
+    "models": partial(values.names, cure="name something to copy"),
+    "count": values.count,
+    "seed": _seed,
+    "size": values.positive,
+    **dict.fromkeys(("planet", "target", "ground", "obstacles"), values.name),
+    **dict.fromkeys(("size_variation", "speed_variation"), _share),
+    **dict.fromkeys(("spacing", "spread", "target_distance"), _distance),
+    **dict.fromkeys(("inner_radius", "outer_radius"), _distance),
+    **dict.fromkeys(("max_slope", "inclination"), _angle),
+    **dict.fromkeys(("speed", "period", "tumble"), values.not_negative),
+}

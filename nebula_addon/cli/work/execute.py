@@ -1,5 +1,6 @@
-"""Do one job in this Blender."""
+"""Do one job in this Blender: set up, then bake and write, or check."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from bpy.types import Object, Scene
@@ -7,21 +8,23 @@ from bpy.types import Object, Scene
 from ... import api
 from ...assets.render import render_movie
 from ...core.errors import NebulaError
+from ...core.quality import Quality
 from ...scene.crowds.members import with_members
 from ...scene.properties import is_driven, settings
 from ...scene.reader import SceneReader
 from ...scene.versions import check_readable
+from ...workflows.baking.review import review
 from ...workflows.preview import live
 from .. import limits
 from ..atomic_write import errors_naming
-from ..jobs import Job, Outcome
+from ..jobs import FIGURES, Figures, Job, Outcome
 from ..plan import identity, overwrite_refusal
-from . import files, references, walk
-from .check import NO_ACTORS, check, figures_of
-from .crowds import deferred_names, scatter_crowds
+from . import files, walk
 from .exports import export
-from .lookup import find_object
-from .overrides import override_objects, override_scene
+from .files import file_warnings, files_read
+from .overrides import deferred_names, find_object, override_objects, override_scene, scatter_crowds
+
+NO_ACTORS = "nothing in it is moved by Nebula"
 
 
 def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
@@ -45,7 +48,7 @@ def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
         _check_size(scene, objects, first, last)
         if job.kind == "check":
             return check(scene, job, first, last)
-        read = references.files_read(job.inputs)
+        read = files_read(job.inputs)
         _refuse_to_overwrite(job, read)
         report = api.bake(scene, objects, frame_start=first, frame_end=last)
         summary = f"baked {len(report.objects)} object(s), {report.keys:,} keys"
@@ -53,7 +56,7 @@ def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
         if walker:
             summary = walk.finish(scene, walker)
             quality.pop(scene.camera.name, None)  # the user did not ask for it
-        warnings += [*report.warnings, *references.warnings()]
+        warnings += [*report.warnings, *file_warnings()]
         if not report.objects:
             warnings.append(NO_ACTORS)
         _write(scene, job, temp_files, first, last)
@@ -95,3 +98,35 @@ def _write(scene: Scene, job: Job, temp_files: dict[Path, Path], first: int, las
                 render_movie(scene, temp_file)
             else:
                 export(scene, temp_file)
+
+
+def check(scene: Scene, job: Job, first: int, last: int) -> Outcome:
+    found = review(scene, first, last)
+    errors, quality = found.errors, figures_of(found.quality)
+    errors += [f'"{name}": its bake is out of date: {why}' for name, why in found.outdated.items()]
+    for actor, figures in quality.items():
+        for name, most in job.thresholds.items():
+            if name in figures and figures[name]["value"] > most:
+                value, frame = figures[name]["value"], figures[name]["frame"]
+                errors.append(
+                    f'"{actor}": {name} is {value:g} {FIGURES[name]}, over --max-{name} {most:g}; '
+                    f"it is worst at frame {frame}"
+                )
+    warnings = [*found.warnings, *(f'"{name}": it is not baked' for name in found.unbaked)]
+    if not (errors or quality):
+        warnings.append(NO_ACTORS)
+    warnings += file_warnings()
+    return Outcome(
+        "failed" if errors else "done", errors=errors, warnings=warnings, quality=quality
+    )
+
+
+def figures_of(quality: Mapping[str, Quality]) -> dict[str, Figures]:
+    return {
+        actor: {
+            name: {"value": round(measure.value, 4), "frame": measure.frame}
+            for name in FIGURES
+            if (measure := getattr(own, name))
+        }
+        for actor, own in quality.items()
+    }

@@ -1,17 +1,24 @@
 """Export the scene's range as one continuous clip."""
 
 import hashlib
+import json
+import struct
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
+from ...core.motions.locomotion import CHANNELS
+from ...scene.bakes.channels import channel_path
+from ...scene.bakes.record import baked_curves
+from ...scene.properties import settings
+from ...scene.reader import SceneReader
+from ...scene.timing import stretch
 from ..atomic_write import write_file
 from .files import reason
-from .glb_channels import add_channels
 
 _EXPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".glb": (
@@ -52,6 +59,8 @@ _EXPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".abc": ("wm.alembic_export", {"as_background_job": False}),
 }
 
+_GLB_HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, which is the JSON
+
 
 def export(scene: Scene, path: Path) -> None:
     """This may change the open file, so save it first."""
@@ -74,7 +83,7 @@ def export(scene: Scene, path: Path) -> None:
     if "FINISHED" not in result or not path.is_file():
         raise NebulaError(f'"{path}" cannot be written', "--verbose shows why")
     if path.suffix == ".glb":
-        add_channels(scene, path)
+        _add_channels(scene, path)
 
 
 def _unpack_images(folder: Path) -> None:
@@ -88,3 +97,35 @@ def _unpack_images(folder: Path) -> None:
                 write_file(path, data)
             image.unpack(method="REMOVE")
             image.filepath = str(path)
+
+
+def _add_channels(scene: Scene, path: Path) -> None:
+    tables = {obj.name: table for obj in scene.objects if (table := _channel_table(scene, obj))}
+    if not tables:
+        return
+    data = path.read_bytes()
+    magic, version, _, size, kind = _GLB_HEADER.unpack_from(data)
+    document, rest = json.loads(data[_GLB_HEADER.size :][:size]), data[_GLB_HEADER.size + size :]
+    # A bone may have the name of an object.
+    joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
+    for index, node in enumerate(document.get("nodes", ())):
+        if index not in joints and node.get("name") in tables:
+            node.setdefault("extras", {})["nebula_channels"] = tables[node["name"]]
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    header = _GLB_HEADER.pack(
+        magic, version, _GLB_HEADER.size + len(text) + len(rest), len(text), kind
+    )
+    path.write_bytes(header + text + rest)
+
+
+def _channel_table(scene: Scene, obj: Object) -> dict[str, list[float]] | None:
+    keyed = baked_curves(obj) if settings(obj).channels else {}
+    found = {name: curve for name in CHANNELS if (curve := keyed.get((channel_path(name), 0)))}
+    if not found:
+        return None
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    fps = SceneReader(scene).fps
+    table = {"time": [round(frame / fps, 6) for frame in frames]}
+    times = [frame * stretch(scene) for frame in frames]
+    return table | {name: [round(c.evaluate(f), 5) for f in times] for name, c in found.items()}

@@ -1,6 +1,7 @@
-"""Open, import and save files, with errors that name them."""
+"""Open, import and save files, and find the other files and the scripts that they need."""
 
 import gzip
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -9,11 +10,13 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
+from urllib.parse import unquote
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import NebulaError, first_few
+from ...scene.animation import curves
 from .. import limits
 
 _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
@@ -26,6 +29,8 @@ _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     ".stl": ("wm.stl_import", {}),
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("wm.usd_import", {})),
 }
+
+_MOST_NAMED = 5
 
 
 def new_scene() -> Scene:
@@ -121,3 +126,67 @@ def reason(error: Exception) -> str:
     lines = [line for line in str(error).splitlines() if line.strip() and "Location:" not in line]
     cause = re.sub(r"^(\w*Error: |\[Errno \d+\] )+", "", lines[-1].strip()) if lines else ""
     return cause or type(error).__name__
+
+
+def files_read(inputs: list[Path]) -> list[Path]:
+    """Libraries, textures and caches, and the files that an importer found beside its input."""
+    return sorted({*_external_files(), *(side for path in inputs for side in _sidecars(path))})
+
+
+def file_warnings() -> list[str]:
+    # A sequence or a set of tiles has a pattern for a name.
+    missing = [
+        str(p) for p in _external_files() if not re.search("[<#]", p.name) and not p.exists()
+    ]
+    texts = [f"it refers to files that are missing: {_some(missing)}"] if missing else []
+    if bpy.app.autoexec_fail and (drivers := list(_python_drivers())):
+        texts.append(
+            f"scripts were not run, which can disable the Python drivers on {_some(drivers)}; "
+            "if you trust the file, give --allow-scripts"
+        )
+    return texts
+
+
+def _some(names: list[str]) -> str:
+    return first_few(names, _MOST_NAMED)
+
+
+def _external_files() -> list[Path]:
+    # The record of where something was appended from is listed too, though nothing reads it.
+    appended = {
+        block.library_weak_reference.filepath for block in _blocks() if block.library_weak_reference
+    }
+    appended -= {library.filepath for library in bpy.data.libraries if library.users_id}
+    paths = zip(bpy.utils.blend_paths(), bpy.utils.blend_paths(absolute=True), strict=True)
+    return sorted({Path(full).resolve() for own, full in paths if own and own not in appended})
+
+
+def _blocks() -> Iterator[ID]:
+    for prop in bpy.data.bl_rna.properties:
+        if prop.type == "COLLECTION":
+            yield from getattr(bpy.data, prop.identifier)
+
+
+def _python_drivers() -> Iterator[str]:
+    for block in _blocks():
+        for owner in filter(None, (block, getattr(block, "node_tree", None))):
+            data = curves.animation_of(owner)
+            for curve in data.drivers if data else ():
+                driver = curve.driver
+                # Muted ones count too, as a bake mutes those that it reads.
+                if driver.type == "SCRIPTED" and not driver.is_simple_expression:
+                    yield f'"{block.name}" {curve.data_path}[{curve.array_index}]'
+
+
+def _sidecars(path: Path) -> list[Path]:
+    names: list[str] = []
+    if path.suffix.lower() == ".gltf":
+        document = json.loads(path.read_bytes())
+        entries = [*document.get("buffers", ()), *document.get("images", ())]
+        names = [
+            unquote(e["uri"]) for e in entries if not e.get("uri", "data:").startswith("data:")
+        ]
+    elif path.suffix.lower() == ".obj":
+        with path.open(encoding="utf-8", errors="replace") as lines:
+            names = [line[7:].strip() for line in lines if line.startswith("mtllib ")]
+    return [path.parent / name for name in names]

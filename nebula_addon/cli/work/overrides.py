@@ -1,23 +1,32 @@
-"""Give Nebula's properties the values that a shot file asks for."""
+"""Apply a shot's `set`, `scene` and `crowd` to the open file, and find what they name."""
 
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Action, Collection, Object, Scene
 
 from ... import api
 from ...core.errors import NebulaError, setting_error
 from ...scene import checks
 from ...scene.animation import curves
 from ...scene.bakes.authored import Authored
+from ...scene.crowds.members import copies_of, is_crowd
+from ...scene.crowds.options import set_checked
+from ...scene.evaluate import meshes
 from ...scene.properties import scene_settings, settings
-from ...scene.rigs.characters import actor_of
+from ...scene.properties.crowd import NebulaCrowd
+from ...scene.reader import SceneReader
+from ...scene.rigs.characters import actor_of, character_of, clip_name, clips_of
 from ...scene.versions import check_readable
+from ...workflows.crowds import scatter
+from ...workflows.setup import placing
 from .. import values
 from ..jobs import Job
 from ..values import BadValueError
-from .lookup import find_clip, find_collection, find_object
 
 _READERS = {"LENGTH": values.distance, "ROTATION": values.angle}
 
@@ -149,3 +158,77 @@ def _scalar(prop: Any, value: object) -> object:
     if prop.type == "INT" and not found.is_integer():
         raise BadValueError(f"{value} is not a whole number")
     return int(found) if prop.type == "INT" else found
+
+
+def deferred_names(scene: Scene, job: Job) -> list[str]:
+    """Those under `set` that scattering will replace, or may yet make."""
+    found = _objects_set(scene, job)
+    changed = list(filter(is_crowd, found.values()))
+    if not (changed or job.crowd):
+        return []
+    replaced = {obj for crowd in changed for obj in copies_of(crowd)}
+    return [name for name in job.set if name not in found or found[name] in replaced]
+
+
+def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[scatter.Crowd]:
+    """Those of the file whose settings the job has set, and then the job's own."""
+    changed = list(filter(is_crowd, _objects_set(scene, job).values()))
+    crowds = [scatter.scatter(scene, crowd, last) for crowd in changed]
+    for table in job.crowd:
+        set_up = partial(_set_up_crowd, scene, table, walker)
+        crowds.append(scatter.add_crowd(scene, table.get("kind", "WALKERS"), set_up, last))
+    return crowds
+
+
+def _objects_set(scene: Scene, job: Job) -> dict[str, Object]:
+    """A name that is wrong is reported when its turn comes to be set."""
+    found = {}
+    for name in job.set:
+        with suppress(BadValueError):
+            found[name] = find_object(scene, name)
+    return found
+
+
+def _set_up_crowd(
+    scene: Scene, table: dict[str, Any], walker: Object | None, own: NebulaCrowd
+) -> None:
+    given = {name: value for name, value in table.items() if name not in {"kind", "models"}}
+    given |= {name: find_object(scene, given[name]) for name in given.keys() & {"planet", "target"}}
+    given |= {name: find_collection(given[name]) for name in given.keys() & {"ground", "obstacles"}}
+    set_checked(own, given)
+    models = [find_object(scene, name) for name in table.get("models", ())] or [walker]
+    for model in models:
+        own.models.add().object = model
+    if own.planet is None:
+        reader = SceneReader(scene)
+        planets = [
+            source
+            for source in reader.sources
+            if own.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
+        ]
+        own.planet = placing.nearest_source(reader, models[0], planets)
+
+
+def find_object(scene: Scene, name: str) -> Object:
+    return _named(scene.objects, name, f'an object of the scene "{scene.name}"')
+
+
+def find_collection(name: str) -> Collection:
+    return _named(bpy.data.collections, name, "a collection")
+
+
+def find_clip(scene: Scene, holder: Object, name: str) -> Action:
+    character = character_of(holder, scene)
+    clips = {clip_name(character, a): a for a in clips_of(character, bpy.data.actions)}
+    lowered = {other.lower(): action for other, action in clips.items()}
+    if action := clips.get(name) or bpy.data.actions.get(name) or lowered.get(name.lower()):
+        return action
+    raise BadValueError(f'has no clip "{name}"; it has: {", ".join(clips) or "none"}')
+
+
+def _named(blocks: Iterable[ID], name: str, what: str) -> Any:
+    by_name = {block.name: block for block in sorted(blocks, key=lambda b: not b.library)}
+    for spelling in (name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
+        if spelling in by_name:
+            return by_name[spelling]
+    raise BadValueError(f'"{name}" is not {what}; {values.hint(name, by_name)}')

@@ -8,14 +8,13 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ... import api
-from ...assets.globe import WORLDS
 from ...assets.lighting import light_scene
-from ...assets.planet import add_planet
+from ...assets.planet import WORLDS, add_planet
 from ...core.character.gait.gait import Gait
 from ...core.errors import NebulaError, setting_error
 from ...core.math.arrays import length
 from ...core.math.transforms import size_and_shape
-from ...core.world.floating_origin.landscape import Landscape
+from ...core.world.floating_origin.patch import Landscape
 from ...engine import origin_shift
 from ...engine.motions import motions_of
 from ...scene import links
@@ -33,7 +32,7 @@ from .. import limits
 from ..jobs import Job
 from ..values import BadValueError
 from . import files
-from .lookup import find_clip
+from .overrides import find_clip
 
 # In body heights. On a larger planet float32 is too coarse to keep a foot still, so the walk is
 # on a patch at the origin.

@@ -7,15 +7,13 @@ import numpy as np
 
 from ..errors import NebulaError, setting_error
 from ..math.arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
-from .aims import Arrive, Behaviour, Wander, gathering_radius
 from .neighbours import pairs_within
-from .sites import Region, find_sites, region_of
-from .steering import DynamicObstacles, Walkers, steer
-from .walkable import Colliders, WalkableArea, random_headings
+from .steering import Arrive, Behaviour, DynamicObstacles, Walkers, Wander, gathering_radius, steer
+from .walkable import Colliders, Region, WalkableArea, find_sites, random_headings, region_of
 from .wayfinding import FlowField, flow_field_to
 
 _DIRECTIONS_TRIED, _RUNGS_AHEAD = 4, 6
-_TOUCHING = 0.6  # of the room that two walkers need
+_COLLIDING = 0.6  # of the room that two walkers need
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def _collisions(places: Vectors, room: Floats, others: DynamicObstacles) -> Flag
     reach = float(room.max() + others.room.max(initial=0))
     for step, (ours, theirs) in enumerate(zip(places, others.places, strict=True)):
         own, other, distance = pairs_within(ours, theirs, reach)
-        collides[step, own[distance < _TOUCHING * (room[own] + others.room[other])]] = True
+        collides[step, own[distance < _COLLIDING * (room[own] + others.room[other])]] = True
     return collides
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..math.arrays import Flags, Floats, Indices, Vectors, length
 from .neighbours import Pairs, one_per_cell, pairs_within
-from .sites import Region
-from .walkable import Colliders, WalkableArea, random_headings
+from .walkable import Colliders, Region, WalkableArea, random_headings
 
 _MOST_NODES = 3000
 _FINEST, _COARSEST_TRUSTED = 1.5, 5.0  # the net's spacing, in body radii

@@ -5,8 +5,7 @@ from bpy.types import Object
 
 from ...core.errors import setting_error
 from ...core.motions.orbit.conics import Elements
-from ...core.motions.orbit.kepler import Kepler
-from ...core.motions.orbit.orbit import Orbit
+from ...core.motions.orbit.orbit import Kepler, Orbit
 from ...core.world.gravity import Source
 from ..properties import is_source, settings
 

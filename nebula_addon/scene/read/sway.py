@@ -11,7 +11,7 @@ from ...core.errors import ITSELF, Problem, object_error, setting_error
 from ...core.math.arrays import Matrices
 from ...core.math.transforms import Transforms, decompose
 from ...core.motion import Motion
-from ...core.motions.sway.chains import Chain, SwayRig
+from ...core.motions.sway import Chain, SwayRig
 from .. import links
 from ..evaluate.scratch import scratch_scene
 from ..properties.motions.sway import sway_roots, sway_settings

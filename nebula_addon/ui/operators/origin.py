@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, SpaceView3D
 
-from ...assets.globe import WORLDS
-from ...core.world.floating_origin.landscape import Landscape
+from ...assets.planet import WORLDS
+from ...core.world.floating_origin.patch import Landscape
 from ...core.world.gravity import SURFACE_GRAVITY
 from ...scene.origin_records import site_planet
 from ...scene.patches import is_patch

@@ -19,7 +19,7 @@ from ...scene.read.shot import read_axes, read_source, source_settings
 from ...scene.reader import SceneReader
 from ...write import crowd_copies
 from ...write.crowd_copies import Pattern
-from .draw import ScatterPlan, Spawns, varied
+from .models import ScatterPlan, Spawns, varied
 
 # For radii that are left at zero: times the planet's highest point, and times the inner radius.
 _INNER, _OUTER = 1.3, 1.6

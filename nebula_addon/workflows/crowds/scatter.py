@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import bpy
-from bpy.types import Collection, Object, Scene
+from bpy.types import ID, Collection, Object, Scene, Screen, WindowManager, WorkSpace
 from mathutils import Matrix
 
 from ...core.errors import NebulaError, first_few
@@ -18,24 +19,24 @@ from ...scene.crowds import edits, members
 from ...scene.crowds.fit import keep_record
 from ...scene.crowds.surroundings import worlds_at_start
 from ...scene.patches import globe_of, is_patch
-from ...scene.properties import is_driven, is_source, settings
+from ...scene.properties import is_driven, is_source, scene_settings, settings, uses_nebula
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import stray_skins
 from ...scene.timing import animation_range
-from ...write import crowd_copies
+from ...write import crowd_copies, proxies
 from ...write.crowd_copies import Pattern
 from ..preview import live
 from ..upkeep import follow_edits
-from . import relink
-from .cast import prepare_walker
-from .draw import ScatterPlan, Spawns, random_spawns
-from .models import checked_models
+from .models import ScatterPlan, Spawns, checked_models, random_spawns
 from .orbiters import plan_orbiters
-from .walkers import plan_walkers
+from .walkers import plan_walkers, prepare_walker
 
 _NAMES = {"WALKERS": "Crowd", "FLEET": "Fleet", "RING": "Debris Ring"}
 _RING_INCLINATION, _RING_SIZE_VARIATION = math.radians(2), 0.6
+
+# These only list an object.
+_HOLDERS = Collection, Scene, Screen, WindowManager, WorkSpace
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
         models = list(dict.fromkeys(listed))
         spawns = random_spawns(crowd, [*map(models.index, listed)])
         census = edits.census(members.collection_of(crowd))
-        old, references = census.replaceable, relink.references_to(census.replaceable)
+        old, references = census.replaceable, references_to(census.replaceable)
         kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(spawns.slot)}
         freed = [obj for slot, own in census.edited.items() if slot not in kept for obj in own]
         # Walkers steer round those that are kept. An orbit stays free for the one that has it.
@@ -88,9 +89,9 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
             plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), spawns, last, old)
             collection = _collection_for(scene, crowd)
             edits.unmark(collection, freed + census.others)
-            relink.release_names(old, references)
+            release_names(old, references)
             new = _make_members(collection, patterns, spawns, plan, kept)
-        lost = relink.remap_users(references, members.copies_of(crowd)) if references else []
+        lost = remap_users(references, members.copies_of(crowd)) if references else []
         edits.mark(collection, new)
         keep_record(SceneReader(scene), crowd, last, plan.radii)
     live.wake()
@@ -218,3 +219,48 @@ def _collection_for(scene: Scene, crowd: Object) -> Collection:
         other.objects.unlink(crowd)
     collection.objects.link(crowd)
     return collection
+
+
+class Reference(NamedTuple):
+    """By name: a copy, and something outside its crowd that points to it."""
+
+    copy: str
+    user: str
+
+
+def references_to(old: set[Object]) -> dict[Object, Reference]:
+    found = bpy.data.user_map(subset=old) if old else {}
+    users = {obj: [user.name for user in found[obj] - old if _points(user)] for obj in old}
+    for scene in filter(uses_nebula, bpy.data.scenes):
+        own = scene_settings(scene)
+        for obj in old & {own.origin.target, own.physics.actor, own.physics.planet, own.sky.sun}:
+            users[obj].append(scene.name)
+    return {obj: Reference(obj.name, min(names)) for obj, names in users.items() if names}
+
+
+def _points(user: ID) -> bool:
+    return not (isinstance(user, _HOLDERS) or proxies.is_proxy(user))
+
+
+def release_names(old: set[Object], references: dict[Object, Reference]) -> None:
+    """Free their names. Those that are claimed stay until `remap_users`."""
+    proxies.hide(*references)
+    crowd_copies.remove(old - references.keys())
+    for obj in references:
+        obj.name = ".Nebula Retired"
+        for collection in obj.users_collection:  # or its successor would be linked twice
+            collection.objects.unlink(obj)
+
+
+def remap_users(references: dict[Object, Reference], new: set[Object]) -> list[str]:
+    """Returns a warning for each that has no successor."""
+    successors, warnings = {obj.name: obj for obj in new}, []
+    for obj, reference in sorted(references.items(), key=lambda pair: pair[1]):
+        if successor := successors.get(reference.copy):
+            obj.user_remap(successor)
+        else:
+            warnings.append(
+                f'"{reference.user}" has lost "{reference.copy}", as no copy has that name now'
+            )
+    crowd_copies.remove(references)
+    return warnings

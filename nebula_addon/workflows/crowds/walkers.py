@@ -1,20 +1,26 @@
 """Plan a crowd of walkers, and give each copy its route as location keys."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...core.crowd.simulation import CrowdSetup, simulate_crowd
 from ...core.crowd.steering import LONGEST_STEP, DynamicObstacles, Walkers
 from ...core.crowd.walkable import Colliders, WalkableArea
-from ...core.errors import setting_error
+from ...core.errors import NebulaError, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
-from ...core.math.local_frame import UP, frame_from, frames_of
-from ...core.math.transforms import invert, moved_cloud, origin, turned
+from ...core.math.local_frame import UP, Axes, frame_from, frames_of
+from ...core.math.rotations import to_matrix
+from ...core.math.transforms import invert, moved, moved_cloud, origin, size_and_shape, turned
 from ...core.path.ground_path import ground_under
 from ...core.world.ground import Ground
+from ...engine.motions import motions_of
+from ...engine.solve import solve
+from ...scene.bakes.authored import Authored
+from ...scene.crowds.members import COPY, PART
 from ...scene.crowds.surroundings import (
     PropTree,
     ground_of,
@@ -25,18 +31,98 @@ from ...scene.crowds.surroundings import (
 )
 from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import fine_reach, planet_frame
-from ...scene.properties import settings
+from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_ground
+from ...scene.read.gait import read_gait
 from ...scene.reader import SceneReader
+from ...scene.rigs.characters import clip_curves
+from ...scene.rigs.evaluator import puppet_of
 from ...write import crowd_copies
-from .cast import Prototype
-from .draw import ScatterPlan, Spawns, varied
-from .dynamic_obstacles import _read_obstacles
+from ...write.crowd_copies import Pattern, discard_unused
+from ..setup.walk import walk_on_planet
+from .models import ScatterPlan, Spawns, varied
+
+_POSES_MEASURED = 8
+_SKIN = 0.06  # of its height, round the joints of a bare skeleton
+_MOST_OFF_CENTRE = 1.4
+_MARGIN = 1.1  # a walker rounds its corners, and so strays a little from its keys
 
 # Routes go on past the range, or its last frames would show everyone coming to a halt.
 _SPARE_SECONDS = 2.5
 _LONGEST_STEP_SECONDS = 0.5
 _MOST_KEYS = 5_000_000
+
+
+@dataclass(frozen=True)
+class WalkerMetrics:
+    """A walker's measurements, at size one."""
+
+    radius: float
+    height: float
+    pace: float  # a second
+    axes: Axes
+    problem: str
+
+
+@dataclass(frozen=True)
+class Prototype:
+    """A pattern that walks."""
+
+    pattern: Pattern
+    metrics: WalkerMetrics
+    world: Matrices
+    speed: float  # its model's, if that has a steady one
+    keeps_scale: bool
+
+    @property
+    def size(self) -> float:
+        return size_and_shape(self.world)[0]
+
+
+def prepare_walker(scene: Scene, pattern: Pattern, crowd: Object) -> Prototype:
+    """Set a pattern walking by location keys, which each of its copies is then given."""
+    own, top = settings(crowd).crowd, pattern.top
+    playing = top.animation_data.action if top.animation_data else None
+    was_kept = bool(playing and playing.use_fake_user)
+    walk_on_planet(scene, top, own.planet, None)
+    # The clip is the model's, which must not be changed.
+    if playing and playing.use_fake_user != was_kept:
+        playing.use_fake_user = was_kept
+    if top.animation_data and top.animation_data.action not in {None, playing}:
+        top.animation_data.action[COPY] = PART
+    discard_unused([playing])
+
+    reader, walk = motions_of(scene).look_at(scene), settings(top).walk
+    (world,) = worlds_at_start(reader, [top])
+    speed = 0.0 if Authored(top).is_animated("nebula.walk.speed") else walk.speed
+    clip = clip_curves(reader.character(top), walk.action).get(top, {}) if walk.action else {}
+    # Root motion on the object is measured against the object's own scale.
+    keeps_scale = ("location", 0) in clip and ("scale", 0) not in clip
+    pattern.detach(world, keeps_scale)
+    walk.route, walk.speed, walk.loop, walk.ground = "KEYS", 0, False, own.ground
+    walk.target = walk.curve = None
+    metrics = measure_walker(motions_of(scene).look_at(scene), top, world)
+    return Prototype(pattern, metrics, world, speed, keeps_scale)
+
+
+def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> WalkerMetrics:
+    gait = read_gait(reader, walker, world)
+    with puppet_of(reader.character(walker), reader.scene) as evaluator:
+        clip = evaluator.clip(settings(walker).walk.action)
+        frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
+        poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
+    skin = 0.0 if points.size else _SKIN * gait.height
+    points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
+    plan = (points @ to_matrix(frame_from(gait.axes.up, gait.axes.forward)))[..., :2]
+    radius = gait.height / 4
+    if plan.size:
+        middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
+        # A clip may travel, or keep the body far from its origin. The walk takes that out.
+        radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
+    pace = gait.walk.pace * reader.fps
+    return WalkerMetrics(
+        _MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem
+    )
 
 
 def plan_walkers(
@@ -167,3 +253,61 @@ def _footprint(ground: Ground, points: Vectors, spot: Vectors, height: float) ->
     up = ground.up_at(spot)
     low = (points - spot)[(points - spot) @ up < height]
     return float(length(tangent_part(low, up)).max(initial=0))
+
+
+def _read_obstacles(
+    reader: SceneReader,
+    crowd: Object,
+    models: dict[Object, Prototype],
+    frames: Floats,
+    replaced: set[Object],
+) -> tuple[DynamicObstacles, list[str]]:
+    """With a warning for each whose way cannot be told."""
+    own = settings(crowd).crowd
+    measured: dict[object, WalkerMetrics] = {
+        (settings(prototype.pattern.top).walk.action, model.data): prototype.metrics
+        for model, prototype in models.items()
+    }
+    places: list[Vectors] = [np.zeros((len(frames), 0, 3))]
+    room, warnings = [], []
+    for obj in _other_walkers(reader, crowd, models, replaced):
+        (world,) = worlds_at_start(reader, [obj])
+        try:
+            if obj in models:
+                metrics = models[obj].metrics
+            elif not (metrics := measured.get(kind := (settings(obj).walk.action, obj.data))):
+                metrics = measured[kind] = measure_walker(reader, obj, world)
+            places.append(_places(reader, obj, own.planet, frames)[:, None])
+        except NebulaError as error:
+            warnings.append(f"it does not steer round {error}")
+        else:
+            room.append(metrics.radius * size_and_shape(world)[0] + own.spacing / 2)
+    return DynamicObstacles(np.concatenate(places, axis=1), np.array(room)), warnings
+
+
+def _other_walkers(
+    reader: SceneReader, crowd: Object, models: dict[Object, Prototype], replaced: set[Object]
+) -> list[Object]:
+    planet, layer = settings(crowd).crowd.planet, reader.scene.view_layers[0]
+    ours = replaced | {prototype.pattern.top for prototype in models.values()}
+    walkers = [
+        obj
+        for obj in reader.actors
+        if obj not in ours and settings(obj).walk.enabled and settings(obj).walk.planet == planet
+    ]
+    standing = [obj for obj in models if not is_driven(obj) and obj.visible_get(view_layer=layer)]
+    return walkers + standing
+
+
+def _places(reader: SceneReader, obj: Object, planet: Object, frames: Floats) -> Vectors:
+    """Where it is on these frames, in the planet's frame."""
+    first, last = int(frames[0]), int(frames[-1])
+    if is_driven(obj) and not (settings(obj).walk.route == "KEYS" and obj.get(COPY)):
+        solved = solve(replace(reader, solved={}), [obj], first, last)
+        motion, sampler = solved[obj.name_full], Sampler(reader.scene, frames, solved, [planet])
+        place_world = motion.position_world[motion.timeline.rows(frames)]
+        return moved(invert(planet_frame(planet, sampler.world(planet))), place_world)
+    # The keys of another crowd's member are its route, which spares solving it.
+    planet_world = planet_frame(planet, worlds_at_start(reader, [planet])[0])
+    own = Sampler(reader.scene, frames, {}, [obj]).world(obj)
+    return moved(invert(planet_world), origin(own))

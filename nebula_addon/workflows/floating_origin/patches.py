@@ -9,12 +9,11 @@ import numpy as np
 from bpy.types import Mesh, NodeTree, Object, Scene
 from mathutils import Matrix
 
-from ...assets.globe import PlanetPreset, add_globe
+from ...assets.planet import PlanetPreset, add_globe
 from ...core.errors import NebulaError, object_error, setting_error
 from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import invert, origin
-from ...core.world.floating_origin.landscape import Landscape, heights
-from ...core.world.floating_origin.patch import hole_radius, patch_of
+from ...core.world.floating_origin.patch import Landscape, heights, hole_radius, patch_of
 from ...engine.events import listening
 from ...scene import checks, origin_records
 from ...scene.changes import contents

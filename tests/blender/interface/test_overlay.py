@@ -7,8 +7,7 @@ import pytest
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.ui.overlay import pens
-from nebula_addon.ui.overlay.actors import ARROW_PIXELS, MOST_PATHS
-from nebula_addon.ui.overlay.picture import SceneOverlay
+from nebula_addon.ui.overlay.picture import ARROW_PIXELS, MOST_PATHS, SceneOverlay
 from nebula_addon.ui.overlay.sketch import View
 from support.scenes import (
     add_aligned,

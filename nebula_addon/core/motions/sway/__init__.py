@@ -1,1 +1,0 @@
-"""Hair, tails and antennae: chains of bones that hang and swing under local gravity."""

@@ -23,8 +23,10 @@ from speed.cases import TABLES  # noqa: E402
 from speed.measuring import Stopwatch  # noqa: E402
 
 import nebula_addon  # noqa: E402
-from nebula_addon.cli.console import Console  # noqa: E402
-from nebula_addon.cli.exit import leave_after  # noqa: E402
+from nebula_addon.cli.console import (
+    Console,
+    leave_after,
+)
 
 CASES = {name: case for table in TABLES.values() for name, case in table.cases.items()}
 

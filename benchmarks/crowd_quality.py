@@ -14,7 +14,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
 from nebula_addon.assets.mannequin import add_mannequin  # noqa: E402
-from nebula_addon.cli.exit import leave_after  # noqa: E402
+from nebula_addon.cli.console import leave_after  # noqa: E402
 from support.cast import data_file  # noqa: E402
 from support.crowds import least_distance, slopes_under, tracks_of, walked  # noqa: E402
 from support.scenes import add_object, add_rough_planet, key, places  # noqa: E402

@@ -8,7 +8,7 @@ import numpy as np
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.exit import leave_after
+from nebula_addon.cli.console import leave_after
 from nebula_addon.scene.properties import scene_settings
 from nebula_addon.ui.overlay.picture import SceneOverlay
 from nebula_addon.ui.overlay.sketch import View

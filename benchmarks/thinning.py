@@ -12,8 +12,10 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
-from nebula_addon.cli.console import Console  # noqa: E402
-from nebula_addon.cli.exit import leave_after  # noqa: E402
+from nebula_addon.cli.console import (
+    Console,
+    leave_after,
+)
 from support import cast  # noqa: E402
 from support.scenes import configure, play  # noqa: E402
 from support.scoring import body_of, score, world_points  # noqa: E402

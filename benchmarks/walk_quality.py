@@ -11,8 +11,10 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
-from nebula_addon.cli.console import Console  # noqa: E402
-from nebula_addon.cli.exit import leave_after  # noqa: E402
+from nebula_addon.cli.console import (
+    Console,
+    leave_after,
+)
 from support import cast  # noqa: E402
 from support.scoring import fastest_in_clip, joint_turns, legs_of, score  # noqa: E402
 

@@ -11,7 +11,7 @@ sys.path.insert(0, str(HERE.parent))
 
 import nebula_addon  # noqa: E402
 from nebula_addon.assets.lighting import light_scene  # noqa: E402
-from nebula_addon.cli.exit import leave_after  # noqa: E402
+from nebula_addon.cli.console import leave_after  # noqa: E402
 from nebula_addon.cli.work import files  # noqa: E402
 
 

@@ -11,8 +11,7 @@ from typing import NoReturn
 
 from ..core.errors import NebulaError
 from .arguments import parse
-from .console import FAILED, INTERRUPTED, WRONG_CALL, Console
-from .exit import leave_after
+from .console import FAILED, INTERRUPTED, WRONG_CALL, Console, leave_after
 
 FAULT = "this is a fault in Nebula; please report it"
 _LIBRARIES = (

@@ -1,12 +1,14 @@
-"""Nebula's own output, kept apart from Blender's."""
+"""A program's own output, kept apart from Blender's, and its exit."""
 
 import ctypes
 import os
 import re
 import sys
+import traceback
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
-from typing import Self, TextIO
+from typing import NoReturn, Self, TextIO
 
 DONE, FAILED, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
 
@@ -87,3 +89,22 @@ def _flush() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+
+
+def leave_after(program: Callable[[], int | None]) -> NoReturn:
+    """With the status and the report that Python itself would give, however the program ends."""
+    status: int | str | None
+    try:
+        status = program()
+    except SystemExit as leaving:
+        status = leaving.code
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except Exception:  # noqa: BLE001
+        status = traceback.format_exc().rstrip()
+    if isinstance(status, str):
+        print(status, file=sys.stderr)
+        status = FAILED
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status or DONE)

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.errors import NebulaError
 from . import limits
 from .jobs import FIGURES, Job
-from .shots.read import folded, read_shots
+from .shots import folded, read_shots
 
 
 def jobs_of(options: Namespace) -> list[Job]:

@@ -9,8 +9,7 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.mannequin.body import SUIT
 from nebula_addon.assets.materials import Paint, new_material, srgb
 from nebula_addon.assets.mesh_builder import MeshBuilder, blob
-from nebula_addon.assets.planet import add_planet
-from nebula_addon.assets.scenery import scatter_scenery
+from nebula_addon.assets.planet import add_planet, scatter_scenery
 from nebula_addon.assets.ship import add_ship
 from nebula_addon.workflows.setup.placing import summit
 

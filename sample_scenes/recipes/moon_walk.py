@@ -7,8 +7,7 @@ from nebula_addon import api
 from nebula_addon.assets.lighting import light_scene
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.assets.materials import Paint, srgb
-from nebula_addon.assets.planet import WORLDS, add_globe
-from nebula_addon.assets.scenery import scatter_stones
+from nebula_addon.assets.planet import WORLDS, add_globe, scatter_stones
 from nebula_addon.assets.ship import add_ship
 from nebula_addon.core.world.floating_origin.patch import Landscape
 from nebula_addon.core.world.gravity import SURFACE_GRAVITY

@@ -7,7 +7,7 @@ import pytest
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.shots.read import CROWD_READERS, read_shots
+from nebula_addon.cli.shots import CROWD_READERS, read_shots
 from nebula_addon.scene.bakes.record import is_baked
 from nebula_addon.scene.crowds.members import members_of
 from nebula_addon.scene.properties.crowd import NebulaCrowd

@@ -7,7 +7,7 @@ import bpy
 import pytest
 
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.shots.read import read_shots
+from nebula_addon.cli.shots import read_shots
 from nebula_addon.scene.animation import curves
 from support.command_line import ROOT, all_keys, files_in, load, read_report, save, write_shots
 from support.scenes import add_ball, add_object, add_orbiter, add_source, key

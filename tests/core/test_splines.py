@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.math.curves.splines import Fitter
+from nebula_addon.core.math.curves.key_reduction import Fitter
 
 TIMES = np.arange(240.0)
 

@@ -11,9 +11,8 @@ from bpy.types import Object, Scene
 from ... import api
 from ...assets.lighting import light_scene
 from ...assets.mannequin import add_mannequin
-from ...assets.planet import add_planet
+from ...assets.planet import add_planet, scatter_scenery
 from ...assets.render import render_movie, render_still
-from ...assets.scenery import scatter_scenery
 from ...assets.ship import add_ship
 from ...core.math.arrays import Flags, Vectors, length, unit
 from ...scene.evaluate import meshes

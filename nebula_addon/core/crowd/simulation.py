@@ -1,4 +1,4 @@
-"""A crowd from end to end: where each walker starts, and where it is at each step."""
+"""Simulate a crowd from end to end: where each walker starts, and where it is at each step."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

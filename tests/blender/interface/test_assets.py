@@ -5,9 +5,8 @@ import pytest
 
 from nebula_addon.assets.lighting import light_scene
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.assets.planet import add_planet
+from nebula_addon.assets.planet import add_planet, scatter_scenery
 from nebula_addon.assets.render import render_movie, render_still
-from nebula_addon.assets.scenery import scatter_scenery
 from nebula_addon.assets.ship import add_ship
 from nebula_addon.core.errors import NebulaError
 

@@ -1,1 +1,0 @@
-"""Shot files. Nothing here imports `bpy`."""

@@ -23,7 +23,7 @@ from speed.cases import TABLES  # noqa: E402
 from speed.measuring import Stopwatch  # noqa: E402
 
 import nebula_addon  # noqa: E402
-from nebula_addon.cli.console import (
+from nebula_addon.cli.console import (  # noqa: E402
     Console,
     leave_after,
 )

@@ -11,7 +11,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 import nebula_addon  # noqa: E402
 from nebula_addon import api  # noqa: E402
-from nebula_addon.cli.console import (
+from nebula_addon.cli.console import (  # noqa: E402
     Console,
     leave_after,
 )

@@ -10,16 +10,15 @@ Color = tuple[float, float, float]
 
 _COLUMN, _ROW = 200, 230
 _STAR_CELLS = 42.0
+# In cells. Stars are soft and a few pixels wide, so every sample pattern finds them.
 _STAR_RADIUS = 0.17
-"""In cells. Stars are soft and a few pixels wide, so every sample pattern finds them."""
 
 
 class Paint(NamedTuple):
     name: str
     color: Color
     gloss: float = 0.0
-    glow: float = 0.0
-    """A little keeps a rounded shape from looking flat in the shade."""
+    glow: float = 0.0  # a little keeps a rounded shape from looking flat in the shade
 
 
 def srgb(code: int) -> Color:

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from .materials import Paint, new_material
 
+# For each vertex group, one weight for the part, or weights shaped (rings, sides).
 Weights = Mapping[str, ArrayLike]
-"""For each vertex group, one weight for the part, or weights shaped (rings, sides)."""
 
 CREASE_ANGLE = radians(50)
 
 Rings = np.ndarray
+# The centre of a ring (x, y, z), then its half-width along X and its other half-extent.
 Section = tuple[float, float, float, float, float]
-"""The centre of a ring (x, y, z), then its half-width along X and its other half-extent."""
 
 
 class MeshBuilder:

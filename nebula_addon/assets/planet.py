@@ -1,6 +1,7 @@
 """Generated planets: a faceted one with hills and scenery, and a smooth globe of real size."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import bpy
@@ -8,7 +9,7 @@ import numpy as np
 from bpy.types import NodeSocket
 
 from ..core.errors import object_error
-from ..core.math.arrays import Floats, Vectors, unit
+from ..core.math.arrays import Floats, Vectors, angle_between, spaced_apart, unit
 from ..scene.evaluate import meshes
 from .materials import Paint, Shader, new_material, node_tree_of, srgb
 from .mesh_builder import MeshBuilder, Rings, blob, lathe, stand
@@ -115,10 +116,8 @@ def _walkable_heights(
 
 def _slopes(corners: np.ndarray) -> np.ndarray:
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    up = corners.mean(axis=1)
-    return np.arctan2(
-        np.linalg.norm(np.cross(normals, up), axis=1), np.abs(np.sum(normals * up, axis=1))
-    )
+    angles = angle_between(normals, corners.mean(axis=1))
+    return np.minimum(angles, np.pi - angles)
 
 
 def _ground_paints(heights: np.ndarray, random: np.random.Generator) -> list[Paint]:
@@ -237,7 +236,7 @@ def scatter_scenery(
 
     builder = MeshBuilder()
     kinds = (_pine, _rocks, _leafy_tree, _crystals, _rocks)
-    for index, site in enumerate(_spread_out(allowed, SPACING * size)):
+    for index, site in enumerate(islice(spaced_apart(allowed, SPACING * size), PROP_COUNT)):
         scale = size * random.uniform(0.65, 1.0)
         for rings, paint in kinds[index % len(kinds)](random):
             builder.add(stand(rings * scale, site, up=site), paint)
@@ -258,14 +257,6 @@ def scatter_stones(
     stones = builder.build(scene, f"{patch.name} Stones", smooth=False)
     stones.parent = patch
     return stones
-
-
-def _spread_out(points: np.ndarray, spacing: float) -> Iterator[np.ndarray]:
-    for _ in range(PROP_COUNT):
-        if not len(points):
-            return
-        yield points[0]
-        points = points[np.linalg.norm(points - points[0], axis=1) > spacing]
 
 
 def _roughened(rings: Rings, amount: float, random: np.random.Generator) -> Rings:

@@ -9,8 +9,7 @@ import bpy
 
 from ..core.errors import ITSELF, NebulaError, setting_error
 
-Settings = dict[str, object]
-"""Values by their path from the scene, applied in order."""
+Settings = dict[str, object]  # values by their path from the scene, applied in order
 
 STILL_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 EDGE_THRESHOLD = 0.2

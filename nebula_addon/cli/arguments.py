@@ -57,17 +57,19 @@ def parse(arguments: list[str]) -> Namespace:
     commands: Any = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, adders in (
         ("demo", "Build, bake and render a small scene", [_demo]),
-        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing, _scripts]),
-        ("bake", "Bake all that Nebula drives in these files", [_bake, *_BATCH]),
-        ("run", "Make every shot of a shot file", [_run, *_BATCH]),
-        ("check", "Find wrong settings, old bakes and poor motion", [_check, _parallel, _scripts]),
+        ("walk", "Put a character on a planet and bake its walk", [_walk, _writing]),
+        ("bake", "Bake all that Nebula drives in these files", [_bake, _batch]),
+        ("run", "Make every shot of a shot file", [_run, _batch]),
+        ("check", "Find wrong settings, old bakes and poor motion", [_check, _parallel]),
     ):
         command = commands.add_parser(
             name, examples=_EXAMPLES[name], help=summary, description=f"{summary}."
         )
         for add in adders:
             add(command)
-        command.add_argument("--verbose", action="store_true", help="show Blender's output too")
+        if name != "demo":
+            _switch(command, "--allow-scripts", "run the Python in .blend files that you trust")
+        _switch(command, "--verbose", "show Blender's output too")
     return parser.parse_args(arguments)
 
 
@@ -75,6 +77,10 @@ def _option(
     command: Any, flag: str, read: Callable[[str], object], metavar: str, text: str, **more: Any
 ) -> None:
     command.add_argument(*flag.split(), type=read, metavar=metavar, help=text, **more)
+
+
+def _switch(command: ArgumentParser, flag: str, text: str) -> None:
+    command.add_argument(flag, action="store_true", help=text)
 
 
 def _demo(command: ArgumentParser) -> None:
@@ -131,26 +137,17 @@ def _parallel(command: ArgumentParser) -> None:
     _option(command, "--report", _ending(".json"), "FILE.json", "write what became of each shot")
 
 
-def _resuming(command: ArgumentParser) -> None:
-    command.add_argument("--resume", action="store_true", help="skip shots that are up to date")
+def _batch(command: ArgumentParser) -> None:
+    _parallel(command)
+    _switch(command, "--resume", "skip shots that are up to date")
+    _writing(command)
 
 
 def _writing(command: ArgumentParser) -> None:
     text = "write this beside each output; may be repeated"
     formats = "|".join(values.EXPORTS)
     _option(command, "--export", values.export_format, formats, text, action="append")
-    command.add_argument(
-        "--overwrite-input", action="store_true", help="allow an output to replace an input"
-    )
-
-
-def _scripts(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--allow-scripts", action="store_true", help="run the Python in .blend files that you trust"
-    )
-
-
-_BATCH = (_parallel, _resuming, _writing, _scripts)
+    _switch(command, "--overwrite-input", "allow an output to replace an input")
 
 
 def _ending(suffix: str) -> Callable[[str], Path]:

@@ -66,6 +66,9 @@ class ShotText:
             start = next((r for r in range(start, end) if pattern.match(self._lines[r])), start)
         return f"{self._path}, line {start + 1}"
 
+    def mistake(self, section: Section, error: "BadKeyError") -> NebulaError:
+        return NebulaError(f"{self.place(section, *error.keys)}: {error}")
+
     def _syntax_error(self, message: str) -> NebulaError:
         match = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", message, re.DOTALL)
         cause, row = (match[1], int(match[2])) if match else (message, len(self._lines))
@@ -172,11 +175,7 @@ def _read(text: ShotText, section: Section, entries: Table, readers: Readers) ->
     try:
         return read_table(entries, readers, _FLAGS_OF_THE_RUN)
     except BadKeyError as error:
-        raise _mistake(text, section, error) from error
-
-
-def _mistake(text: ShotText, section: Section, error: BadKeyError) -> NebulaError:
-    return NebulaError(f"{text.place(section, *error.keys)}: {error}")
+        raise text.mistake(section, error) from error
 
 
 def _job(text: ShotText, index: int, own: Table, defaults: Table, folder: Path) -> Job:
@@ -189,7 +188,7 @@ def _job(text: ShotText, index: int, own: Table, defaults: Table, folder: Path) 
     (source,), (other,) = sources, _ONLY_FOR.keys() - sources
     if stray := sorted(own.keys() & _ONLY_FOR[other]):
         problem = f"it applies only to a shot with a {other}; remove it"
-        raise _mistake(text, index, BadKeyError(stray[0], problem))
+        raise text.mistake(index, BadKeyError(stray[0], problem))
     shot = {k: v for k, v in merged(defaults, own).items() if k not in {other, *_ONLY_FOR[other]}}
     stem = name.removesuffix(".blend")
     if (preview := shot.pop("preview", False)) is True:
@@ -197,7 +196,7 @@ def _job(text: ShotText, index: int, own: Table, defaults: Table, folder: Path) 
     try:
         shot["crowd"] = checked_crowds(shot.get("crowd"), source == "character")
     except BadValueError as error:
-        raise _mistake(text, index, BadKeyError("crowd", error)) from error
+        raise text.mistake(index, BadKeyError("crowd", error)) from error
     return Job(
         "walk" if source == "character" else "bake",
         source=shot.pop(source),
@@ -256,7 +255,8 @@ def output_name(folder: Path, value: object) -> str:
     if len(os.fsencode(name)) > _LONGEST_NAME:
         raise BadValueError(f"it is over {_LONGEST_NAME} bytes long; shorten it")
     is_plain = not PureWindowsPath(name).anchor and not {"", ".", ".."} & set(steps)
-    if not is_plain or not _real(folder.joinpath(*steps[:-1])).is_relative_to(_real(folder)):
+    home = os.path.realpath(folder.joinpath(*steps[:-1]))
+    if not is_plain or not Path(home).is_relative_to(os.path.realpath(folder)):
         raise BadValueError(f'"{value}" leads outside the output folder; use a plain name')
     return name
 
@@ -273,10 +273,6 @@ def _path_text(value: object) -> str:
     except UnicodeError as error:
         raise BadValueError(f"{value!a} cannot name a file in this locale; use UTF-8") from error
     return str(value).strip().replace("\\", "/")
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
 
 
 def _as_on_disk(path: Path) -> Path:
@@ -315,11 +311,9 @@ def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list
 
 
 def _read_crowd(value: object) -> Table:
-    return (
-        read_table(value, CROWD_READERS)
-        if isinstance(value, dict)
-        else {"count": values.count(value)}
-    )
+    if isinstance(value, dict):
+        return read_table(value, CROWD_READERS)
+    return {"count": values.count(value)}
 
 
 def _seed(value: object) -> int:

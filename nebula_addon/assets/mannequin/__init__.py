@@ -43,16 +43,12 @@ def _record(
     options: set[Any] = {"INSERTKEY_CYCLE_AWARE"}
     rig.animation_data_create().action = action
 
+    channels = [(rig.pose.bones["hips"], "location")]
+    channels += [(bone, "rotation_quaternion") for bone in rig.pose.bones]
     for step in range(frames):
         _apply(rig, pose_at(step / frames))
-        frame = FIRST_FRAME + step
-        rig.pose.bones["hips"].keyframe_insert(
-            "location", frame=frame, group="hips", options=options
-        )
-        for bone in rig.pose.bones:
-            bone.keyframe_insert(
-                "rotation_quaternion", frame=frame, group=bone.name, options=options
-            )
+        for bone, path in channels:
+            bone.keyframe_insert(path, frame=FIRST_FRAME + step, group=bone.name, options=options)
 
 
 def _apply(rig: bpy.types.Object, pose: BonePoses) -> None:

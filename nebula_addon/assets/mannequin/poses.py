@@ -14,8 +14,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from .body import ANKLE, BALL, HEEL, HIP, KNEE, PELVIS, TOE_TIP
 
-Keys = tuple[tuple[float, float], ...]
-"""(phase, value) pairs."""
+Keys = tuple[tuple[float, float], ...]  # (phase, value) pairs
 
 THIGH_LENGTH = (KNEE - HIP).length
 SHIN_LENGTH = (ANKLE - KNEE).length
@@ -26,8 +25,7 @@ TOE_RELAX_PHASE = 0.14
 IDLE_SECONDS = 3
 HAND_LAG = 0.1
 
-Turns = dict[str, Quaternion]
-"""How far each bone has turned from rest, in armature space."""
+Turns = dict[str, Quaternion]  # how far each bone has turned from rest, in armature space
 
 
 class Wave(NamedTuple):
@@ -41,23 +39,17 @@ class Wave(NamedTuple):
 
 @dataclass(frozen=True)
 class GaitStyle:
-    seconds: float
-    """Of one stride."""
+    seconds: float  # of one stride
     speed: float
-    stance: float
-    """The share of the stride that a foot spends on the ground."""
-    strike_ahead: float
-    """How far in front of the pelvis the heel lands."""
+    stance: float  # the share of the stride that a foot spends on the ground
+    strike_ahead: float  # how far in front of the pelvis the heel lands
     half_track: float
     toe_out: float
-    stance_pitch: Keys
-    """Of the foot; positive with the heel higher than the toes."""
+    stance_pitch: Keys  # of the foot; positive with the heel higher than the toes
     swing_pitch: Keys
     swing_knee: Keys
-    swing_angle: Keys
-    """Of the line from hip to ankle, forward of straight down."""
-    bob: Wave
-    """Of the pelvis from its rest height, over one step rather than a stride."""
+    swing_angle: Keys  # of the line from hip to ankle, forward of straight down
+    bob: Wave  # of the pelvis from its rest height, over one step rather than a stride
     sway: Wave
     pelvis_roll: Wave
     pelvis_yaw: Wave

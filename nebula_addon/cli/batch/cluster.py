@@ -61,9 +61,8 @@ def _connect(address: str) -> Any:
     try:
         dask = import_module("distributed")
     except ImportError as error:
-        raise NebulaError(
-            "--scheduler needs Dask", 'run: pip install "nebula-addon[dask]"'
-        ) from error
+        cure = 'run: pip install "nebula-addon[dask]"'
+        raise NebulaError("--scheduler needs Dask", cure) from error
     if not address.strip():
         raise NebulaError("--scheduler is empty", "give the address that `dask scheduler` prints")
     try:

@@ -45,9 +45,7 @@ class Worker:
         try:
             if self._process is None or self._process.poll() is not None:
                 self._start(stop)
-            request = json.dumps(
-                [job.dumps(), [str(temp_file) for temp_file in temp_files.values()]]
-            )
+            request = json.dumps([job.dumps(), list(map(str, temp_files.values()))])
             with suppress(OSError):  # If it has died, the wait for its answer says so.
                 self._process.stdin.write(f"{request}\n".encode())
                 self._process.stdin.flush()

@@ -17,7 +17,7 @@ from ...workflows.baking.review import review
 from ...workflows.preview import live
 from .. import limits
 from ..atomic_write import errors_naming
-from ..jobs import FIGURES, Figures, Job, Outcome
+from ..jobs import FIGURES, Figures, Job, Outcome, Status
 from ..plan import identity, overwrite_refusal
 from . import files, walk
 from .exports import export
@@ -116,9 +116,8 @@ def check(scene: Scene, job: Job, first: int, last: int) -> Outcome:
     if not (errors or quality):
         warnings.append(NO_ACTORS)
     warnings += file_warnings()
-    return Outcome(
-        "failed" if errors else "done", errors=errors, warnings=warnings, quality=quality
-    )
+    status: Status = "failed" if errors else "done"
+    return Outcome(status, errors=errors, warnings=warnings, quality=quality)
 
 
 def figures_of(quality: Mapping[str, Quality]) -> dict[str, Figures]:

@@ -113,10 +113,8 @@ def _add_channels(scene: Scene, path: Path) -> None:
             node.setdefault("extras", {})["nebula_channels"] = tables[node["name"]]
     text = json.dumps(document, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
-    header = _GLB_HEADER.pack(
-        magic, version, _GLB_HEADER.size + len(text) + len(rest), len(text), kind
-    )
-    path.write_bytes(header + text + rest)
+    total = _GLB_HEADER.size + len(text) + len(rest)
+    path.write_bytes(_GLB_HEADER.pack(magic, version, total, len(text), kind) + text + rest)
 
 
 def _channel_table(scene: Scene, obj: Object) -> dict[str, list[float]] | None:

@@ -135,27 +135,21 @@ def files_read(inputs: list[Path]) -> list[Path]:
 
 def file_warnings() -> list[str]:
     # A sequence or a set of tiles has a pattern for a name.
-    missing = [
-        str(p) for p in _external_files() if not re.search("[<#]", p.name) and not p.exists()
-    ]
-    texts = [f"it refers to files that are missing: {_some(missing)}"] if missing else []
-    if bpy.app.autoexec_fail and (drivers := list(_python_drivers())):
+    single = (path for path in _external_files() if not re.search("[<#]", path.name))
+    missing = [str(path) for path in single if not path.exists()]
+    names = first_few(missing, _MOST_NAMED)
+    texts = [f"it refers to files that are missing: {names}"] if missing else []
+    if bpy.app.autoexec_fail and (drivers := first_few([*_python_drivers()], _MOST_NAMED)):
         texts.append(
-            f"scripts were not run, which can disable the Python drivers on {_some(drivers)}; "
+            f"scripts were not run, which can disable the Python drivers on {drivers}; "
             "if you trust the file, give --allow-scripts"
         )
     return texts
 
 
-def _some(names: list[str]) -> str:
-    return first_few(names, _MOST_NAMED)
-
-
 def _external_files() -> list[Path]:
     # The record of where something was appended from is listed too, though nothing reads it.
-    appended = {
-        block.library_weak_reference.filepath for block in _blocks() if block.library_weak_reference
-    }
+    appended = {own.filepath for block in _blocks() if (own := block.library_weak_reference)}
     appended -= {library.filepath for library in bpy.data.libraries if library.users_id}
     paths = zip(bpy.utils.blend_paths(), bpy.utils.blend_paths(absolute=True), strict=True)
     return sorted({Path(full).resolve() for own, full in paths if own and own not in appended})
@@ -183,9 +177,8 @@ def _sidecars(path: Path) -> list[Path]:
     if path.suffix.lower() == ".gltf":
         document = json.loads(path.read_bytes())
         entries = [*document.get("buffers", ()), *document.get("images", ())]
-        names = [
-            unquote(e["uri"]) for e in entries if not e.get("uri", "data:").startswith("data:")
-        ]
+        uris = (entry.get("uri", "data:") for entry in entries)
+        names = [unquote(uri) for uri in uris if not uri.startswith("data:")]
     elif path.suffix.lower() == ".obj":
         with path.open(encoding="utf-8", errors="replace") as lines:
             names = [line[7:].strip() for line in lines if line.startswith("mtllib ")]

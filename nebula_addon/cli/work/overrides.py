@@ -201,11 +201,8 @@ def _set_up_crowd(
         own.models.add().object = model
     if own.planet is None:
         reader = SceneReader(scene)
-        planets = [
-            source
-            for source in reader.sources
-            if own.kind != "WALKERS" or source.type in meshes.HAS_SURFACE
-        ]
+        in_orbit = own.kind != "WALKERS"
+        planets = [obj for obj in reader.sources if in_orbit or obj.type in meshes.HAS_SURFACE]
         own.planet = placing.nearest_source(reader, models[0], planets)
 
 

@@ -35,21 +35,19 @@ def main() -> NoReturn:
         answer(READY)
         for line in requests:
             job, temp_files = json.loads(line)
-            answer(
-                json.dumps(_handle(Job.loads(job), [Path(temp_file) for temp_file in temp_files]))
-            )
+            answer(json.dumps(_handle(Job.loads(job), temp_files)))
     except NebulaError as error:
         answer(str(error))
     finally:
         os._exit(0)
 
 
-def _handle(job: Job, temp_files: list[Path]) -> tuple[str, bool]:
+def _handle(job: Job, temp_files: list[str]) -> tuple[str, bool]:
     """The outcome, and whether the next job needs a new worker: scripts and faults leave traces."""
     from .execute import execute
 
     try:
-        outcome = execute(job, dict(zip(job.outputs, temp_files, strict=True)))
+        outcome = execute(job, dict(zip(job.outputs, map(Path, temp_files), strict=True)))
     except NebulaError as error:
         outcome = failure(str(error))
     except MemoryError:

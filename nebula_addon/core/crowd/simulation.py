@@ -9,7 +9,7 @@ from ..errors import NebulaError, setting_error
 from ..math.arrays import Flags, Floats, Vectors, length, tangent_part, unit, unit_or
 from .neighbours import pairs_within
 from .steering import Arrive, Behaviour, DynamicObstacles, Walkers, Wander, gathering_radius, steer
-from .walkable import Colliders, Region, WalkableArea, find_sites, random_headings, region_of
+from .walkable import Colliders, Region, WalkableArea, find_sites, region_of
 from .wayfinding import FlowField, flow_field_to
 
 _DIRECTIONS_TRIED, _RUNGS_AHEAD = 4, 6
@@ -44,7 +44,7 @@ def simulate_crowd(crowd: CrowdSetup, random: np.random.Generator) -> CrowdPaths
     flow = None if crowd.target is None else _flow_field(crowd, crowd.target, random)
     start = _start(crowd, region, flow, random)
     up = walkable.ground.up_at(start)
-    heading, cut_off = random_headings(up, random), 0
+    heading, cut_off = walkable.random_headings(start, random), 0
     behaviour: Behaviour = Wander(region, len(start), random)
     if flow:
         behaviour = Arrive(flow, crowd.keep_back, walkers.room)
@@ -113,7 +113,7 @@ def _no_room(crowd: CrowdSetup, placed: Flags) -> NebulaError:
         room = "no room for any"
         cures = f"see that the planet's gravity.shape suits it, or lower {cures}"
     cause = f"is {len(placed):,}, but the ground has {room}"
-    return setting_error(crowd.name, "crowd.count", cause, f"{cures}")
+    return setting_error(crowd.name, "crowd.count", cause, cures)
 
 
 def _with_a_way_ahead(
@@ -130,7 +130,7 @@ def _with_a_way_ahead(
     )
     for _ in range(_DIRECTIONS_TRIED):
         who = np.flatnonzero(np.isfinite(free))
-        tried = random_headings(walkable.ground.up_at(start[who]), random)
+        tried = walkable.random_headings(start[who], random)
         further = walkable.look_ahead(start[who], tried, colliders.of(who), _RUNGS_AHEAD).free
         better = further > free[who]
         heading[who[better]], free[who[better]] = tried[better], further[better]

@@ -61,9 +61,8 @@ class WalkableArea:
         # The feet reach a radius ahead of the body.
         free = np.where(gentle, np.inf, along[:, :-1] - colliders.radius[:, None])
         clear = self._is_clear(points[:, 1:], up[:, 1:], colliders)
-        return Lookahead(
-            points, np.minimum(free, np.where(clear, np.inf, along[:, :-1])).min(axis=1)
-        )
+        free = np.minimum(free, np.where(clear, np.inf, along[:, :-1]))
+        return Lookahead(points, free.min(axis=1))
 
     def can_stand(self, position: Vectors, heading: Vectors, colliders: Colliders) -> Flags:
         points, up, gentle = self._probe(position, heading, colliders, _RAILS / RUNG)
@@ -71,6 +70,9 @@ class WalkableArea:
         clear = self._is_clear(points[stands, 1:2], up[stands, 1:2], colliders.of(stands))
         stands[stands] = clear[:, 0]
         return stands
+
+    def random_headings(self, position: Vectors, random: np.random.Generator) -> Vectors:
+        return unit(tangent_part(random.normal(size=position.shape), self.ground.up_at(position)))
 
     def is_buried(self, position: Vectors, colliders: Colliders) -> Flags:
         """True of a face inside the planet, and of the far side of a slab or a shell."""
@@ -139,9 +141,8 @@ class WalkableArea:
         if self.props is None:
             return clear
         middle = points.mean(axis=1)
-        reach = (
-            length(points - middle[:, None]).max(axis=1) + colliders.height + 3 * colliders.radius
-        )
+        spread = length(points - middle[:, None]).max(axis=1)
+        reach = spread + colliders.height + 3 * colliders.radius
         near = np.isfinite(self.props.distance(middle, reach))
         radius, height = colliders.of(near)
         lowest = radius + _STEPPED_OVER * height
@@ -156,10 +157,6 @@ class WalkableArea:
 def distances_along(points: Vectors) -> Floats:
     """The distance to each point of (walkers, points, 3) from the first."""
     return np.cumsum(length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
-
-
-def random_headings(up: Vectors, random: np.random.Generator) -> Vectors:
-    return unit(tangent_part(random.normal(size=up.shape), up))
 
 
 @dataclass(frozen=True)
@@ -224,9 +221,7 @@ def find_sites(
         fits = region.holds(tried)
         fits[_crowded(tried, room[who], places[placed], room[placed])[0]] = False
         who, tried = who[fits], tried[fits]
-        fits = walkable.can_stand(
-            tried, random_headings(walkable.ground.up_at(tried), random), colliders.of(who)
-        )
+        fits = walkable.can_stand(tried, walkable.random_headings(tried, random), colliders.of(who))
         fits[fits] = allows(tried[fits], colliders.of(who[fits]))
         who, first = np.unique(who[fits], return_index=True)
         tried = tried[fits][first]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..math.arrays import Flags, Floats, Indices, Vectors, length
 from .neighbours import Pairs, one_per_cell, pairs_within
-from .walkable import Colliders, Region, WalkableArea, random_headings
+from .walkable import Colliders, Region, WalkableArea
 
 _MOST_NODES = 3000
 _FINEST, _COARSEST_TRUSTED = 1.5, 5.0  # the net's spacing, in body radii
@@ -49,9 +49,7 @@ def flow_field_to(
     spacing = max(_FINEST * radius, float(np.sqrt(region.area / _MOST_NODES)))
     nodes = one_per_cell(region.sample(int(8 * region.area / spacing**2) + 1, random), spacing)
     colliders = Colliders(np.full(len(nodes), radius), np.full(len(nodes), height))
-    good = walkable.can_stand(
-        nodes, random_headings(walkable.ground.up_at(nodes), random), colliders
-    )
+    good = walkable.can_stand(nodes, walkable.random_headings(nodes, random), colliders)
     links = pairs_within(nodes, nodes, _LINK * spacing)
     links = links.where(links.own < links.other)
     blocked, costs = _link_costs(walkable, nodes, good, links, height)

@@ -4,7 +4,7 @@ Results are in Fortran order: each component is one run of memory, which numpy w
 several times faster than many short rows.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Any
 
@@ -111,6 +111,20 @@ def along_first_axis(values: Floats, dimensions: int) -> Floats:
 def smoothstep(value: ArrayLike, low: float = 0.0, high: float = 1.0) -> Floats:
     share = np.clip((np.asarray(value) - low) / (high - low), 0.0, 1.0)
     return share * share * (3 - 2 * share)
+
+
+def fibonacci_sphere(count: int) -> Vectors:
+    """Spread unit vectors evenly over the sphere."""
+    height, angle = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - 5**0.5)
+    across = np.sqrt(1 - height**2)
+    return np.stack([across * np.cos(angle), across * np.sin(angle), height], axis=1)
+
+
+def spaced_apart(points: Vectors, spacing: float) -> Iterator[Vectors]:
+    """Yield each point that is further than `spacing` from all those yielded before it."""
+    while len(points):
+        yield points[0]
+        points = points[length(points - points[0]) > spacing]
 
 
 def side_by_side(columns: Sequence[Floats]) -> Floats:

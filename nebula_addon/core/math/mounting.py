@@ -12,6 +12,8 @@ from .local_frame import Axes, forward_of, frame_from, frames_along, up_of
 from .rotation_modes import rotation_path, to_channels
 from .transforms import Transforms, axis_lengths, determinant, invert, moved, product, turned
 
+_NO_DELTAS = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
+
 
 class Channels(NamedTuple):
     """The values of an object's or a bone's transform properties, one row a frame."""
@@ -26,17 +28,13 @@ class Channels(NamedTuple):
         return {"location": self.location, rotation: self.rotation, "scale": self.scale}
 
 
-def _no_deltas() -> Transforms:
-    return Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
-
-
 @dataclass(frozen=True)
 class Mount:
     """Everything between an object's channels and its world matrix."""
 
     parent_world: Matrices  # with the parent inverse
     rotation_mode: str = "QUATERNION"
-    deltas: Transforms = field(default_factory=_no_deltas)
+    deltas: Transforms = _NO_DELTAS
     scale_signs: Vectors = field(default_factory=lambda: np.ones(3))
 
     @cached_property

@@ -110,10 +110,8 @@ class Ground:
         return self.shape.height(points * self.unit) / self.unit
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
-        starts, ways = (
-            np.multiply(origins, self.unit, order="F"),
-            np.empty(origins.shape, order="F"),
-        )
+        starts = np.multiply(origins, self.unit, order="F")
+        ways = np.empty(origins.shape, order="F")
         ways[...] = directions
         rays = starts.reshape(-1, 3, order="F"), ways.reshape(-1, 3, order="F")
         hits = self.surface.cast(*rays, reach * self.unit)

@@ -60,7 +60,8 @@ def _draw_lines() -> None:
     _state.drawn.add(key)
     if not overlay.survey.reaches(scene):
         _state.outdated.add(key)
-    if (key in _state.outdated or overlay.survey.waiting) and not _timer_runs():
+    is_behind = key in _state.outdated or overlay.survey.waiting
+    if is_behind and not bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.register(_catch_up)
     sketch = overlay.sketch(scene, paint.view_of(context), _local_view(context))
     paint.paint_lines(context, sketch)
@@ -76,10 +77,6 @@ def _local_view(context: Context) -> set[str] | None:
     if cast(SpaceView3D, context.space_data).local_view is None:
         return None
     return {obj.name_full for top in context.visible_objects for obj in (top, top.parent) if obj}
-
-
-def _timer_runs() -> bool:
-    return bool(bpy.app.timers.is_registered(_catch_up))
 
 
 def _catch_up() -> float | None:
@@ -135,5 +132,5 @@ def running() -> Iterator[None]:
     for handle in handles:
         SpaceView3D.draw_handler_remove(handle, "WINDOW")
     _state.overlays.clear()
-    if _timer_runs():
+    if bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.unregister(_catch_up)

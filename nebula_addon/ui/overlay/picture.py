@@ -17,8 +17,10 @@ from ...core.math.arrays import (
     angle_between,
     cross,
     dot,
+    fibonacci_sphere,
     length,
     perpendicular,
+    spaced_apart,
     tangent_part,
     unit,
 )
@@ -257,7 +259,7 @@ def _seeds_round(source: Source, bounds: Vectors) -> tuple[Vectors, float]:
     if source.shape is None and not is_patch:
         size = 0.2 * source.radius
         radii = source.radius + side * size * np.array(_SHELLS)
-        return np.concatenate([radius * _spiral(_ARROWS_A_SHELL) for radius in radii]), size
+        return np.concatenate(radii[:, None, None] * fibonacci_sphere(_ARROWS_A_SHELL)), size
     size = 0.08 * extent
     if source.invert:
         size = min(size, 0.25 * shape.thickness) or size
@@ -268,21 +270,7 @@ def _seeds_round(source: Source, bounds: Vectors) -> tuple[Vectors, float]:
         outward, now = shape.locate(points)
         points = points + outward * (height - now)[:, None]
     # Many points of the lattice land side by side.
-    return _thinned(points[outward.any(axis=1)], 1.2 * size), size
-
-
-def _spiral(count: int) -> Vectors:
-    """Directions spread evenly over the sphere."""
-    z, turn = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - np.sqrt(5))
-    return np.column_stack([np.sqrt(1 - z**2) * np.cos(turn), np.sqrt(1 - z**2) * np.sin(turn), z])
-
-
-def _thinned(points: Vectors, spacing: float) -> Vectors:
-    kept = []
-    while len(points):
-        kept.append(points[0])
-        points = points[length(points - points[0]) > spacing]
-    return np.array(kept).reshape(-1, 3)
+    return np.reshape([*spaced_apart(points[outward.any(axis=1)], 1.2 * size)], (-1, 3)), size
 
 
 def _ball(sketch: Sketch, source: Source) -> None:

@@ -34,10 +34,9 @@ def plan_orbiters(
     tops = [pattern.top for pattern in patterns]
     planet_world, crowd_world, *worlds = worlds_at_start(reader, [own.planet, crowd, *tops])
     planet_world = about_center(own.planet, planet_world)
-    reaches = np.array(
-        [_reach(reader, p.objects, w) for p, w in zip(patterns, worlds, strict=True)]
-    )
-    for pattern, world in zip(patterns, worlds, strict=True):
+    models = list(zip(patterns, worlds, strict=True))
+    reaches = np.array([_reach(reader, pattern.objects, world) for pattern, world in models])
+    for pattern, world in models:
         _make_ready(pattern, world, crowd)
     room = _MARGIN * spawns.size * reaches[spawns.model] + (own.kind == "FLEET") * own.spacing / 2
     band = _band(reader, crowd, planet_world, room)
@@ -50,9 +49,7 @@ def plan_orbiters(
         periods *= (length(start) / band.middle) ** 1.5
         frames = unit(random.normal(size=(own.count, 4)))
         tumbles = own.tumble * varied(random, own.count, _TUMBLE_VARIATION)
-    stands = np.array(
-        [frames_of(w[None], read_axes(t))[0] for t, w in zip(tops, worlds, strict=True)]
-    )
+    stands = np.array([frames_of(world[None], read_axes(each.top))[0] for each, world in models])
     turns = rotations.multiply(frames, rotations.inverse(stands[spawns.model]))
 
     def apply(member: Object, index: int) -> None:
@@ -88,19 +85,16 @@ def _band(reader: SceneReader, crowd: Object, planet_world: Matrices, room: Floa
     surface = [planet, *rest_of_planet(planet, reader.objects)]
     summit = _reach(reader, surface, planet_world) or settings(planet).gravity.radius or 1.0
     if 0 < own.inner_radius < summit:
-        cause = f'is inside "{planet.name}"'
-        raise setting_error(
-            crowd.name, "crowd.inner_radius", cause, f"make it over {summit:.4g}, or 0"
-        )
+        cause, cure = f'is inside "{planet.name}"', f"make it over {summit:.4g}, or 0"
+        raise setting_error(crowd.name, "crowd.inner_radius", cause, cure)
     highest = max(summit, _reach(reader, scenery_of(reader, planet), planet_world))
     inner = own.inner_radius or max(_INNER * summit, highest)
     if own.outer_radius and not own.inner_radius:
         inner = min(inner, max((summit + own.outer_radius - widest) / 2, summit))
     if 0 < own.outer_radius < inner + widest:
         cause = "leaves no room for the largest copy"
-        raise setting_error(
-            crowd.name, "crowd.outer_radius", cause, f"make it over {inner + widest:.4g}, or 0"
-        )
+        cure = f"make it over {inner + widest:.4g}, or 0"
+        raise setting_error(crowd.name, "crowd.outer_radius", cause, cure)
 
     def band_from(inner: float) -> Band:
         roomy = orbits.roomy_radius(inner, room) if own.kind == "FLEET" else inner + 2 * widest
@@ -122,12 +116,8 @@ def _circles(
     circles = orbits.fleet(band, room, random)
     if len(circles.start) < len(room):
         cause = f"is {len(room):,}, but the orbits have room for only about {len(circles.start):,}"
-        raise setting_error(
-            crowd.name,
-            "crowd.count",
-            cause,
-            "lower it, crowd.size or crowd.spacing, or raise crowd.outer_radius",
-        )
+        cure = "lower it, crowd.size or crowd.spacing, or raise crowd.outer_radius"
+        raise setting_error(crowd.name, "crowd.count", cause, cure)
     return circles
 
 

@@ -13,7 +13,6 @@ from ...core.errors import NebulaError, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Floats, Matrices, Vectors, length, tangent_part, unit
 from ...core.math.local_frame import UP, Axes, frame_from, frames_of
-from ...core.math.rotations import to_matrix
 from ...core.math.transforms import invert, moved, moved_cloud, origin, size_and_shape, turned
 from ...core.path.ground_path import ground_under
 from ...core.world.ground import Ground
@@ -113,16 +112,14 @@ def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> Walk
         poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
     skin = 0.0 if points.size else _SKIN * gait.height
     points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
-    plan = (points @ to_matrix(frame_from(gait.axes.up, gait.axes.forward)))[..., :2]
+    plan = (points @ rotations.to_matrix(gait.axes.frame))[..., :2]
     radius = gait.height / 4
     if plan.size:
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
-    pace = gait.walk.pace * reader.fps
-    return WalkerMetrics(
-        _MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem
-    )
+    radius, pace = _MARGIN * (float(radius) + skin), gait.walk.pace * reader.fps
+    return WalkerMetrics(radius, gait.height, pace, gait.axes, gait.problem)
 
 
 def plan_walkers(
@@ -151,9 +148,8 @@ def plan_walkers(
     speed = varied(random, len(copies), own.speed_variation) * usual / reader.fps
     phases = random.random(len(copies))
     frames = _key_frames(reader, crowd, float((colliders.radius / speed).min()), last)
-    walkers = Walkers(
-        colliders, colliders.radius + own.spacing / 2, speed * (frames[1] - frames[0])
-    )
+    room = colliders.radius + own.spacing / 2
+    walkers = Walkers(colliders, room, speed * (frames[1] - frames[0]))
 
     planet_world = planet_frame(own.planet, worlds_at_start(reader, [own.planet])[0])
     others, unknown = _read_obstacles(reader, crowd, by_model, frames, replaced)
@@ -206,10 +202,8 @@ def _read_setup(
 ) -> CrowdSetup:
     own, pieces = settings(crowd).crowd, ground_of(crowd)
     now = np.array([reader.start_frame], float)
-    found = read_ground(
-        reader, own.planet, pieces, Sampler(reader.scene, now, reader.solved, [own.planet]), 0
-    )
-    if found is None:
+    sampler = Sampler(reader.scene, now, reader.solved, [own.planet])
+    if (found := read_ground(reader, own.planet, pieces, sampler, 0)) is None:
         cause = f'"{own.planet.name}" has no faces to walk on'
         raise setting_error(crowd.name, "crowd.planet", cause, "choose a mesh")
     ground = found[0]

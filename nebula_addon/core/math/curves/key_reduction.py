@@ -77,7 +77,7 @@ class Fitter:
     def refine(self, spline: Spline, allowed: Floats) -> Spline:
         """Split each stretch that strays too far, at its worst, until none does."""
         while (spline.errors > allowed).any():
-            excess, keys = _excess(spline, allowed), np.flatnonzero(spline.is_key)
+            excess, keys = spline.errors / np.maximum(allowed, TINY), np.flatnonzero(spline.is_key)
             stretch = np.cumsum(spline.is_key) - 1
             worst = np.maximum.reduceat(excess, keys)[stretch]
             splits = np.flatnonzero((excess == worst) & (spline.errors > allowed))
@@ -142,10 +142,6 @@ class Fitter:
             pull = to_last[half] * slopes[:-2][half] + to_next[half] * slopes[2:][half]
             slopes[1:-1][half] = wanted[half] - pull
         return slopes[1:-1]
-
-
-def _excess(spline: Spline, allowed: Floats) -> Floats:
-    return spline.errors / np.maximum(allowed, TINY)
 
 
 def _own_slopes(signals: Floats) -> Floats:

@@ -20,6 +20,7 @@ from ...math.arrays import (
     angle_between,
     cross,
     dot,
+    fibonacci_sphere,
     length,
     mix,
     perpendicular,
@@ -202,7 +203,7 @@ def glide(orbit: RigidPose, velocity: Vectors, spot: Vectors | None, frames: int
         # Of the laps that end over the spot, take the easiest, and sooner fly on than turn back.
         least = along - np.pi / 2
         along = least + (angle_about(outward, spot, axis) - least) % (2 * np.pi)
-    share = np.minimum(_shares(frames) / GLIDE, 1)
+    share = np.minimum(np.linspace(0, 1, frames + 1) / GLIDE, 1)
     onward = along * smoothstep(share) + unbraked * share * (1 - share) ** 2
     turn = rotations.multiply(
         rotations.from_axis_angle(axis, onward),
@@ -213,7 +214,7 @@ def glide(orbit: RigidPose, velocity: Vectors, spot: Vectors | None, frames: int
 
 def lowered(gliding: RigidPose, rest: RigidPose) -> RigidPose:
     """Bring a glide down, so that it ends exactly as `rest` stands."""
-    share = _shares(len(gliding.position) - 1)
+    share = np.linspace(0, 1, len(gliding.position))
     # It stays high while it travels, to clear the hills.
     down = smoothstep(share**2)[:, None]
     high, low = length(gliding.position[0]), length(rest.position)
@@ -231,10 +232,6 @@ def _turned_to(end: Quaternions, frames: Quaternions, share: Floats) -> Quaterni
     options = [rotations.multiply(frames, rotations.from_vector(w * share[:, None])) for w in ways]
     steadiness = [np.abs(dot(option[1:], option[:-1])).min() for option in options]
     return options[-1] if steadiness[-1] > steadiness[0] + _AS_STEADY else options[0]
-
-
-def _shares(frames: int) -> Floats:
-    return np.linspace(0, 1, frames + 1)
 
 
 class Transfer(NamedTuple):
@@ -331,9 +328,8 @@ def _hohmann_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
             f'leaves no window for a Hohmann transfer to "{setup.target.name}", which '
             f"coasts for {round(float(frames.min()))} frames"
         )
-        raise setup.flight.error(
-            leg, "frame_end", cause, "move it later, or use a Lambert transfer"
-        )
+        cure = "move it later, or use a Lambert transfer"
+        raise setup.flight.error(leg, "frame_end", cause, cure)
     origin_travel = velocity_of(setup.origin.body.center - setup.central.center)
     ship_travel = velocity_of(setup.ship_offset)
     for i in np.flatnonzero(fits)[:: max(int(fits.sum()) // _MOST_TRIED, 1)]:
@@ -352,7 +348,7 @@ def _lambert_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
     moments = np.unique(np.linspace(leg.start, leg.start + wait, _DEPARTURES).astype(np.intp))
     grid = np.meshgrid(moments, np.arange(_ARRIVALS), [1, -1])
     departures, side, way = (values.ravel() for values in grid)
-    outward = _spread_over_sphere(_ARRIVALS)[side]
+    outward = fibonacci_sphere(_ARRIVALS)[side]
     start = setup.ship_offset[departures]
     end = setup.target_offset[leg.end] + outward * setup.radius
     normal = unit_or(cross(unit(start), unit(end)), perpendicular(start), 1e-6) * way[:, None]
@@ -363,12 +359,6 @@ def _lambert_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
     cost += length(passing - unit(tangent_part(passing, outward)) * circling)
     for i in np.argsort(cost, kind="stable"):
         yield _CoastArc(int(departures[i]), leg.end, conics.StateVector(start[i], leaving[i]))
-
-
-def _spread_over_sphere(count: int) -> Vectors:
-    height, angle = 1 - (2 * np.arange(count) + 1) / count, np.arange(count) * np.pi * (3 - 5**0.5)
-    across = np.sqrt(1 - height**2)
-    return np.stack([across * np.cos(angle), across * np.sin(angle), height], axis=1)
 
 
 def _with_burns(setup: _TransferSetup, arc: _CoastArc) -> Transfer:

@@ -79,10 +79,8 @@ def _sized(name: str, kepler: Kepler, elements: Elements, offset: Vectors) -> El
         raise setting_error(name, "orbit.period", cause, "make it 0, or that under 1")
     if (nearness := 1 + e * np.cos(elements.anomaly)) < 1e-6:
         limit = np.degrees(np.arccos(-1 / max(e, 1)))
-        cause = "is off the open end of the orbit"
-        raise setting_error(
-            name, "orbit.anomaly", cause, f"keep it within {limit:.1f}° of periapsis"
-        )
+        cure = f"keep it within {limit:.1f}° of periapsis"
+        raise setting_error(name, "orbit.anomaly", "is off the open end of the orbit", cure)
     if elements.periapsis:
         return elements
     if kepler.period:

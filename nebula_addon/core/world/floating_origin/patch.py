@@ -66,7 +66,8 @@ def ground_distance(globe: Globe, up: Vectors) -> float | None:
 
 def hole_radius(globe: Globe, site: Vectors, reach: float) -> float:
     """A patch takes the place of the faces whose centres are within this of its site."""
-    sizes = _edge_lengths(globe.vertices, globe.triangles).max(axis=1)
+    corners = globe.vertices[globe.triangles]
+    sizes = length(corners - np.roll(corners, -1, axis=1)).max(axis=1)
     away = length(globe.face_centers - site)
     near = away <= np.maximum(2 * (reach + sizes), away.min())
     wanted = _HOLE_IN_EDGES * float(sizes[near].max()) + 2 * reach
@@ -165,10 +166,6 @@ def _vertex_normals(vertices: Vectors, triangles: Indices) -> Vectors:
         normals, triangles, unit(cross(onward, back)) * angle_between(onward, back)[..., None]
     )
     return unit(normals)
-
-
-def _edge_lengths(vertices: Vectors, triangles: Indices) -> Floats:
-    return length(vertices[triangles] - vertices[np.roll(triangles, -1, axis=1)])
 
 
 def _lifted(flat: Floats) -> Vectors:

@@ -57,7 +57,7 @@ def new_material(paint: Paint) -> bpy.types.Material:
 
 
 def _facing_the_camera(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
-    """1 head on and 0 at the outline. 0 to other rays too: a lamp would speckle a quick render."""
+    """Give 1 head on, and 0 at the outline and to other rays, where it would speckle a render."""
     ray, angle = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("LightPath", "LayerWeight"))
     fade: Any = tree.nodes.new("ShaderNodeMath")
     ray.location, angle.location, fade.location = (-650, 300), (-650, -100), (-400, 100)
@@ -68,7 +68,7 @@ def _facing_the_camera(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
 
 
 class Shader:
-    """Each input is a socket to link, or a constant."""
+    """Adds nodes to a tree. Each input of a method is a socket to link, or a constant."""
 
     def __init__(self, tree: NodeTree) -> None:
         self.tree = tree
@@ -97,7 +97,7 @@ class Shader:
         return first
 
     def ramp(self, value: NodeSocket, *ranges: object) -> NodeSocket:
-        """From one range to another, clamped."""
+        """Map a value from one range to another, clamped."""
         return self.node("MapRange", value, *ranges)[0]
 
     def ease(self, value: NodeSocket, *ranges: object) -> NodeSocket:
@@ -112,7 +112,7 @@ class Shader:
     def stars(
         self, direction: NodeSocket, cells: float = _STAR_CELLS, radius: float = _STAR_RADIUS
     ) -> NodeSocket:
-        """One somewhere in each cell of a lattice; those near the sphere of directions show."""
+        """Put a star in each cell of a lattice; those near the sphere of directions show."""
         point = self.vector("MULTIPLY", direction, cells)
         cell = self.vector("FLOOR", point)
         magnitude, chance = self.node("TexWhiteNoise", cell)
@@ -121,7 +121,7 @@ class Shader:
         return self.math("POWER", closeness, 3.0)
 
     def arrange(self) -> None:
-        """In columns, each node to the left of all that it feeds."""
+        """Lay the nodes out in columns, each to the left of all that it feeds."""
         links = [(link.from_node, link.to_node) for link in self.tree.links]
         columns = dict.fromkeys(self.tree.nodes, 0)
         while late := [(a, b) for a, b in links if columns[a] <= columns[b]]:

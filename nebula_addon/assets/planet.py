@@ -76,7 +76,7 @@ def add_planet(
 
 
 def cubesphere(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Unit vertices and triangles. Triangles, so that ray casts and renders see one ground."""
+    """Make a unit sphere of triangles, so that ray casts and renders see one ground."""
     steps = np.arange(-CELLS_PER_SIDE, CELLS_PER_SIDE + 1, 2)
     across, along = np.meshgrid(steps, steps)
     top = np.stack([across, along, np.full_like(across, CELLS_PER_SIDE)], axis=-1)
@@ -100,7 +100,7 @@ def cubesphere(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
 def _walkable_heights(
     directions: np.ndarray, triangles: np.ndarray, relief: float, random: np.random.Generator
 ) -> np.ndarray:
-    """Heights from -1 to 1: a sum of plane waves, stretched until no hill is too steep."""
+    """Sum plane waves to heights from -1 to 1, stretched until no hill is too steep."""
     frequencies = np.geomspace(3.0, 24.0, WAVE_COUNT)
     headings = random.normal(size=(3, WAVE_COUNT))
     travel = directions @ (headings / np.linalg.norm(headings, axis=0) * frequencies)
@@ -121,7 +121,7 @@ def _slopes(corners: np.ndarray) -> np.ndarray:
 
 
 def _ground_paints(heights: np.ndarray, random: np.random.Generator) -> list[Paint]:
-    """Shades by height, dithered so that the eye has facets to hold a planted foot against."""
+    """Shade by height, dithered so that the eye has facets to hold a planted foot against."""
     stops = np.linspace(0, GROUND_SHADES - 1, len(GROUND_COLORS))
     channels = np.transpose([srgb(code) for code in GROUND_COLORS])
     colors = zip(*(np.interp(range(GROUND_SHADES), stops, row) for row in channels), strict=True)
@@ -172,6 +172,7 @@ def _globe_colors(preset: PlanetPreset, directions: Vectors, random: np.random.G
 
 
 def _globe_material(preset: PlanetPreset, globe: bpy.types.Object) -> bpy.types.Material:
+    """Make a material whose colours carry on into the patches that are cut from the globe."""
     material = new_material(Paint("Ground", srgb(preset.colors[len(preset.colors) // 2])))
     tree: Any = node_tree_of(material)
     shader = Shader(tree)
@@ -206,7 +207,7 @@ def _grained(
 
 
 def _craters(shader: Shader, on_globe: NodeSocket, radius: float) -> NodeSocket:
-    """A normal."""
+    """Return a normal that is bumped by craters of several sizes."""
     height: Any = 0.0
     for width in (radius * spacing for spacing in _CRATER_SPACINGS):
         out = shader.node("TexVoronoi", on_globe, 1 / width)[0]

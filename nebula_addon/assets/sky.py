@@ -45,7 +45,7 @@ def new_sky_world() -> World:
 
 
 def sky_node(world: World) -> Node | None:
-    """None if the user has taken it out."""
+    """Return the world's sky node, or None if the user has taken it out."""
     node = world.node_tree.nodes.get(NODE) if world.node_tree else None
     names: list[str] = [socket.name for socket in node.inputs] if node else []
     return node if tuple(names[: len(KEYED)]) == KEYED else None
@@ -66,7 +66,7 @@ def _new_group() -> NodeTree:
 
 
 class _Painter:
-    """Works out the colour along one ray."""
+    """Builds the nodes that work out the sky's colour along one ray."""
 
     def __init__(self, shader: Shader, inputs: Any) -> None:
         self._shader, self._inputs = shader, inputs
@@ -107,7 +107,7 @@ class _Painter:
         return s.vector("MULTIPLY_ADD", beyond, s.node("LightPath")[0], color)
 
     def _air_crossed(self) -> NodeSocket:
-        """The density where the ray is lowest. Under the horizon it is the horizon's own."""
+        """The air's density where the ray is lowest. Under the horizon it is the horizon's own."""
         s, given = self._shader, self._inputs
         across = s.vector("LENGTH", s.vector("CROSS_PRODUCT", self._ray, self._up))
         nearest = s.math("MAXIMUM", across, s.math("GREATER_THAN", self._rise, 0.0))
@@ -120,14 +120,14 @@ class _Painter:
         return s.ramp(limb, 0.0, 1.0, given["Air"], 1.0)
 
     def _lift(self) -> NodeSocket:
-        """From 0 at the visible horizon, and below it, to 1 overhead."""
+        """The ray's elevation, from 0 at the visible horizon and below it to 1 overhead."""
         s = self._shader
         dip = s.math("ARCCOSINE", s.math("DIVIDE", self._inputs["Radius"], self._from_centre))
         elevation = s.math("ARCSINE", self._rise)
         return s.ramp(elevation, s.product(dip, -1.0), math.pi / 2, 0.0, 1.0)
 
     def _sun_height(self) -> NodeSocket:
-        """From space each part of the limb has its own time of day."""
+        """The sun's height for this ray. From space each part of the limb has its own time."""
         s, given = self._shader, self._inputs
         falling = s.product(s.math("MINIMUM", self._rise, 0.0), -1.0)
         limb_up = s.vector("NORMALIZE", s.vector("MULTIPLY_ADD", self._ray, falling, self._up))

@@ -25,7 +25,7 @@ def main() -> NoReturn:
 
 
 def run(arguments: list[str]) -> int:
-    """Returns the exit status."""
+    """Run the command line with these arguments, and return the exit status."""
     try:
         options = parse(arguments)
     except SystemExit as leaving:

@@ -12,9 +12,9 @@ from ..core.errors import NebulaError
 
 @contextmanager
 def temp_files_for(outputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
-    """A name for each output, in its own folder so that relative paths hold.
+    """Yield a temporary name for each output, in its own folder so that relative paths hold.
 
-    Whatever is not published is removed, with what a killed run has left of these outputs.
+    What is not moved into place is removed, with what a killed run has left of these outputs.
     """
     token = secrets.token_hex(4)
     temp_files = {p: p.with_name(f"{_prefix(p)}{token}{p.suffix.lower()}") for p in outputs}
@@ -33,7 +33,7 @@ def temp_files_for(outputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
 
 
 def move_into_place(temp_files: dict[Path, Path]) -> None:
-    """The first output is renamed last: where it is new, so are the rest."""
+    """Rename the files to their outputs, the first last: where that is new, so are the rest."""
     for output, temp_file in temp_files.items():
         with writing(output), temp_file.open("r+b", buffering=0) as file:
             # Some exporters keep quiet about a full disk. A file that can grow was not cut short.
@@ -48,7 +48,7 @@ def move_into_place(temp_files: dict[Path, Path]) -> None:
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Several workers may do this to one file at once."""
+    """Write a file atomically. Several workers may do this to one file at once."""
     temp_file = path.with_name(f"{_prefix(path)}{secrets.token_hex(4)}")
     try:
         with writing(path):
@@ -70,7 +70,7 @@ def writing(output: Path) -> Iterator[None]:
 
 @contextmanager
 def errors_naming(output: Path, temp_file: Path) -> Iterator[None]:
-    """An error names the output, as the draft means nothing to the user."""
+    """Make errors name the output, as its temporary name means nothing to the user."""
     try:
         yield
     except NebulaError as error:

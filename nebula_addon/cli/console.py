@@ -14,12 +14,12 @@ DONE, FAILED, WRONG_CALL, INTERRUPTED = 0, 1, 2, 130
 
 
 def one_line(text: str) -> str:
-    """A name can hold anything, even line breaks and a terminal's commands."""
+    """Escape line breaks and terminal commands, which any name may hold."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: repr(match[0])[1:-1], text)
 
 
 class Console:
-    """While it is open, whatever else is printed goes nowhere, unless `verbose`."""
+    """Nebula's output. While it is open, all else that is printed is hidden, unless `verbose`."""
 
     def __init__(self, verbose: bool) -> None:
         self._verbose, self._undo = verbose, ExitStack()
@@ -73,7 +73,7 @@ class Console:
         self.show_status(status)
 
     def _take_over(self, descriptor: int) -> TextIO:
-        """Blender prints from C, so it is the file descriptor that has to be redirected."""
+        """Return a private copy of a descriptor and silence it, as Blender prints from C."""
         _flush()
         own = os.fdopen(os.dup(descriptor), "w", errors="backslashreplace")
         self._undo.enter_context(own)
@@ -92,7 +92,7 @@ def _flush() -> None:
 
 
 def leave_after(program: Callable[[], int | None]) -> NoReturn:
-    """With the status and the report that Python itself would give, however the program ends."""
+    """Run a program and exit as Python would, but skip the shutdown, where bpy 4.x can hang."""
     status: int | str | None
     try:
         status = program()

@@ -14,7 +14,7 @@ Figures = dict[str, dict[str, float]]  # of one actor: the value and the worst f
 
 @dataclass(frozen=True)
 class Job:
-    """Paths are absolute, so that it means the same on any machine that shares the storage."""
+    """One shot's work. Paths are absolute, so they hold on any machine that shares the storage."""
 
     kind: Literal["walk", "bake", "check"]
     name: str
@@ -44,7 +44,7 @@ class Job:
 
     @property
     def outputs(self) -> list[Path]:
-        """The .blend file comes first."""
+        """The files that the job writes, with the .blend file first."""
         if self.output is None:
             return []
         blend = Path(self.output)

@@ -95,7 +95,7 @@ def overwrite_refusal(path: Path) -> str:
 
 
 def identity(path: Path) -> object:
-    """The same for two names of one file."""
+    """Return a key that is the same for any two names of one file."""
     try:
         status = path.stat()
     except OSError:

@@ -53,7 +53,7 @@ class ShotText:
             raise self._syntax_error(str(error)) from error
 
     def place(self, section: Section, *keys: str) -> str:
-        """The file and line of the last of these nested keys that has a line of its own."""
+        """Name the file and line of the last of these nested keys that has a line of its own."""
         start, end = 0, len(self._lines)
         if isinstance(section, int):
             if section >= len(self._shots):
@@ -105,7 +105,7 @@ def _keep_backslashes(match: re.Match[str]) -> str:
 
 
 class BadKeyError(BadValueError):
-    """`keys` leads to the value that is at fault, from the outermost table in."""
+    """A mistake in a table. `keys` leads to the value at fault, from the outermost table in."""
 
     def __init__(self, key: str, problem: BadValueError | str) -> None:
         super().__init__(f"{key}: {problem}")
@@ -113,7 +113,7 @@ class BadKeyError(BadValueError):
 
 
 def read_table(entries: Table, readers: Readers, flags: Collection[str] = ()) -> Table:
-    """By plain name. `flags` are the names that belong on the command line instead."""
+    """Read each value with its key's reader. `flags` belong on the command line instead."""
     found = {}
     for key, value in entries.items():
         name = values.plain(key)
@@ -137,7 +137,7 @@ def as_table(value: object) -> Table:
 
 
 def flattened(table: object) -> Table:
-    """By dotted path, however the tables were nested."""
+    """Key a table's values by dotted path, however they were nested."""
     found = {}
     for key, value in as_table(table).items():
         inner = flattened(value) if isinstance(value, dict) else {"": value}
@@ -249,7 +249,7 @@ def input_path(home: Path, value: object) -> str:
 
 
 def output_name(folder: Path, value: object) -> str:
-    """Relative to the output folder, which it must not leave."""
+    """Read a name relative to the output folder, which it must not leave."""
     name = _path_text(value)
     steps = name.split("/")
     if len(os.fsencode(name)) > _LONGEST_NAME:
@@ -276,7 +276,7 @@ def _path_text(value: object) -> str:
 
 
 def _as_on_disk(path: Path) -> Path:
-    """Windows and macOS find a file whatever its letter case, and however an accent is composed."""
+    """Find a file as Windows and macOS do: in any letter case, however an accent is composed."""
     try:
         if path.exists() or path.parent == path:
             return path
@@ -288,14 +288,14 @@ def _as_on_disk(path: Path) -> Path:
 
 
 def read_crowds(value: object) -> dict[int, Table] | None:
-    """By their place in the shot, which is how they merge with the defaults. False is none."""
+    """Read a shot's crowds, keyed by position so that they merge with the defaults."""
     if value is False:
         return None
     return dict(enumerate(map(_read_crowd, values.listed(value))))
 
 
 def checked_crowds(crowds: dict[int, Table] | None, has_character: bool) -> list[Table]:
-    """Once the defaults are in."""
+    """Check a shot's crowds, once the defaults have been merged in."""
     for table in (crowds or {}).values():
         kind = table.get("kind", "WALKERS")
         if "count" not in table:
@@ -333,7 +333,7 @@ def _share(value: object) -> float:
 
 
 def _angle(value: object) -> float:
-    """In radians. A bare 2 could be meant either way, so it needs its unit."""
+    """Read an angle as radians. A bare 2 could be meant either way, so it needs its unit."""
     if (angle := values.angle(value)) < 0:
         raise BadValueError(f'"{value}" is below zero')
     if angle and str(value).strip()[-1] in "0123456789.":

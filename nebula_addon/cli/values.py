@@ -15,7 +15,7 @@ _MOST_LISTED = 12
 
 
 class BadValueError(NebulaError, ArgumentTypeError):
-    """Whoever catches it says where the value was."""
+    """A value that cannot be used. Whoever catches the error says where the value was."""
 
 
 def number(value: object) -> float:
@@ -46,7 +46,7 @@ def count(value: object) -> int:
 
 
 def distance(value: object) -> float:
-    """In metres."""
+    """Read a distance of either sign, as metres."""
     match = re.fullmatch(
         r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]*)", _text(value).lower()
     )
@@ -61,7 +61,7 @@ def length(value: object) -> float:
 
 
 def angle(value: object) -> float:
-    """In radians, which a bare number is taken for."""
+    """Read an angle as radians, which a bare number is taken for."""
     match = re.fullmatch(r"(.*?)\s*(?:(°|deg|degrees)|rad|radians)?", _text(value).lower(), re.S)
     assert match is not None
     return math.radians(number(match[1])) if match[2] else number(match[1])
@@ -91,7 +91,7 @@ def names(value: object, cure: str) -> list[str]:
 
 
 def listed(value: object) -> list[object]:
-    """One value will do for a list."""
+    """Return a list as it is, and any other value as a list of one."""
     return value if isinstance(value, list) else [value]
 
 
@@ -100,7 +100,7 @@ def export_format(value: object) -> str:
 
 
 def one_of(value: object, choices: Iterable[str]) -> str:
-    """The choice that is meant, whatever its letter case."""
+    """Return the choice that is meant, whatever its letter case."""
     known = {plain(choice): choice for choice in choices}
     if plain(str(value)) not in known:
         raise BadValueError(f'"{value}" is unknown; {hint(str(value), known.values())}')

@@ -28,7 +28,7 @@ class Measure:
 class Quality:
     """One actor's figures. Those that do not apply to it are None."""
 
-    turn: Measure  # its fastest, in radians a second
+    turn: Measure  # the fastest turn, in radians a second
     lag: Measure | None = None  # seconds spent over a degree away from upright
     slide: Measure | None = None  # of planted feet, in percent of the distance walked
     sink: Measure | None = None  # of the deepest foot, in percent of the body's height
@@ -42,7 +42,7 @@ class SoleSamples(NamedTuple):
 
 
 def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
-    """For (frames, actors) local frames."""
+    """Measure each actor's fastest turn, from (frames, actors) local frames."""
     # Chords are in the order of their angles, so only the longest needs trigonometry.
     ahead, behind = frame[1:], frame[:-1]
     chords = np.zeros(frame.shape[:-1], order="F")
@@ -51,7 +51,7 @@ def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
 
 
 def lags(frame: Quaternions, wanted_up: Vectors, first: int, fps: float) -> list[Measure]:
-    """For (frames, actors) local frames. The wanted up is a unit, or zero where nothing lags."""
+    """Measure each actor's time off upright. `wanted_up` is a unit, or zero where nothing lags."""
     behind = dot(wanted_up - up_of(frame), wanted_up)  # one less the cosine
     behind *= behind > 1 - np.cos(_LAGGING)
     return _measures(np.count_nonzero(behind, axis=0) / fps, behind, first)
@@ -68,7 +68,7 @@ def sink(soles: list[SoleSamples], first: int) -> Measure:
 
 
 def slide(soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
-    """Contacts are found from the feet themselves, not from where they were meant to be."""
+    """Measure foot slide, with contacts found from the feet and not from where they were meant."""
     if len(body) < 4:
         return Measure(0.0, first)
     travel = np.diff(body, axis=0)
@@ -92,7 +92,7 @@ def slide(soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps:
 
 
 def _planted(down: Flags, slip: Floats) -> Flags:
-    """Landing and lifting are left out. A contact that has nothing else keeps its stiller step."""
+    """Trim landing and lifting off each contact. One with nothing else keeps its stiller step."""
     starts, stops = run_edges(down).T
     planted, lasts = down.copy(), stops - 1
     planted[starts] = planted[lasts] = False

@@ -26,7 +26,7 @@ def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.typ
 
 
 def _whole_frames(frames: float) -> int:
-    """The stride changes to keep the speed. Mostly it shortens, as a longer one locks the knee."""
+    """Round a stride to frames. Mostly it shortens, as a longer stride locks the knee."""
     return max(int(frames + 0.1), 1)
 
 

@@ -122,7 +122,7 @@ def _blend_upward(rings: Rings, lowest: str, *joints: tuple[float, float, str]) 
 
 
 def _stripes(rings: Rings, *stripes: tuple[float, float, Paint]) -> list[Paint]:
-    """The suit's colour, except for bands within a stripe: (bottom, top, paint)."""
+    """Paint each band in the suit's colour, unless it is within a stripe: (bottom, top, paint)."""
     heights = rings[..., 2].mean(axis=1)
     return [
         next((paint for bottom, top, paint in stripes if bottom < middle < top), SUIT)

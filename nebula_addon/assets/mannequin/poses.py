@@ -125,7 +125,7 @@ class FootTarget(NamedTuple):
 
 
 def turn(pitch: float = 0.0, roll: float = 0.0, yaw: float = 0.0) -> Quaternion:
-    """Degrees about X (tips forward), then Y (tips left), then Z (turns left)."""
+    """Rotate by degrees about X (tips forward), then Y (tips left), then Z (turns left)."""
     return Euler((radians(pitch), radians(roll), radians(yaw))).to_quaternion()
 
 
@@ -141,7 +141,7 @@ def foot_at(gait: GaitStyle, phase: float) -> FootTarget:
 
 
 def solve_leg(pelvis: Pelvis, foot: FootTarget) -> dict[str, Quaternion]:
-    """How far each bone turns from rest, with the knee pointing over the toes."""
+    """Find how far each leg bone turns from rest, with the knee pointing over the toes."""
     span = foot.ankle - pelvis.hip
     bend = radians(_knee_bend(span.length))
     hinge = turn(yaw=foot.toe_out) @ Vector((1, 0, 0))

@@ -82,7 +82,7 @@ def _outcome(future: Any) -> Outcome:
 
 
 def _remote() -> Callable[..., Any]:
-    """A nested function travels whole, so this package may have another name here than there."""
+    """Make a function that Dask sends whole, as this package may have another name there."""
 
     def call(name: str, *arguments: object, **options: object) -> Any:
         module = import_module("nebula_addon.cli.batch.cluster")

@@ -54,7 +54,7 @@ def run_batch(jobs: list[Job], options: Namespace, console: Console) -> int:
 
 @contextmanager
 def _stop_on_signals() -> Iterator[Event]:
-    """Ctrl-C only raises a flag, so that it cannot fall between two renames."""
+    """Make Ctrl-C only raise a flag, so that it cannot fall between two renames."""
     stop = Event()
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
@@ -131,7 +131,7 @@ def _short(path: str) -> str:
 
 
 def _table(jobs: list[Job], outcomes: list[Outcome]) -> list[str]:
-    """With each figure of the actor that is worst at it."""
+    """Lay out a row for each shot, with each figure of the actor that is worst at it."""
     rows = [["shot", "status", "time s", *(f"{name} {unit}" for name, unit in FIGURES.items())]]
     for job, outcome in zip(jobs, outcomes, strict=True):
         row = [one_line(job.name), outcome.status, f"{outcome.seconds:.1f}"]

@@ -99,14 +99,14 @@ def stamps(paths: Iterable[Path]) -> dict[str, FileStamp]:
 
 
 def write_manifest(job: Job, outcome: Outcome, inputs: dict[str, FileStamp]) -> None:
-    """`inputs` were stamped before the work, so an edit during it is not missed."""
+    """Record a finished job. `inputs` were stamped before it, so an edit meanwhile is noticed."""
     files = stamps(map(Path, outcome.read)) | inputs | stamps(job.outputs)
     manifest = {"job": _settings(job), "files": files, "outcome": outcome.dumps()}
     write_file(_path(job), json.dumps(manifest).encode())
 
 
 def cached_outcome(job: Job) -> Outcome | None:
-    """That of an earlier run, if its settings, inputs and outputs are all as they were."""
+    """Return an earlier run's outcome, if its settings, inputs and outputs are unchanged."""
     try:
         manifest = json.loads(_path(job).read_bytes())
         if manifest["job"] != _settings(job):
@@ -114,7 +114,7 @@ def cached_outcome(job: Job) -> Outcome | None:
         unchanged = all(_matches(Path(path), stamp) for path, stamp in manifest["files"].items())
         return Outcome.loads(manifest["outcome"]) if unchanged else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return None  # Without a sound receipt the shot is simply made again.
+        return None  # Without a sound manifest the shot is simply made again.
 
 
 def _path(job: Job) -> Path:
@@ -123,7 +123,7 @@ def _path(job: Job) -> Path:
 
 
 def _settings(job: Job) -> str:
-    """All that has a bearing on the result."""
+    """Serialize the settings of a job that have a bearing on its result."""
     return replace(
         job,
         name="",
@@ -156,12 +156,12 @@ def _stamp(path: Path) -> FileStamp:
 
 
 def _changed(status: os.stat_result) -> int:
-    """A copy can keep the time of modification, but not that of the last change of status."""
+    """Return when a file last changed. A copy can keep its mtime, but not its ctime."""
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=1024)
 def _digest(path: Path, _size: int, _changed: int) -> str:
-    """Many shots share their characters and textures, which are read only once."""
+    """Hash a file. The hash is cached, as many shots share their characters and textures."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -41,7 +41,7 @@ class Worker:
         self._answers: SimpleQueue[str | None] = SimpleQueue()
 
     def execute(self, job: Job, temp_files: dict[Path, Path], stop: Event) -> Outcome:
-        """Have the job's outputs written as these drafts."""
+        """Have the worker do a job, and write its outputs to these temporary files."""
         try:
             if self._process is None or self._process.poll() is not None:
                 self._start(stop)

@@ -68,7 +68,7 @@ def build_demo(scene: Scene) -> None:
 
 
 def _add_camera(scene: Scene, walker: Object) -> None:
-    """It starts ahead of the walker, and drifts round to watch the landing with it."""
+    """Add a camera that starts ahead of the walker, and drifts round to watch the landing."""
     camera = add_camera(scene, walker)
     own = settings(camera).camera
     camera.data.lens, own.aim_height, own.half_life = 31, 1.0, 0.1
@@ -79,7 +79,7 @@ def _add_camera(scene: Scene, walker: Object) -> None:
 
 
 def _over(along: float, aside: float, height: float) -> Vectors:
-    """A point so many degrees along the walk, and to its left, and so high over the mean ground."""
+    """Return the point so many degrees along the walk and to its left, and so high up."""
     along, aside = np.radians([along, aside])
     on_route = np.array([0, -np.sin(along), np.cos(along)])
     return (on_route * np.cos(aside) + np.array([np.sin(aside), 0, 0])) * (_RADIUS + height)
@@ -108,7 +108,7 @@ def _add_orbiter(scene: Scene, planet: Object) -> None:
 
 
 def _add_lander(scene: Scene, planet: Object) -> Vectors:
-    """Returns where it lands."""
+    """Add the ship that lands, and return where it does."""
     ship = add_ship(scene, name="Lander")
     align = settings(ship).align
     align.enabled, align.speed, align.heading = True, 1.2, "PATH"
@@ -132,7 +132,7 @@ def _add_lander(scene: Scene, planet: Object) -> Vectors:
 
 
 def _landing_place(planet: Object, ship: Object, up: Vectors) -> Vectors:
-    """Where the ship's origin is when its legs meet the ground in this direction."""
+    """Find where the ship's origin is when its legs meet the ground in this direction."""
     ground, hull = meshes.vertices(meshes.mesh_of(planet)), meshes.vertices(meshes.mesh_of(ship))
     spread = float(length(hull[hull[:, 2] < 0.01]).mean())
     heights = ground @ up

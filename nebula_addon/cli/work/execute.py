@@ -80,7 +80,7 @@ def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: in
 
 
 def _refuse_to_overwrite(job: Job, read: list[Path]) -> None:
-    """A linked library is an input too, though only the open file can tell."""
+    """Refuse an output that the open file reads, such as a linked library."""
     inputs = set() if job.overwrite_input else set(map(identity, read))
     for output in job.outputs:
         if identity(output) in inputs:

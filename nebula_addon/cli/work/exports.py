@@ -63,7 +63,7 @@ _GLB_HEADER = struct.Struct("<4sIII4s")  # of the file, and of its first chunk, 
 
 
 def export(scene: Scene, path: Path) -> None:
-    """This may change the open file, so save it first."""
+    """Export the scene in the format of the suffix. This may change the file, so save it first."""
     name, options = _EXPORTERS[path.suffix]
     exporter = attrgetter(name)(bpy.ops)
     try:
@@ -87,7 +87,7 @@ def export(scene: Scene, path: Path) -> None:
 
 
 def _unpack_images(folder: Path) -> None:
-    """USD can only refer to files. Each is named by its content, so shots can share the folder."""
+    """Write packed images out for USD, named by content so that shots can share the folder."""
     for image in bpy.data.images:
         if image.packed_file and image.users:
             data: Any = image.packed_file.data
@@ -100,6 +100,7 @@ def _unpack_images(folder: Path) -> None:
 
 
 def _add_channels(scene: Scene, path: Path) -> None:
+    """Put locomotion channels in their nodes' extras, as glTF cannot animate a property."""
     tables = {obj.name: table for obj in scene.objects if (table := _channel_table(scene, obj))}
     if not tables:
         return

@@ -62,7 +62,7 @@ def import_objects(path: Path) -> list[Object]:
 
 
 def _saved_version(path: Path) -> tuple[int, ...]:
-    """From the header, as Blender takes a much newer file for no .blend at all."""
+    """Read the version from the header, as Blender takes a much newer file for no .blend."""
     with path.open("rb") as file:
         head = file.read(2**18)
     if head.startswith(b"\x1f\x8b"):
@@ -79,7 +79,7 @@ def _saved_version(path: Path) -> tuple[int, ...]:
 
 
 def _check_version(path: Path, saved: tuple[int, ...]) -> None:
-    """Blender opens a slightly newer file, but drops what it does not know."""
+    """Refuse a file from a newer Blender, which would open with what is unknown dropped."""
     if saved > (own := bpy.app.version[:2]):
         cause = (
             f'"{path}" was saved by Blender {saved[0]}.{saved[1]}, which is newer than '
@@ -107,7 +107,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 
 def save_blend(path: Path) -> None:
-    """Relative paths are rewritten for the new folder. A failure leaves no half file."""
+    """Save a copy, with relative paths rewritten for its folder. A failure leaves no half file."""
     preferences = bpy.context.preferences.filepaths
     backups, preferences.save_version = preferences.save_version, 0
     try:
@@ -122,14 +122,14 @@ def save_blend(path: Path) -> None:
 
 
 def reason(error: Exception) -> str:
-    """An importer's message can be a whole traceback, which ends with the cause."""
+    """Pick the cause out of an error. An importer's message can be a whole traceback."""
     lines = [line for line in str(error).splitlines() if line.strip() and "Location:" not in line]
     cause = re.sub(r"^(\w*Error: |\[Errno \d+\] )+", "", lines[-1].strip()) if lines else ""
     return cause or type(error).__name__
 
 
 def files_read(inputs: list[Path]) -> list[Path]:
-    """Libraries, textures and caches, and the files that an importer found beside its input."""
+    """List the libraries, textures and caches in use, and the inputs' sidecar files."""
     return sorted({*_external_files(), *(side for path in inputs for side in _sidecars(path))})
 
 

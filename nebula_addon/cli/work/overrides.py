@@ -37,7 +37,7 @@ def override_scene(scene: Scene, job: Job) -> None:
 
 
 def override_objects(scene: Scene, job: Job, names: Iterable[str]) -> list[str]:
-    """Returns warnings."""
+    """Apply the job's `set` to these objects, and return warnings."""
     warnings = []
     for name in names:
         obj, changes = find_object(scene, name), job.set[name]
@@ -82,7 +82,7 @@ def _mute_animation(scene: Scene, obj: Object, setting: str) -> None:
 
 
 def _settable(group: Any, prefix: str = "") -> dict[str, tuple[Any, Any]]:
-    """Each public property by its path, with the group that holds it."""
+    """Map the path of each public property to its group and its definition."""
     found: dict[str, tuple[Any, Any]] = {}
     for prop in group.bl_rna.properties:
         own = getattr(group, prop.identifier) if prop.is_runtime else None
@@ -94,7 +94,7 @@ def _settable(group: Any, prefix: str = "") -> dict[str, tuple[Any, Any]]:
 
 
 def _set(scene: Scene, root: Any, path: str, value: object, prefix: str = "") -> None:
-    """`prefix` is the path of a `root` that is an entry of a list."""
+    """Set the property at a path. `prefix` is the path of a `root` that is an entry of a list."""
     known, owner, path = _settable(root, prefix), root.id_data, prefix + path
     if path not in known:
         raise setting_error(owner.name, path, "is no setting", f"{values.hint(path, known)}")
@@ -118,7 +118,7 @@ def _set(scene: Scene, root: Any, path: str, value: object, prefix: str = "") ->
 
 
 def _fill(scene: Scene, entry: Any, value: object, prefix: str) -> None:
-    """A foot or a model is given by its name, and a leg or a take-off as a table."""
+    """Fill a list's entry: a foot or a model from a name, a leg or a take-off from a table."""
     if not (fields := _settable(entry)):
         entry.name = values.name(value)
     elif "object" in fields:
@@ -161,7 +161,7 @@ def _scalar(prop: Any, value: object) -> object:
 
 
 def deferred_names(scene: Scene, job: Job) -> list[str]:
-    """Those under `set` that scattering will replace, or may yet make."""
+    """List the objects under `set` that scattering will replace, or may yet make."""
     found = _objects_set(scene, job)
     changed = list(filter(is_crowd, found.values()))
     if not (changed or job.crowd):
@@ -171,7 +171,7 @@ def deferred_names(scene: Scene, job: Job) -> list[str]:
 
 
 def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> list[scatter.Crowd]:
-    """Those of the file whose settings the job has set, and then the job's own."""
+    """Scatter the file's crowds whose settings the job has set, and then the job's own."""
     changed = list(filter(is_crowd, _objects_set(scene, job).values()))
     crowds = [scatter.scatter(scene, crowd, last) for crowd in changed]
     for table in job.crowd:
@@ -181,7 +181,7 @@ def scatter_crowds(scene: Scene, job: Job, walker: Object | None, last: int) -> 
 
 
 def _objects_set(scene: Scene, job: Job) -> dict[str, Object]:
-    """A name that is wrong is reported when its turn comes to be set."""
+    """Find the objects under `set`. A wrong name is reported when its turn comes to be set."""
     found = {}
     for name in job.set:
         with suppress(BadValueError):

@@ -44,7 +44,7 @@ _TOP = "90", "-90"  # the site whose axes are the planet's own
 
 
 def set_up(job: Job) -> tuple[Scene, Object]:
-    """Returns the scene and the walker."""
+    """Build the scene of a walk, and return it with the walker."""
     scene, character = _load_character(Path(job.source), job.allow_scripts)
     frames = job.seconds * SceneReader(scene).fps
     if frames > limits.WALK_FRAMES:
@@ -66,7 +66,7 @@ def set_up(job: Job) -> tuple[Scene, Object]:
 
 
 def finish(scene: Scene, walker: Object) -> str:
-    """Make the baked walk ready to render. Returns a few words about it."""
+    """Make the baked walk ready to render, and return a few words about it."""
     if not settings(walker).walk.enabled:
         raise setting_error(walker.name, "walk.enabled", "is off", "a character's shot needs it on")
     _add_light(scene, walker)
@@ -101,7 +101,7 @@ def _load_character(path: Path, allow_scripts: bool) -> tuple[Scene, Object]:
 
 
 def _load_planet(scene: Scene, path: Path) -> Object:
-    """All the surfaces in a file as one mesh, centred on the origin."""
+    """Import all the surfaces in a file as one mesh, centred on the origin."""
     imported = files.import_objects(path)
     surfaces = [obj for obj in imported if obj.type in meshes.HAS_SURFACE and not obj.hide_render]
     graph = bpy.context.evaluated_depsgraph_get()
@@ -124,7 +124,7 @@ def _load_planet(scene: Scene, path: Path) -> Object:
 
 
 def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
-    """Its gait and its height. Nothing is walked, as the planet may not yet be of a size for it."""
+    """Find the walker's gait and height without walking it, as the planet may not yet fit."""
     reader = motions_of(scene).look_at(scene)
     world = Sampler(scene, np.array([float(reader.start_frame)]), {}, [walker]).world(walker)[0]
     gait = read_gait(reader, walker, world)
@@ -132,7 +132,7 @@ def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
 
 
 def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
-    """Scale both as asked, and stand the character on the top."""
+    """Scale the character and the planet as asked, and stand the character on the top."""
     top, (gait, own_height) = [walker, *links.ancestors(walker)][-1], _analysis(scene, walker)
     height: float = job.height or own_height
     top.scale *= height / own_height
@@ -156,7 +156,7 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
 def _real_ground(
     scene: Scene, planet: Object, radius: float, reach: float, is_imported: bool
 ) -> Object:
-    """The planet gives way to a globe, and to a patch at its top that takes its name."""
+    """Replace the planet with a globe, and a patch at its top that takes the planet's name."""
     if is_imported:
         _name(planet, "Globe")
         settings(planet).gravity.radius = radius

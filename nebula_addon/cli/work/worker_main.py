@@ -43,7 +43,7 @@ def main() -> NoReturn:
 
 
 def _handle(job: Job, temp_files: list[str]) -> tuple[str, bool]:
-    """The outcome, and whether the next job needs a new worker: scripts and faults leave traces."""
+    """Return a job's outcome, and whether to retire the worker: scripts and faults leave traces."""
     from .execute import execute
 
     try:

@@ -12,7 +12,7 @@ _CELLS = 2**20  # along each axis, before the grid wraps round
 
 
 class Pairs(NamedTuple):
-    """Ordered by `own`, and then from near to far."""
+    """Pairs of near points, ordered by `own` and then from near to far."""
 
     own: Indices
     other: Indices
@@ -22,7 +22,7 @@ class Pairs(NamedTuple):
         return Pairs(self.own[chosen], self.other[chosen], self.distance[chosen])
 
     def nearest(self, count: int) -> "Pairs":
-        """At most so many for each point."""
+        """Keep at most so many of the nearest pairs for each point."""
         return self.where(np.arange(len(self.own)) - np.searchsorted(self.own, self.own) < count)
 
 
@@ -40,7 +40,7 @@ def pairs_within(points: Vectors, others: Vectors, reach: float) -> Pairs:
 
 
 def one_per_cell(points: Vectors, spacing: float) -> Vectors:
-    """One point from each cell of a grid."""
+    """Keep one point from each cell of a grid."""
     return points[np.unique(_keys(_cells(points, spacing)), return_index=True)[1]]
 
 

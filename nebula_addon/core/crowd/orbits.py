@@ -12,7 +12,7 @@ _FULLEST = 0.1  # the share of its band that a fleet is given to fill
 
 
 class Band(NamedTuple):
-    """Whole bodies stay between its radii."""
+    """The space for orbits. Whole bodies stay between its radii."""
 
     inner: float
     outer: float
@@ -29,17 +29,17 @@ class CircularOrbits(NamedTuple):
 
     @property
     def quarter(self) -> Vectors:
-        """Where each is a quarter of a lap on."""
+        """Where each body is a quarter of a lap on."""
         return cross(self.axis, self.start)
 
 
 def roomy_radius(inner: float, room: Floats) -> float:
-    """An outer radius that a fleet fits in, even if it is flat."""
+    """Find an outer radius that a fleet fits in, even if it is flat."""
     return float(np.sqrt((inner + 2 * room.max()) ** 2 + np.sum(room**2) / _FULLEST))
 
 
 def ring(band: Band, radii: Floats, random: np.random.Generator) -> CircularOrbits:
-    """Even over the band's area, for bodies of these radii."""
+    """Spread orbits evenly over the band's area, for bodies of these radii."""
     count = len(radii)
     distance = np.sqrt(random.uniform((band.inner + radii) ** 2, (band.outer - radii) ** 2))
     tilt = band.inclination * np.sqrt(random.random(count))
@@ -50,7 +50,7 @@ def ring(band: Band, radii: Floats, random: np.random.Generator) -> CircularOrbi
 
 
 def fleet(band: Band, room: Floats, random: np.random.Generator) -> CircularOrbits:
-    """Orbits that never meet if all take as long for a lap. It stops short if the band is full."""
+    """Choose orbits that never meet if all laps take as long; fewer if the band is full."""
     start, axis, quarter = np.zeros((3, len(room), 3))
     distances = np.zeros(len(room))
     for ship, own in enumerate(room):

@@ -35,7 +35,7 @@ class CrowdPaths(NamedTuple):
     places: Vectors  # (steps + 1, walkers, 3)
     heading: Vectors  # at the start
     cut_off: int  # how many have no way to the target
-    collides: Flags  # (steps + 1, walkers): a bystander walks into it
+    collides: Flags  # (steps + 1, walkers): a dynamic obstacle walks into it
 
 
 def simulate_crowd(crowd: CrowdSetup, random: np.random.Generator) -> CrowdPaths:
@@ -123,7 +123,7 @@ def _with_a_way_ahead(
     colliders: Colliders,
     random: np.random.Generator,
 ) -> Vectors:
-    """Nobody sets off facing a wall."""
+    """Try other headings for walkers that would set off facing a wall."""
     heading, free = (
         heading.copy(),
         walkable.look_ahead(start, heading, colliders, _RUNGS_AHEAD).free,

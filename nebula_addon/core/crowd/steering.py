@@ -55,7 +55,7 @@ class Behaviour(Protocol):
         """How far to the left each walker would like to turn."""
 
     def reach(self, position: Vectors, pairs: Pairs) -> Floats:
-        """How much further each wants to go. Zero once it has arrived."""
+        """How much further each walker wants to go; zero once it has arrived."""
 
 
 class Wander:
@@ -86,7 +86,7 @@ def gathering_radius(keep_back: float, room: Floats) -> float:
 
 
 class Arrive:
-    """The first to come stop in a ring round the target, and later ones fill in behind."""
+    """Gather at a target: the first to come stop in a ring, and later ones fill in behind."""
 
     def __init__(self, flow: FlowField, keep_back: float, room: Floats) -> None:
         self._flow, self._keep_back, self._room = flow, keep_back, room
@@ -133,9 +133,9 @@ class Walkers:
 
 @dataclass(frozen=True)
 class DynamicObstacles:
-    """Those who go their own way, whatever the crowd does."""
+    """Other walkers, who go their own way whatever the crowd does."""
 
-    places: Vectors  # (steps + 1, bystanders, 3)
+    places: Vectors  # (steps + 1, obstacles, 3)
     room: Floats
 
 
@@ -147,7 +147,7 @@ def steer(
     behaviour: Behaviour,
     others: DynamicObstacles,
 ) -> Vectors:
-    """Where all are at each step, shaped (steps + 1, walkers, 3)."""
+    """Walk the crowd, and return its places, shaped (steps + 1, walkers, 3)."""
     room, places = walkers.room, [start]
     sight = 2 * float(_COMFORT * room.max() + 0.6 * _FORESIGHT * walkers.step.max())
     moves: Vectors = heading * walkers.step[:, None]
@@ -185,7 +185,7 @@ def _turned(heading: Vectors, up: Vectors, turn: Floats) -> Vectors:
 
 
 def _effort(turns: Floats, wanted: Floats) -> Floats:
-    """Shaped (walkers, turns, paces), as all costs are."""
+    """Cost each move's turning and slowing. All costs are shaped (walkers, turns, paces)."""
     astray = (turns - np.clip(wanted, -2 * _MOST_WANTED, 2 * _MOST_WANTED)[:, None]) ** 2
     astray += _KEEPING_RIGHT * turns
     # What it wants is the best, though a turn that is on offer may come nearer.
@@ -196,7 +196,7 @@ def _effort(turns: Floats, wanted: Floats) -> Floats:
 
 
 def _closest(apart: Vectors, closing: Vectors, first: float, last: float) -> tuple[Floats, Floats]:
-    """How near two come between two times, and when."""
+    """Find how near two walkers come between two times, and when."""
     when = np.clip(dot(apart, closing) / np.maximum(dot(closing, closing), TINY), first, last)
     return length(apart - closing * when[..., None]), when
 
@@ -204,7 +204,7 @@ def _closest(apart: Vectors, closing: Vectors, first: float, last: float) -> tup
 def _walker_costs(
     pairs: Pairs, position: Vectors, moves: Vectors, room: Floats, options: Vectors
 ) -> Floats:
-    """The cost of each of (walkers, turns, paces, 3), if all others keep on as they are."""
+    """Cost each of (walkers, turns, paces, 3) moves, if all other walkers keep on as they are."""
     own, other, distance = pairs
     apart = (position[other] - position[own])[:, None, None]
     closing = options[own] - moves[other][:, None, None]
@@ -224,7 +224,7 @@ def _obstacle_costs(
     options: Vectors,
     sight: float,
 ) -> Floats:
-    """Likewise for bystanders, whose ways are known, less what standing still would cost."""
+    """Cost each move against obstacles, whose paths are known, less the cost of standing."""
     future = sample(others.places, step + _MOMENTS)
     reach = sight + float(others.room.max(initial=0))
     own, other, _ = pairs_within(position, future[len(future) // 2], reach)
@@ -256,7 +256,7 @@ def _best_moves(
     lengths: Floats,
     costs: Floats,
 ) -> Vectors:
-    """Costs are relative to standing. Rays are slow, so only a way that may be best is felt."""
+    """Pick the cheapest moves that beat standing. Rays are slow, so only a likely one is probed."""
     rung = RUNG * walkers.colliders.radius
     rungs = int(np.ceil((walkers.step / rung).max())) + _RUNGS_PAST_A_STEP
     points = np.zeros((*directions.shape[:2], rungs + 1, 3))
@@ -289,7 +289,7 @@ def _along(points: Vectors, distance: Floats) -> Vectors:
 
 
 def _giving_way(pairs: Pairs, position: Vectors, moves: Vectors, room: Floats) -> Vectors:
-    """The moves, once the one more to blame for each bump has been slowed, or else stopped."""
+    """Slow the walker that is more to blame for each bump, or else stop it."""
     moves, span = moves.copy(), room + length(moves)
     own, other, _ = pairs.where(pairs.distance < span[pairs.own] + span[pairs.other])
     apart, slowed = position[other] - position[own], np.zeros(len(room), bool)

@@ -11,7 +11,7 @@ from ..math.arrays import Flags, Floats, Indices, Vectors, cross, dot, length, t
 from ..world.ground import Ground
 from .neighbours import pairs_within
 
-# The ground is felt on a ladder of rays, with its rungs and rails this many body radii apart.
+# The ground is probed on a ladder of rays, with its rungs and rails this many body radii apart.
 RUNG = 0.6
 _RAILS = np.array([-1.0, 0.0, 1.0])
 _CLOSE_RUNGS, _CLOSE_RAILS, _DOUBT = 4, np.linspace(-1, 1, 5), np.radians(7)
@@ -24,14 +24,14 @@ _FULL_AFTER = 2000  # tries that place nobody
 
 class Props(Protocol):
     def distance(self, points: Vectors, reach: Floats) -> Floats:
-        """From each of (points, 3) to the nearest prop; infinity if it is out of its reach."""
+        """The distance from each of (points, 3) to the nearest prop; infinity out of reach."""
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         """How far each of (rays, 3) goes before it hits; infinity if it does not."""
 
 
 class Colliders(NamedTuple):
-    """Upright cylinders."""
+    """The upright cylinders that stand for walkers' bodies."""
 
     radius: Floats
     height: Floats
@@ -41,7 +41,7 @@ class Colliders(NamedTuple):
 
 
 class Lookahead(NamedTuple):
-    """Straight on from each walker."""
+    """The ground straight on from each walker."""
 
     points: Vectors  # (walkers, rungs, 3), on the ground
     free: Floats  # how far it can go; infinity if nothing is in sight
@@ -75,7 +75,7 @@ class WalkableArea:
         return unit(tangent_part(random.normal(size=position.shape), self.ground.up_at(position)))
 
     def is_buried(self, position: Vectors, colliders: Colliders) -> Flags:
-        """True of a face inside the planet, and of the far side of a slab or a shell."""
+        """Tell which points are inside the planet, or on the far side of a slab or a shell."""
         ground = self.ground
         # Any further, and a ray from inside a ring would meet the ring's other side.
         is_outside = ground.is_ball and not ground.inverted
@@ -88,7 +88,7 @@ class WalkableArea:
         return self._overhead(self.props, position, colliders) < 20 * colliders.height
 
     def sees(self, start: Vectors, end: Vectors, height: float) -> Flags:
-        """Whether nothing lies between points, at this height over them."""
+        """Tell whether nothing lies between points, at this height over them."""
         eye = start + self.ground.up_at(start) * height
         onward, distance = unit(end - start), length(end - start)
         blockers = (self.ground, self.props) if self.props else (self.ground,)
@@ -109,7 +109,7 @@ class WalkableArea:
         aside = unit(cross(up, heading[:, None])) * spacing[:, None, None]
         reach = float(spacing.max(initial=0) * np.ptp(rungs)) * (np.tan(self.max_slope) + 0.5)
         points, slope = self._slopes(line, up, aside, _RAILS, reach)
-        # Ground that is nearly too steep may hide a facet that is, so it is felt more closely.
+        # Ground that is nearly too steep may hide a facet that is, so it is probed more closely.
         walker, rung = np.nonzero((slope > self.max_slope - _DOUBT) & (slope <= self.max_slope))
         close, close_up, close_aside = (
             np.linspace(values[walker, rung], values[walker, rung + 1], _CLOSE_RUNGS, axis=1)
@@ -136,7 +136,7 @@ class WalkableArea:
         return grid[:, :, len(rails) // 2], np.arccos(level)
 
     def _is_clear(self, points: Vectors, up: Vectors, colliders: Colliders) -> Flags:
-        """For (walkers, places, 3). The body is taken as three balls, one over the other."""
+        """Tell which of (walkers, places, 3) are clear of props, for a body of three balls."""
         clear = np.ones(points.shape[:2], bool)
         if self.props is None:
             return clear
@@ -174,7 +174,7 @@ class Region:
 
     @property
     def area(self) -> float:
-        """A little too much, as triangles on its rim count whole."""
+        """The region's area, a little too high as triangles on its rim count whole."""
         return float(self._areas_so_far[-1]) if len(self.corners) else 0.0
 
     def sample(self, count: int, random: np.random.Generator) -> Vectors:
@@ -186,7 +186,7 @@ class Region:
 
 
 def region_of(corners: Vectors, center: Vectors, radius: float) -> Region:
-    """Large triangles are cut down, so that few points that are drawn fall outside."""
+    """Cut a region from a mesh. Large triangles are split, so that few samples fall outside."""
     kept = []
     while len(corners):
         size = length(corners - np.roll(corners, 1, axis=1)).max(axis=1)
@@ -209,7 +209,7 @@ def find_sites(
     allows: Callable[[Vectors, Colliders], Flags],
     random: np.random.Generator,
 ) -> tuple[Vectors, Flags]:
-    """A place for each, and which have one. `room` is a radius, as is each that is `taken`."""
+    """Find each walker a place, and tell which have one. `room` and `taken` hold radii."""
     count = len(room)
     places, room = np.concatenate([np.zeros((count, 3)), taken[0]]), np.append(room, taken[1])
     placed, fruitless = np.arange(len(room)) >= count, 0

@@ -1,4 +1,4 @@
-"""The way to a target from anywhere, round ridges and props, on a coarse net over the ground."""
+"""A flow field that leads to a target, round ridges and props, on a graph over the ground."""
 
 import heapq
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from .neighbours import Pairs, one_per_cell, pairs_within
 from .walkable import Colliders, Region, WalkableArea
 
 _MOST_NODES = 3000
-_FINEST, _COARSEST_TRUSTED = 1.5, 5.0  # the net's spacing, in body radii
+_FINEST, _COARSEST_TRUSTED = 1.5, 5.0  # the graph's spacing, in body radii
 _LINK = 1.9  # spacings
 _NODES_AHEAD = 3
-# What a length costs beside bad ground, and on it. The net is too coarse to rule a way out.
+# What a length costs beside bad ground, and on it. The graph is too coarse to rule a way out.
 _BESIDE, _BLOCKED = 3.0, 60.0
 
 
@@ -21,7 +21,7 @@ _BESIDE, _BLOCKED = 3.0, 60.0
 class FlowField:
     target: Vectors
     nodes: Vectors
-    waypoints: Vectors  # where to head for from each knot
+    waypoints: Vectors  # where to head for from each node
     open: Flags  # whether the way from it is unbroken
     reach: float
 
@@ -44,7 +44,7 @@ def flow_field_to(
     body: tuple[float, float],
     random: np.random.Generator,
 ) -> FlowField:
-    """`body` is the radius and the height of a usual walker."""
+    """Build the field that leads to a target, for a walker whose `body` is (radius, height)."""
     radius, height = body
     spacing = max(_FINEST * radius, float(np.sqrt(region.area / _MOST_NODES)))
     nodes = one_per_cell(region.sample(int(8 * region.area / spacing**2) + 1, random), spacing)
@@ -85,7 +85,7 @@ def _link_costs(
 def _dijkstra(
     count: int, ends: Indices, links: Pairs, costs: Floats, blocked: Flags
 ) -> tuple[Indices, Flags]:
-    """Each knot's next on its way to an end, and whether that way is broken (Dijkstra)."""
+    """Find each node's next on its cheapest way to an end, and whether that way is broken."""
     leaving: list[list[tuple[int, float, bool]]] = [[] for _ in range(count)]
     rows = (values.tolist() for values in (links.own, links.other, costs, blocked))
     for own, other, cost, is_blocked in zip(*rows, strict=True):

@@ -65,18 +65,18 @@ def length(vector: Floats) -> Floats:
 
 
 def unit(vector: Floats) -> Floats:
-    """Each vector at length one; a zero vector stays zero."""
+    """Scale each vector to length one; a zero vector stays zero."""
     return vector / np.maximum(length(vector), TINY)[..., None]
 
 
 def unit_or(vector: Floats, fallback: Floats, shortest: float = 1e-9) -> Floats:
-    """Each vector at length one, or `fallback` where it is too short to have a direction."""
+    """Scale each vector to length one, or give `fallback` where it is too short for that."""
     size = length(vector)[..., None]
     return np.where(size > shortest, vector / np.maximum(size, TINY), fallback)
 
 
 def tangent_part(vector: Vectors, up: Vectors) -> Vectors:
-    """What is left of each vector in the plane that its unit `up` stands on."""
+    """Project each vector onto the plane whose unit normal is `up`."""
     return vector - dot(vector, up)[..., None] * up
 
 
@@ -95,12 +95,12 @@ def angle_about(a: Vectors, b: Vectors, axis: Vectors) -> Floats:
 
 
 def share_along(offset: Vectors, span: Vectors) -> Floats:
-    """How far along each span, from 0 to 1, it comes nearest to a point so far from its start."""
+    """Find the share of each span, from 0 to 1, that is nearest to `offset` from its start."""
     return np.clip(dot(offset, span) / np.maximum(dot(span, span), TINY), 0, 1)
 
 
 def mix(a: Floats, b: Floats, share: Floats) -> Floats:
-    """From `a` to `b`, with one share for each entry along the first axis."""
+    """Interpolate from `a` to `b`, with one share for each entry along the first axis."""
     return a + (b - a) * along_first_axis(share, max(a.ndim, b.ndim))
 
 

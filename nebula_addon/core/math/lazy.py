@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 def postponed(work_out: Callable[[], Value]) -> Value:
-    """Stands for the value in a `Lazy` field."""
+    """Wrap a function to stand for its result in a `Lazy` field."""
     return cast(Value, work_out)
 
 

@@ -68,7 +68,7 @@ def frame_facing(forward: Vectors, up: Vectors) -> Quaternions:
 
 
 def frames_along(up: Vectors, forward: Vectors) -> Quaternions:
-    """Frames over time. While something is scaled to nothing, its last frame is held."""
+    """Make a frame for each up and forward. While they are scaled to nothing, the last holds."""
     visible = length(cross(up, forward)) > 0
     frames = frame_from(unit(up), forward)
     return frames if visible.all() else hold(frames, visible, rotations.IDENTITY)

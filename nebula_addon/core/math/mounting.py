@@ -39,7 +39,7 @@ class Mount:
 
     @cached_property
     def _is_loose(self) -> bool:
-        """Most objects have no parent, which saves half of the work."""
+        """Whether the object has no parent, which saves half of the work."""
         return self.parent_world.ndim == 2 and bool((self.parent_world == np.eye(4)).all())
 
     def world(self, own: Transforms) -> Matrices:
@@ -69,7 +69,7 @@ class Mount:
         return np.where(mirrored[..., None], -scale, scale)
 
     def fit(self, position: Vectors, frame: Quaternions, axes: Axes, scale: Vectors) -> Transforms:
-        """What puts the object there. Under a stretched parent, up is still exact."""
+        """Find the transforms that put the object there. Under a stretched parent up is exact."""
         if not self._is_loose:
             to_parent = invert(self.parent_world)
             up, forward = turned(to_parent, up_of(frame)), turned(to_parent, forward_of(frame))

@@ -30,7 +30,7 @@ def from_channels(values: Floats, mode: str) -> Quaternions:
 
 
 def to_channels(sequence: Quaternions, mode: str) -> Floats:
-    """Channels for (frames, ..., 4) rotations, which interpolate the short way between frames."""
+    """Convert (frames, ..., 4) rotations to channels that interpolate the short way."""
     if mode == "QUATERNION":
         return _steady(sequence)
     if mode == "AXIS_ANGLE":
@@ -87,7 +87,7 @@ def _polar(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def _unwound(angles: Floats, middle: int) -> Floats:
-    """Each rotation has a twin set of angles, and any number of whole turns: take the nearest."""
+    """Keep Euler angles continuous, by the nearest of their twin set and whole turns."""
     steps = np.abs(angles[1:] - angles[:-1])
     # The twin is half a turn away on two axes, so it can be nearer only after a long step.
     if (is_far := steps[..., 0] + steps[..., 1] + steps[..., 2] > np.pi).any():

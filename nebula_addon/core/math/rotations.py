@@ -34,12 +34,12 @@ def from_axis_angle(axis: Vectors, angle: Floats) -> Quaternions:
 
 
 def from_vector(turn: Vectors) -> Quaternions:
-    """From an axis whose length is the angle."""
+    """Convert a rotation vector, an axis whose length is the angle, to a quaternion."""
     return from_axis_angle(unit(turn), length(turn))
 
 
 def to_vector(rotation: Quaternions) -> Vectors:
-    """The short way round, as an axis whose length is the angle."""
+    """Convert to a rotation vector, an axis whose length is the angle, the short way round."""
     rotation = nearest_sign(rotation, IDENTITY)
     angle = 2 * np.arctan2(length(rotation[..., 1:]), rotation[..., 0])
     return unit(rotation[..., 1:]) * angle[..., None]
@@ -47,7 +47,7 @@ def to_vector(rotation: Quaternions) -> Vectors:
 
 @bilinear(4)
 def multiply(a: Floats, b: Floats) -> list[Floats]:
-    """`b`, then `a`."""
+    """Compose the rotation that applies `b` and then `a`."""
     (w, x, y, z), (p, q, r, s) = a, b
     return [
         w * p - x * q - y * r - z * s,

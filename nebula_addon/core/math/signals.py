@@ -28,7 +28,7 @@ def sample(values: Floats, positions: Floats) -> Floats:
 
 
 class Table:
-    """`sample` for values that are sampled often, and of which many components never change."""
+    """A quicker `sample`, for values that are sampled often and mostly never change."""
 
     def __init__(self, values: Floats) -> None:
         self._shape, columns = values.T.shape[:-1], values.T.reshape(-1, len(values))
@@ -38,7 +38,7 @@ class Table:
         self._slopes = np.diff(self._levels, append=self._levels[:, -1:])
 
     def at(self, positions: Floats) -> Floats:
-        """At fractional indices within the table."""
+        """Interpolate at fractional indices within the table."""
         before = positions.astype(np.intp)
         moving = self._slopes.take(before, axis=1, mode="clip")
         moving *= positions - before
@@ -100,18 +100,18 @@ def slope_limited(values: Floats, most: float) -> Floats:
 
 
 def _whole(radius: float) -> int:
-    """A radius that is meant to be whole must not lose a sample to rounding."""
+    """Round a radius down, so that one meant to be whole loses no sample to rounding."""
     return int(radius + 1e-6)
 
 
 @lru_cache(maxsize=64)
 def _bump(reach: int) -> Floats:
-    """Its sum is `reach + 1`."""
+    """Make a raised cosine window, whose sum is `reach + 1`."""
     return (1 + np.cos(np.pi * np.arange(-reach, reach + 1) / (reach + 1))) / 2
 
 
 def _padded(values: Floats, reach: int, extend: bool = False) -> Floats:
-    """In Fortran order. It is what `np.pad` gives, in a fraction of the time."""
+    """Pad a signal as `np.pad` does, in Fortran order and a fraction of the time."""
     count = len(values)
     if extend and reach >= count:
         widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
@@ -141,7 +141,7 @@ def hold(values: Floats, known: Flags, otherwise: Floats) -> Floats:
 
 
 class Gaps:
-    """Between the samples that are known, of which there must be one."""
+    """The gaps between the known samples of a signal, of which there must be one."""
 
     def __init__(self, known: Flags) -> None:
         self.known = known
@@ -153,7 +153,7 @@ class Gaps:
 
     @cached_property
     def progress(self) -> Floats:
-        """From 0 to 1 across each gap, and 0 on the known samples."""
+        """The share of its gap that each sample has crossed, and 0 on the known samples."""
         width = self.after - self.before
         return (np.arange(len(width)) - self.before) / np.maximum(width, 1) * (width > 0)
 

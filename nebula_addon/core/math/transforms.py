@@ -50,14 +50,14 @@ def axis_lengths(matrix: Matrices) -> Vectors:
 
 
 def size_and_shape(matrix: Matrices) -> tuple[float, Vectors]:
-    """Of one matrix. As in Blender, a mirror makes all three scales negative."""
+    """Split one matrix's scale into its mean and its proportions, negative for a mirror."""
     scale = axis_lengths(matrix) * (-1 if determinant(matrix) < 0 else 1)
     size = float(np.cbrt(abs(scale.prod())))
     return size, scale / (size or 1.0)
 
 
 def decompose(matrix: Matrices) -> Transforms:
-    """As Blender does it: a mirror makes all three scales negative."""
+    """Split matrices as Blender does it: a mirror makes all three scales negative."""
     linear = matrix[..., :3, :3]
     handedness = np.where(determinant(linear) < 0, -1.0, 1.0)
     scale = axis_lengths(linear) * handedness[..., None]
@@ -66,7 +66,7 @@ def decompose(matrix: Matrices) -> Transforms:
 
 
 def without_scale(matrix: Matrices) -> Matrices:
-    """A mirror is taken to be along X, so that Z still points the way it does."""
+    """Remove the scale. A mirror is taken to be along X, so that Z keeps its direction."""
     mirrored = determinant(matrix) < 0
     flip = np.where(mirrored[..., None, None], [-1.0, 1.0, 1.0, 1.0], 1.0)
     location, rotation, _ = decompose(matrix * flip)

@@ -167,7 +167,7 @@ def _bearings(subject: Subject, around: Surroundings) -> tuple[Quaternions, Floa
 
 
 def _eased_up(wanted: Vectors, right: Vectors, start: int, fps: float) -> Vectors:
-    """Exactly `wanted`, but for a smooth turn wherever that jumps."""
+    """Follow `wanted` exactly, but turn smoothly wherever it jumps."""
     up, turns = wanted.copy(), angle_between(wanted[start:-1], wanted[start + 1 :])
     jumps = np.flatnonzero(np.diff(turns, prepend=turns[0]) > _SUDDEN_TURN) + start + 1
     for step in jumps.tolist():
@@ -186,7 +186,7 @@ def _fading(most_frames: int, fps: float) -> Floats:
 
 
 def _lag(values: Floats, half_life: float, start: int, is_under_way: bool = False) -> Floats:
-    """How far off them a critically damped spring is. `half_life` is in frames.
+    """Find how far a critically damped spring trails the values. `half_life` is in frames.
 
     Before time zero they were at rest, or with `is_under_way` kept the pace that they start with.
     """
@@ -200,7 +200,7 @@ def _lag(values: Floats, half_life: float, start: int, is_under_way: bool = Fals
 
 
 def _seams(lap_frames: int | None, around: Surroundings) -> Floats:
-    """How much of its first state it takes: all at the ends of each lap, and none between."""
+    """Weigh the camera's first state: fully at the ends of each lap, and not at all between."""
     steps = np.maximum(np.arange(len(around.path_world)) - around.start, 0)
     if not lap_frames:
         return np.zeros(len(steps))

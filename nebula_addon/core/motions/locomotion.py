@@ -28,7 +28,7 @@ _EXACT_ROUNDING = 1e-12
 
 
 def touches_ground(around: Surroundings, frame: Quaternions, hull: Vectors, size: float) -> Flags:
-    """`hull` is in character space."""
+    """Tell on which frames the hull, in character space, is on the ground."""
     heights = hull @ UP
     soles = hull[heights <= heights.min() + _TOUCHING * size]
     soles = soles[:: len(soles) // _MOST_SOLES + 1]
@@ -39,7 +39,7 @@ def touches_ground(around: Surroundings, frame: Quaternions, hull: Vectors, size
 def locomotion(
     around: Surroundings, frame: Quaternions, grounded: Flags, size: float, is_exact: bool
 ) -> dict[str, Floats]:
-    """Each of `CHANNELS`, one value a frame. An exact path was solved in float64."""
+    """Compute each of `CHANNELS`, one value a frame. An exact path was solved in float64."""
     up, velocity = around.up_world, around.velocity(around.path_world)
     forward, travel = forward_of(frame_from(up, forward_of(frame))), tangent_part(velocity, up)
     rounding = length(around.path_world) * (_EXACT_ROUNDING if is_exact else _ROUNDING)

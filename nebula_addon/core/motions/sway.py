@@ -48,7 +48,7 @@ _SEAM_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Pendulums:
-    """One entry a bone."""
+    """A chain's bones as pendulums, one entry a bone."""
 
     length: Floats  # of the bone itself
     arm: Floats  # of its pendulum
@@ -58,7 +58,7 @@ class Pendulums:
 
 
 class Forcing(NamedTuple):
-    """What moves them, one entry a frame, all in one space that turns with the ground."""
+    """What moves the pendulums, one entry a frame, in a space that turns with the ground."""
 
     pose: Vectors  # (frames, bones, 3)
     gravity: Vectors
@@ -77,7 +77,7 @@ class SwingState(NamedTuple):
 
 
 def settle(bones: Pendulums, forcing: Forcing, backward: Vectors) -> SwingState:
-    """At rest under the weight of one frame. What is balanced upright falls `backward`."""
+    """Bring a chain to rest under one frame's weight. One balanced upright falls `backward`."""
     has_weight = length(forcing.gravity - forcing.acceleration) > _FREE_FALL * length(
         forcing.gravity
     )
@@ -93,7 +93,7 @@ def settle(bones: Pendulums, forcing: Forcing, backward: Vectors) -> SwingState:
 def swing(
     bones: Pendulums, forcing: Forcing, state: SwingState, fps: float
 ) -> tuple[Vectors, SwingState]:
-    """The directions on each frame, and the state on the last."""
+    """Swing a chain, and return its directions on each frame and its state on the last."""
     substeps = math.ceil(_STEPS_A_SECOND / fps)
     dt, moments = 1 / (fps * substeps), np.arange((len(forcing.up) - 1) * substeps + 1) / substeps
     forcing = Forcing(*(sample(values, moments) for values in forcing))
@@ -125,14 +125,14 @@ def swing(
 
 
 def tilted_up(direction: Vectors, up: Vectors, least_rise: Floats, spare: Vectors) -> Vectors:
-    """Each direction raised, if need be, until its part along `up` is this much."""
+    """Raise each direction, if need be, until its part along `up` is `least_rise`."""
     rise = np.maximum(dot(direction, up), np.minimum(least_rise, 0.99))
     level = unit_or(tangent_part(direction, up), unit(tangent_part(spare, up)))
     return unit(up * rise[..., None] + level * np.sqrt(np.maximum(1 - rise**2, 0))[..., None])
 
 
 def _force(bones: Pendulums, direction: Vectors, pose: Vectors, pull: Vectors) -> Vectors:
-    """The spring grows with the angle, so a bone too weak to stand up bows, and never flops."""
+    """Sum pull and spring. The spring grows with the angle, so a weak bone bows, never flops."""
     angle = angle_between(direction, pose)
     toward_pose = unit(tangent_part(pose, direction)) * (bones.spring * angle)[:, None]
     return toward_pose + tangent_part(pull, direction)
@@ -160,7 +160,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class SwayRig:
-    """One entry a bone, parents first. Only the bones from the chains' roots down."""
+    """The bones from the chains' roots down, one entry a bone, parents first."""
 
     parents: Indices  # -1 where the parent is not among them
     tips: Vectors  # the far end of each, in its own space
@@ -171,7 +171,7 @@ class SwayRig:
 def sway(
     rig: SwayRig, chains: Sequence[Chain], frame: Quaternions, around: Surroundings
 ) -> dict[int, Quaternions]:
-    """Each swaying bone's turn in its own space. A chain must come after any that carries it."""
+    """Find each swaying bone's turn in its own space. A chain must follow any that carries it."""
     poses, turns = rig.poses_world.copy(), {}
     for chain in chains:
         here = around.along(origin(poses[:, chain.bones[0]]))
@@ -186,7 +186,7 @@ def sway(
 def _directions(
     rig: SwayRig, chain: Chain, poses: Matrices, backward: Vectors, around: Surroundings
 ) -> Vectors:
-    """Shaped (frames, bones, 3), in the world. Before time zero they hang as they do then."""
+    """Find the bones' world directions (frames, bones, 3), held still before time zero."""
     start, root = around.start, around.path_world
     spans = turned(poses[:, chain.bones], rig.tips[list(chain.bones)])
     bones = _pendulums(rig, chain, length(spans[start]))
@@ -230,7 +230,7 @@ def _pendulums(rig: SwayRig, chain: Chain, lengths: Floats) -> Pendulums:
 def _warmed_up(
     bones: Pendulums, lap: Forcing, state: SwingState, back: Quaternions, fps: float
 ) -> SwingState:
-    """As it would be on coming round again. `back` turns the end of the lap onto its start."""
+    """Swing through laps until the state repeats. `back` turns a lap's end onto its start."""
     frames = math.ceil(_WARM_UP_SECONDS * fps)
     for _ in range(math.ceil(frames / len(lap.up))):
         state = swing(bones, lap.rows(slice(-frames, None)), state, fps)[1]

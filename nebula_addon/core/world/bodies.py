@@ -51,7 +51,7 @@ class Body:
         return RigidPose(moved(invert(self.world[frames]), pose_world.position), frame)
 
     def buries(self, points_planet: Vectors) -> Flags:
-        """Which points have its ground over them."""
+        """Tell which points are under the body's ground."""
         inside = length(points_planet) < self.extent
         if ground := self.ground:
             near = points_planet[inside]
@@ -73,7 +73,7 @@ def upright(ground: Ground, pose_planet: RigidPose) -> RigidPose:
 
 
 def clearance(ground: Ground, pose_planet: RigidPose, hull: Vectors) -> float:
-    """How far the hull, in character space, can come down; infinity with no ground in reach."""
+    """Find how far the hull, in character space, can drop; infinity with no ground in reach."""
     position, frame = pose_planet
     reach = 2 * float(length(hull).max()) + 0.01 * float(length(position)) + 1e-6
     points = position + rotations.rotate(frame, hull)
@@ -82,7 +82,7 @@ def clearance(ground: Ground, pose_planet: RigidPose, hull: Vectors) -> float:
 
 
 def settled(ground: Ground, spot_planet: RigidPose, hull: Vectors) -> RigidPose:
-    """Upright over a spot of the ground, with the hull just touching."""
+    """Stand a hull upright over a spot of the ground, just touching it."""
     pose = upright(ground, spot_planet)
     drop = clearance(ground, pose, hull)
     return pose._replace(position=pose.position - up_of(pose.frame) * np.nan_to_num(drop, posinf=0))

@@ -31,7 +31,7 @@ class Source:
     shape: Shape | None = None  # None is a sphere of its radius
 
     def mu(self, frame: int) -> float:
-        """The gravitational parameter; zero if it does not pull."""
+        """The gravitational parameter; zero if the source does not pull."""
         strength = float(self.surface_gravity[frame]) * (-1 if self.invert else 1)
         return max(strength, 0.0) * self.radius**2
 
@@ -121,7 +121,7 @@ def _held(best: Indices, holds: Flags, is_pulled: Flags, first: int) -> Indices:
 def _pull(
     source: Source, points_world: Vectors, felt: Flags
 ) -> tuple[Vectors, Callable[[float], _Claim]]:
-    """With its claim, as judged at any share of the true distance."""
+    """Find a source's pull, and its claim as judged at any share of the true distance."""
     shape, turn = source.shape or Sphere(source.radius), source.world[:, :3, :3]
     points = points_world - origin(source.world)[:, None]
     points = points @ turn if source.shape else points  # a sphere is the same however it is turned

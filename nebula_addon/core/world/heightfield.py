@@ -21,7 +21,7 @@ _SPOTS, _FEW_TRIANGLES = np.array([[1, 1, 1], [4, 1, 1], [1, 4, 1], [1, 1, 4.0]]
 
 @dataclass(frozen=True)
 class Heightfield:
-    """Arrays here have their components first, which is several times quicker in numpy."""
+    """Ground as cones. Its arrays have their components first, which is quicker in numpy."""
 
     # (3, 3, triangles): rows that give a point's share of the first two corners, and then the sum
     # of all three shares, which is 1 on the triangle's plane.
@@ -42,7 +42,7 @@ class Heightfield:
         return distances
 
     def _cast(self, rays: Floats, reach: float) -> Floats:
-        """The rows of `rays` are origins, directions, and a spare one for how far to look."""
+        """Cast rays whose rows are origins, directions, and a spare one for how far to look."""
         origins, directions = rays[:3], rays[3:6]
         directions *= 1 / np.maximum(np.sqrt(_dot(directions, directions)), TINY)
         square, outward = _dot(origins, origins), _dot(origins, directions)
@@ -59,8 +59,9 @@ class Heightfield:
         return np.where(hits, distance, np.where(is_sure, np.inf, np.nan))
 
     def _meet(self, rays: Floats, triangles: Indices, crossings: int = 0) -> tuple[Floats, Floats]:
-        """For the triangle in whose cone each ray meets the ground, or comes nearest to it:
-        the sum of shares at the ray's origin, and the distance to its plane. NaN if not found.
+        """Walk to the triangle in whose cone each ray meets the ground, or comes nearest to it.
+
+        Return the sum of shares at the ray's origin and the distance to that plane, or NaN.
         """
         gauges = self.gauges.take(triangles, axis=2, mode="wrap")  # the quickest mode
         level, rate = np.einsum("in,rin->rn", gauges[2], rays[:6].reshape(2, 3, -1))
@@ -82,7 +83,7 @@ class Heightfield:
 
 
 def heightfield_of(vertices: Vectors, triangles: Indices) -> Heightfield | None:
-    """None unless the ground is closed, and every ray from the origin meets it just once."""
+    """Build a heightfield, or None unless each ray from the origin meets closed ground once."""
     count, points = len(triangles), vertices.T.copy()
     spots = _SPOTS if count < _FEW_TRIANGLES else _SPOTS[:1]
     side = 2 ** math.ceil(math.log2(max(count * len(spots) / 2, 1)) / 2)
@@ -116,7 +117,7 @@ def heightfield_of(vertices: Vectors, triangles: Indices) -> Heightfield | None:
 
 
 def _neighbours(corners: Indices) -> Indices | None:
-    """None unless each edge has one triangle on either side."""
+    """Find the triangle across each edge, or None unless each edge has one on either side."""
     starts, ends = corners[[1, 2, 0]].ravel(), corners[[2, 0, 1]].ravel()
     rising, falling = np.flatnonzero(starts < ends), np.flatnonzero(starts > ends)
     one = starts[rising].astype(np.int64) << 32 | ends[rising]
@@ -130,7 +131,7 @@ def _neighbours(corners: Indices) -> Indices | None:
 
 
 def _filled(grid: Indices) -> Indices:
-    """Each empty cell takes the triangle of some cell near it."""
+    """Fill each empty cell with the triangle of some cell near it."""
     if grid.shape[-1] == 1:
         return np.maximum(grid, 0)
     rows = np.maximum(grid[:, ::2], grid[:, 1::2])

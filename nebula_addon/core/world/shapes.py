@@ -77,7 +77,7 @@ class Box(Shape):
 
 @dataclass(frozen=True)
 class Cylinder(Shape):
-    """Its thickness is its radius."""
+    """A cylinder about Z, whose thickness is its radius."""
 
     center: Vectors
     half_length: float
@@ -100,7 +100,7 @@ class Cylinder(Shape):
 
 @dataclass(frozen=True)
 class Torus(Shape):
-    """Its thickness is the radius of its tube."""
+    """A torus about Z, whose thickness is the radius of its tube."""
 
     center: Vectors
     ring_radius: float
@@ -114,7 +114,7 @@ class Torus(Shape):
 
 @dataclass(frozen=True)
 class Tube(Shape):
-    """Round a curve. Its thickness is its radius."""
+    """A tube round a curve, whose thickness is its radius."""
 
     segments: Vectors  # (segments, 2, 3)
 
@@ -134,7 +134,7 @@ class Tube(Shape):
 
 @dataclass(frozen=True)
 class Solid(Shape):
-    """Any mesh. Its distance is averaged round each point, so that no facet or crease shows."""
+    """Any mesh, with its distance averaged round each point so that no facet or crease shows."""
 
     signed_distance: Callable[[Vectors], Floats] = field(repr=False)
 
@@ -175,7 +175,7 @@ def _revolved(points: Vectors) -> tuple[Vectors, Floats]:
 
 
 def _rounded(points: Floats, half_size: Floats, bevel: float) -> Located:
-    """Against a box with round edges, in two dimensions or three."""
+    """Locate points against a box with round edges, in two dimensions or three."""
     rounding = max(bevel, _LEAST_ROUNDING * float(half_size.min()), 1e-6)
     beyond = np.abs(points) - half_size + rounding
     # Deep inside, the box shrinks with the point, so that its edges are still round there.

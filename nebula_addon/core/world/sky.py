@@ -23,7 +23,7 @@ _PAST_RANGE = 1.15
 
 
 class SkyInputs(NamedTuple):
-    """One entry a frame. Lengths are in air heights."""
+    """The inputs of the sky's shader, one entry a frame. Lengths are in air heights."""
 
     up_world: Vectors
     sun_world: Vectors  # toward it; zero without one
@@ -35,7 +35,7 @@ class SkyInputs(NamedTuple):
 
 
 class _SourceView(NamedTuple):
-    """One source, from the eye."""
+    """One source as it is seen from the eye."""
 
     up_world: Vectors
     radius: Floats
@@ -45,12 +45,12 @@ class _SourceView(NamedTuple):
 
 
 def suited_air_height(radius_metres: float) -> float:
-    """In radii: 3 on a toy planet, so that a camera is well inside, and 100 km on the Earth."""
+    """Choose the air's height in radii: 3 on a toy planet, to hold a camera; 100 km on Earth."""
     return float(3 / (1 + radius_metres / 1000) ** 0.6)
 
 
 def density(altitude: Floats) -> Floats:
-    """It leaves the ground and meets space with no slope."""
+    """The air's density, which leaves the ground and meets space with no slope."""
     share = np.clip(altitude, 0, 1)
     return (1 - share) ** 4 * (1 + 4 * share)
 
@@ -58,7 +58,7 @@ def density(altitude: Floats) -> Floats:
 def sky_inputs(
     eye_world: Vectors, sun_world: Vectors, sources: Sequence[Source], air_heights: Sequence[float]
 ) -> SkyInputs:
-    """There must be a source."""
+    """Blend the air of the sources round the eye. There must be a source."""
     each = [_source_view(eye_world, *pair) for pair in zip(sources, air_heights, strict=True)]
     up, radius, altitude, claim, in_range = map(np.array, zip(*each, strict=True))
     weights = _weights(np.array([source.priority for source in sources]), claim, in_range)

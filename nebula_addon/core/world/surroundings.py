@@ -17,7 +17,7 @@ _LADDER = 2.0 ** np.arange(-4, 1)
 
 @dataclass(frozen=True)
 class Surroundings:
-    """Arrays have one entry a frame, and `start` is the index of time zero."""
+    """The bodies round a path. Arrays have one entry a frame; `start` is the index of time zero."""
 
     bodies: tuple[Body, ...]
     path_world: Vectors
@@ -63,7 +63,7 @@ class Surroundings:
         return carrier
 
     def velocity(self, points_world: Vectors) -> Vectors:
-        """Over the ruling ground, along the world's axes."""
+        """The velocity of points over the ruling ground, along the world's axes."""
         return self._rate(points_world, 1)
 
     def acceleration(self, points_world: Vectors) -> Vectors:
@@ -78,7 +78,7 @@ class Surroundings:
         return rate * self.fps**order
 
     def heights(self, points_world: Vectors, reach: float) -> Floats:
-        """Of (frames, points, 3) over the ruling ground; infinity if it is not within reach."""
+        """The height of (frames, points, 3) over the ruling ground; infinity out of reach."""
         heights = np.full(points_world.shape[:-1], np.inf)
         for index, body in enumerate(self.bodies):
             if (rules := self.ruler == index).any():
@@ -114,7 +114,7 @@ def _headroom(ground: Ground, points: Vectors, up: Vectors, reach: float) -> Flo
 
 
 def _derivative(points: Vectors, start: int, order: int) -> Vectors:
-    """By central differences. What comes before time zero has no say in what follows it."""
+    """Take central differences, in which nothing before time zero affects what follows it."""
     rate = np.zeros_like(points)
     for part in (slice(start + 1), slice(start, None)):
         if len(points[part]) < 3:

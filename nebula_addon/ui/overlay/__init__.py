@@ -42,7 +42,7 @@ def _is_on(scene: Scene) -> bool:
 
 
 def _is_busy() -> bool:
-    """A render reads the scene on another thread, and a bake needs it to hold still."""
+    """Tell whether a render is reading the scene, or a bake needs it to hold still."""
     return (
         live.is_paused()
         or threading.current_thread() is not threading.main_thread()

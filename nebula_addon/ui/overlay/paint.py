@@ -25,7 +25,7 @@ def view_of(context: Context) -> View:
 
 
 def paint_lines(context: Context, sketch: Sketch) -> None:
-    """In a `POST_VIEW` callback. What is hidden behind an object is drawn faintly."""
+    """Draw a sketch's lines in a `POST_VIEW` callback, faintly where an object hides them."""
     if not (segments := sketch.segments()):
         return
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
@@ -49,7 +49,7 @@ def paint_lines(context: Context, sketch: Sketch) -> None:
 
 
 def paint_labels(context: Context, labels: list[Label]) -> None:
-    """In a `POST_PIXEL` callback. Labels at one place are set one under the other."""
+    """Draw labels in a `POST_PIXEL` callback. Those at one place go one under the other."""
     size, taken = _TEXT_PIXELS * context.preferences.system.ui_scale, Counter[bytes]()
     blf.size(_FONT, size)
     blf.enable(_FONT, blf.SHADOW)

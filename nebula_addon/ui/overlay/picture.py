@@ -53,14 +53,14 @@ _CONTOUR_CELLS = 32
 
 
 class SceneOverlay:
-    """For one scene. Sketching only reads, so it is safe while Blender draws."""
+    """One scene's overlay. Sketching only reads, so it is safe while Blender draws."""
 
     def __init__(self) -> None:
         self.survey = Survey()
         self._fields: FieldSketcher | None = None
 
     def sketch(self, scene: Scene, view: View, only: Container[str] | None = None) -> Sketch:
-        """`only` names the objects of a local view."""
+        """Sketch the overlay for a view. `only` names the objects of a local view."""
         sketch, survey, show = Sketch(view), self.survey, scene_settings(scene).overlay
         if not show.enabled:
             return sketch
@@ -127,7 +127,7 @@ def _axes(sketch: Sketch, states: Vectors, reach: Vectors) -> None:
 
 
 def _control_frames(sketch: Sketch, states: Vectors, pixels: float) -> None:
-    """A ring round the camera's target, with the way that a stick pushed forward would send it."""
+    """Draw a ring round each camera's target, and the way that a forward stick would send it."""
     place = states[:, row.SUBJECT]
     radius = 1.2 * pixels * sketch.view.pixel(place)[:, None]
     forward, right = states[:, row.FORWARD] * radius, states[:, row.RIGHT] * radius
@@ -154,7 +154,7 @@ def _target_ups(sketch: Sketch, states: Vectors, reach: Vectors) -> None:
 
 
 def _velocities(sketch: Sketch, states: Vectors, reach: Vectors, units: Units) -> None:
-    """One second's travel, or less where that would be too long to see."""
+    """Draw one second's travel, or less where that would be too long to see."""
     place, velocity = states[:, row.POSITION], states[:, row.VELOCITY]
     gravity = states[:, row.GRAVITY]
     up = np.where(gravity.any(axis=1, keepdims=True), -unit(gravity), states[:, row.UP])
@@ -193,7 +193,7 @@ def _footprints(sketch: Sketch, course: Course, now: float, last: float) -> None
 
 
 class FieldSketcher:
-    """It keeps what is slow to find for as long as the sources stay the same."""
+    """Sketches gravity, and keeps what is slow to find while the sources stay the same."""
 
     def __init__(self, pulls: Pulls) -> None:
         self.pulls = pulls
@@ -228,7 +228,7 @@ class FieldSketcher:
         return [source.during(slice(row, row + 1)) for source in self.pulls.shown]
 
     def _find_arrows(self, sources: list[Source]) -> tuple[Vectors, Vectors]:
-        """Each source shows the whole field, where it rules."""
+        """Find the arrows round each source, which show the whole field where that source rules."""
         tails, vectors, feels = [], [], np.ones((len(sources), 1), bool)
         for index, (source, (seeds, size)) in enumerate(zip(sources, self._seeds, strict=True)):
             points = moved_cloud(source.world, seeds)
@@ -274,7 +274,7 @@ def _seeds_round(source: Source, bounds: Vectors) -> tuple[Vectors, float]:
 
 
 def _ball(sketch: Sketch, source: Source) -> None:
-    """Its equator, and its outline as the eye sees it."""
+    """Draw a spherical range: its equator, and its outline as the eye sees it."""
     center, radius = origin(source.world), source.range
     x, y, _ = source.world[0, :3, :3].T[:, None] * radius
     sketch.rings(pens.RANGE, center, x, y, sides=128)

@@ -50,7 +50,7 @@ class View:
         return 2 * np.abs(points_world @ row[:3] + row[3]) / (self.projection[0, 0] * self.width)
 
     def distance(self, point_world: Vectors) -> float:
-        """From the eye, which is infinitely far in an orthographic view."""
+        """The distance from the eye, which is infinitely far in an orthographic view."""
         return float(length(moved(self.to_view, point_world))) if self.is_perspective else np.inf
 
     def toward_eye(self, points_world: Vectors) -> Vectors:
@@ -61,7 +61,7 @@ class View:
 
 
 class Sketch:
-    """All lines of one pen are drawn at once, however many actors they belong to."""
+    """Lines and labels for one view. All lines of one pen are drawn at once."""
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -69,7 +69,7 @@ class Sketch:
         self._segments: dict[Pen, list[Vectors]] = defaultdict(list)
 
     def segments(self) -> dict[Pen, Vectors]:
-        """Shaped (segments, 2, 3)."""
+        """The ends of each pen's lines, shaped (segments, 2, 3)."""
         joined = {pen: np.concatenate(parts) for pen, parts in self._segments.items()}
         return {pen: ends for pen, ends in joined.items() if len(ends)}
 
@@ -89,7 +89,7 @@ class Sketch:
         self.lines(pen, points[::2], points[1::2])
 
     def arrows(self, pen: Pen, tails: Vectors, vectors: Vectors) -> None:
-        """Their heads face the eye. Those under two pixels long are left out."""
+        """Add arrows whose heads face the eye. Those under two pixels long are left out."""
         pixel = self.view.pixel(tails)
         seen = length(vectors) > 2 * pixel
         tails, vectors, pixel = tails[seen], vectors[seen], pixel[seen]
@@ -101,7 +101,7 @@ class Sketch:
             self.lines(pen, tips + head * (side * across - along), tips)
 
     def rings(self, pen: Pen, centers: Vectors, x: Vectors, y: Vectors, sides: int = 32) -> None:
-        """Each spanned by two radii at right angles."""
+        """Add rings, each spanned by two radii at right angles."""
         angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
         self.loops(
             pen, centers[:, None] + x[:, None] * np.cos(angles) + y[:, None] * np.sin(angles)

@@ -20,7 +20,7 @@ from ...scene.versions import check_readable
 
 
 class Spawns(NamedTuple):
-    """One entry a member."""
+    """The slot, model and size of each member to be made."""
 
     slot: Indices
     model: Indices
@@ -33,7 +33,7 @@ class Spawns(NamedTuple):
 
 
 class ScatterPlan(NamedTuple):
-    """Nothing can fail from here on."""
+    """How to set up each member. Once there is a plan, nothing can fail."""
 
     apply: Callable[[Object, int], None]  # gives the copy with this index its place and motion
     warnings: list[str]
@@ -41,7 +41,7 @@ class ScatterPlan(NamedTuple):
 
 
 def random_spawns(crowd: Object, shares: list[int]) -> Spawns:
-    """`shares` has the index of a model for each time that it is listed."""
+    """Choose models and sizes. `shares` has a model's index for each time that it is listed."""
     own = settings(crowd).crowd
     random = np.random.default_rng(own.seed)
     size = own.size * varied(random, own.count, own.size_variation)
@@ -53,7 +53,7 @@ def varied(random: np.random.Generator, count: int, share: float) -> Floats:
 
 
 def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
-    """The top object of each, as often as it is listed."""
+    """Check the crowd, and return each model's top object, as often as it is listed."""
     own, given = settings(crowd).crowd, members.models_of(crowd)
     check_readable(crowd)
     checks.check_editable(crowd)

@@ -73,7 +73,7 @@ def _make_ready(pattern: Pattern, world: Matrices, crowd: Object) -> None:
 
 
 def _reach(reader: SceneReader, objects: list[Object], world: Matrices) -> float:
-    """From the origin to the furthest vertex."""
+    """Measure from the origin of `world` to the furthest vertex of these objects."""
     about = affine(np.eye(3), origin(world))
     points = read_geometry(reader, objects, about, instances=True).vertices
     return float(length(points).max(initial=0))

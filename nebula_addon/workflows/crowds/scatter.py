@@ -41,7 +41,7 @@ _HOLDERS = Collection, Scene, Screen, WindowManager, WorkSpace
 
 @dataclass(frozen=True)
 class Crowd:
-    """What was scattered."""
+    """A crowd, a fleet or a ring that has been scattered."""
 
     object: Object  # the empty that holds the settings
     members: tuple[Object, ...]
@@ -51,7 +51,7 @@ class Crowd:
 def add_crowd(
     scene: Scene, kind: str, set_up: Callable[[NebulaCrowd], None], last: int | None = None
 ) -> Crowd:
-    """`set_up` gives it its models, its planet and any other settings."""
+    """Add and scatter a crowd. `set_up` gives it its models, planet and any other settings."""
     with live.paused():
         crowd = bpy.data.objects.new(_NAMES[kind], None)
         try:
@@ -69,7 +69,7 @@ def add_crowd(
 
 
 def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
-    """Replace its copies, with routes that reach frame `last` and the end of the scene.
+    """Replace a crowd's copies, with routes that reach frame `last` and the end of the scene.
 
     A member that the user has edited keeps its slot, and a duplicate leaves the crowd.
     """
@@ -108,7 +108,7 @@ def _kept_warnings(kept: Iterable[Object]) -> list[str]:
 
 
 def remove(crowd: Object) -> None:
-    """What the user has edited or duplicated stays."""
+    """Remove a crowd. Members that the user has edited or duplicated stay."""
     checks.check_editable(crowd)
     with live.paused():
         follow_edits()
@@ -123,7 +123,7 @@ def remove(crowd: Object) -> None:
 
 
 def _put_in_place(reader: SceneReader, crowd: Object) -> None:
-    """A crowd is round its target or its first model, and orbits are round the equator."""
+    """Put a crowd's empty at its target or first model, or for orbits on the planet's axes."""
     own = settings(crowd).crowd
     checked_models(reader, crowd)
     if own.kind == "WALKERS":
@@ -183,7 +183,7 @@ def _plan(
 
 
 def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
-    """With the planet and the target where Nebula puts them at time zero."""
+    """Make a reader with the planet and the target where Nebula puts them at time zero."""
     own, reader = settings(crowd).crowd, motions_of(scene).look_at(scene)
     needed = links.upstream({obj: False for obj in (own.planet, own.target) if obj})
     moving = [obj for obj in needed if is_driven(obj) and obj in reader.objects]
@@ -222,7 +222,7 @@ def _collection_for(scene: Scene, crowd: Object) -> Collection:
 
 
 class Reference(NamedTuple):
-    """By name: a copy, and something outside its crowd that points to it."""
+    """The names of a copy, and of something outside its crowd that points to it."""
 
     copy: str
     user: str
@@ -243,7 +243,7 @@ def _points(user: ID) -> bool:
 
 
 def release_names(old: set[Object], references: dict[Object, Reference]) -> None:
-    """Free their names. Those that are claimed stay until `remap_users`."""
+    """Free the old copies' names. Those that are pointed to stay until `remap_users`."""
     proxies.hide(*references)
     crowd_copies.remove(old - references.keys())
     for obj in references:
@@ -253,7 +253,7 @@ def release_names(old: set[Object], references: dict[Object, Reference]) -> None
 
 
 def remap_users(references: dict[Object, Reference], new: set[Object]) -> list[str]:
-    """Returns a warning for each that has no successor."""
+    """Point a hat, a camera or the like to the new copy of the same name, or return a warning."""
     successors, warnings = {obj.name: obj for obj in new}, []
     for obj, reference in sorted(references.items(), key=lambda pair: pair[1]):
         if successor := successors.get(reference.copy):

@@ -58,14 +58,14 @@ class WalkerMetrics:
 
     radius: float
     height: float
-    pace: float  # a second
+    pace: float  # distance a second
     axes: Axes
     problem: str
 
 
 @dataclass(frozen=True)
 class Prototype:
-    """A pattern that walks."""
+    """A model's pattern that is set up to walk, with its measurements."""
 
     pattern: Pattern
     metrics: WalkerMetrics
@@ -256,7 +256,7 @@ def _read_obstacles(
     frames: Floats,
     replaced: set[Object],
 ) -> tuple[DynamicObstacles, list[str]]:
-    """With a warning for each whose way cannot be told."""
+    """Read the other walkers and standing models, with a warning for each that cannot be read."""
     own = settings(crowd).crowd
     measured: dict[object, WalkerMetrics] = {
         (settings(prototype.pattern.top).walk.action, model.data): prototype.metrics
@@ -294,7 +294,7 @@ def _other_walkers(
 
 
 def _places(reader: SceneReader, obj: Object, planet: Object, frames: Floats) -> Vectors:
-    """Where it is on these frames, in the planet's frame."""
+    """Find where an object is on these frames, in the planet's frame."""
     first, last = int(frames[0]), int(frames[-1])
     if is_driven(obj) and not (settings(obj).walk.route == "KEYS" and obj.get(COPY)):
         solved = solve(replace(reader, solved={}), [obj], first, last)

@@ -16,7 +16,7 @@ _ROUNDING = 2e-7  # of a float32 value
 
 
 class Bezier(NamedTuple):
-    """Each is shaped (keys, 2): a frame and a value."""
+    """A curve's keys and handles, each shaped (keys, 2): a frame and a value."""
 
     keys: Floats
     left_handles: Floats
@@ -26,7 +26,7 @@ class Bezier(NamedTuple):
 def evaluate_together(
     joined: Bezier, interpolations: Indices, key_counts: Indices, frames: Floats
 ) -> tuple[Floats, Flags]:
-    """Many curves, joined end to end, at rising frames. Each holds its first and last value.
+    """Evaluate many curves, joined end to end, at rising frames. Each holds its end values.
 
     Gives (frames, curves) values, and which curves they are right for: easings, extreme handles
     and keys that are out of order are left to Blender.

@@ -38,7 +38,7 @@ class Spline(NamedTuple):
     errors: Floats  # (samples,)
 
     def curves(self, frames: Floats, part: slice) -> list[Bezier]:
-        """One for each component, of a part that begins and ends with a key."""
+        """Make a curve for each component, of a part that begins and ends with a key."""
         keys = np.flatnonzero(self.is_key[part])
         first = np.count_nonzero(self.is_key[: part.start])
         thirds = np.diff(frames[keys]) / 3
@@ -57,10 +57,10 @@ class Spline(NamedTuple):
 
 
 class Fitter:
-    """For signals of one length, laid end to end so that all are fitted at once."""
+    """Fits splines to signals of one length, laid end to end so that all are fitted at once."""
 
     def __init__(self, signals: Floats) -> None:
-        """Shaped (signals, samples, components), with two samples or more."""
+        """Take signals shaped (signals, samples, components), with two samples or more."""
         self._samples = signals.reshape(-1, signals.shape[-1])
         self._own_slopes = _own_slopes(signals).reshape(self._samples.shape)
         ends = np.zeros(signals.shape[:2], bool)
@@ -68,7 +68,7 @@ class Fitter:
         self._ends = ends.ravel()
 
     def fit(self, allowed: Floats) -> Spline:
-        """With as few keys as can be found, and no error over what is allowed at its sample."""
+        """Fit with as few keys as can be found, and no error over what its sample allows."""
         spline = self.refine(self._through(self._ends), allowed)
         for turn in range(_PRUNINGS):
             spline = self._pruned(spline, allowed, turn)
@@ -110,7 +110,7 @@ class Fitter:
         return spline
 
     def _through(self, is_key: Flags) -> Spline:
-        """With these keys, and the slopes that give the least squared error."""
+        """Fit a spline with these keys, and the slopes that give the least squared error."""
         keys, stretch = np.flatnonzero(is_key), np.cumsum(is_key) - 1
         following = np.minimum(stretch + 1, len(keys) - 1)
         span = np.maximum(keys[following] - keys[stretch], 1)
@@ -123,7 +123,7 @@ class Fitter:
         return Spline(is_key, slopes, values, length(values - self._samples))
 
     def _slopes(self, keys: Indices, leaving: Floats, arriving: Floats, rest: Floats) -> Floats:
-        """Each is tied only to its neighbours, and weakly, so relaxation soon finds them."""
+        """Solve for the slopes by relaxation, as each is tied only weakly, to its neighbours."""
 
         def onward(terms: Floats) -> Floats:
             return np.add.reduceat(terms, keys, axis=0)
@@ -145,7 +145,7 @@ class Fitter:
 
 
 def _own_slopes(signals: Floats) -> Floats:
-    """Limited, so that beside a jump or at a turn the curve does not overshoot between frames."""
+    """Find the signals' slopes, limited so that a curve does not overshoot at a jump or turn."""
     steps = np.diff(signals, axis=1)
     before, after = np.hstack([steps[:, :1], steps]), np.hstack([steps, steps[:, -1:]])
     most = 3 * np.minimum(np.abs(before), np.abs(after))
@@ -153,7 +153,7 @@ def _own_slopes(signals: Floats) -> Floats:
 
 
 class KeyedProperty(NamedTuple):
-    """One property of one node."""
+    """The values of one transform property of one object or bone."""
 
     node: int
     name: str  # location, scale, or a kind of rotation
@@ -168,7 +168,7 @@ class KeyedProperty(NamedTuple):
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """Nodes are objects and bones. An error is largest at a corner of what a node carries."""
+    """A body's nodes: objects and bones. An error is largest at a corner of what one carries."""
 
     corners: Vectors  # (nodes, 8, 3), each in its own space
     limits: Floats  # (frames, nodes): how far those may stray
@@ -177,7 +177,7 @@ class Hierarchy:
     play: Callable[[Sequence[Floats]], Matrices]
 
     def strays(self, worlds: Matrices, exact: Matrices) -> Floats:
-        """Shaped (frames, nodes), in shares of each node's limit."""
+        """Measure the error of (frames, nodes), in shares of each node's limit."""
         found = np.zeros(exact.shape[:2])
         for node in np.flatnonzero(np.isfinite(self.limits).any(axis=0)):
             away = moved_cloud(worlds[:, node] - exact[:, node], self.corners[node])
@@ -192,7 +192,7 @@ class Thinned(NamedTuple):
 
 
 def thin(body: Hierarchy, tracks: Sequence[KeyedProperty], frames: Floats) -> list[Thinned]:
-    """There must be a track, and two frames."""
+    """Fit each track with few keys. There must be a track, and two frames."""
     exact = body.play([track.values for track in tracks])
     levers = np.array([_levers(body, track, exact) for track in tracks])
     allowed = _first_allowance(body, tracks, levers)
@@ -212,7 +212,7 @@ def thin(body: Hierarchy, tracks: Sequence[KeyedProperty], frames: Floats) -> li
 
 
 def _levers(body: Hierarchy, track: KeyedProperty, exact: Matrices) -> Floats:
-    """How far each node goes, at most, for an error of one."""
+    """Find how far each node goes, at most, for an error of one in this track."""
     moved = body.moves[track.node]
     worlds = exact[:: len(exact) // _MOST_SAMPLES + 1]
     if track.name == "location":
@@ -225,7 +225,7 @@ def _levers(body: Hierarchy, track: KeyedProperty, exact: Matrices) -> Floats:
 
 
 def _first_allowance(body: Hierarchy, tracks: Sequence[KeyedProperty], levers: Floats) -> Floats:
-    """Shaped (tracks, frames): as if each track had almost all of every limit to itself."""
+    """Allow errors (tracks, frames) as if each track had almost all of every limit to itself."""
     kinds, kind_of = np.unique(body.limits, axis=0, return_inverse=True)
     used = np.array([(levers / np.maximum(limits, TINY)).max(axis=1) for limits in kinds])
     turns = [_MARGIN * track.most_error for track in tracks]
@@ -242,7 +242,7 @@ def _tighten(allowed: Floats, errors: Floats, levers: Floats, strays: Floats) ->
 
 
 def _padded(values: Floats) -> Floats:
-    """A component that only rounding moves is made still."""
+    """Pad values to four components, and make still any that only rounding moves."""
     is_still = np.ptp(values, axis=0) <= _ROUNDING * max(np.abs(values).max(), 1.0)
     return np.pad(np.where(is_still, values[0], values), ((0, 0), (0, _WIDEST - values.shape[1])))
 

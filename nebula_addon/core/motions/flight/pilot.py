@@ -64,7 +64,7 @@ class _Landed(NamedTuple):
 
 
 def fly(flight: Flight, own_world: RigidPose, start_index: int) -> FlightPath:
-    """`own_world` is where the ship would be at time zero. Before that, its first pose is held."""
+    """Fly the legs from `own_world`, the ship's pose at time zero. Its first pose holds before."""
     state = _at_first(flight, own_world)
     poses = state.poses()
     airborne = np.full(len(poses.position), isinstance(state, ParkingOrbit))
@@ -110,7 +110,7 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | ParkingOrbit:
 
 
 def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> RigidPose:
-    """Standing on the topmost ground under a pose."""
+    """Stand the ship on the topmost ground under a pose."""
     if (ground := body.ground) is None:
         raise flight.error(leg, "body", f'"{body.name}" has no faces to stand on', "choose a mesh")
     outward = unit_or(over_planet.position, rotations.rotate(over_planet.frame, UP))
@@ -179,7 +179,7 @@ def _launch_plane(
 
 
 def _crashes(flight: Flight, poses: RigidPose, airborne: Flags) -> list[tuple[str, int]]:
-    """Where the hull's belly goes under any ground, on a frame or between two."""
+    """Find where the hull's belly goes under any ground, on a frame or between two."""
     low, size = flight.hull.min(axis=0), np.ptp(flight.hull, axis=0)
     path = poses.position + rotations.rotate(poses.frame, low + size * _BELLY)
     moments = np.arange((len(path) - 1) * _CHECKS_A_FRAME) / _CHECKS_A_FRAME
@@ -224,7 +224,7 @@ def lowered(gliding: RigidPose, rest: RigidPose) -> RigidPose:
 
 
 def _turned_to(end: Quaternions, frames: Quaternions, share: Floats) -> Quaternions:
-    """The short way. For a half turn, which rounding must not decide, the gentler way."""
+    """Ease frames to `end` the short way; for a half turn, the gentler way, whatever rounding."""
     left = rotations.to_vector(rotations.multiply(rotations.inverse(frames[-1]), end))
     ways = [left]
     if length(left) > np.pi - rotations.OPPOSITE:
@@ -247,7 +247,7 @@ class _CoastArc(NamedTuple):
 
 
 class _TransferSetup(NamedTuple):
-    """One leg, with all that is known before it is planned. Offsets are from `central`."""
+    """A transfer leg, with all that is known before it is planned. Offsets are from `central`."""
 
     flight: Flight
     leg: FlightLeg
@@ -274,7 +274,7 @@ class _TransferSetup(NamedTuple):
 
 
 def central_body(flight: Flight, leg: FlightLeg, origin: Body, target: Body) -> Body:
-    """The nearest that both are or go round; failing that, the heavier of the two."""
+    """Find the nearest body that both are or go round; failing that, the heavier of the two."""
 
     def lineage(body: Body) -> list[str]:
         names = [body.name]
@@ -288,7 +288,7 @@ def central_body(flight: Flight, leg: FlightLeg, origin: Body, target: Body) -> 
 
 
 def transfer(flight: Flight, leg: FlightLeg, origin: ParkingOrbit, target: Body) -> Transfer:
-    """The first choice that clears the bodies, or else the one that comes nearest to it."""
+    """Choose the first arc that clears the bodies, or else the one that comes nearest to it."""
     central = central_body(flight, leg, origin.body, target)
     setup = _TransferSetup(flight, leg, origin, target, central, origin.poses())
     arcs = _hohmann_arcs(setup) if leg.kind == "HOHMANN" else _lambert_arcs(setup)
@@ -303,7 +303,7 @@ def transfer(flight: Flight, leg: FlightLeg, origin: ParkingOrbit, target: Body)
 
 
 def _intrusion(flight: Flight, option: Transfer, body: Body) -> float:
-    """How much too near it comes. It may always be as near as the orbits at its ends are."""
+    """Measure how much too near a body a transfer comes. As near as its ends is always fine."""
     path = option.poses.position
     gap = length(path - body.center[option.departure :][: len(path)])
     return max(min(flight.safe_distance(body), 0.99 * min(gap[0], gap[-1])) - gap.min(), 0)
@@ -342,7 +342,7 @@ def _hohmann_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
 
 
 def _lambert_arcs(setup: _TransferSetup) -> Iterator[_CoastArc]:
-    """From each moment to leave, to each side of the target, either way round: cheapest first."""
+    """Yield arcs, cheapest first: for each departure, side of the target and way round."""
     leg, mu = setup.leg, setup.mu
     wait = min(_LONGEST_WAIT * (leg.end - leg.start), 2 * np.pi / setup.origin.rate)
     moments = np.unique(np.linspace(leg.start, leg.start + wait, _DEPARTURES).astype(np.intp))

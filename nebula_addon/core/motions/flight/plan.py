@@ -29,7 +29,7 @@ class FlightLeg:
 
 @dataclass(frozen=True)
 class Flight:
-    """Its bodies begin at time zero, and go on past the last leg."""
+    """A ship's legs and hull, with bodies that begin at time zero and outlast the legs."""
 
     name: str
     legs: tuple[FlightLeg, ...]
@@ -41,7 +41,7 @@ class Flight:
         return setting_error(self.name, f"flight.legs[{leg.index}].{setting}", cause, cure)
 
     def mu(self, leg: FlightLeg, body: Body) -> float:
-        """With time in frames."""
+        """A body's gravitational parameter, with time in frames."""
         if not body.source or not (mu := body.source.mu(leg.start)):
             cause = f'"{body.name}" has no gravity to hold an orbit'
             raise self.error(leg, "body", cause, "make it a source that pulls")
@@ -69,11 +69,11 @@ class ParkingOrbit(NamedTuple):
 
     @property
     def rate(self) -> float:
-        """Radians a frame."""
+        """The orbit's angular speed, in radians a frame."""
         return float(np.sqrt(self.mu / length(self.offset_world) ** 3))
 
     def poses(self) -> RigidPose:
-        """In the world at every frame, with its belly to the body."""
+        """The ship's pose in the world at every frame, with its belly to the body."""
         angle: Floats = self.rate * (np.arange(len(self.body.world), dtype=float) - self.when)
         turn = rotations.from_axis_angle(self.normal_world, angle)
         first = frame_from(unit(self.offset_world), cross(self.normal_world, self.offset_world))
@@ -82,5 +82,5 @@ class ParkingOrbit(NamedTuple):
 
 
 def velocity_of(positions: Vectors) -> Vectors:
-    """A frame's travel."""
+    """The velocity along a path, in distance a frame."""
     return np.gradient(positions, axis=0, edge_order=2)

@@ -13,14 +13,14 @@ _MOST_ITERATIONS = 200
 
 
 class StateVector(NamedTuple):
-    """Relative to the central body."""
+    """A position and a velocity, relative to the central body."""
 
     position: Vectors
     velocity: Vectors
 
 
 class Elements(NamedTuple):
-    """Against the XY plane, with the node measured from +X."""
+    """Orbital elements against the XY plane, with the node measured from +X."""
 
     periapsis: float
     eccentricity: float
@@ -42,7 +42,7 @@ def from_elements(elements: Elements, mu: float) -> StateVector:
 
 
 def period_of(state: StateVector, mu: float) -> float:
-    """Infinite for an orbit that does not close."""
+    """The orbit's period, which is infinite if it does not close."""
     alpha = _inverse_axis(state, mu)
     return float(2 * np.pi / np.sqrt(mu * alpha**3)) if alpha > 0 else np.inf
 
@@ -54,7 +54,7 @@ def periapsis_of(state: StateVector, mu: float) -> float:
 
 
 def propagate(state: StateVector, mu: float, times: Floats) -> StateVector:
-    """Each time is solved by itself from the start, so nothing drifts."""
+    """Find the state at each time. Each is solved from the start, so nothing drifts."""
     position, velocity = state
     distance, root_mu, alpha = float(length(position)), np.sqrt(mu), _inverse_axis(state, mu)
     if np.isfinite(period := period_of(state, mu)):
@@ -93,7 +93,7 @@ def lambert(
         low, high = np.where(late, low, z), np.where(late, z, high)
 
     def velocity(point: Vectors, ratio: Floats, sign: int) -> Vectors:
-        """In radial and transverse parts, which have no singularity at half a turn."""
+        """Build a velocity from radial and transverse parts, which are sound at half a turn."""
         radial = sign * (np.sqrt(2 * ratio) * np.cos(half) + bend)
         across = np.sqrt(2 * ratio) * np.sin(half)
         outward = unit(point)
@@ -122,7 +122,7 @@ def _stumpff(z: Floats) -> tuple[Floats, Floats]:
 
 
 def _universal_anomaly(distance: float, climb: Floats, alpha: float, target: Floats) -> Floats:
-    """Kepler's equation, by Newton's method inside a bracket."""
+    """Solve Kepler's equation, by Newton's method inside a bracket."""
 
     def error_and_slope(chi: Floats) -> tuple[Floats, Floats]:
         z, spare = alpha * chi**2, 1 - alpha * distance

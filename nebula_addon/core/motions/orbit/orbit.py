@@ -46,7 +46,7 @@ class Conic(NamedTuple):
 
 
 def conic_of(name: str, kepler: Kepler, offset: Vectors, axis: Vectors, clockwise: bool) -> Conic:
-    """`offset` is from the centre to the object's own place, and `axis` has length one."""
+    """Make the conic for an object that starts at `offset` from the centre. `axis` is a unit."""
     mu, sense = kepler.mu or 1.0, -1 if clockwise else 1
     has_own_size = kepler.elements and (kepler.elements.periapsis or kepler.period)
     if not (length(offset) or has_own_size):
@@ -127,7 +127,7 @@ class OrbitMotion(NamedTuple):
 
 
 class _OrbitPath(NamedTuple):
-    """Each turn is from where the orbit starts."""
+    """An orbit's offsets from its centre, and its turns since it started."""
 
     offset: Vectors
     round_center: Quaternions
@@ -202,7 +202,7 @@ def _plays(orbit: Orbit, times: Floats) -> Floats:
 
 
 def _progress(orbit: Orbit, plays: Floats) -> Floats:
-    """From 0 to 1 through each play. The frame on which a play ends shows its end."""
+    """The progress from 0 to 1 through each play. The frame on which one ends shows its end."""
     play = np.clip(np.ceil(plays - 1e-6) - 1, 0, _last_play(orbit))
     backward = (play % 2 == 1) & (orbit.repeat_mode == "REVERSE")
     return np.where(backward, 1 - (plays - play), plays - play)

@@ -26,7 +26,7 @@ def into_scene(scene_frame: Matrices, durable: Matrices) -> Matrices:
 
 
 def same_frame(a: Matrices, b: Matrices) -> bool:
-    """Whether they differ only by the rounding of float64."""
+    """Tell whether two frames differ only by the rounding of float64."""
     noise = _SAME_PLACE * max(float(np.abs(origin(a)).max()), 1.0)
     is_parallel = np.abs(a[:3, :3] - b[:3, :3]).max() < _SAME_TURN
     return bool(is_parallel and np.abs(origin(a) - origin(b)).max() < noise)
@@ -50,7 +50,7 @@ def latitude_and_longitude(point_planet: Vectors) -> tuple[float, float]:
 
 
 def parse_degrees(text: str, hemispheres: str) -> float | None:
-    """In radians; None if it is no angle. `hemispheres` has the letters for plus and minus."""
+    """Read degrees as radians, or None. `hemispheres` has the letters for plus and minus."""
     match = _DEGREES.fullmatch(text.strip().lower())
     if match is None or match[2] not in hemispheres.lower() or not np.isfinite(float(match[1])):
         return None

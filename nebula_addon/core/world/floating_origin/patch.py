@@ -55,7 +55,7 @@ class Patch(NamedTuple):
 
 
 def ground_distance(globe: Globe, up: Vectors) -> float | None:
-    """From the centre to the outermost ground along `up`, as a patch curves it."""
+    """Measure from the centre to the outermost ground along `up`, as a patch curves it."""
     corners = globe.vertices[globe.triangles]
     volumes = cross(np.roll(corners, -1, axis=1), np.roll(corners, -2, axis=1)) @ up
     total = volumes.sum(axis=1, keepdims=True)
@@ -65,7 +65,7 @@ def ground_distance(globe: Globe, up: Vectors) -> float | None:
 
 
 def hole_radius(globe: Globe, site: Vectors, reach: float) -> float:
-    """A patch takes the place of the faces whose centres are within this of its site."""
+    """Choose the distance from the site within which a patch replaces the globe's faces."""
     corners = globe.vertices[globe.triangles]
     sizes = length(corners - np.roll(corners, -1, axis=1)).max(axis=1)
     away = length(globe.face_centers - site)
@@ -78,7 +78,7 @@ def hole_radius(globe: Globe, site: Vectors, reach: float) -> float:
 
 
 def patch_of(globe: Globe, site: Vectors, hole: float, reach: float, cell: float) -> Patch:
-    """Its edges are no longer than `cell` within `reach` of the site."""
+    """Make a patch whose edges are no longer than `cell` within `reach` of the site."""
     inside = length(globe.face_centers - site) < hole
     # Importers split vertices along seams, which would hide the faces' neighbours.
     vertices, welded = np.unique(globe.vertices, axis=0, return_inverse=True)
@@ -113,7 +113,7 @@ def patch_of(globe: Globe, site: Vectors, hole: float, reach: float, cell: float
 
 
 class _Pieces(NamedTuple):
-    """Triangles. Edge i runs from corner i to the next."""
+    """Triangles that are being divided. Edge i runs from corner i to the next."""
 
     corners: Indices
     weights: Floats
@@ -159,7 +159,7 @@ def _edges(triangles: Indices) -> tuple[Indices, Indices]:
 
 
 def _vertex_normals(vertices: Vectors, triangles: Indices) -> Vectors:
-    """As Blender weighs them: by the angle of each corner."""
+    """Find vertex normals as Blender weighs them: by the angle of each corner."""
     corners, normals = vertices[triangles], np.zeros_like(vertices)
     onward, back = np.roll(corners, -1, axis=1) - corners, np.roll(corners, 1, axis=1) - corners
     np.add.at(
@@ -187,7 +187,7 @@ def heights(
     extent: float,
     flat: float,
 ) -> Floats:
-    """Zero at the site and from `extent` on. No crater comes within `flat` of the site."""
+    """Raise a landscape that is zero at the site and past `extent`, with no crater in `flat`."""
     random, away = np.random.default_rng(landscape.seed), length(points_site)
     total, width = np.zeros(len(away)), 4 * float(spacing.min())
     while width < min(_WIDEST * radius, extent / 4):
@@ -204,7 +204,7 @@ def heights(
 
 
 def _hills(random: np.random.Generator, points: Vectors) -> Floats:
-    """In units of their own width."""
+    """Sum random waves to the heights of hills, in units of their own width."""
     headings = unit(random.normal(size=(_WAVES_AN_OCTAVE, 3)))
     headings *= random.uniform(0.7, 1.4, (_WAVES_AN_OCTAVE, 1))
     waves = np.sin(2 * np.pi * (points @ headings.T + random.random(_WAVES_AN_OCTAVE)))

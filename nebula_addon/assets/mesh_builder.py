@@ -113,9 +113,8 @@ def stand(rings: Rings, origin: ArrayLike, up: ArrayLike) -> Rings:
 
 def rod(start: ArrayLike, end: ArrayLike, radius: float, *, sides: int = 10) -> Rings:
     span = np.subtract(end, start)
-    return stand(
-        lathe([(0, radius), (float(np.linalg.norm(span)), radius)], sides=sides), start, span
-    )
+    upright = lathe([(0, radius), (float(np.linalg.norm(span)), radius)], sides=sides)
+    return stand(upright, start, span)
 
 
 def rounded(rings: Rings) -> Rings:

@@ -39,10 +39,6 @@ class Bone(NamedTuple):
     tail: Vector
 
 
-def _on_side(point_left: Vector, side: str) -> Vector:
-    return Vector((point_left.x * SIDES[side], point_left.y, point_left.z))
-
-
 def _chain(parent: str | None, names: list[str], joints: list[Vector]) -> dict[str, Bone]:
     return dict(zip(names, map(Bone, [parent, *names], joints, joints[1:]), strict=True))
 
@@ -52,13 +48,13 @@ def _all_bones() -> dict[str, Bone]:
     bones = _chain(None, ["hips", "spine", "chest", "neck", "head"], backbone)
     arm = [Vector((0.03, 0, 1.44)), SHOULDER, ELBOW, WRIST, Vector((0.29, 0, 0.74))]
     leg = [HIP, KNEE, ANKLE, BALL, Vector((BALL.x, TOE_TIP.y, BALL.z))]
-    for side in SIDES:
+    for side, sign in SIDES.items():
         for parent, parts, joints in (
             ("chest", ("shoulder", "upper_arm", "forearm", "hand"), arm),
             ("hips", ("thigh", "shin", "foot", "toe"), leg),
         ):
             names = [f"{part}.{side}" for part in parts]
-            bones |= _chain(parent, names, [_on_side(joint, side) for joint in joints])
+            bones |= _chain(parent, names, [Vector((sign * j.x, j.y, j.z)) for j in joints])
     return bones
 
 

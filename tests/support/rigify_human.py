@@ -14,7 +14,7 @@ from .scenes import key
 
 GENERATE = """
 import sys, bpy, addon_utils
-from nebula_addon.cli.exit import leave_after
+from nebula_addon.cli.console import leave_after
 
 def generate():
     bpy.ops.wm.read_factory_settings(use_empty=True)

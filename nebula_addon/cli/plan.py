@@ -9,8 +9,7 @@ from typing import Any
 from ..core.errors import NebulaError
 from . import limits
 from .jobs import FIGURES, Job
-from .shots.paths import folded
-from .shots.read import read_shots
+from .shots import folded, read_shots
 
 
 def jobs_of(options: Namespace) -> list[Job]:
@@ -96,7 +95,7 @@ def overwrite_refusal(path: Path) -> str:
 
 
 def identity(path: Path) -> object:
-    """The same for two names of one file."""
+    """Return a key that is the same for any two names of one file."""
     try:
         status = path.stat()
     except OSError:

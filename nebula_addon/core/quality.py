@@ -28,13 +28,13 @@ class Measure:
 class Quality:
     """One actor's figures. Those that do not apply to it are None."""
 
-    turn: Measure  # its fastest, in radians a second
+    turn: Measure  # the fastest turn, in radians a second
     lag: Measure | None = None  # seconds spent over a degree away from upright
     slide: Measure | None = None  # of planted feet, in percent of the distance walked
     sink: Measure | None = None  # of the deepest foot, in percent of the body's height
 
 
-class Tread(NamedTuple):
+class SoleSamples(NamedTuple):
     """The underside of one foot on ground that is held still, in body heights."""
 
     points: Vectors  # (frames, points, 3)
@@ -42,7 +42,7 @@ class Tread(NamedTuple):
 
 
 def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
-    """For (frames, actors) local frames."""
+    """Measure each actor's fastest turn, from (frames, actors) local frames."""
     # Chords are in the order of their angles, so only the longest needs trigonometry.
     ahead, behind = frame[1:], frame[:-1]
     chords = np.zeros(frame.shape[:-1], order="F")
@@ -51,7 +51,7 @@ def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
 
 
 def lags(frame: Quaternions, wanted_up: Vectors, first: int, fps: float) -> list[Measure]:
-    """For (frames, actors) local frames. The wanted up is a unit, or zero where nothing lags."""
+    """Measure each actor's time off upright. `wanted_up` is a unit, or zero where nothing lags."""
     behind = dot(wanted_up - up_of(frame), wanted_up)  # one less the cosine
     behind *= behind > 1 - np.cos(_LAGGING)
     return _measures(np.count_nonzero(behind, axis=0) / fps, behind, first)
@@ -62,23 +62,23 @@ def _measures(values: Floats, badness: Floats, first: int) -> list[Measure]:
     return [Measure(*pair) for pair in zip(values.tolist(), frames.tolist(), strict=True)]
 
 
-def sink(treads: list[Tread], first: int) -> Measure:
-    depth = np.maximum(-np.min([tread.clearance.min(axis=1) for tread in treads], axis=0), 0)
+def sink(soles: list[SoleSamples], first: int) -> Measure:
+    depth = np.maximum(-np.min([sole.clearance.min(axis=1) for sole in soles], axis=0), 0)
     return Measure(100 * float(depth.max()), first + int(np.argmax(depth)))
 
 
-def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
-    """Contacts are found from the feet themselves, not from where they were meant to be."""
+def slide(soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
+    """Measure foot slide, with contacts found from the feet and not from where they were meant."""
     if len(body) < 4:
         return Measure(0.0, first)
     travel = np.diff(body, axis=0)
     pace, way = np.maximum(length(travel), _SLOWEST_PACE / fps), unit(travel)[:, None]
-    slips, walked = np.zeros((len(treads), len(travel))), 0.0
-    for slip, tread in zip(slips, treads, strict=True):
-        gap = np.maximum(tread.clearance[1:], tread.clearance[:-1])
+    slips, walked = np.zeros((len(soles), len(travel))), 0.0
+    for slip, sole in zip(slips, soles, strict=True):
+        gap = np.maximum(sole.clearance[1:], sole.clearance[:-1])
         lowest = gap.min(axis=1)
         bears = gap <= lowest[:, None] + _BEARING
-        step = tangent_part(np.diff(tread.points, axis=0), up[1:, None])
+        step = tangent_part(np.diff(sole.points, axis=0), up[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
         onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
         stillest = np.where(bears, length(step), np.inf).min(axis=1)
@@ -92,7 +92,7 @@ def slide(treads: list[Tread], body: Vectors, up: Vectors, first: int, fps: floa
 
 
 def _planted(down: Flags, slip: Floats) -> Flags:
-    """Landing and lifting are left out. A contact that has nothing else keeps its stiller step."""
+    """Trim landing and lifting off each contact. One with nothing else keeps its stiller step."""
     starts, stops = run_edges(down).T
     planted, lasts = down.copy(), stops - 1
     planted[starts] = planted[lasts] = False

@@ -12,8 +12,7 @@ from ..core.math.arrays import Vectors
 from ..core.math.transforms import origin
 from ..core.motion import Actor, Carrier, Motion, Result
 from ..core.motions.orbit.conics import Elements
-from ..core.motions.orbit.kepler import Kepler
-from ..core.motions.orbit.orbit import Orbit, go_round
+from ..core.motions.orbit.orbit import Kepler, Orbit, go_round
 from ..core.world.gravity import Source
 from ..scene import checks, links
 from ..scene.patches import about_center

@@ -15,7 +15,7 @@ from ..core.math.arrays import Matrices
 from ..core.math.mounting import channels_of
 from ..core.math.transforms import Transforms, decompose
 from ..core.motion import Motion, Result, check_finite
-from ..core.motions.sway.chains import Chain, SwayRig, sway
+from ..core.motions.sway import Chain, SwayRig, sway
 from ..core.world.surroundings import Surroundings
 from ..scene import links
 from ..scene.evaluate.scratch import scratch_scene

@@ -7,7 +7,7 @@ import bpy
 import pytest
 
 from nebula_addon.assets.mannequin import add_mannequin
-from nebula_addon.cli.shots.read import read_shots
+from nebula_addon.cli.shots import read_shots
 from nebula_addon.scene.animation import curves
 from support.command_line import ROOT, all_keys, files_in, load, read_report, save, write_shots
 from support.scenes import add_ball, add_object, add_orbiter, add_source, key
@@ -48,7 +48,6 @@ def shots_of(data):
         CLEAN.replace("radius", "Radius").replace("[shot]", "[Shot]"),
         *(CLEAN.replace("12", f'"{length}"') for length in ("12", "12 m", "12M", "0.012KM")),
         CLEAN.replace("0.7", '"70cm"'),
-        CLEAN.replace(" = ", "\xa0=\xa0"),
         "version = 1\n" + CLEAN,
     ],
     ids=count(),
@@ -69,6 +68,12 @@ def test_a_shot_file_means_the_same_however_it_is_saved(saved):
         ("0.7", "0,7", 8, "comma"),
         ("0.7", '"0,7 m"', 8, "comma"),
         ("0.7", "7m", 8, "quotes"),
+        (" = ", "\xa0=\xa0", 2, "no-break space"),
+        ("height", "\xa0height", 8, "no-break space"),
+        ("0.7", "\xa00.7", 8, "no-break space"),
+        ("0.7\n", "0.7\n\x1a", 9, "Ctrl-Z"),
+        ("0.7\n", "0.7 # m\x1a", 8, "Ctrl-Z"),
+        ("[[shot]]", "\ufeff[[shot]]", 5, "U+FEFF"),
         ("0.7", "nan", 8, "no length"),
         ("0.7", "true", 8, "no length"),
         ("12", "-12", 2, "above zero"),
@@ -100,6 +105,8 @@ def test_a_mistake_gets_one_line_with_its_place_and_cause(nebula, old, new, line
     [
         (b"", "no shots"),
         (CLEAN.encode("cp1252"), "line 6: this is not Unicode"),
+        (CLEAN.replace("\n", "\r").encode("cp1252"), "line 6: this is not Unicode"),
+        (CLEAN.encode("utf-16")[:-1], "line 8: this is not Unicode"),
         (b"[[shot]]\n" * 100_001, "100,000 shots"),
         (b"#" * (32 * 2**20 + 1), "32 MiB"),
     ],

@@ -9,9 +9,9 @@ from nebula_addon.core.math.arrays import angle_between, length, unit
 from nebula_addon.core.math.local_frame import AXES, Axes
 from nebula_addon.core.math.mounting import Mount
 from nebula_addon.core.math.transforms import decompose, rigid
-from nebula_addon.core.motion import Actor, Shot, Timeline
-from nebula_addon.core.motions.align.correction import Alignment
-from nebula_addon.core.simulate import simulate
+from nebula_addon.core.motion import Actor, Timeline
+from nebula_addon.core.motions.align.batch import Aligning, align_each
+from nebula_addon.core.motions.align.correction import Alignment, step_together
 from nebula_addon.core.world.gravity import Source
 
 FRAMES = 90
@@ -30,9 +30,11 @@ def run(own_world, source_world, *, up="Z", forward="NEG_Y", strength=9.81, fps=
         **settings,
     )
     axes = Axes(AXES[up], AXES[forward])
-    actor = Actor("Ship", each_frame(own_world, 4, 4), Mount(np.eye(4)), axes, alignment)
+    timeline = Timeline(1, FRAMES, 1, fps)
+    actor = Actor("Ship", timeline, each_frame(own_world, 4, 4), Mount(np.eye(4)), axes)
+    ship = Aligning(actor, alignment, actor.own_pose, None, None, frozenset(), ())
     source = Source("Planet", each_frame(source_world, 4, 4), each_frame(strength), radius=1.0)
-    return simulate(Shot(Timeline(1, FRAMES, 1, fps), (actor,), (source,)))["Ship"].world
+    return align_each([ship], [source], "STRONGEST", step_together)["Ship"].world
 
 
 def at(*positions, rotation=rotations.IDENTITY):
@@ -135,5 +137,10 @@ def test_turning_the_whole_scene_turns_the_result(seed):
 
 
 def test_the_core_runs_without_blender():
-    code = "import sys, nebula_addon.core.simulate; sys.exit('bpy' in sys.modules)"
+    code = """
+import importlib, pkgutil, sys, nebula_addon.core as core
+for module in pkgutil.walk_packages(core.__path__, "nebula_addon.core."):
+    importlib.import_module(module.name)
+sys.exit("bpy" in sys.modules)
+"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -14,7 +14,7 @@ IMPORTS = {
 TRIAL = """
 import bpy, numpy as np, pytest, nebula_addon
 from nebula_addon import api
-from nebula_addon.cli.exit import leave_after
+from nebula_addon.cli.console import leave_after
 from support.drawing import draw, states
 from support.scenes import add_aligned, add_source, places, worlds
 

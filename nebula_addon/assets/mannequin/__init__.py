@@ -7,10 +7,8 @@ from typing import Any
 
 import bpy
 
-from .body import add_body
-from .gait import RUN, WALK
-from .poses import IDLE_SECONDS, BonePoses, idle_pose, stride_pose
-from .skeleton import add_skeleton
+from .body import add_body, add_skeleton
+from .poses import IDLE_SECONDS, RUN, WALK, BonePoses, idle_pose, stride_pose
 
 FIRST_FRAME = 1
 
@@ -28,7 +26,7 @@ def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.typ
 
 
 def _whole_frames(frames: float) -> int:
-    """The stride changes to keep the speed. Mostly it shortens, as a longer one locks the knee."""
+    """Round a stride to frames. Mostly it shortens, as a longer stride locks the knee."""
     return max(int(frames + 0.1), 1)
 
 
@@ -45,16 +43,12 @@ def _record(
     options: set[Any] = {"INSERTKEY_CYCLE_AWARE"}
     rig.animation_data_create().action = action
 
+    channels = [(rig.pose.bones["hips"], "location")]
+    channels += [(bone, "rotation_quaternion") for bone in rig.pose.bones]
     for step in range(frames):
         _apply(rig, pose_at(step / frames))
-        frame = FIRST_FRAME + step
-        rig.pose.bones["hips"].keyframe_insert(
-            "location", frame=frame, group="hips", options=options
-        )
-        for bone in rig.pose.bones:
-            bone.keyframe_insert(
-                "rotation_quaternion", frame=frame, group=bone.name, options=options
-            )
+        for bone, path in channels:
+            bone.keyframe_insert(path, frame=FIRST_FRAME + step, group=bone.name, options=options)
 
 
 def _apply(rig: bpy.types.Object, pose: BonePoses) -> None:

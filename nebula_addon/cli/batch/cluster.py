@@ -16,8 +16,7 @@ from typing import Any
 
 from ...core.errors import NebulaError
 from ..jobs import Job, Outcome, failure
-from .attempt import attempt
-from .pool import TICK_SECONDS, News
+from .pool import TICK_SECONDS, Completion, run_job
 from .worker import Worker
 
 _CONNECT_SECONDS = 15
@@ -30,7 +29,7 @@ _stops: dict[str, Event] = {}  # by run
 
 def run_on_cluster(
     jobs: list[Job], address: str, resume: bool, stop: Event, warn: Callable[[str], None]
-) -> Iterator[News]:
+) -> Iterator[Completion]:
     finished: SimpleQueue[Any] = SimpleQueue()
     run, remote = secrets.token_hex(8), _remote()
     with _connect(address) as client:
@@ -62,9 +61,8 @@ def _connect(address: str) -> Any:
     try:
         dask = import_module("distributed")
     except ImportError as error:
-        raise NebulaError(
-            "--scheduler needs Dask", 'run: pip install "nebula-addon[dask]"'
-        ) from error
+        cure = 'run: pip install "nebula-addon[dask]"'
+        raise NebulaError("--scheduler needs Dask", cure) from error
     if not address.strip():
         raise NebulaError("--scheduler is empty", "give the address that `dask scheduler` prints")
     try:
@@ -84,7 +82,7 @@ def _outcome(future: Any) -> Outcome:
 
 
 def _remote() -> Callable[..., Any]:
-    """A nested function travels whole, so this package may have another name here than there."""
+    """Make a function that Dask sends whole, as this package may have another name there."""
 
     def call(name: str, *arguments: object, **options: object) -> Any:
         module = import_module("nebula_addon.cli.batch.cluster")
@@ -99,7 +97,7 @@ def work(job: str, run: str, resume: bool) -> str:
         return Outcome("cancelled").dumps()
     if not hasattr(_thread, "worker"):
         _thread.worker = Worker(verbose=False)
-    return attempt(Job.loads(job), _thread.worker, resume, stop).dumps()
+    return run_job(Job.loads(job), _thread.worker, resume, stop).dumps()
 
 
 def halt(run: str) -> None:

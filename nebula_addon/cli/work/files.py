@@ -1,18 +1,22 @@
-"""Open, import and save files, with errors that name them."""
+"""Open, import and save files, and find the other files and the scripts that they need."""
 
 import gzip
+import json
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
+from urllib.parse import unquote
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
-from ...core.errors import NebulaError
+from ...core.errors import NebulaError, first_few
+from ...scene.animation import curves
 from .. import limits
 
 _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
@@ -26,19 +30,16 @@ _IMPORTERS: dict[str, tuple[str, dict[str, object]]] = {
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("wm.usd_import", {})),
 }
 
+_MOST_NAMED = 5
+
 
 def new_scene() -> Scene:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     return bpy.context.scene
 
 
-def operator(name: str) -> Any:
-    group, _, own = name.partition(".")
-    return getattr(getattr(bpy.ops, group), own)
-
-
 def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
-    with _reader(path):
+    with _reading(path):
         _check_version(path, _saved_version(path))
         bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=allow_scripts)
     _check_version(path, tuple(cast(Any, bpy.data.version))[:2])
@@ -48,12 +49,12 @@ def open_blend(path: Path, allow_scripts: bool = False) -> Scene:
 def import_objects(path: Path) -> list[Object]:
     """Add what is in a file to the scene."""
     before, suffix = set(bpy.data.objects), path.suffix.lower()
-    with _reader(path):
+    with _reading(path):
         if suffix == ".blend":
             _append(path)
         elif suffix in _IMPORTERS:
             name, options = _IMPORTERS[suffix]
-            operator(name)(filepath=str(path.absolute()), **options)
+            attrgetter(name)(bpy.ops)(filepath=str(path.absolute()), **options)
         else:
             known = ", ".join([".blend", *_IMPORTERS])
             raise NebulaError(f'"{path}" is of a kind that cannot be read', f"use one of {known}")
@@ -61,7 +62,7 @@ def import_objects(path: Path) -> list[Object]:
 
 
 def _saved_version(path: Path) -> tuple[int, ...]:
-    """From the header, as Blender takes a much newer file for no .blend at all."""
+    """Read the version from the header, as Blender takes a much newer file for no .blend."""
     with path.open("rb") as file:
         head = file.read(2**18)
     if head.startswith(b"\x1f\x8b"):
@@ -78,7 +79,7 @@ def _saved_version(path: Path) -> tuple[int, ...]:
 
 
 def _check_version(path: Path, saved: tuple[int, ...]) -> None:
-    """Blender opens a slightly newer file, but drops what it does not know."""
+    """Refuse a file from a newer Blender, which would open with what is unknown dropped."""
     if saved > (own := bpy.app.version[:2]):
         cause = (
             f'"{path}" was saved by Blender {saved[0]}.{saved[1]}, which is newer than '
@@ -97,7 +98,7 @@ def _append(path: Path) -> None:
 
 
 @contextmanager
-def _reader(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     limits.check_file(path)
     try:
         yield
@@ -106,7 +107,7 @@ def _reader(path: Path) -> Iterator[None]:
 
 
 def save_blend(path: Path) -> None:
-    """Relative paths are rewritten for the new folder. A failure leaves no half file."""
+    """Save a copy, with relative paths rewritten for its folder. A failure leaves no half file."""
     preferences = bpy.context.preferences.filepaths
     backups, preferences.save_version = preferences.save_version, 0
     try:
@@ -121,7 +122,64 @@ def save_blend(path: Path) -> None:
 
 
 def reason(error: Exception) -> str:
-    """An importer's message can be a whole traceback, which ends with the cause."""
+    """Pick the cause out of an error. An importer's message can be a whole traceback."""
     lines = [line for line in str(error).splitlines() if line.strip() and "Location:" not in line]
     cause = re.sub(r"^(\w*Error: |\[Errno \d+\] )+", "", lines[-1].strip()) if lines else ""
     return cause or type(error).__name__
+
+
+def files_read(inputs: list[Path]) -> list[Path]:
+    """List the libraries, textures and caches in use, and the inputs' sidecar files."""
+    return sorted({*_external_files(), *(side for path in inputs for side in _sidecars(path))})
+
+
+def file_warnings() -> list[str]:
+    # A sequence or a set of tiles has a pattern for a name.
+    single = (path for path in _external_files() if not re.search("[<#]", path.name))
+    missing = [str(path) for path in single if not path.exists()]
+    names = first_few(missing, _MOST_NAMED)
+    texts = [f"it refers to files that are missing: {names}"] if missing else []
+    if bpy.app.autoexec_fail and (drivers := first_few([*_python_drivers()], _MOST_NAMED)):
+        texts.append(
+            f"scripts were not run, which can disable the Python drivers on {drivers}; "
+            "if you trust the file, give --allow-scripts"
+        )
+    return texts
+
+
+def _external_files() -> list[Path]:
+    # The record of where something was appended from is listed too, though nothing reads it.
+    appended = {own.filepath for block in _blocks() if (own := block.library_weak_reference)}
+    appended -= {library.filepath for library in bpy.data.libraries if library.users_id}
+    paths = zip(bpy.utils.blend_paths(), bpy.utils.blend_paths(absolute=True), strict=True)
+    return sorted({Path(full).resolve() for own, full in paths if own and own not in appended})
+
+
+def _blocks() -> Iterator[ID]:
+    for prop in bpy.data.bl_rna.properties:
+        if prop.type == "COLLECTION":
+            yield from getattr(bpy.data, prop.identifier)
+
+
+def _python_drivers() -> Iterator[str]:
+    for block in _blocks():
+        for owner in filter(None, (block, getattr(block, "node_tree", None))):
+            data = curves.animation_of(owner)
+            for curve in data.drivers if data else ():
+                driver = curve.driver
+                # Muted ones count too, as a bake mutes those that it reads.
+                if driver.type == "SCRIPTED" and not driver.is_simple_expression:
+                    yield f'"{block.name}" {curve.data_path}[{curve.array_index}]'
+
+
+def _sidecars(path: Path) -> list[Path]:
+    names: list[str] = []
+    if path.suffix.lower() == ".gltf":
+        document = json.loads(path.read_bytes())
+        entries = [*document.get("buffers", ()), *document.get("images", ())]
+        uris = (entry.get("uri", "data:") for entry in entries)
+        names = [unquote(uri) for uri in uris if not uri.startswith("data:")]
+    elif path.suffix.lower() == ".obj":
+        with path.open(encoding="utf-8", errors="replace") as lines:
+            names = [line[7:].strip() for line in lines if line.startswith("mtllib ")]
+    return [path.parent / name for name in names]

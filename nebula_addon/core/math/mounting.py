@@ -12,6 +12,8 @@ from .local_frame import Axes, forward_of, frame_from, frames_along, up_of
 from .rotation_modes import rotation_path, to_channels
 from .transforms import Transforms, axis_lengths, determinant, invert, moved, product, turned
 
+_NO_DELTAS = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
+
 
 class Channels(NamedTuple):
     """The values of an object's or a bone's transform properties, one row a frame."""
@@ -26,22 +28,18 @@ class Channels(NamedTuple):
         return {"location": self.location, rotation: self.rotation, "scale": self.scale}
 
 
-def _no_deltas() -> Transforms:
-    return Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
-
-
 @dataclass(frozen=True)
 class Mount:
     """Everything between an object's channels and its world matrix."""
 
     parent_world: Matrices  # with the parent inverse
     rotation_mode: str = "QUATERNION"
-    deltas: Transforms = field(default_factory=_no_deltas)
+    deltas: Transforms = _NO_DELTAS
     scale_signs: Vectors = field(default_factory=lambda: np.ones(3))
 
     @cached_property
     def _is_loose(self) -> bool:
-        """Most objects have no parent, which saves half of the work."""
+        """Whether the object has no parent, which saves half of the work."""
         return self.parent_world.ndim == 2 and bool((self.parent_world == np.eye(4)).all())
 
     def world(self, own: Transforms) -> Matrices:
@@ -71,7 +69,7 @@ class Mount:
         return np.where(mirrored[..., None], -scale, scale)
 
     def fit(self, position: Vectors, frame: Quaternions, axes: Axes, scale: Vectors) -> Transforms:
-        """What puts the object there. Under a stretched parent, up is still exact."""
+        """Find the transforms that put the object there. Under a stretched parent up is exact."""
         if not self._is_loose:
             to_parent = invert(self.parent_world)
             up, forward = turned(to_parent, up_of(frame)), turned(to_parent, forward_of(frame))

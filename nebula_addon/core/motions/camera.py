@@ -73,7 +73,7 @@ class CameraView(NamedTuple):
     looking: Quaternions
 
 
-class _Pursuit(NamedTuple):
+class _SpringArm(NamedTuple):
     level: Quaternions  # carried along with the target, with no turn about its up
     facing: Quaternions
     trail: Vectors  # how far the camera lags behind the target, in `level`
@@ -98,7 +98,7 @@ def follow(settings: Follow, subject: Subject, around: Surroundings) -> CameraVi
     trail += (first_trail - trail) * seams[:, None]
     if settings.view == "FIRST_PERSON":
         return _first_person(settings, around.path_world, facing, trail)
-    return _third_person(settings, subject, around, _Pursuit(level, facing, trail, seams))
+    return _third_person(settings, subject, around, _SpringArm(level, facing, trail, seams))
 
 
 def _first_person(
@@ -110,9 +110,9 @@ def _first_person(
 
 
 def _third_person(
-    settings: Follow, subject: Subject, around: Surroundings, pursuit: _Pursuit
+    settings: Follow, subject: Subject, around: Surroundings, arm: _SpringArm
 ) -> CameraView:
-    level, facing, trail, seams = pursuit
+    level, facing, trail, seams = arm
     up, forward = up_of(facing), forward_of(facing)
     # However fast the target is, it stays in the picture, and is never passed over.
     boom = np.maximum(np.hypot(settings.distance, settings.height - settings.aim_height), TINY)
@@ -167,7 +167,7 @@ def _bearings(subject: Subject, around: Surroundings) -> tuple[Quaternions, Floa
 
 
 def _eased_up(wanted: Vectors, right: Vectors, start: int, fps: float) -> Vectors:
-    """Exactly `wanted`, but for a smooth turn wherever that jumps."""
+    """Follow `wanted` exactly, but turn smoothly wherever it jumps."""
     up, turns = wanted.copy(), angle_between(wanted[start:-1], wanted[start + 1 :])
     jumps = np.flatnonzero(np.diff(turns, prepend=turns[0]) > _SUDDEN_TURN) + start + 1
     for step in jumps.tolist():
@@ -186,7 +186,7 @@ def _fading(most_frames: int, fps: float) -> Floats:
 
 
 def _lag(values: Floats, half_life: float, start: int, is_under_way: bool = False) -> Floats:
-    """How far off them a critically damped spring is. `half_life` is in frames.
+    """Find how far a critically damped spring trails the values. `half_life` is in frames.
 
     Before time zero they were at rest, or with `is_under_way` kept the pace that they start with.
     """
@@ -200,7 +200,7 @@ def _lag(values: Floats, half_life: float, start: int, is_under_way: bool = Fals
 
 
 def _seams(lap_frames: int | None, around: Surroundings) -> Floats:
-    """How much of its first state it takes: all at the ends of each lap, and none between."""
+    """Weigh the camera's first state: fully at the ends of each lap, and not at all between."""
     steps = np.maximum(np.arange(len(around.path_world)) - around.start, 0)
     if not lap_frames:
         return np.zeros(len(steps))

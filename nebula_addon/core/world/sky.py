@@ -22,8 +22,8 @@ _RIVALRY = 16
 _PAST_RANGE = 1.15
 
 
-class Outlook(NamedTuple):
-    """One entry a frame. Lengths are in air heights."""
+class SkyInputs(NamedTuple):
+    """The inputs of the sky's shader, one entry a frame. Lengths are in air heights."""
 
     up_world: Vectors
     sun_world: Vectors  # toward it; zero without one
@@ -34,8 +34,8 @@ class Outlook(NamedTuple):
     horizon: Floats  # how distinct it is: 0 midway between two planets
 
 
-class _Seen(NamedTuple):
-    """One source, from the eye."""
+class _SourceView(NamedTuple):
+    """One source as it is seen from the eye."""
 
     up_world: Vectors
     radius: Floats
@@ -45,21 +45,21 @@ class _Seen(NamedTuple):
 
 
 def suited_air_height(radius_metres: float) -> float:
-    """In radii: 3 on a toy planet, so that a camera is well inside, and 100 km on the Earth."""
+    """Choose the air's height in radii: 3 on a toy planet, to hold a camera; 100 km on Earth."""
     return float(3 / (1 + radius_metres / 1000) ** 0.6)
 
 
 def density(altitude: Floats) -> Floats:
-    """It leaves the ground and meets space with no slope."""
+    """The air's density, which leaves the ground and meets space with no slope."""
     share = np.clip(altitude, 0, 1)
     return (1 - share) ** 4 * (1 + 4 * share)
 
 
-def outlook(
+def sky_inputs(
     eye_world: Vectors, sun_world: Vectors, sources: Sequence[Source], air_heights: Sequence[float]
-) -> Outlook:
-    """There must be a source."""
-    each = [_seen(eye_world, *pair) for pair in zip(sources, air_heights, strict=True)]
+) -> SkyInputs:
+    """Blend the air of the sources round the eye. There must be a source."""
+    each = [_source_view(eye_world, *pair) for pair in zip(sources, air_heights, strict=True)]
     up, radius, altitude, claim, in_range = map(np.array, zip(*each, strict=True))
     weights = _weights(np.array([source.priority for source in sources]), claim, in_range)
     presence = weights.sum(axis=0)
@@ -74,7 +74,7 @@ def outlook(
     air = blend(density(altitude))
     undisputed = smoothstep(shares.max(axis=0), 0.5, 0.98)
     horizon = undisputed + (1 - undisputed) * air * length(blend(up)) ** 2
-    return Outlook(
+    return SkyInputs(
         unit_or(blend(up), UP),
         sun_world,
         np.where(length(sun_world) > 0, sun_height, -1.0),
@@ -85,7 +85,7 @@ def outlook(
     )
 
 
-def _seen(eye_world: Vectors, source: Source, air_height: float) -> _Seen:
+def _source_view(eye_world: Vectors, source: Source, air_height: float) -> _SourceView:
     shape = source.shape or Sphere(source.radius)
     points = (eye_world - origin(source.world))[:, None] @ source.world[:, :3, :3]
     height = shape.locate(points).height
@@ -98,7 +98,7 @@ def _seen(eye_world: Vectors, source: Source, air_height: float) -> _Seen:
     is_flat = source.invert or isinstance(shape, Plane)
     radius = _FLAT if is_flat else np.clip(shape.thickness / air_height, 1 / _FLAT, _FLAT)
     altitude = np.maximum(-height[:, 0], 0) if source.invert else gap
-    return _Seen(
+    return _SourceView(
         -unit(pull),
         np.full_like(gap, radius),
         np.minimum(altitude / air_height, _FARTHEST),

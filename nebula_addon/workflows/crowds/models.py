@@ -1,8 +1,13 @@
-"""Find a crowd's models, and refuse settings that it cannot be scattered with."""
+"""Choose each member's model and size, and refuse settings that a crowd cannot be made with."""
 
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
 from bpy.types import Object
 
 from ...core.errors import ITSELF, setting_error
+from ...core.math.arrays import Floats, Indices
 from ...core.math.transforms import size_and_shape
 from ...scene import checks, links
 from ...scene.crowds import members
@@ -14,8 +19,41 @@ from ...scene.rigs.characters import find_holder
 from ...scene.versions import check_readable
 
 
+class Spawns(NamedTuple):
+    """The slot, model and size of each member to be made."""
+
+    slot: Indices
+    model: Indices
+    size: Floats
+    random: np.random.Generator  # for all else
+
+    def without(self, slots: Iterable[int]) -> "Spawns":
+        left = ~np.isin(self.slot, list(slots))
+        return Spawns(self.slot[left], self.model[left], self.size[left], self.random)
+
+
+class ScatterPlan(NamedTuple):
+    """How to set up each member. Once there is a plan, nothing can fail."""
+
+    apply: Callable[[Object, int], None]  # gives the copy with this index its place and motion
+    warnings: list[str]
+    radii: tuple[float, ...] = ()  # between which a fleet or a ring stays
+
+
+def random_spawns(crowd: Object, shares: list[int]) -> Spawns:
+    """Choose models and sizes. `shares` has a model's index for each time that it is listed."""
+    own = settings(crowd).crowd
+    random = np.random.default_rng(own.seed)
+    size = own.size * varied(random, own.count, own.size_variation)
+    return Spawns(np.arange(own.count), np.resize(shares, own.count), size, random)
+
+
+def varied(random: np.random.Generator, count: int, share: float) -> Floats:
+    return random.uniform(1 - share, 1 + share, count)
+
+
 def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
-    """The top object of each, as often as it is listed."""
+    """Check the crowd, and return each model's top object, as often as it is listed."""
     own, given = settings(crowd).crowd, members.models_of(crowd)
     check_readable(crowd)
     checks.check_editable(crowd)

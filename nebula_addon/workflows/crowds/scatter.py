@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import bpy
-from bpy.types import Collection, Object, Scene
+from bpy.types import ID, Collection, Object, Scene, Screen, WindowManager, WorkSpace
 from mathutils import Matrix
 
 from ...core.errors import NebulaError, first_few
@@ -19,28 +20,28 @@ from ...scene.crowds import edits, members
 from ...scene.crowds.fit import keep_record
 from ...scene.crowds.surroundings import worlds_at_start
 from ...scene.patches import globe_of, is_patch
-from ...scene.properties import is_driven, is_source, settings
+from ...scene.properties import is_driven, is_source, scene_settings, settings, uses_nebula
 from ...scene.properties.crowd import NebulaCrowd
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import stray_skins
 from ...scene.timing import animation_range
-from ...write import crowd_copies
+from ...write import crowd_copies, proxies
 from ...write.crowd_copies import Pattern
 from ..upkeep import follow_edits
-from . import relink
-from .cast import rehearse
-from .draw import Draw, Plan, draw_for
-from .models import checked_models
+from .models import ScatterPlan, Spawns, checked_models, random_spawns
 from .orbiters import plan_orbiters
-from .walkers import plan_walkers
+from .walkers import plan_walkers, prepare_walker
 
 _NAMES = {"WALKERS": "Crowd", "FLEET": "Fleet", "RING": "Debris Ring"}
 _RING_INCLINATION, _RING_SIZE_VARIATION = math.radians(2), 0.6
 
+# These only list an object.
+_HOLDERS = Collection, Scene, Screen, WindowManager, WorkSpace
+
 
 @dataclass(frozen=True)
 class Crowd:
-    """What was scattered."""
+    """A crowd, a fleet or a ring that has been scattered."""
 
     object: Object  # the empty that holds the settings
     members: tuple[Object, ...]
@@ -50,7 +51,7 @@ class Crowd:
 def add_crowd(
     scene: Scene, kind: str, set_up: Callable[[NebulaCrowd], None], last: int | None = None
 ) -> Crowd:
-    """`set_up` gives it its models, its planet and any other settings."""
+    """Add and scatter a crowd. `set_up` gives it its models, planet and any other settings."""
     with events.paused():
         crowd = bpy.data.objects.new(_NAMES[kind], None)
         try:
@@ -68,7 +69,7 @@ def add_crowd(
 
 
 def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
-    """Replace its copies, with routes that reach frame `last` and the end of the scene.
+    """Replace a crowd's copies, with routes that reach frame `last` and the end of the scene.
 
     A member that the user has edited keeps its slot, and a duplicate leaves the crowd.
     """
@@ -77,20 +78,20 @@ def scatter(scene: Scene, crowd: Object, last: int | None = None) -> Crowd:
         follow_edits()
         listed = checked_models(SceneReader(scene), crowd)
         models = list(dict.fromkeys(listed))
-        draw = draw_for(crowd, [*map(models.index, listed)])
+        spawns = random_spawns(crowd, [*map(models.index, listed)])
         census = edits.census(members.collection_of(crowd))
-        old, references = census.replaceable, relink.references_to(census.replaceable)
-        kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(draw.slot)}
+        old, references = census.replaceable, references_to(census.replaceable)
+        kept = {slot: own[0] for slot, own in census.edited.items() if slot < len(spawns.slot)}
         freed = [obj for slot, own in census.edited.items() if slot not in kept for obj in own]
         # Walkers steer round those that are kept. An orbit stays free for the one that has it.
-        draw = draw.without(kept) if settings(crowd).crowd.kind == "WALKERS" else draw
+        spawns = spawns.without(kept) if settings(crowd).crowd.kind == "WALKERS" else spawns
         with _patterns_of(scene, crowd, models) as patterns:
-            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), draw, last, old)
+            plan = _plan(scene, crowd, dict(zip(models, patterns, strict=True)), spawns, last, old)
             collection = _collection_for(scene, crowd)
             edits.unmark(collection, freed + census.others)
-            relink.step_aside(old, references)
-            new = _make_members(collection, patterns, draw, plan, kept)
-        lost = relink.hand_over(references, members.copies_of(crowd)) if references else []
+            release_names(old, references)
+            new = _make_members(collection, patterns, spawns, plan, kept)
+        lost = remap_users(references, members.copies_of(crowd)) if references else []
         edits.mark(collection, new)
         keep_record(SceneReader(scene), crowd, last, plan.radii)
     events.wake()
@@ -107,7 +108,7 @@ def _kept_warnings(kept: Iterable[Object]) -> list[str]:
 
 
 def remove(crowd: Object) -> None:
-    """What the user has edited or duplicated stays."""
+    """Remove a crowd. Members that the user has edited or duplicated stay."""
     checks.check_editable(crowd)
     with events.paused():
         follow_edits()
@@ -122,7 +123,7 @@ def remove(crowd: Object) -> None:
 
 
 def _put_in_place(reader: SceneReader, crowd: Object) -> None:
-    """A crowd is round its target or its first model, and orbits are round the equator."""
+    """Put a crowd's empty at its target or first model, or for orbits on the planet's axes."""
     own = settings(crowd).crowd
     checked_models(reader, crowd)
     if own.kind == "WALKERS":
@@ -167,20 +168,22 @@ def _plan(
     scene: Scene,
     crowd: Object,
     patterns: dict[Object, Pattern],
-    draw: Draw,
+    spawns: Spawns,
     last: int,
     replaced: set[Object],
-) -> Plan:
+) -> ScatterPlan:
     if settings(crowd).crowd.kind != "WALKERS":
-        return plan_orbiters(_reader_for(scene, crowd), crowd, list(patterns.values()), draw)
-    if not len(draw.slot):
-        return Plan(lambda _member, _index: None, [])
-    players = {model: rehearse(scene, pattern, crowd) for model, pattern in patterns.items()}
-    return plan_walkers(_reader_for(scene, crowd), crowd, players, draw, last, replaced)
+        return plan_orbiters(_reader_for(scene, crowd), crowd, list(patterns.values()), spawns)
+    if not len(spawns.slot):
+        return ScatterPlan(lambda _member, _index: None, [])
+    prototypes = {
+        model: prepare_walker(scene, pattern, crowd) for model, pattern in patterns.items()
+    }
+    return plan_walkers(_reader_for(scene, crowd), crowd, prototypes, spawns, last, replaced)
 
 
 def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
-    """With the planet and the target where Nebula puts them at time zero."""
+    """Make a reader with the planet and the target where Nebula puts them at time zero."""
     own, reader = settings(crowd).crowd, cache_of(scene).look_at(scene)
     needed = links.upstream({obj: False for obj in (own.planet, own.target) if obj})
     moving = [obj for obj in needed if is_driven(obj) and obj in reader.objects]
@@ -188,15 +191,19 @@ def _reader_for(scene: Scene, crowd: Object) -> SceneReader:
 
 
 def _make_members(
-    collection: Collection, patterns: list[Pattern], draw: Draw, plan: Plan, kept: Container[int]
+    collection: Collection,
+    patterns: list[Pattern],
+    spawns: Spawns,
+    plan: ScatterPlan,
+    kept: Container[int],
 ) -> dict[int, Object]:
     for obj in (obj for pattern in patterns for obj in pattern.objects):
         obj.name = ".Nebula Pattern"  # out of the way of the members' names
     made = {}
-    for index, slot in enumerate(draw.slot.tolist()):
+    for index, slot in enumerate(spawns.slot.tolist()):
         if slot not in kept:
-            made[slot] = patterns[draw.model[index]].copy(slot + 1, collection)
-            plan.dress(made[slot], index)
+            made[slot] = patterns[spawns.model[index]].copy(slot + 1, collection)
+            plan.apply(made[slot], index)
     return made
 
 
@@ -212,3 +219,48 @@ def _collection_for(scene: Scene, crowd: Object) -> Collection:
         other.objects.unlink(crowd)
     collection.objects.link(crowd)
     return collection
+
+
+class Reference(NamedTuple):
+    """The names of a copy, and of something outside its crowd that points to it."""
+
+    copy: str
+    user: str
+
+
+def references_to(old: set[Object]) -> dict[Object, Reference]:
+    found = bpy.data.user_map(subset=old) if old else {}
+    users = {obj: [user.name for user in found[obj] - old if _points(user)] for obj in old}
+    for scene in filter(uses_nebula, bpy.data.scenes):
+        own = scene_settings(scene)
+        for obj in old & {own.origin.target, own.physics.actor, own.physics.planet, own.sky.sun}:
+            users[obj].append(scene.name)
+    return {obj: Reference(obj.name, min(names)) for obj, names in users.items() if names}
+
+
+def _points(user: ID) -> bool:
+    return not (isinstance(user, _HOLDERS) or proxies.is_proxy(user))
+
+
+def release_names(old: set[Object], references: dict[Object, Reference]) -> None:
+    """Free the old copies' names. Those that are pointed to stay until `remap_users`."""
+    proxies.hide(*references)
+    crowd_copies.remove(old - references.keys())
+    for obj in references:
+        obj.name = ".Nebula Retired"
+        for collection in obj.users_collection:  # or its successor would be linked twice
+            collection.objects.unlink(obj)
+
+
+def remap_users(references: dict[Object, Reference], new: set[Object]) -> list[str]:
+    """Point a hat, a camera or the like to the new copy of the same name, or return a warning."""
+    successors, warnings = {obj.name: obj for obj in new}, []
+    for obj, reference in sorted(references.items(), key=lambda pair: pair[1]):
+        if successor := successors.get(reference.copy):
+            obj.user_remap(successor)
+        else:
+            warnings.append(
+                f'"{reference.user}" has lost "{reference.copy}", as no copy has that name now'
+            )
+    crowd_copies.remove(references)
+    return warnings

@@ -9,12 +9,11 @@ import numpy as np
 from bpy.types import Mesh, NodeTree, Object, Scene
 from mathutils import Matrix
 
-from ...assets.globe import World, add_globe
+from ...assets.planet import PlanetPreset, add_globe
 from ...core.errors import NebulaError, object_error, setting_error
 from ...core.math.arrays import Vectors, length
 from ...core.math.transforms import invert, origin
-from ...core.world.floating_origin.landscape import Landscape, heights
-from ...core.world.floating_origin.patch import hole_radius, patch_of
+from ...core.world.floating_origin.patch import Landscape, heights, hole_radius, patch_of
 from ...engine import events
 from ...engine.events import listening
 from ...scene import checks, origin_records
@@ -37,7 +36,7 @@ _FIELD = ("surface_gravity", "falloff", "invert")
 
 
 def add_real_planet(
-    scene: Scene, world: World, latitude: str, longitude: str, strength: float, seed: int = 0
+    scene: Scene, world: PlanetPreset, latitude: str, longitude: str, strength: float, seed: int = 0
 ) -> Object:
     """Add a planet under the scene, whose origin becomes a site on it."""
     if planet := origin_records.site_planet(scene):

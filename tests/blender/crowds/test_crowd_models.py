@@ -226,7 +226,7 @@ def test_a_model_may_be_renamed_but_not_replaced(scene, hero, planet):
     assert misfit(scene, crowd) is None
     api.scatter_crowd(crowd)
     crowd.nebula.crowd.models[0].object = add_mannequin(scene)
-    assert "crowd.models has changed" in misfit(scene, crowd)
+    assert "crowd.models has changed" in str(misfit(scene, crowd))
 
 
 def test_a_duplicate_of_the_empty_is_a_crowd_of_its_own(hero, planet):

@@ -152,7 +152,7 @@ def test_keys_that_were_set_far_out_play_smoothly_at_their_site(scene):
     start = np.round(EARTH * direction(40, 50))
     key(rover, "location", {1: start, 48: np.add(start, (2, 1, -2))})
     assert (norm(np.diff(places(worlds(rover)), axis=0), axis=1) == 0).mean() > 0.5
-    assert "Rover" in far_out(scene)
+    assert far_out(scene).owner == "Rover"
     bpy.context.view_layer.objects.active = rover
     scene.frame_set(1)
     assert bpy.ops.nebula.site_at_object() == {"FINISHED"}

@@ -205,7 +205,8 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
     parties = counted(monkeypatch, walker, "posed_together")
     with events.paused():
         together = solve(SceneReader(scene), walkers, -5, 48)
-        assert [len(given[0]) for given in parties] == [4]
+        # Ground that turns out to deform is sampled, and the walk is solved again.
+        assert [len(given[0]) for given in parties] == [4] * (1 + deforms)
         for obj in walkers:
             ours, alone = together[obj.name], solve(SceneReader(scene), [obj], -5, 48)[obj.name]
             assert ours.world == pytest.approx(alone.world, abs=1e-6)

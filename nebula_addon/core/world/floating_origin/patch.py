@@ -1,4 +1,4 @@
-"""Fine ground with true curvature, made by dividing a globe's own triangles round a site.
+"""Fine ground with true curvature, hills and craters, made by dividing a globe's own triangles.
 
 The outermost edges are never divided and their vertices never move, so the patch fills exactly the
 hole that its triangles leave in the globe. All is in float64, in the planet's frame.
@@ -9,12 +9,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...math.arrays import TINY, Floats, Indices, Vectors, angle_between, cross, dot, length, unit
+from ...math.arrays import (
+    TINY,
+    Floats,
+    Indices,
+    Vectors,
+    angle_between,
+    cross,
+    dot,
+    length,
+    smoothstep,
+    unit,
+)
 
 # Past the fine ground, an edge is at most this share of its distance from the site.
 GRADING = 0.1
 _HOLE_IN_EDGES = 4
 _ON_EDGE = 1e-9
+
+_WAVES_AN_OCTAVE = 7
+_CRATERS_AN_OCTAVE = 12
+_OCTAVE_SLOPE = 0.055
+_BOWL_DEPTH, _RIM_HEIGHT = 0.2, 0.06  # of a crater's radius
+# Nothing is wider than this share of the planet's radius, and on a large planet nothing is steep.
+_WIDEST = 0.02
+_STEEPEST_WIDTH = 6000.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +55,7 @@ class Patch(NamedTuple):
 
 
 def ground_distance(globe: Globe, up: Vectors) -> float | None:
-    """From the centre to the outermost ground along `up`, as a patch curves it."""
+    """Measure from the centre to the outermost ground along `up`, as a patch curves it."""
     corners = globe.vertices[globe.triangles]
     volumes = cross(np.roll(corners, -1, axis=1), np.roll(corners, -2, axis=1)) @ up
     total = volumes.sum(axis=1, keepdims=True)
@@ -46,8 +65,9 @@ def ground_distance(globe: Globe, up: Vectors) -> float | None:
 
 
 def hole_radius(globe: Globe, site: Vectors, reach: float) -> float:
-    """A patch takes the place of the faces whose centres are within this of its site."""
-    sizes = _edge_lengths(globe.vertices, globe.triangles).max(axis=1)
+    """Choose the distance from the site within which a patch replaces the globe's faces."""
+    corners = globe.vertices[globe.triangles]
+    sizes = length(corners - np.roll(corners, -1, axis=1)).max(axis=1)
     away = length(globe.face_centers - site)
     near = away <= np.maximum(2 * (reach + sizes), away.min())
     wanted = _HOLE_IN_EDGES * float(sizes[near].max()) + 2 * reach
@@ -58,7 +78,7 @@ def hole_radius(globe: Globe, site: Vectors, reach: float) -> float:
 
 
 def patch_of(globe: Globe, site: Vectors, hole: float, reach: float, cell: float) -> Patch:
-    """Its edges are no longer than `cell` within `reach` of the site."""
+    """Make a patch whose edges are no longer than `cell` within `reach` of the site."""
     inside = length(globe.face_centers - site) < hole
     # Importers split vertices along seams, which would hide the faces' neighbours.
     vertices, welded = np.unique(globe.vertices, axis=0, return_inverse=True)
@@ -93,7 +113,7 @@ def patch_of(globe: Globe, site: Vectors, hole: float, reach: float, cell: float
 
 
 class _Pieces(NamedTuple):
-    """Triangles. Edge i runs from corner i to the next."""
+    """Triangles that are being divided. Edge i runs from corner i to the next."""
 
     corners: Indices
     weights: Floats
@@ -139,7 +159,7 @@ def _edges(triangles: Indices) -> tuple[Indices, Indices]:
 
 
 def _vertex_normals(vertices: Vectors, triangles: Indices) -> Vectors:
-    """As Blender weighs them: by the angle of each corner."""
+    """Find vertex normals as Blender weighs them: by the angle of each corner."""
     corners, normals = vertices[triangles], np.zeros_like(vertices)
     onward, back = np.roll(corners, -1, axis=1) - corners, np.roll(corners, 1, axis=1) - corners
     np.add.at(
@@ -148,9 +168,57 @@ def _vertex_normals(vertices: Vectors, triangles: Indices) -> Vectors:
     return unit(normals)
 
 
-def _edge_lengths(vertices: Vectors, triangles: Indices) -> Floats:
-    return length(vertices[triangles] - vertices[np.roll(triangles, -1, axis=1)])
-
-
 def _lifted(flat: Floats) -> Vectors:
     return unit(flat[:, :3]) * flat[:, 3:]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    roughness: float = 1.0  # 0 is the bare globe
+    craters: bool = False
+    seed: int = 0
+
+
+def heights(
+    landscape: Landscape,
+    points_site: Vectors,
+    spacing: Floats,
+    radius: float,
+    extent: float,
+    flat: float,
+) -> Floats:
+    """Raise a landscape that is zero at the site and past `extent`, with no crater in `flat`."""
+    random, away = np.random.default_rng(landscape.seed), length(points_site)
+    total, width = np.zeros(len(away)), 4 * float(spacing.min())
+    while width < min(_WIDEST * radius, extent / 4):
+        # What the points are too far apart to show would only be noise.
+        shown = np.flatnonzero(spacing < width / 2)
+        points = points_site[shown]
+        shape = _hills(random, points / width) * smoothstep(away[shown], 0, 1.5 * width)
+        if landscape.craters:
+            shape += _craters(random, points / width, radius / width, flat / width)
+        gentleness = min(1.0, (_STEEPEST_WIDTH / width) ** 0.6)
+        total[shown] += width * shape * gentleness * smoothstep(width / spacing[shown], 2, 4)
+        width *= 2
+    return landscape.roughness * total * (1 - smoothstep(away / extent, 0.3, 0.9))
+
+
+def _hills(random: np.random.Generator, points: Vectors) -> Floats:
+    """Sum random waves to the heights of hills, in units of their own width."""
+    headings = unit(random.normal(size=(_WAVES_AN_OCTAVE, 3)))
+    headings *= random.uniform(0.7, 1.4, (_WAVES_AN_OCTAVE, 1))
+    waves = np.sin(2 * np.pi * (points @ headings.T + random.random(_WAVES_AN_OCTAVE)))
+    return waves.sum(axis=1) * _OCTAVE_SLOPE / (2 * np.pi) / np.sqrt(_WAVES_AN_OCTAVE / 3)
+
+
+def _craters(random: np.random.Generator, points: Vectors, radius: float, flat: float) -> Floats:
+    total = np.zeros(len(points))
+    for size, distance, bearing in random.uniform(
+        (0.3, 1.5, 0), (0.7, 6, 2 * np.pi), (_CRATERS_AN_OCTAVE, 3)
+    ):
+        if distance - 2 * size > flat:
+            x, y = distance * np.cos(bearing), distance * np.sin(bearing)
+            out = length(points - (x, y, -(distance**2) / (2 * radius))) / size
+            bowl = (_BOWL_DEPTH + _RIM_HEIGHT) * out**2 - _BOWL_DEPTH
+            total += size * np.minimum(bowl, _RIM_HEIGHT * np.clip(2 - out, 0, None) ** 2)
+    return total

@@ -5,8 +5,8 @@ import numpy as np
 from bpy.types import Object
 from bpy_extras.anim_utils import bake_action_objects
 
+import nebula_addon
 from nebula_addon import api
-from nebula_addon.engine import events
 from nebula_addon.scene.animation import curves
 from nebula_addon.scene.bakes.record import record_of
 
@@ -42,10 +42,12 @@ def compare(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
 def _time_peer(cast: Cast, watch: Stopwatch) -> float:
     pairs = [(actor, None) for actor in cast.build()]
     options, frames = cast.set_up_peer(), range(1, cast.frames + 1)
-    # Nebula's handlers must not slow it.
-    with events.paused():
+    nebula_addon.unregister()  # its handlers must not slow it
+    try:
         bpy.context.scene.frame_set(1)
         return watch.once(lambda: bake_action_objects(pairs, frames=frames, bake_options=options))
+    finally:
+        nebula_addon.register()
 
 
 def _baked_keys(actor: Object) -> Keys:

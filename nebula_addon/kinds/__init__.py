@@ -1,12 +1,14 @@
 """The kinds of motion. Each module says what one needs, excludes, checks, reads and solves."""
 
+from functools import cache
+from itertools import permutations
 from typing import Any
 
 from bpy.types import Object
 
 from ..core.errors import setting_error
 from ..scene import checks
-from ..scene.properties import settings
+from ..scene.properties import MOTIONS, enabled_groups, settings
 from ..scene.reader import SceneReader
 from ..scene.versions import check_readable
 from . import align, camera, channels, flight, jump, orbit, sway, walk
@@ -23,6 +25,7 @@ KINDS: tuple[MotionKind[Any], ...] = (
     channels.CHANNELS,
     sway.SWAY,
 )
+_WITHOUT_GROUP = [kind for kind in KINDS if kind.name not in MOTIONS]
 
 
 def kinds_of(reader: SceneReader, obj: Object) -> list[MotionKind[Any]]:
@@ -31,7 +34,13 @@ def kinds_of(reader: SceneReader, obj: Object) -> list[MotionKind[Any]]:
 
 
 def _kinds_of(_reader: SceneReader, obj: Object) -> list[MotionKind[Any]]:
-    on = [kind for kind in KINDS if kind.is_on(obj)]
+    groups = enabled_groups(obj)  # in one go, as there may be thousands of actors
+    return _acting((*groups, *(kind.name for kind in _WITHOUT_GROUP if kind.is_on(obj))))
+
+
+@cache
+def _acting(names: tuple[str, ...]) -> list[MotionKind[Any]]:
+    on = [kind for kind in KINDS if kind.name in names]
     return [kind for kind in on if not any(kind.name in other.overrides for other in on)]
 
 
@@ -53,8 +62,8 @@ def check_actor(reader: SceneReader, obj: Object) -> None:
     check_readable(obj)
     checks.check_axes(obj)
     kinds = kinds_of(reader, obj)
-    for kind in kinds:
-        if rival := next((other for other in kinds if other.name in kind.excludes), None):
+    for kind, rival in permutations(kinds, 2):
+        if rival.name in kind.excludes:
             cause = f"cannot be on while it {kind.verb}"
             raise setting_error(obj.name, f"{rival.name}.enabled", cause, "turn one off")
     for kind in kinds:

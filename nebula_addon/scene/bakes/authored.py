@@ -33,8 +33,9 @@ class Authored:
         )
         pushed = pushed_down(obj) if baked else None
         self._carried = own = curves.curves_of(self.action, self.slot) | edits.own
-        own = {channel: curve for channel, curve in own.items() if channel not in edits.deleted}
-        own |= pushed.keyed_settings if pushed else {}
+        if baked:
+            own = {channel: curve for channel, curve in own.items() if channel not in edits.deleted}
+            own |= pushed.keyed_settings if pushed else {}
         self.curves = {channel: curve for channel, curve in own.items() if curves.plays(curve)}
         self.paths = {path for path, _ in self.curves}
         self.was_solo = record.solo is not None
@@ -44,12 +45,15 @@ class Authored:
         blend = record.blending[:2]
         if data:
             blend = blend if baked else (data.action_blend_type, data.action_influence)
-            playing = [t for t in curves.playing_tracks(data) if not pushed or t in pushed.below]
-            self.tracks = list(dict.fromkeys(playing + record.find_tracks(obj, record.tracks)))
+            if data.nla_tracks:
+                playing = [
+                    t for t in curves.playing_tracks(data) if not pushed or t in pushed.below
+                ]
+                self.tracks = list(dict.fromkeys(playing + record.find_tracks(obj, record.tracks)))
             self.driven |= {driver.data_path for driver in data.drivers[:] if not driver.mute}
         self.is_blended = tuple(blend) != ("REPLACE", 1.0)
 
-    @property
+    @cached_property
     def is_only_keyed(self) -> bool:
         """Whether it has no layers, drivers or constraints at all."""
         is_layered = self.tracks or self.is_blended or self.driven

@@ -49,7 +49,9 @@ class Record:
     carried: list[tuple[str, int, int]] = field(default_factory=list)
 
     def dumps(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps(
+            {name: value for name, value in vars(self).items() if value != _EMPTY[name]}
+        )
 
     def find_constraints(self, obj: Object) -> dict[str, Constraint]:
         """The constraints that the bake muted and that are still there, by their names then."""
@@ -62,6 +64,9 @@ class Record:
         if not (wanted and obj.animation_data):
             return []
         return list(_find(wanted, self.all_tracks, obj.animation_data.nla_tracks[:]).values())
+
+
+_EMPTY = vars(Record())
 
 
 def traits_of(item: Constraint | NlaTrack) -> Traits:

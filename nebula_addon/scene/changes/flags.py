@@ -91,7 +91,7 @@ def _after_evaluation(_scene: Scene, graph: Depsgraph) -> None:
 
 
 def _forget(*_arguments: object) -> None:
-    _state.tick += 1
+    _state.tick, _state.is_watching = _state.tick + 1, False
     _state.all_edited, _state.edited, _state.uncopied = _state.tick, {}, _uncopied()
 
 

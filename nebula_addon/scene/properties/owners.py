@@ -1,7 +1,7 @@
 """`obj.nebula` and `scene.nebula`, and typed access to them."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action, Object, PropertyGroup, Scene
@@ -132,11 +132,11 @@ MOTIONS = tuple(
 
 
 def settings(obj: Object) -> NebulaObject:
-    return cast(NebulaObject, cast(Any, obj).nebula)
+    return obj.nebula  # type: ignore[attr-defined]
 
 
 def scene_settings(scene: Scene) -> NebulaScene:
-    return cast(NebulaScene, cast(Any, scene).nebula)
+    return scene.nebula  # type: ignore[attr-defined]
 
 
 def uses_nebula(owner: Object | Scene) -> bool:

@@ -63,9 +63,9 @@ class _Stamp(NamedTuple):
         ends = list(map(int, words[2:]))
         return cls(words[0], words[1], range(*ends[:2]), range(*ends[2:]))
 
-    def put_on(self, obj: Object) -> None:
+    def __str__(self) -> str:
         ends = (end for frames in (self.keyed, self.covered) for end in (frames.start, frames.stop))
-        settings(obj).baked.stamp = " ".join(map(str, (self.blender, self.digest, *ends)))
+        return " ".join(map(str, (self.blender, self.digest, *ends)))
 
 
 _UNCOMPARED = "-", "-"
@@ -109,7 +109,7 @@ class Stamps:
             lambda: is_current(reader, actor, frames[0], frames[-1]),
         )
         if found and actor.is_editable:
-            stamp._replace(blender=_BLENDER, digest=digest).put_on(actor)
+            settings(actor).baked.stamp = str(stamp._replace(blender=_BLENDER, digest=digest))
         return found
 
     def digest_of(self, actor: Object) -> str:
@@ -143,9 +143,11 @@ def note_bake(
     # A batch is spared the cost: its bakes are verified when they are first listed in a window.
     stamps = None if bpy.app.background else Stamps(cache_of(scene).look_at(scene))
     ends = first, last, *animation_range(scene)
+    frames = range(first, last + 1), range(min(ends), max(ends) + 1)
+    uncompared = str(_Stamp(*_UNCOMPARED, *frames))
     for actor in actors:
-        inputs = (_BLENDER, stamps.digest_of(actor)) if stamps else _UNCOMPARED
-        _Stamp(*inputs, range(first, last + 1), range(min(ends), max(ends) + 1)).put_on(actor)
+        stamp = stamps and _Stamp(_BLENDER, stamps.digest_of(actor), *frames)
+        settings(actor).baked.stamp = str(stamp or uncompared)
     if scene.is_editable and report.quality:
         _keep(scene, report)
 

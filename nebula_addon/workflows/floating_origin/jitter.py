@@ -26,7 +26,7 @@ _NEAR = 100.0  # nothing within this of the origin is looked at further
 def jitter_advice(reader: SceneReader, actor: Object, motion: Motion) -> Problem | None:
     """Judge an actor over its whole motion."""
     places = motion.position_world
-    if origin_shift.is_set_up(reader.scene):
+    if reader.once(origin_shift.travels):
         places = origin(origin_shift.shown_world(reader, actor, motion))
     if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
         if not _is_pinned_far_off(actor, motion):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import bpy
 import numpy as np
@@ -22,7 +23,6 @@ from ...engine.events import all_objects, listening
 from ...engine.origin_shift import kept_paths
 from ...scene import checks
 from ...scene.animation import paths
-from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
@@ -34,6 +34,7 @@ from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
 from .playback import Playback
 
+_is_close = partial(math.isclose, rel_tol=1e-6, abs_tol=1e-7)
 _log = logging.getLogger("nebula")
 
 
@@ -133,7 +134,7 @@ def _gather(
             continue
         poses |= own
         if after_edit:
-            edited = with_unkeyed_edit(actor, own[actor], frame)
+            edited = _with_unkeyed_edit(reader, actor, own[actor], frame)
             poses[actor] = kept_on_ground(reader, actor, outcome, own[actor], edited)
     return poses, problems
 
@@ -160,7 +161,7 @@ def _shift_poses(
             own=own
         )
         is_edited = after_edit and obj.animation_data
-        poses[obj] = with_unkeyed_edit(obj, pose, frame) if is_edited else pose
+        poses[obj] = _with_unkeyed_edit(reader, obj, pose, frame) if is_edited else pose
     return set()
 
 
@@ -263,14 +264,16 @@ def running() -> Iterator[None]:
         proxies.hide_all()
 
 
-def with_unkeyed_edit(obj: Object, pose: ProxyPose, frame: float) -> ProxyPose:
+def _with_unkeyed_edit(
+    reader: SceneReader, obj: Object, pose: ProxyPose, frame: float
+) -> ProxyPose:
     """The pose, plus whatever the object's channels now differ from their curves by."""
-    authored, own, mode = Authored(obj), dict(pose.own), obj.rotation_mode
+    authored, own, mode = reader.authored(obj), dict(pose.own), obj.rotation_mode
     for path in ("location", rotation_path(mode), "scale"):
         if not (authored.is_plain(path) and path in authored.paths):
             continue
         keyed, current = authored.values(path, np.array([frame]))[0], authored.still_value(path)
-        if (np.abs(keyed - current) <= 1e-7 + 1e-6 * np.abs(current)).all():
+        if all(map(_is_close, keyed.tolist(), current.tolist())):
             continue
         if path.startswith("rotation"):
             shown, keyed, current = (from_channels(v, mode) for v in (own[path], keyed, current))

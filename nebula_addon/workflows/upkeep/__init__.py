@@ -1,6 +1,7 @@
 """What Blender does for its own data after an edit, done for the data that Nebula holds."""
 
 import bpy
+from bpy.types import Object
 
 from ...scene.bakes.record import is_baked
 from ...scene.crowds.edits import mark_unmarked
@@ -11,8 +12,12 @@ from .clips import keep_clips
 
 def follow_edits() -> bool:
     """Call this before reading a scene. Returns whether anything in the file is driven or baked."""
-    users = [obj for obj in bpy.data.objects if is_driven(obj) or is_baked(obj)]
+    everything = bpy.data.objects[:]
     mark_unmarked()
-    follow_renames(users)
-    keep_clips(users)
-    return bool(users)
+    follow_renames(obj for obj in everything if obj.type == "ARMATURE" and _is_used(obj))
+    keep_clips(everything)
+    return any(map(_is_used, everything))
+
+
+def _is_used(obj: Object) -> bool:
+    return is_driven(obj) or is_baked(obj)

@@ -50,11 +50,17 @@ class _Transforms:
         self.channels = {path: floats(everything, path, width) for path, width in _CHANNELS.items()}
         self.display_sizes = floats(everything, "empty_display_size", 1)
         self.inverses = _matrices("matrix_parent_inverse")
-        self.catch_up()
+        self.bases, self.worlds = _matrices("matrix_basis"), _matrices("matrix_world")
+        watched = {each for row in self.rows for each in (listed[row], listed[row].parent)}
+        self._watched = [(row, obj) for row, obj in enumerate(listed) if obj in watched]
 
     def catch_up(self) -> None:
-        """Read again what a change of frame changes."""
-        self.bases, self.worlds = _matrices("matrix_basis"), _matrices("matrix_world")
+        """Read again what a change of frame changes: in bulk, unless few objects matter."""
+        if 8 * len(self._watched) > len(self.bases):
+            self.bases, self.worlds = _matrices("matrix_basis"), _matrices("matrix_world")
+            return
+        for row, obj in self._watched:
+            self.bases[row], self.worlds[row] = np.array([obj.matrix_basis, obj.matrix_world])
 
 
 @dataclass

@@ -26,7 +26,7 @@ def follow_renames(objects: Iterable[Object]) -> None:
     """Each rig keeps a list of its bones, to be compared with the next."""
     listed, groups = cache(_bone_list), defaultdict(list)
     for obj in objects:
-        if obj.type != "ARMATURE" or not obj.is_editable or obj.data.is_editmode:
+        if not obj.is_editable or obj.data.is_editmode:
             continue
         if (then := settings(obj).bones) != (now := listed(obj.data)):
             settings(obj).bones = now

@@ -139,6 +139,8 @@ def outcome(add, change, state):
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.frame_end, scene.nebula.live = 12, state != "plain"
+    for _ in range(40 * (add is add_walker_at_rest)):  # among many, it is watched by itself
+        add_object("Prop")
     obj = add()
     if state == "baked":
         api.bake()

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .character.gait.gait import Gait
-from .character.walk.footfalls import Footfalls
-from .character.walk.journey import Walk
+from .character.clips.clip import Gait
+from .character.foot_events import Footfalls
 from .math.arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .math.lazy import Lazy
 from .math.local_frame import Axes
@@ -18,6 +17,7 @@ from .motions.align.correction import Alignment
 from .motions.ballistic.arc import Jumps
 from .motions.flight.plan import Flight
 from .motions.orbit.orbit import Orbit
+from .motions.walk.plan import Walk
 from .world.gravity import Source
 
 

@@ -6,8 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from .character.walk.journey import journey_of
-from .character.walk.walker import Walked, walk_all
 from .errors import NebulaError, setting_error
 from .math import rotations
 from .math.arrays import Quaternions, Vectors
@@ -19,10 +17,12 @@ from .motions.align import correction
 from .motions.align.correction import Stepper, Steps
 from .motions.align.parallel_transport import aligned_frames
 from .motions.ballistic.arc import LONGEST_FALL_SECONDS, Takeoff
-from .motions.ballistic.hops import walk_and_jump
 from .motions.ballistic.throw import throw
 from .motions.flight.pilot import fly
 from .motions.orbit.orbit import go_round
+from .motions.walk.jumps import walk_and_jump
+from .motions.walk.plan import journey_of
+from .motions.walk.solve import WalkMotion, walk_all
 from .world.bodies import RigidPose
 from .world.gravity import Field, field_at
 
@@ -36,7 +36,7 @@ class _Placed:
     frame: Quaternions
     carrier: Quaternions  # the turning space in which its correction is kept
     travel_world: Vectors | None = None  # None leaves the heading to the object's keys
-    walked: Walked | None = None
+    walked: WalkMotion | None = None
     awaits_first_move: bool = False
     notices: tuple[Notice, ...] = ()
 
@@ -121,7 +121,7 @@ def _place_walkers(shot: Shot) -> dict[str, _Placed]:
     return placed
 
 
-def _walking(actor: Actor, walked: Walked, notices: tuple[Notice, ...]) -> _Placed:
+def _walking(actor: Actor, walked: WalkMotion, notices: tuple[Notice, ...]) -> _Placed:
     carrier = np.broadcast_to(rotations.IDENTITY, walked.frame.shape)
     return _Placed(
         actor, walked.position_world, walked.frame, carrier, None, walked, notices=notices

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..core.character.gait.gait import Gait
+from ..core.character.clips.clip import Gait
 from ..core.errors import NebulaError, setting_error
 from ..core.motion import Motion
 from ..engine.motions import motions_of

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.character.walk import ik
-from nebula_addon.core.character.walk.rigid import Rigid
+from nebula_addon.core.character.ground_fit import ik
 from nebula_addon.core.math import rotations, signals
 from nebula_addon.core.math.arrays import angle_about, cross, length, unit
 from nebula_addon.core.math.local_frame import UP, up_of
+from nebula_addon.core.math.rigid import Rigid
 from nebula_addon.core.math.transforms import moved_cloud, product
 
 

@@ -11,7 +11,7 @@ from ... import api
 from ...assets.globe import WORLDS
 from ...assets.lighting import light_scene
 from ...assets.planet import add_planet
-from ...core.character.gait.gait import Gait
+from ...core.character.clips.clip import Gait
 from ...core.errors import NebulaError, setting_error
 from ...core.math.arrays import length
 from ...core.math.transforms import size_and_shape

@@ -27,13 +27,13 @@ class ControlPolyline(NamedTuple):
     marks: Floats  # where each point lies among the original ones, as an index
 
 
-def even_guide(
+def even_polyline(
     ground: Ground,
     points: Vectors,
     closed: bool,
     start: Vectors,
     heading: Vectors,
-    leg: float,
+    scale: float,
     pins: Floats | None = None,
 ) -> ControlPolyline:
     """At the height of `start`. A closed guide ends on its first point.
@@ -42,26 +42,28 @@ def even_guide(
     """
     points = np.concatenate([points, points[:1]]) if closed else points
     placed = ground.up_at(points).any(axis=-1)
-    guide = ControlPolyline(ground.level_with(points[placed], start), np.flatnonzero(placed) * 1.0)
+    polyline = ControlPolyline(
+        ground.level_with(points[placed], start), np.flatnonzero(placed) * 1.0
+    )
     if ground.is_ball:
-        guide = _round_antipodes(ground, guide, heading)
+        polyline = _round_antipodes(ground, polyline, heading)
     else:
-        guide = ControlPolyline(*over_the_surface(ground, *guide, heading, leg))
+        polyline = ControlPolyline(*over_the_surface(ground, *polyline, heading, scale))
     # Each pass brings long chords nearer to the ground's curve.
     for _ in range(3):
-        guide = _resampled(ground, guide, start, SPACING * leg)
-    count = len(guide.points) - 1
+        polyline = _resampled(ground, polyline, start, SPACING * scale)
+    count = len(polyline.points) - 1
     if closed and count:
-        laps = np.take(guide.points[:-1], np.arange(-count, 2 * count), axis=0, mode="wrap")
+        laps = np.take(polyline.points[:-1], np.arange(-count, 2 * count), axis=0, mode="wrap")
         rounded = blur(laps, min(_CORNER / SPACING, count / 8))[count : 2 * count + 1]
     else:
-        rounded = blur(guide.points, _CORNER / SPACING, extend=True)
+        rounded = blur(polyline.points, _CORNER / SPACING, extend=True)
     if pins is not None:
         places = ground.level_with(sample(points, pins), start)
-        positions = np.interp(pins, guide.marks, np.arange(count + 1))
+        positions = np.interp(pins, polyline.marks, np.arange(count + 1))
         # Twice, as neighbouring pins pull against each other.
         rounded = _pinned(_pinned(rounded, positions, places), positions, places)
-    return _resampled(ground, guide._replace(points=rounded), start, SPACING * leg)
+    return _resampled(ground, polyline._replace(points=rounded), start, SPACING * scale)
 
 
 def _pinned(line: Vectors, positions: Floats, places: Vectors) -> Vectors:
@@ -78,9 +80,11 @@ def _pinned(line: Vectors, positions: Floats, places: Vectors) -> Vectors:
     return line + shift
 
 
-def _round_antipodes(ground: Ground, guide: ControlPolyline, heading: Vectors) -> ControlPolyline:
+def _round_antipodes(
+    ground: Ground, polyline: ControlPolyline, heading: Vectors
+) -> ControlPolyline:
     """Between opposite points every way is as short, so go the way the walker faces."""
-    points, marks = guide
+    points, marks = polyline
     across = np.flatnonzero(dot(unit(points[:-1]), unit(points[1:])) < 1e-6 - 1)
     up = unit(points[across])
     halfway = unit_or(tangent_part(heading, up), perpendicular(up), 1e-3)
@@ -91,12 +95,12 @@ def _round_antipodes(ground: Ground, guide: ControlPolyline, heading: Vectors) -
 
 
 def _resampled(
-    ground: Ground, guide: ControlPolyline, start: Vectors, spacing: float
+    ground: Ground, polyline: ControlPolyline, start: Vectors, spacing: float
 ) -> ControlPolyline:
-    along = arc_length(guide.points)
+    along = arc_length(polyline.points)
     if along[-1] < spacing / 100:
-        return ControlPolyline(guide.points[:1], guide.marks[:1])
+        return ControlPolyline(polyline.points[:1], polyline.marks[:1])
     even = np.linspace(0, along[-1], int(np.ceil(along[-1] / spacing)) + 1)
     positions = np.interp(even, along, np.arange(len(along)))
-    points = ground.level_with(sample(guide.points, positions), start)
-    return ControlPolyline(points, sample(guide.marks, positions))
+    points = ground.level_with(sample(polyline.points, positions), start)
+    return ControlPolyline(points, sample(polyline.marks, positions))

@@ -12,11 +12,11 @@ _AROUND_CHORD = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
 
 
 def over_the_surface(
-    ground: Ground, points: Vectors, marks: Floats, heading: Vectors, leg: float
+    ground: Ground, points: Vectors, marks: Floats, heading: Vectors, scale: float
 ) -> tuple[Vectors, Floats]:
     """Halve each chord between level points until none can cut through the body or a hole."""
     for _ in range(_MOST_HALVINGS):
-        chords = np.flatnonzero(length(np.diff(points, axis=0)) > leg)
+        chords = np.flatnonzero(length(np.diff(points, axis=0)) > scale)
         if not len(chords):
             break
         middles = [_halfway(ground, points[i], points[i + 1], heading) for i in chords]
@@ -42,7 +42,7 @@ def _halfway(ground: Ground, start: Vectors, end: Vectors, heading: Vectors) -> 
     return options[np.argmin(longer_half(options) - 1e-3 * dot(unit(options - start), heading))]
 
 
-def lap_from(ground: Ground, start: Vectors, heading: Vectors, leg: float) -> Vectors | None:
+def lap_from(ground: Ground, start: Vectors, heading: Vectors, scale: float) -> Vectors | None:
     """The way straight on until it is back at the start; None if it does not come back."""
     if ground.is_ball:
         quarter = heading * length(start)
@@ -50,7 +50,7 @@ def lap_from(ground: Ground, start: Vectors, heading: Vectors, leg: float) -> Ve
     points, onward = [start], heading
     for count in range(_LONGEST_LAP):
         onward = unit(tangent_part(onward, ground.up_at(points[-1])))
-        points.append(ground.level_with(points[-1] + onward * _LAP_STEP * leg, start))
-        if count * _LAP_STEP > 2 and length(points[-1] - start) < leg and onward @ heading > 0.9:
+        points.append(ground.level_with(points[-1] + onward * _LAP_STEP * scale, start))
+        if count * _LAP_STEP > 2 and length(points[-1] - start) < scale and onward @ heading > 0.9:
             return np.array(points)
     return None

@@ -45,7 +45,7 @@ def wander(
     start: Vectors,
     heading: Vectors,
     span: tuple[float, float],
-    leg: float,
+    scale: float,
     turn_by: Callable[[float], float] | None = None,
 ) -> tuple[GroundPath, int]:
     """From so far behind the start to so far ahead of it, with the start's index.
@@ -54,12 +54,12 @@ def wander(
     Steering goes by the length of the rough trail. Without it the distance is on the level.
     """
     if ground.is_ball and not turn_by:
-        behind, ahead = (int(distance / (SPACING * leg)) + 1 for distance in span)
-        guide = _great_circle(ground, start, heading, behind, ahead, leg)
-        return follow(ground, start, guide, leg, behind), behind
+        behind, ahead = (int(distance / (SPACING * scale)) + 1 for distance in span)
+        polyline = _great_circle(ground, start, heading, behind, ahead, scale)
+        return follow(ground, start, polyline, scale, behind), behind
     turn_back = turn_by and (lambda gone: turn_by(-gone))
-    back = _march(ground, start, -heading, span[0], leg, turn_back)
-    forth = _march(ground, start, heading, span[1], leg, turn_by)
+    back = _march(ground, start, -heading, span[0], scale, turn_back)
+    forth = _march(ground, start, heading, span[1], scale, turn_by)
     whole = GroundPath._make(
         np.concatenate([b[:0:-1], f]) for b, f in zip(back, forth, strict=True)
     )
@@ -71,10 +71,10 @@ def _march(
     start: Vectors,
     heading: Vectors,
     distance: float,
-    leg: float,
+    scale: float,
     turn_by: Callable[[float], float] | None,
 ) -> GroundPath:
-    stride = SPACING * leg
+    stride = SPACING * scale
     steps, gone, turned = [(start, False, False)], 0.0, 0.0
     point = start
     while gone < distance:
@@ -84,57 +84,59 @@ def _march(
             turn = turn_by(gone + stride / 2) - turned
             heading = heading * np.cos(turn) + cross(up, heading) * np.sin(turn)
             turned += turn
-        steps.append(step_to(ground, point, point + heading * stride, leg))
+        steps.append(step_to(ground, point, point + heading * stride, scale))
         gone += float(length(steps[-1][0] - point)) if turn_by else stride
         point = steps[-1][0]
     return GroundPath._make(map(np.array, zip(*steps, strict=True)))
 
 
 def follow(
-    ground: Ground, start: Vectors, guide: Vectors, leg: float, first: int = 0
+    ground: Ground, start: Vectors, polyline: Vectors, scale: float, first: int = 0
 ) -> GroundPath:
     """Lay a guide on the ground, both ways from `start`, which is the place of its point `first`.
 
     Each step starts from the height of the last. To take all at once, the ground is first found
     from far above. Only where that is no step from the last, as on a roof, are they taken singly.
     """
-    count, far = len(guide), min(float(ground.depth_under(start)) / 2, _FAR * leg)
-    guess, is_right = _dropped(ground, start, guide, far)
+    count, far = len(polyline), min(float(ground.depth_under(start)) / 2, _FAR * scale)
+    guess, is_right = _dropped(ground, start, polyline, far)
     guess[first], indices = start, np.arange(count)
-    level = ground.level_with(guide, picked(guess, indices - np.sign(indices - first)))
-    step, highest = guess - level, _HIGHEST_STEP * leg
-    is_right &= length(tangent_part(step, ground.up_at(level))) < _SAME_PLACE * leg
+    level = ground.level_with(polyline, picked(guess, indices - np.sign(indices - first)))
+    step, highest = guess - level, _HIGHEST_STEP * scale
+    is_right &= length(tangent_part(step, ground.up_at(level))) < _SAME_PLACE * scale
     is_right &= (length(step) < highest) & (ground.rise(start, level) < far - highest)
     is_right[first] = True
-    trail = GroundPath(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
+    rough = GroundPath(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
     for way in () if is_right.all() else (slice(first, None), slice(first, None, -1)):
         _mend(
             ground,
-            GroundPath._make(values[way] for values in trail),
-            guide[way],
+            GroundPath._make(values[way] for values in rough),
+            polyline[way],
             is_right[way],
-            leg,
+            scale,
         )
-    return trail
+    return rough
 
 
-def _mend(ground: Ground, trail: GroundPath, guide: Vectors, is_right: Flags, leg: float) -> None:
+def _mend(
+    ground: Ground, rough: GroundPath, polyline: Vectors, is_right: Flags, scale: float
+) -> None:
     """Step on from each wrong guess, until the steps meet the guesses again."""
     done = 0
     for wrong in np.flatnonzero(~is_right).tolist():
-        for index in range(wrong, len(guide)) if wrong > done else ():
-            step, done = step_to(ground, trail.points[index - 1], guide[index], leg), index
-            is_met = length(step[0] - trail.points[index]) < _SAME_PLACE * leg
-            trail.points[index], trail.hole[index], trail.cliff[index] = step
+        for index in range(wrong, len(polyline)) if wrong > done else ():
+            step, done = step_to(ground, rough.points[index - 1], polyline[index], scale), index
+            is_met = length(step[0] - rough.points[index]) < _SAME_PLACE * scale
+            rough.points[index], rough.hole[index], rough.cliff[index] = step
             if is_met:
                 break
 
 
 def _great_circle(
-    ground: Ground, start: Vectors, heading: Vectors, behind: int, ahead: int, leg: float
+    ground: Ground, start: Vectors, heading: Vectors, behind: int, ahead: int, scale: float
 ) -> Vectors:
     """A guide of so many steps each way, which are even at the height of the ground under them."""
-    radius, stride = float(ground.depth_under(start)), SPACING * leg
+    radius, stride = float(ground.depth_under(start)), SPACING * scale
     outward = ground.up_at(start) * (-1 if ground.inverted else 1)
     axes = radius * np.array([unit(tangent_part(heading, outward)), outward])
     turn = np.arctan2(stride, radius)
@@ -146,7 +148,7 @@ def _great_circle(
     while True:
         back, forth = back + back // 4 + 2, forth + forth // 4 + 2
         turns = np.arange(-back, forth + 1.0)
-        rough = follow(ground, start, at(turns), leg, back)
+        rough = follow(ground, start, at(turns), scale, back)
         steps = turn / np.arctan2(stride, ground.depth_under(rough.points))
         # Each step is as long as it is at its end that is nearer to the start.
         gone = running_sum(np.concatenate([steps[1 : back + 1], steps[back:-1]]))
@@ -167,17 +169,17 @@ def _dropped(
 
 
 def step_to(
-    ground: Ground, last: Vectors, target: Vectors, leg: float
+    ground: Ground, last: Vectors, target: Vectors, scale: float
 ) -> tuple[Vectors, bool, bool]:
     """The next point, and whether it is over a hole or on a cliff."""
-    level, is_found = _dropped(ground, last, target, _HIGHEST_STEP * leg)
+    level, is_found = _dropped(ground, last, target, _HIGHEST_STEP * scale)
     if is_found:
         return level, False, False
     up = ground.up_at(level)
     # Looking further than half way to the centre would find the planet's other side.
-    inward, outward = float(ground.depth_under(level)) / 2, _FAR * leg
+    inward, outward = float(ground.depth_under(level)) / 2, _FAR * scale
     below = ground.cast(level, -up, outward if ground.inverted else inward)
     above = ground.cast(level, up, inward if ground.inverted else outward)
     if np.isinf(min(below, above)):
         return level, True, False
-    return level + up * (_STEEPEST * SPACING * leg * (1 if above < below else -1)), False, True
+    return level + up * (_STEEPEST * SPACING * scale * (1 if above < below else -1)), False, True

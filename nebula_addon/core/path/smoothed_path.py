@@ -25,10 +25,10 @@ _STEEPEST = np.cos(np.radians(68))
 
 
 @dataclass(frozen=True)
-class Build:
+class Dimensions:
     """The walker's measurements."""
 
-    leg: float
+    scale: float
     height: float
     half_length: float
     half_width: float
@@ -36,7 +36,7 @@ class Build:
     @property
     def smoothing(self) -> float:
         """How far along the ground the body feels a bump."""
-        return max(self.leg, 1.5 * self.half_length)
+        return max(self.scale, 1.5 * self.half_length)
 
 
 @dataclass(frozen=True)
@@ -55,36 +55,36 @@ class SmoothedPath:
         return sample(values, np.interp(distance, self.distance, np.arange(len(self.distance))))
 
 
-def smooth_track(
+def smooth_path(
     ground: Ground,
-    trail: GroundPath,
+    rough: GroundPath,
     start: int,
     heading: Vectors,
-    build: Build,
+    dimensions: Dimensions,
     steered: bool = False,
 ) -> SmoothedPath:
     """`start` is the index of the walker's first point."""
-    radius = build.smoothing / (SPACING * build.leg)
-    up = ground.up_at(trail.points)
-    height = running_sum(ground.rise(trail.points[:-1], trail.points[1:]))
-    points = trail.points + up * (blur(height, radius, extend=True) - height)[:, None]
+    radius = dimensions.smoothing / (SPACING * dimensions.scale)
+    up = ground.up_at(rough.points)
+    height = running_sum(ground.rise(rough.points[:-1], rough.points[1:]))
+    points = rough.points + up * (blur(height, radius, extend=True) - height)[:, None]
     # Steering was timed by the length of the rough trail, and must stay in step with it.
     distance = (
-        blur(arc_length(trail.points), radius, extend=True) if steered else arc_length(points)
+        blur(arc_length(rough.points), radius, extend=True) if steered else arc_length(points)
     )
     distance -= distance[start]
 
-    onward = tangent_part(slope_of(trail.points), up)
-    onward = hold(unit(onward), length(onward) > 1e-6 * build.leg, heading)
+    onward = tangent_part(slope_of(rough.points), up)
+    onward = hold(unit(onward), length(onward) > 1e-6 * dimensions.scale, heading)
     turn = running_sum(angle_about(onward[:-1], onward[1:], unit(up[:-1] + up[1:])))
     turn -= turn[start]
     straight_on = rotations.rotate(rotations.from_axis_angle(up, -turn), onward)
 
-    climb = slope_of(height) / np.maximum(slope_of(_level_length(trail.points, up)), 1e-12)
+    climb = slope_of(height) / np.maximum(slope_of(_level_length(rough.points, up)), 1e-12)
     left = cross(up, onward)
-    lean = onward * climb[:, None] + left * _camber(ground, trail, up, left, build)[:, None]
+    lean = onward * climb[:, None] + left * _camber(ground, rough, up, left, dimensions)[:, None]
     normal = unit(up - tangent_part(blur(lean, radius), up))
-    hazards = _hazards(ground, trail, up, normal, build)
+    hazards = _hazards(ground, rough, up, normal, dimensions)
     places = [(text, float(distance[run.start])) for text, flags in hazards for run in runs(flags)]
     return SmoothedPath(distance, points, up, normal, straight_on, turn, places)
 
@@ -93,11 +93,13 @@ def _level_length(points: Vectors, up: Vectors) -> Floats:
     return running_sum(length(tangent_part(points[1:] - points[:-1], unit(up[:-1] + up[1:]))))
 
 
-def _camber(ground: Ground, trail: GroundPath, up: Vectors, left: Vectors, build: Build) -> Floats:
+def _camber(
+    ground: Ground, rough: GroundPath, up: Vectors, left: Vectors, dimensions: Dimensions
+) -> Floats:
     """The ground's slope up to the left."""
-    aside = left * max(build.half_width, 0.15 * build.leg)
-    reach = build.leg + 2 * build.half_width
-    sides = side_by_side([trail.points + aside, trail.points - aside])
+    aside = left * max(dimensions.half_width, 0.15 * dimensions.scale)
+    reach = dimensions.scale + 2 * dimensions.half_width
+    sides = side_by_side([rough.points + aside, rough.points - aside])
     on_left, on_right = ground.height_over(sides, up[:, None], reach).T
     found = np.isfinite(on_left) & np.isfinite(on_right)
     drop = np.where(found, on_right, 0.0) - np.where(found, on_left, 0.0)
@@ -105,19 +107,21 @@ def _camber(ground: Ground, trail: GroundPath, up: Vectors, left: Vectors, build
 
 
 def _hazards(
-    ground: Ground, trail: GroundPath, up: Vectors, normal: Vectors, build: Build
+    ground: Ground, rough: GroundPath, up: Vectors, normal: Vectors, dimensions: Dimensions
 ) -> list[tuple[str, Flags]]:
-    cliff = trail.cliff | (dot(normal, up) < _STEEPEST)
-    waist = trail.points + up * (0.65 * build.leg)
+    cliff = rough.cliff | (dot(normal, up) < _STEEPEST)
+    waist = rough.points + up * (0.65 * dimensions.scale)
     ahead = slope_of(waist)
-    reach = np.minimum(length(ahead), 4 * SPACING * build.leg)
+    reach = np.minimum(length(ahead), 4 * SPACING * dimensions.scale)
     wall = ground.cast(waist, unit(ahead), float(reach.max())) <= reach
     cliff |= wall
-    roof = np.isfinite(ground.cast(waist, up, max(build.height - 0.65 * build.leg, 0.0)))
+    roof = np.isfinite(
+        ground.cast(waist, up, max(dimensions.height - 0.65 * dimensions.scale, 0.0))
+    )
     near_cliff = blur(1.0 * cliff, 1 / SPACING) > 0
     first_of_cliff = cliff & ~np.roll(near_cliff, int(1 / SPACING) + 1)
     return [
-        ("the route crosses a hole in the ground", trail.hole),
+        ("the route crosses a hole in the ground", rough.hole),
         ("the route meets a cliff or a wall", first_of_cliff),
         ("the route passes under an overhang that is too low", roof & ~near_cliff),
     ]

@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.character.gait.gait import Gait
-from ...core.character.gait.rig import Shoes, outermost
+from ...core.character.clips.clip import Gait
+from ...core.character.rig.skinning import FootSkin, outermost
 from ...core.math.arrays import Floats, Indices, Vectors
 from ...core.math.rotation_modes import from_channels
 from ...core.math.transforms import Transforms, moved_cloud
@@ -27,21 +27,23 @@ def read_feet(
     """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
     gait = motion.gait
     assert gait is not None
-    if not gait.shoes or not _only_the_walk_moves(reader, walker, gait, gait.shoes):
-        return feet_on_stage(reader, walker, gait, frames)
+    if not gait.foot_skin or not _only_the_walk_moves(reader, walker, gait, gait.foot_skin):
+        return feet_in_blender(reader, walker, gait, frames)
     first, last = (frames[[0, -1]] - motion.timeline.first).astype(int)
     rows, keyed = slice(first, last + 1), {}
-    for node in gait.shoes.nodes[1:]:
+    for node in gait.foot_skin.nodes[1:]:
         if bone := motion.bones.get(gait.skeleton.names[node]):
             rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
             keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
-    return gait.shoes.worn(keyed, motion.world[rows]), True
+    return gait.foot_skin.posed(keyed, motion.world[rows]), True
 
 
-def _only_the_walk_moves(reader: SceneReader, walker: Object, gait: Gait, shoes: Shoes) -> bool:
+def _only_the_walk_moves(
+    reader: SceneReader, walker: Object, gait: Gait, foot_skin: FootSkin
+) -> bool:
     return (
         walker.data.pose_position == "POSE"
-        and keyed_bones(walker, gait).intersection(shoes.nodes).issubset(gait.keyed)
+        and keyed_bones(walker, gait).intersection(foot_skin.nodes).issubset(gait.keyed)
         and not any(map(_moves_by_itself, reader.character(walker).members))
     )
 
@@ -51,7 +53,7 @@ def _moves_by_itself(obj: Object) -> bool:
     return bool(obj.constraints or (data and (data.action or data.drivers or data.nla_tracks)))
 
 
-def feet_on_stage(
+def feet_in_blender(
     reader: SceneReader, walker: Object, gait: Gait, frames: Floats
 ) -> tuple[list[Vectors], bool]:
     """As `read_feet`, for any character, but only as quickly as Blender changes frame."""

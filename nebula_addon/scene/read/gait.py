@@ -7,10 +7,10 @@ from weakref import WeakValueDictionary
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.character.gait.analysis import Brief, analyse
-from ...core.character.gait.gait import Gait
-from ...core.character.gait.rig import shoes_of
-from ...core.character.gait.skeleton import Clip
+from ...core.character.analysis import AnalysisInput, analyse
+from ...core.character.clips.clip import Gait
+from ...core.character.rig.skeleton import SourceClip
+from ...core.character.rig.skinning import foot_skin_of
 from ...core.errors import setting_error
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, UP, nearest_axis
@@ -21,7 +21,7 @@ from ..properties import settings
 from ..properties.motions.walk import CLIPS
 from ..reader import SceneReader
 from ..rigs.characters import Character
-from ..rigs.evaluator import ScratchRigEvaluator, puppet_of
+from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 
 _Gaits = MutableMapping[Hashable, Gait]
 
@@ -61,12 +61,14 @@ def proportions(holder: Object, own_world: Matrices) -> Vectors:
 def _analysed(
     reader: SceneReader, character: Character, shape: Vectors, ups: list[Vectors]
 ) -> Gait:
-    with puppet_of(character, reader.scene) as evaluator:
-        gait = analyse(evaluator, brief_for(character.holder, evaluator, shape, ups, reader.fps))
-        if not (gait.legs and evaluator.likeness):
+    with rig_evaluator(character, reader.scene) as evaluator:
+        gait = analyse(
+            evaluator, analysis_input(character.holder, evaluator, shape, ups, reader.fps)
+        )
+        if not (gait.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
-        return replace(gait, shoes=shoes_of(evaluator.likeness, gait.foot_of, still))
+        return replace(gait, foot_skin=foot_skin_of(evaluator.verified, gait.foot_of, still))
 
 
 def _names(character: Character, gait: Gait) -> tuple[str, ...]:
@@ -93,9 +95,9 @@ def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
     return hints
 
 
-def brief_for(
+def analysis_input(
     holder: Object, evaluator: ScratchRigEvaluator, shape: Vectors, ups: list[Vectors], fps: float
-) -> Brief:
+) -> AnalysisInput:
     own, skeleton = settings(holder), evaluator.skeleton
     walk = own.walk
     clip, run, idle = (clip_of(holder, evaluator, name, getattr(walk, name)) for name in CLIPS)
@@ -109,7 +111,7 @@ def brief_for(
     if clip and cycle and not clip.first - 1 <= cycle[0] < cycle[1] <= clip.last + 1:
         problem = f"and cycle_end must lie within the clip's frames {clip.first:g} to {clip.last:g}"
         raise setting_error(holder.name, "walk.cycle_start", problem)
-    return Brief(
+    return AnalysisInput(
         clip,
         shape,
         ups,
@@ -126,7 +128,7 @@ def brief_for(
 
 def clip_of(
     holder: Object, evaluator: ScratchRigEvaluator, setting: str, action: Action | None
-) -> Clip | None:
+) -> SourceClip | None:
     clip = evaluator.clip(action)
     if action and clip is None:
         problem = f'"{action.name}" animates no part of this character; choose another clip'

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Vector
 
-from ...core.character.gait.skeleton import HOLDER
+from ...core.character.rig.skeleton import HOLDER
 from ...core.errors import NebulaError
 from ...core.math.arrays import Matrices
 from ...core.math.transforms import Transforms, decompose

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, NlaStrip, Object
 
-from ...core.character.walk.journey import Walk
-from ...core.character.walk.pace import lookahead_frames
+from ...core.character.schedule import lookahead_frames
 from ...core.errors import NebulaError, setting_error
 from ...core.math.arrays import Floats, Matrices, Vectors
 from ...core.math.transforms import invert, moved, moved_cloud, origin
 from ...core.motion import Timeline
-from ...core.path.route import Route
+from ...core.motions.walk.plan import Walk
+from ...core.path.trajectory import Route
 from ...core.world.ground import Ground
 from ..animation import curves
 from ..dependencies import ground_pieces

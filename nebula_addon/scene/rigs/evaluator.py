@@ -9,8 +9,8 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.character.gait.rig import Likeness, likeness_of
-from ...core.character.gait.skeleton import HOLDER, Clip, Skeleton, Skin
+from ...core.character.rig.skeleton import HOLDER, Skeleton, Skin, SourceClip
+from ...core.character.rig.skinning import VerifiedRig, verified_rig
 from ...core.math import rotations
 from ...core.math.arrays import Flags, Floats, Indices, Matrices, Vectors
 from ...core.math.rotation_modes import from_channels, rotation_path
@@ -36,7 +36,7 @@ class _Pick(NamedTuple):
 
 
 @contextmanager
-def puppet_of(character: Character, scene: Scene) -> Iterator["ScratchRigEvaluator"]:
+def rig_evaluator(character: Character, scene: Scene) -> Iterator["ScratchRigEvaluator"]:
     needs = dict.fromkeys([character.holder, *character.parts, *character.meshes], True)
     with scratch_scene(scene, needs, {}) as scratch:
         yield ScratchRigEvaluator(character, scratch)
@@ -74,7 +74,7 @@ class ScratchRigEvaluator:
         self.layered: Flags = self._animated({character.holder: layered})
         self.layered[HOLDER] = False
 
-    def clip(self, action: Action | None) -> Clip | None:
+    def clip(self, action: Action | None) -> SourceClip | None:
         """None for an action that has nothing for this character."""
         found = clip_curves(self._character, action) if action else {}
         animates = self._animated(found)
@@ -90,9 +90,9 @@ class ScratchRigEvaluator:
         first, last = ranges.min(), ranges.max()
         if action.use_frame_range:
             first, last = action.frame_range[:]
-        return Clip(action.name, float(first), float(last), animates)
+        return SourceClip(action.name, float(first), float(last), animates)
 
-    def play(self, clip: Clip | None, frames: Floats) -> Transforms:
+    def play(self, clip: SourceClip | None, frames: Floats) -> Transforms:
         values = [
             {p: np.tile(v, (len(frames), 1)) for p, v in still.items()} for still in self._still
         ]
@@ -114,18 +114,18 @@ class ScratchRigEvaluator:
         )
 
     def pose(self, channels: Transforms) -> Matrices:
-        if self.likeness:
-            return self.likeness.rig.pose(channels)
+        if self.verified:
+            return self.verified.rig.pose(channels)
         self._show_meshes(False)
         return np.array([self._posed(bases) for bases in channels.matrices()])
 
     def skin(self, channels: Transforms) -> Skin:
-        if not (self.likeness and self.likeness.is_true.all()):
-            return self.skin_on_stage(channels)
-        poses = self.likeness.rig.pose(channels)
-        return Skin(poses, self.likeness.rig.skin(poses), self.likeness.owners)
+        if not (self.verified and self.verified.is_true.all()):
+            return self.skin_in_blender(channels)
+        poses = self.verified.rig.pose(channels)
+        return Skin(poses, self.verified.rig.skin(poses), self.verified.owners)
 
-    def skin_on_stage(self, channels: Transforms) -> Skin:
+    def skin_in_blender(self, channels: Transforms) -> Skin:
         picks, poses, points = self._picks, [], []
         self._show_meshes(True)
         for bases in channels.matrices():
@@ -135,14 +135,14 @@ class ScratchRigEvaluator:
         return Skin(np.array(poses), np.array(points).swapaxes(1, 2), owners)
 
     @cached_property
-    def likeness(self) -> Likeness | None:
+    def verified(self) -> VerifiedRig | None:
         """What stands in for Blender, which is slow, where only bones and weights pose the body."""
         skeleton = self.skeleton
         if not skeleton.is_armature or skeleton.constrained.any():
             return None
         weights: list[Floats] = [np.zeros((len(skeleton.names), 0))]
         weights += [pick.weights.shares(len(skeleton.names), pick.owners) for pick in self._picks]
-        return likeness_of(skeleton, np.hstack(weights), self.skin_on_stage)
+        return verified_rig(skeleton, np.hstack(weights), self.skin_in_blender)
 
     def _rest_other_clips(self, channels: set[Channel]) -> None:
         """Bones that another clip has posed go back to rest, whatever frame the scene is on."""

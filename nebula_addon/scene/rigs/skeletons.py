@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ...core.character.gait.skeleton import HOLDER, NO_PARENT, Skeleton
+from ...core.character.rig.skeleton import HOLDER, NO_PARENT, Skeleton
 from ...core.math.arrays import Matrices
 from .. import links
 from ..animation import paths

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
-from ...core.character.gait.limbs import Limb
-from ...core.character.gait.skeleton import subtree
+from ...core.character.rig.limbs import Limb
+from ...core.character.rig.skeleton import subtree
 from ...core.math.arrays import Flags, Floats, Matrices, Vectors
 from ...core.math.curves.key_reduction import Hierarchy, KeyedProperty
 from ...core.math.mounting import Channels

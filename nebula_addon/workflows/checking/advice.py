@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ...core.character.gait.gait import Gait
+from ...core.character.clips.clip import Gait
 from ...core.math.arrays import dot, length, unit
 from ...core.math.transforms import axis_lengths
 from ...core.motion import Motion, Notice

@@ -17,7 +17,7 @@ from ...scene.properties import settings
 from ...scene.read.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves
-from ...scene.rigs.evaluator import puppet_of
+from ...scene.rigs.evaluator import rig_evaluator
 from ...write.crowd_copies import Pattern, discard_unused
 from ..setup.walk import walk_on_planet
 
@@ -81,7 +81,7 @@ def rehearse(scene: Scene, pattern: Pattern, crowd: Object) -> Player:
 
 def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance:
     gait = read_gait(reader, walker, world)
-    with puppet_of(reader.character(walker), reader.scene) as evaluator:
+    with rig_evaluator(reader.character(walker), reader.scene) as evaluator:
         clip = evaluator.clip(settings(walker).walk.action)
         frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
         poses, points, _ = evaluator.skin(evaluator.play(clip, frames))

@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.character.gait.analysis import analyse
-from ...core.character.gait.gait import Gait
+from ...core.character.analysis import analyse
+from ...core.character.clips.clip import Gait
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, FORWARD, nearest_axis
 from ...core.math.transforms import invert, origin, turned
@@ -19,11 +19,11 @@ from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, settings
-from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
+from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.read.walk import no_faces
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
-from ...scene.rigs.evaluator import puppet_of
+from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..preview import live
 from ..upkeep import clips, follow_edits
@@ -129,11 +129,13 @@ def _best_clip(
     shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
-    with puppet_of(character, reader.scene) as evaluator:
-        brief = replace(brief_for(holder, evaluator, shape, ups, reader.fps), run=None, idle=None)
+    with rig_evaluator(character, reader.scene) as evaluator:
+        given = replace(
+            analysis_input(holder, evaluator, shape, ups, reader.fps), run=None, idle=None
+        )
         for action in options[:_MOST_CLIPS_TRIED] or [None]:
             gait = analyse(
-                evaluator, replace(brief, walk=clip_of(holder, evaluator, "action", action))
+                evaluator, replace(given, walk=clip_of(holder, evaluator, "action", action))
             )
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 from nebula_addon import api
-from nebula_addon.core.character.gait.rig import Rig
-from nebula_addon.core.character.walk import walker
+from nebula_addon.core.character.rig.skinning import LinearRig
 from nebula_addon.core.math.arrays import length, unit
+from nebula_addon.core.motions.walk import solve as walk_solve
 from nebula_addon.core.path import ground_path
 from nebula_addon.core.world.ground import Ground
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.evaluate import terrain
 from nebula_addon.scene.read import gait as read_gait
-from nebula_addon.scene.read.feet import feet_on_stage, read_feet
+from nebula_addon.scene.read.feet import feet_in_blender, read_feet
 from nebula_addon.scene.reader import SceneReader
 from nebula_addon.scene.rigs.characters import character_of
-from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, puppet_of
+from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 from nebula_addon.workflows.preview import live
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
@@ -114,11 +114,11 @@ def test_a_plain_rig_is_posed_and_skinned_as_blender_does_it(name):
     on_rough_planet(rig, seconds=1)
     with (
         live.paused(),
-        puppet_of(character_of(rig, bpy.context.scene), bpy.context.scene) as evaluator,
+        rig_evaluator(character_of(rig, bpy.context.scene), bpy.context.scene) as evaluator,
     ):
         channels = evaluator.play(evaluator.clip(rig.nebula.walk.action), np.linspace(1, 20, 7))
-        assert evaluator.likeness.is_true.all()
-        quick, scratch_scene = evaluator.skin(channels), evaluator.skin_on_stage(channels)
+        assert evaluator.verified.is_true.all()
+        quick, scratch_scene = evaluator.skin(channels), evaluator.skin_in_blender(channels)
     size = np.ptp(scratch_scene.points)
     assert quick.points == pytest.approx(scratch_scene.points, abs=1e-5 * size)
     assert quick.poses == pytest.approx(scratch_scene.poses, abs=1e-4)
@@ -156,9 +156,9 @@ def test_the_feet_that_are_measured_are_where_blender_puts_them(scene, monkeypat
     with live.paused():
         result, frames = solve(SceneReader(scene), [rig], 1, 24), np.arange(5.0, 25)
         reader, motion = SceneReader(scene, solved=result), result[rig.name]
-        posed = counted(monkeypatch, Rig, "pose")
+        posed = counted(monkeypatch, LinearRig, "pose")
         quick, _ = read_feet(reader, rig, motion, frames)
-        scratch_scene, _ = feet_on_stage(reader, rig, motion.gait, frames)
+        scratch_scene, _ = feet_in_blender(reader, rig, motion.gait, frames)
     assert change or posed
     for ours, theirs in zip(quick, scratch_scene, strict=True):
         assert length(ours[:, :, None] - theirs[:, None]).min(axis=2).max() < 2e-4
@@ -170,7 +170,7 @@ def test_an_analysis_without_blender_finds_the_same_walk(monkeypatch):
     on_rough_planet(rig, seconds=2)
     api.bake()
     quick = bone_worlds(rig)
-    monkeypatch.setattr(ScratchRigEvaluator, "likeness", None)
+    monkeypatch.setattr(ScratchRigEvaluator, "verified", None)
     api.bake()
     assert_same(bone_worlds(rig), quick)
 
@@ -202,7 +202,7 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
         planet.modifiers["Heightfield"].strength = 0
         planet.data = add_ball(subdivisions=3).data
         key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
-    parties = counted(monkeypatch, walker, "posed_together")
+    parties = counted(monkeypatch, walk_solve, "posed_together")
     with live.paused():
         together = solve(SceneReader(scene), walkers, -5, 48)
         assert [len(given[0]) for given in parties] == [4]

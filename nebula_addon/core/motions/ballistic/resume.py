@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...math.arrays import Vectors, length, share_along
-from ...path.route import Route
+from ...path.trajectory import Route
 from ...world.ground import Ground
 
 _REJOINING = 2.0  # leg lengths

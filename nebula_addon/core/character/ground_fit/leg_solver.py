@@ -1,0 +1,176 @@
+"""Fit the clip's pose to the planted feet: bend the legs, then find the channels to key."""
+
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import (
+    Floats,
+    Matrices,
+    Quaternions,
+    Vectors,
+    columns_of,
+    dot,
+    length,
+    side_by_side,
+    tangent_part,
+    unit,
+)
+from ...math.local_frame import UP
+from ...math.rigid import Rigid
+from ...math.transforms import Transforms, affine, decompose, invert, moved, origin, product, turned
+from ..clips.clip import FlatPose, Gait, Leg
+from ..clips.contacts import bearing
+from ..rig.controls import Control, location_change, turned_by
+from ..rig.skeleton import HOLDER, ancestry
+from .batch import Window
+from .ik import reach_for
+
+_KNEE_FOLLOWS = 0.7
+_Changes = dict[int, Rigid]  # of nodes, in the holder's space
+
+
+class LegSolver:
+    """The pose at each step, in the holder's space, and the channels that give it."""
+
+    def __init__(self, gait: Gait, poses: FlatPose) -> None:
+        self._gait, self._soles = gait, poses.sole
+        self._column = {node: column for column, node in enumerate(gait.nodes)}
+        self._channels = Transforms(poses.location, poses.rotation, poses.scale)
+        nodes = sorted(gait.bearing_nodes | {HOLDER})
+        columns = [self._column[node] for node in nodes]
+        local = Transforms(*(columns_of(v, columns) for v in self._channels)).matrices()
+        self.holder: Matrices = local[:, HOLDER]  # in character space
+        self._poses: dict[int, Matrices] = {HOLDER: affine(np.eye(3), 0 * origin(self.holder))}
+        local = product(poses.joint, local[:, 1:])
+        for index, node in enumerate(nodes[1:]):
+            parent, pose = gait.skeleton.parents[node], local[:, index]
+            self._poses[node] = pose if parent == HOLDER else product(self._poses[parent], pose)
+
+    def cut_to(self, window: Window) -> "LegSolver":
+        """A copy of only these steps, whose legs can be bent."""
+        part = copy(self)
+        part.holder, part._soles = window(self.holder), window(self._soles)
+        part._channels = Transforms(*map(window, self._channels))
+        part._poses = {node: window(pose) for node, pose in self._poses.items()}
+        return part
+
+    def channels(self, nodes: list[int]) -> Transforms:
+        columns = [self._column[node] for node in nodes]
+        return Transforms(*(columns_of(values, columns) for values in self._channels))
+
+    def hip_and_ankle(self, leg: Leg) -> tuple[Vectors, Vectors]:
+        """As the clip has them, in character space."""
+        joints = self._joints(leg)
+        return moved(self.holder, joints[:, 0]), moved(self.holder, joints[:, -1])
+
+    def reach(self, index: int, foot: Rigid, normal: Vectors, longest: Floats) -> None:
+        """Put a leg's foot there, or as near as this span allows. All are in character space."""
+        leg, to_holder = self._gait.legs[index], self._to_holder
+        joints = self._joints(leg)
+        scale = length(turned(to_holder, unit(foot.location - moved(self.holder, joints[:, 0]))))
+        spans = leg.shortest * scale, longest * scale
+        target, turns = self._in_holder(leg, foot)
+        turn = rotations.multiply(target.rotation, rotations.inverse(turns[leg.limb.end]))
+        changes = self._bend(leg, joints, Rigid(turn, target.location), spans)
+        for _ in range(2 if leg.limb.foot is None else 0):
+            place = self._tip_place(index, foot, normal, changes[leg.limb.end])
+            longer = spans[0], spans[1] + length(place - target.location)
+            changes = self._bend(leg, joints, Rigid(turn, place), longer)
+        for control in sorted(leg.controls):
+            change = self._change_for(control, leg, joints, changes)
+            self._key(control, turns[control.node], change, changes)
+
+    def shift(self, offset: Vectors) -> None:
+        """Move the whole body in character space, leaving the holder where it is if it can be."""
+        if not self._gait.roots:
+            self.holder = affine(self.holder[:, :3, :3], origin(self.holder) + offset)
+        for root in self._gait.roots:
+            in_holder = turned(self._to_holder, offset)
+            change = location_change(self._gait.skeleton, root, np.eye(4), in_holder)
+            self._channels.location[:, self._column[root]] += change
+
+    @cached_property
+    def _to_holder(self) -> Matrices:
+        return invert(self.holder)
+
+    def _joints(self, leg: Leg) -> Vectors:
+        heads = [origin(self._poses[node]) for node in leg.limb.chain]
+        return side_by_side([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)])
+
+    def _in_holder(self, leg: Leg, foot: Rigid) -> tuple[Rigid, dict[int, Quaternions]]:
+        """The foot's target, and how the clip turns the leg's end and its controls."""
+        nodes = list({leg.limb.end, *(control.node for control in leg.controls)})
+        matrices = [product(self._to_holder, foot.matrices()), *(self._poses[n] for n in nodes)]
+        target, *turns = decompose(side_by_side(matrices)).rotation.swapaxes(0, 1)
+        return Rigid(target, origin(matrices[0])), dict(zip(nodes, turns, strict=True))
+
+    def _tip_place(self, index: int, foot: Rigid, normal: Vectors, change: Rigid) -> Vectors:
+        """A tip turns with the shin, so it meets the ground a little differently than planned."""
+        limb, sole = self._gait.legs[index].limb, self._soles[:, index]
+        posed = decompose(product(self.holder, product(change.matrices(), self._poses[limb.end])))
+        planned = rotations.rotate(foot.rotation[:, None], sole)
+        actual = rotations.rotate(posed.rotation[:, None], sole)
+        heights = dot(actual, normal[:, None])
+        weights = bearing(heights, 0.004 * limb.length)
+        slide = tangent_part(np.einsum("sp,spi->si", weights, planned - actual), normal)
+        rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
+        return moved(self._to_holder, foot.location + slide + normal * rise[:, None])
+
+    def _bend(
+        self, leg: Leg, joints: Vectors, goal: Rigid, spans: tuple[Floats, Floats]
+    ) -> _Changes:
+        """For a foot that is to turn by the goal's rotation, and to be at its location."""
+        limb, hip, (turn, ankle) = leg.limb, joints[:, 0], goal
+        changes: _Changes = {}
+        if limb.chain:
+            hinges = [
+                turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
+            ]
+            axes = unit(side_by_side(hinges)) if hinges else np.zeros((len(joints), 0, 3))
+            span = np.minimum(np.maximum(length(ankle - hip), spans[0]), spans[1])
+            turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
+            # The knee turns most of the way with a foot that has turned.
+            up, along = unit(turned(self._to_holder, UP)), unit(hip - ankle)
+            yaw = dot(rotations.to_vector(turn), up) * np.maximum(dot(along, up), 0)
+            swivel = rotations.from_axis_angle(along, _KNEE_FOLLOWS * yaw * (limb.foot is not None))
+            heads = hip[:, None] + rotations.rotate(swivel[:, None], placed[:, :-1] - hip[:, None])
+            links = Rigid.about(rotations.multiply(swivel[:, None], turns), joints[:, :-1], heads)
+            for link, node in enumerate(limb.chain):
+                changes[node] = Rigid(links.rotation[:, link], links.location[:, link])
+            ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
+        if limb.foot is not None:
+            changes[limb.foot] = Rigid.about(turn, joints[:, -1], ankle)
+        return changes
+
+    def _change_for(self, control: Control, leg: Leg, joints: Vectors, changes: _Changes) -> Rigid:
+        if control.turns:
+            return changes[control.follows]
+        hip, ankle = joints[:, 0], joints[:, -1]
+        new_ankle = changes[leg.limb.end].moved(ankle)
+        if control.follows == leg.limb.end:
+            return Rigid(rotations.IDENTITY, new_ankle - ankle)
+        # A pole swings with the line from hip to ankle, and so can never cross it.
+        swing = rotations.between(unit(ankle - hip), unit(new_ankle - hip))
+        to_pole = origin(self._poses[control.node]) - hip
+        return Rigid(rotations.IDENTITY, rotations.rotate(swing, to_pole) - to_pole)
+
+    def _key(self, control: Control, posed: Quaternions, change: Rigid, changes: _Changes) -> None:
+        skeleton, node = self._gait.skeleton, control.node
+        column, head = self._column[node], origin(self._poses[node])
+        above = [changes[n] for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
+        if control.turns:
+            turn = change.rotation
+            if above and skeleton.inherits_rotation[node]:
+                turn = rotations.multiply(rotations.inverse(above[-1].rotation), turn)
+            rotation = self._channels.rotation[:, column]
+            rotation[:] = turned_by(rotation, posed, turn)
+        if control.moves:
+            place = above[-1].inverse().moved(change.moved(head)) if above else change.moved(head)
+            parent_pose = self._poses[skeleton.parents[node]]
+            self._channels.location[:, column] += location_change(
+                skeleton, node, parent_pose, place - head
+            )
+        changes.setdefault(node, change)

@@ -1,0 +1,239 @@
+"""From the nodes that tread to whole legs: hip, joints, ankle and sole."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import Floats, Indices, Vectors, angle_between, cross, length, unit
+from ...math.local_frame import RIGHT
+from ...math.transforms import decompose, invert, moved, turned
+from .feet import NoWalkError
+from .figure import Figure
+from .skeleton import HOLDER, Skeleton, ancestry, common_ancestor, subtree
+from .soles import Sole, choose_sole
+
+_STRAIGHT = np.radians(4)
+_ON_FLOOR = 0.05  # of the body's height
+
+
+@dataclass(frozen=True)
+class Limb:
+    chain: tuple[int, ...]  # from the hip down, without the foot; empty for a rigid leg
+    foot: int | None  # None where the chain ends in a tip that cannot be turned
+    detached: tuple[int, ...]  # nodes that follow the leg but are not parented to it
+    sole: Sole
+    tip: Vectors  # the ankle or the tip, in the space of `end`
+    hinges: Vectors  # each inner joint's axis, in the space of the link above
+    bends: Floats  # and its usual angle
+    length: float  # from the hip to the ground
+
+    @property
+    def end(self) -> int:
+        return self.chain[-1] if self.foot is None else self.foot
+
+    @property
+    def hip(self) -> int:
+        return self.chain[0] if self.chain else self.end
+
+
+def find_limbs(
+    skeleton: Skeleton, figure: Figure, treading: list[int], feet: list[int] | None = None
+) -> list[Limb]:
+    """For a figure in character space. `feet` are the user's choice of ankles."""
+    stride = _excursion(figure.cloud(figure.carried_by(treading))).max()
+    parents = _physical_parents(skeleton, figure, treading, stride)
+    groups = _group_by_leg(parents, figure, treading)
+    groups = groups if feet else _bearing_weight(figure, groups)
+    if len(groups) < 2:
+        raise NoWalkError("fewer than two feet touch the ground")
+    trunk = {
+        node
+        for one, other in combinations(groups, 2)
+        for node in ancestry(parents, common_ancestor(parents, [one[0], other[0]]))
+    }
+    limbs = [_limb(skeleton, parents, figure, group, trunk, feet or []) for group in groups]
+    limbs = limbs if feet else _without_arms(figure, limbs)
+    return sorted(limbs, key=lambda limb: limb.end)
+
+
+def _excursion(positions: Vectors) -> Floats:
+    return np.ptp(positions[..., 1], axis=0)
+
+
+def _physical_parents(
+    skeleton: Skeleton, figure: Figure, treading: list[int], stride: float
+) -> Indices:
+    """The hierarchy as it moves: a free foot hangs from the shin that it keeps up with."""
+    parents, heads = skeleton.parents.copy(), figure.heads
+    swings = _excursion(heads) > 0.4 * stride
+    bodies = np.unique(figure.owners)
+    to_body = invert(figure.poses[:, bodies])
+    level = heads[..., 2].mean(axis=0)
+    for node in treading:
+        while node != HOLDER:
+            in_parent = moved(invert(figure.poses[:, parents[node]]), heads[:, node])
+            if swings[node] and _wander(in_parent, figure.poses[0, parents[node]]) > 0.08 * stride:
+                in_body = moved(to_body, heads[:, node, None])
+                wander = _wander(in_body, figure.poses[0, bodies])
+                reach = length(heads[:, bodies] - heads[:, node, None]).mean(axis=0)
+                fits = (level[bodies] > level[node]) & ~subtree(parents, [node])[bodies]
+                fits &= wander < np.minimum(0.2 * reach, 0.08 * stride)
+                if fits.any():
+                    parents[node] = bodies[fits][np.argmin((wander + 0.02 * reach)[fits])]
+            node = int(parents[node])
+    return parents
+
+
+def _wander(local: Vectors, pose: Floats) -> Floats:
+    """How far a point strays from its mean place in a node's space, in the figure's units."""
+    return length(turned(pose, local - local.mean(axis=0))).mean(axis=0)
+
+
+def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list[list[int]]:
+    sweeps = {node: figure.middle(figure.carried_by([node]))[:, 1] for node in treading}
+
+    def share_a_leg(one: int, other: int) -> bool:
+        """Toes swing together from where they fork. Legs fork at hips, which do not swing."""
+        fork = common_ancestor(parents, [one, other])
+        if fork in (one, other):
+            return True
+        branches = [
+            line[line.index(fork) + 1] for line in (ancestry(parents, n) for n in (one, other))
+        ]
+        sweep = np.ptp(sweeps[one])
+        together = np.ptp(sweeps[one] - sweeps[other]) < 0.6 * sweep
+        return bool(together and _excursion(figure.heads[:, branches]).min() > 0.4 * sweep)
+
+    groups: list[list[int]] = []
+    for node in treading:
+        if group := next((group for group in groups if share_a_leg(node, group[0])), None):
+            group.append(node)
+        else:
+            groups.append([node])
+    return groups
+
+
+def _bearing_weight(figure: Figure, groups: list[list[int]]) -> list[list[int]]:
+    """A foot stays on the floor for a while. A low hand or a hem only brushes it."""
+    lows = np.array([figure.lowest(group) for group in groups])
+    floor = np.percentile(lows.min(axis=0), 30)
+    down = np.mean(lows < floor + _ON_FLOOR * figure.height, axis=1)
+    return [group for group, share in zip(groups, down, strict=True) if share > 0.45 * down.max()]
+
+
+def _without_arms(figure: Figure, limbs: list[Limb]) -> list[Limb]:
+    """What hangs from far above the hips is a leg only if it is down for much of the time."""
+    lows = np.array([limb.sole.of(figure)[..., 2].min(axis=1) for limb in limbs])
+    hips = np.array([figure.heads[:, limb.hip, 2].mean() for limb in limbs]) - lows.min()
+    down = np.mean(lows < lows.min(axis=1, keepdims=True) + _ON_FLOOR * figure.height, axis=1)
+    is_leg = (hips < 1.5 * np.sort(hips)[1]) | (down > 0.35)
+    return [limb for limb, keep in zip(limbs, is_leg, strict=True) if keep]
+
+
+def _limb(
+    skeleton: Skeleton,
+    parents: Indices,
+    figure: Figure,
+    group: list[int],
+    trunk: set[int],
+    feet: list[int],
+) -> Limb:
+    ends = [n for n in group if subtree(parents, [n])[group].sum() == 1]
+    path = [node for node in ancestry(parents, common_ancestor(parents, ends)) if node not in trunk]
+    if not path:
+        raise NoWalkError("the feet have no legs of their own")
+    path = _from_hip(figure, path, int(parents[path[0]]))
+    floor = figure.lowest(group).min()
+    heights = figure.heads[:, path, 2].min(axis=0) - floor
+    span = float(length(np.diff(figure.heads[0, path], axis=0)).sum() + max(heights[-1], 0))
+    chosen = [node for node in path if node in feet]
+    path = _without_twist_bones(figure, path, span, keep=chosen)
+    foot = chosen[0] if chosen else _ankle(figure, parents, path, floor, span)
+    chain = path[: path.index(foot)] if foot is not None else path
+    end = chain[-1] if foot is None else foot
+    carried = subtree(parents, [end])
+    heel = np.isin(figure.owners, chain[-1:]) & figure.has_skin
+    heel &= figure.levels.min(axis=0) < floor + 0.02 * figure.height
+    points = np.flatnonzero(carried[figure.owners] | heel)
+    tip = np.zeros(3) if foot is not None else _tip(figure, points, end)
+    carried[chain] = True
+    detached = np.flatnonzero(carried & (parents != skeleton.parents))
+    hinges, bends = _hinges(figure, chain, moved(figure.poses[:, end], tip))
+    if foot is not None:
+        joints = figure.heads[:, [*chain, foot]]
+        span = float(length(np.diff(joints[0], axis=0)).sum() + joints[:, -1, 2].min() - floor)
+    span = max(span, figure.height / 10)  # feet that float free have no leg to measure
+    return Limb(
+        tuple(chain),
+        foot,
+        tuple(map(int, detached)),
+        choose_sole(figure, points),
+        tip,
+        hinges,
+        bends,
+        span,
+    )
+
+
+def _from_hip(figure: Figure, path: list[int], trunk: int) -> list[int]:
+    """Drop the pelvis and shoulder bones at the top, which hardly swing."""
+    turns = decompose(invert(figure.poses[:, [trunk]]) @ figure.poses[:, path]).rotation
+    swing = length(rotations.to_vector(rotations.multiply(turns, rotations.inverse(turns[0]))))
+    swing = np.ptp(swing, axis=0)
+    if swing.max() < _STRAIGHT:
+        return path[-1:]
+    return path[int(np.argmax(swing >= min(0.3 * swing.max(), np.radians(15)))) :]
+
+
+def _without_twist_bones(
+    figure: Figure, path: list[int], span: float, keep: list[int]
+) -> list[int]:
+    """Drop nodes that only divide a straight link, or that sit on the joint before."""
+    heads = figure.heads
+    apart = [path[0]]
+    for node in path[1:]:
+        if node in keep or length(heads[0, node] - heads[0, apart[-1]]) > 0.02 * span:
+            apart.append(node)
+    links = np.diff(heads[:, apart], axis=1)
+    bends = angle_between(links[:, :-1], links[:, 1:]).max(axis=0, initial=0.0)
+    straight = {node for node, bend in zip(apart[1:-1], bends, strict=True) if bend < _STRAIGHT}
+    jointed = [node for node in apart if node in keep or node not in straight]
+    return jointed if len(jointed) > 2 else apart
+
+
+def _ankle(
+    figure: Figure, parents: Indices, path: list[int], floor: float, span: float
+) -> int | None:
+    """The first node under the knee that is low, or that stands on a broad sole."""
+    if len(path) == 1:
+        return path[0]
+    for index in range(min(2, len(path) - 1), len(path)):
+        points = figure.cloud(np.flatnonzero(subtree(parents, [path[index]])[figure.owners]))
+        if not points.size:
+            break
+        height = figure.heads[:, path[index], 2].min() - floor
+        flattest = points[np.argmin(points[..., 2].mean(axis=1))]
+        sole = flattest[flattest[:, 2] < flattest[:, 2].min() + 0.05 * span]
+        if height < 0.25 * span or (index > 1 and length(np.ptp(sole, axis=0)) > 0.7 * height):
+            return path[index]
+    return None
+
+
+def _tip(figure: Figure, points: Indices, end: int) -> Vectors:
+    cloud = figure.cloud(points)
+    lowest = cloud[np.arange(len(cloud)), np.argmin(cloud[..., 2], axis=1)]
+    down = lowest[:, 2] <= np.median(lowest[:, 2])
+    return moved(invert(figure.poses[down, end]), lowest[down]).mean(axis=0)
+
+
+def _hinges(figure: Figure, chain: list[int], ankle: Vectors) -> tuple[Vectors, Floats]:
+    links = unit(np.diff(np.concatenate([figure.heads[:, chain], ankle[:, None]], axis=1), axis=1))
+    upper, lower = links[:, :-1], links[:, 1:]
+    # A knee that the clip never bends is taken to point forward.
+    normals = cross(upper, lower) - 0.01 * RIGHT
+    poses = figure.poses[:, chain[:-1]]
+    handedness = np.sign(np.linalg.det(poses))[..., None]
+    hinges = unit((unit(turned(invert(poses), normals)) * length(normals)[..., None]).mean(axis=0))
+    return hinges * handedness[0], np.maximum(angle_between(upper, lower).mean(axis=0), 0.05)

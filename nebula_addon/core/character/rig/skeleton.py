@@ -1,0 +1,84 @@
+"""What the analysis knows of a character: a tree of nodes, and a puppet that poses it.
+
+A node is a bone, or an object of a character that has no armature. Node 0 is the *holder*, the
+object with the settings, and poses are given in its space.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors
+from ...math.transforms import Transforms
+
+HOLDER = 0
+NO_PARENT = -1
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """One entry a node in each field. Parents come before their children."""
+
+    names: tuple[str, ...]
+    parents: Indices
+    rotation_modes: tuple[str, ...]
+    movable: Flags  # its location channels have an effect
+    location_axes: Matrices  # from those channels to its parent's space
+    inherits_rotation: Flags
+    deforms: Flags
+    constrained: Flags  # more than its parent and its channels poses it
+    reads: tuple[tuple[int, ...], ...]  # the nodes that those constraints look at
+    poles: Flags  # an IK solver points a knee at it
+    tips: Vectors  # the far end of a last bone in its own space, or zero
+    is_armature: bool
+
+
+@dataclass(frozen=True)
+class SourceClip:
+    name: str
+    first: float
+    last: float
+    animates: Flags  # one a node
+
+
+class Skin(NamedTuple):
+    poses: Matrices  # (samples, nodes, 4, 4)
+    points: Vectors  # (samples, points, 3): vertices, or none for a bare skeleton
+    owners: Indices  # the node that carries each point
+
+
+class RigEvaluator(Protocol):
+    """Evaluates the character as Blender does, constraints and skinning included."""
+
+    @property
+    def skeleton(self) -> Skeleton: ...
+
+    def play(self, clip: SourceClip | None, frames: Floats) -> Transforms:
+        """Every node's channels at these frames of a clip."""
+
+    def pose(self, channels: Transforms) -> Matrices: ...
+
+    def skin(self, channels: Transforms) -> Skin: ...
+
+
+def ancestry(parents: Indices, node: int) -> list[int]:
+    """From the holder down to `node`."""
+    path = []
+    while node != NO_PARENT:
+        path.append(node)
+        node = int(parents[node])
+    return path[::-1]
+
+
+def subtree(parents: Indices, roots: Sequence[int]) -> Flags:
+    inside = np.isin(np.arange(len(parents)), roots)
+    while (grown := inside | (inside[parents] & (parents != NO_PARENT))).sum() > inside.sum():
+        inside = grown
+    return inside
+
+
+def common_ancestor(parents: Indices, nodes: Sequence[int]) -> int:
+    paths = [ancestry(parents, node) for node in nodes]
+    return [level[0] for level in zip(*paths, strict=False) if len(set(level)) == 1][-1]

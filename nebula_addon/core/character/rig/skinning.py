@@ -1,0 +1,130 @@
+"""A plain armature and its skin, posed as Blender poses them but for many frames at once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors, length, unit
+from ...math.transforms import Transforms, invert, origin, product
+from .skeleton import HOLDER, Skeleton, Skin, ancestry
+
+# Only a foot's outermost points can touch the ground.
+_DIRECTIONS = unit(np.random.default_rng(0).normal(size=(400, 3)))
+_UNMOVED = np.eye(4)
+_TOLERANCE = 1e-4  # of the character's size
+
+
+@dataclass(frozen=True)
+class LinearRig:
+    """One entry a node, parents first. Its points are skinned linearly."""
+
+    parents: Indices
+    rest: Matrices  # in the holder's space
+    movable: Flags
+    points: Vectors  # at rest
+    weights: Floats  # (nodes, points)
+
+    def pose(self, channels: Transforms, holder: Matrices = _UNMOVED) -> Matrices:
+        """Shaped (samples, nodes, 4, 4)."""
+        local = channels._replace(location=channels.location * self.movable[:, None]).matrices()
+        local = product(self._rest_in_parent, local)
+        local[:, HOLDER] = holder
+        for node, parent in enumerate(self.parents.tolist()[1:], start=1):
+            local[:, node] = product(local[:, parent], local[:, node])
+        return local
+
+    def skin(self, poses: Matrices) -> Vectors:
+        """Shaped (samples, points, 3), in the space of the poses."""
+        nodes, shares = self._shares
+        rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
+        return (shares.T @ rows).T
+
+    @cached_property
+    def _rest_in_parent(self) -> Matrices:
+        return invert(self.rest[self.parents]) @ self.rest
+
+    @cached_property
+    def _shares(self) -> tuple[Indices, Floats]:
+        """The nodes that carry any point, and each point in each one's space, times its weight."""
+        nodes = np.flatnonzero(self.weights.any(axis=1))
+        shares = invert(self.rest[nodes]) @ np.vstack([self.points.T, np.ones(len(self.points))])
+        shares *= self.weights[nodes, None]
+        return nodes, shares.reshape(4 * len(nodes), len(self.points))
+
+    def cut_to(self, rows: Indices) -> tuple["LinearRig", list[int]]:
+        """Only these points, with the nodes that move them, which are returned too."""
+        weights = self.weights[:, rows]
+        moving = np.flatnonzero(weights.any(axis=1)).tolist()
+        nodes = sorted({node for end in moving for node in ancestry(self.parents, end)})
+        parents = np.searchsorted(nodes, self.parents[nodes])
+        parts = self.rest[nodes], self.movable[nodes], self.points[rows], weights[nodes]
+        return LinearRig(parents, *parts), nodes
+
+
+class VerifiedRig(NamedTuple):
+    """A rig whose bones were seen to move as the character's do."""
+
+    rig: LinearRig
+    owners: Indices  # the node that carries each point
+    is_true: Flags  # for each point, whether it did too
+
+
+def verified_rig(
+    skeleton: Skeleton, weights: Floats, skin: Callable[[Transforms], Skin]
+) -> VerifiedRig | None:
+    """Take the rest pose from `skin`, and hold the rig to it with every channel disturbed.
+
+    That finds whatever else has a say: bendy bones, Preserve Volume, modifiers, inheritance.
+    """
+    count = len(skeleton.names)
+    unmoved = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
+    (rest,), (points,), owners = skin(Transforms(*(np.tile(v, (1, count, 1)) for v in unmoved)))
+    rig = LinearRig(skeleton.parents, rest, skeleton.movable, points, weights)
+    size = float(np.ptp(np.vstack([origin(rest), points]), axis=0).max())
+    move, turn, stretch = np.random.default_rng(0).uniform(-1, 1, (3, 1, count, 3))
+    trial = Transforms(0.05 * size * move, rotations.from_vector(0.4 * turn), 1 + 0.1 * stretch)
+    seen, poses = skin(trial), rig.pose(trial)
+    if not (np.abs(poses - seen.poses) <= _TOLERANCE * np.array([1, 1, 1, size])).all():
+        return None
+    return VerifiedRig(rig, owners, length(rig.skin(poses) - seen.points)[0] <= _TOLERANCE * size)
+
+
+class FootSkin(NamedTuple):
+    """The outermost points of the feet, to measure a finished walk by."""
+
+    rig: LinearRig
+    nodes: list[int]  # of the skeleton
+    still: Transforms  # their channels where nothing keys them
+    feet: Indices  # of each point
+
+    def posed(self, keyed: Mapping[int, Transforms], holder: Matrices) -> list[Vectors]:
+        """Each foot's (frames, points, 3), for a holder that is placed so on each frame."""
+        channels = Transforms(
+            *(values.T[..., None].repeat(len(holder), 2).T for values in self.still)
+        )
+        for column, node in enumerate(self.nodes):
+            for values, own in zip(channels, keyed.get(node, ()), strict=False):
+                values[:, column] = own
+        points = self.rig.skin(self.rig.pose(channels, holder))
+        return np.split(points, np.flatnonzero(np.diff(self.feet)) + 1, axis=1)
+
+
+def outermost(points: Vectors, feet: Indices) -> Indices:
+    """The rows of each foot's outline. A negative foot is none."""
+    each = [np.flatnonzero(feet == foot) for foot in np.unique(feet[feet >= 0])]
+    outlines = [rows[np.unique(np.argmax(_DIRECTIONS @ points[rows].T, axis=1))] for rows in each]
+    return np.concatenate([np.zeros(0, np.intp), *outlines])
+
+
+def foot_skin_of(verified: VerifiedRig, foot_of: Indices, still: Transforms) -> FootSkin | None:
+    """`foot_of` has an entry for each node. None unless every foot has a skin that is true."""
+    feet = foot_of[verified.owners]
+    rows = outermost(verified.rig.points, feet)
+    if len(np.unique(feet[rows])) <= foot_of.max() or not verified.is_true[rows].all():
+        return None
+    rig, nodes = verified.rig.cut_to(rows)
+    return FootSkin(rig, nodes, Transforms(*(values[nodes] for values in still)), feet[rows])

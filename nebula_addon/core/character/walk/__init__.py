@@ -1,1 +1,0 @@
-"""Carry a gait along a route, with its feet planted."""

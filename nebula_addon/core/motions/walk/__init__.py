@@ -1,0 +1,1 @@
+"""Walkers, with or without jumps, through the character pipeline."""

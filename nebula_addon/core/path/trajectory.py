@@ -1,0 +1,230 @@
+"""Where the walker is, and which way it faces, at each step of time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import setting_error
+from ..math import rotations
+from ..math.arrays import Floats, Quaternions, Vectors, angle_about, length, tangent_part, unit
+from ..math.local_frame import forward_of, right_of, up_of
+from ..math.signals import blur, integral, runs, sample
+from ..world.ground import Ground
+from .control_polyline import even_polyline
+from .detours import lap_from
+from .ground_path import SPACING, GroundPath, follow, ground_under, wander
+from .smoothed_path import Dimensions, SmoothedPath, smooth_path
+
+_LONGEST = 50_000  # leg lengths
+
+
+@dataclass(frozen=True)
+class Route:
+    kind: str = "AROUND"
+    points: Vectors | None = None  # the target, curve or keyed path, in the planet's frame
+    closed: bool = False
+    key_marks: Floats | None = None  # the points that are keys, and when each is to be reached
+    key_steps: Floats | None = None
+    loop: bool = False
+
+
+@dataclass(frozen=True)
+class Traveller:
+    """A walker about to set off. Lengths are in its own units, and time is in frames."""
+
+    name: str
+    ground: Ground
+    dimensions: Dimensions
+    position: Vectors
+    frame: Quaternions
+    steps: Floats  # whole frames from time zero; they begin before it
+    speed: Floats
+    turn_rate: Floats
+    fps: float
+
+    def total(self, rate: Floats) -> Floats:
+        summed = integral(rate, 1.0)
+        return summed - summed[int(-self.steps[0])]
+
+
+class Trajectory(NamedTuple):
+    """Where it is on each step."""
+
+    position: Vectors
+    up: Vectors
+    normal: Vectors
+    heading: Vectors
+
+
+class Passage(NamedTuple):
+    path: SmoothedPath
+    distance: Floats  # along it, on each step
+    stations: Trajectory
+    lap_frames: int | None
+
+
+def lay_on_ground(traveller: Traveller, route: Route) -> Passage:
+    ground, distance = traveller.ground, traveller.total(traveller.speed)
+    _check_length(traveller, float(distance[-1]))
+    first = route.points[0] if route.points is not None and route.kind != "TARGET" else None
+    start, heading = _set_down(traveller, traveller.position if first is None else first)
+    lap_frames = None
+    if route.loop and route.kind == "AROUND":
+        if (lap := lap_from(ground, start, heading, traveller.dimensions.scale)) is None:
+            problem = "is on, but the way straight on never comes back; follow a cyclic curve"
+            raise setting_error(traveller.name, "walk.loop", problem)
+        route = replace(route, points=lap, closed=True)
+    if route.points is None:
+        turn = traveller.total(traveller.turn_rate) * (route.kind == "STEER")
+        path = _free_path(traveller, start, heading, distance, turn)
+        turn = turn - _first_turn(path, heading, ground)
+    else:
+        path, distance, lap_frames = _through_points(traveller, route, route.points, start, heading)
+        turn = blur(path.at(path.turn, distance), 0.25 * traveller.fps, extend=True)
+    along = np.concatenate([path.points, path.straight_on, path.normal], axis=1)
+    position, straight_on, normal = np.split(path.at(along, distance), 3, axis=1)
+    up = ground.up_at(position)
+    straight_on = unit(tangent_part(straight_on, up))
+    facing = rotations.rotate(rotations.from_axis_angle(up, turn), straight_on)
+    return Passage(path, distance, Trajectory(position, up, unit(normal), facing), lap_frames)
+
+
+def _first_turn(path: SmoothedPath, heading: Vectors, ground: Ground) -> float:
+    """How far a steered track has already turned from the walker's own heading as it starts."""
+    start = int(np.searchsorted(path.distance, 0.0))
+    return float(angle_about(heading, path.straight_on[start], ground.up_at(path.points[start])))
+
+
+def _check_length(traveller: Traveller, distance: float) -> None:
+    if distance > _LONGEST * traveller.dimensions.scale:
+        problem = f"is over {_LONGEST:,} leg lengths long; shorten it, or lower walk.speed"
+        raise setting_error(traveller.name, "walk.route", problem)
+
+
+def _set_down(traveller: Traveller, position: Vectors) -> tuple[Vectors, Vectors]:
+    """The ground under a point, and the walker's heading once it is stood upright there."""
+    ground, own_up = traveller.ground, up_of(traveller.frame)
+    # At a centre or on an axis there is no vertical, so the walker's own axes choose one.
+    nudge = (-1e-3 if ground.inverted else 1e-3) * traveller.dimensions.scale
+    axes = own_up, right_of(traveller.frame), forward_of(traveller.frame)
+    places = [position + nudge * axis for axis in axes]
+    if not ground.is_ball or length(position) >= abs(nudge):
+        places.insert(0, position)
+    start = next((s for p in places if (s := ground_under(ground, p)) is not None), None)
+    if start is None:
+        problem = "has no ground under the start of the route; move the start over its surface"
+        raise setting_error(traveller.name, "walk.planet", problem)
+    upright = rotations.between(own_up, ground.up_at(start), right_of(traveller.frame))
+    return start, rotations.rotate(upright, forward_of(traveller.frame))
+
+
+def _margin(dimensions: Dimensions) -> float:
+    """Enough track past either end that smoothing cannot tell where it stops, even if steep."""
+    return 7 * dimensions.smoothing
+
+
+def _free_path(
+    traveller: Traveller, start: Vectors, heading: Vectors, distance: Floats, turn: Floats
+) -> SmoothedPath:
+    ground, dimensions = traveller.ground, traveller.dimensions
+    steered = bool(turn.any())
+    # Round a tight bend of the ground, steps fall a little short.
+    reach = distance[-1] if steered else 1.05 * distance[-1]
+    span = _margin(dimensions) - distance[0], _margin(dimensions) + reach
+    turn_by = _steering(distance, turn) if steered else None
+    rough, first = wander(ground, start, heading, span, dimensions.scale, turn_by)
+    return smooth_path(ground, rough, first, heading, dimensions, steered)
+
+
+def _steering(distance: Floats, turn: Floats) -> Callable[[float], float]:
+    """The turn made by each distance gone. Past the end the last curve goes on."""
+    moving = int(np.argmax(distance)) + 1
+    last_step = distance[-1] - distance[-2]
+    curvature = (turn[-1] - turn[-2]) / last_step if last_step > 0 else 0.0
+
+    def turn_by(gone: float) -> float:
+        within = np.interp(gone, distance[:moving], turn[:moving])
+        return float(within + curvature * max(gone - distance[-1], 0))
+
+    return turn_by
+
+
+def _through_points(
+    traveller: Traveller, route: Route, points: Vectors, start: Vectors, heading: Vectors
+) -> tuple[SmoothedPath, Floats, int | None]:
+    ground, dimensions, distance = (
+        traveller.ground,
+        traveller.dimensions,
+        traveller.total(traveller.speed),
+    )
+    points = np.concatenate([start[None], points]) if route.kind == "TARGET" else points
+    _check_length(traveller, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
+    polyline = even_polyline(
+        ground, points, route.closed, start, heading, dimensions.scale, route.key_marks
+    )
+    rough = follow(ground, start, polyline.points, dimensions.scale)
+    if len(rough.points) > 1:
+        heading = unit(tangent_part(rough.points[1] - start, ground.up_at(start)))
+    if route.closed and len(rough.points) > 2:
+        return _laps(traveller, rough, heading, route.loop)
+    back, first = wander(
+        ground, start, heading, (_margin(dimensions) - distance[0], 0), dimensions.scale
+    )
+    rough = GroundPath._make(
+        np.concatenate([b[:first], t]) for b, t in zip(back, rough, strict=True)
+    )
+    path = smooth_path(ground, rough, first, heading, dimensions)
+    if route.key_marks is not None and route.key_steps is not None:
+        stops = np.interp(route.key_marks, polyline.marks, path.distance[first:])
+        places = sample(points, route.key_marks)
+        waits = length(np.diff(places, axis=0, prepend=np.inf)) < 1e-4 * dimensions.scale
+        for wait in runs(waits):
+            stops[wait.start - 1 : wait.stop] = stops[wait.start - 1 : wait.stop].mean()
+        return path, _on_time(traveller, route.key_steps, stops), None
+    return path, _stopping(distance, float(path.distance[-1]), 0.5 * dimensions.scale), None
+
+
+def _laps(
+    traveller: Traveller, lap: GroundPath, heading: Vectors, loop: bool
+) -> tuple[SmoothedPath, Floats, int | None]:
+    dimensions, distance = traveller.dimensions, traveller.total(traveller.speed)
+    count = len(lap.points) - 1
+    # On a low part of the planet, points lie closer together than they do on the guide.
+    least = float(length(np.diff(lap.points, axis=0)).mean()) / 3
+    before = int((_margin(dimensions) - distance[0]) / min(least, SPACING * dimensions.scale))
+    after = max(int(distance[-1] / least), count) + before
+    around = np.arange(-before, after) % count
+    path = smooth_path(
+        traveller.ground, GroundPath._make(v[around] for v in lap), before, heading, dimensions
+    )
+    if not loop or not traveller.speed[0]:
+        return path, distance, None
+    lap_length = path.distance[before + count]
+    lap_frames = max(round(lap_length / traveller.speed[0]), 1)
+    return path, traveller.steps * lap_length / lap_frames, lap_frames
+
+
+def _stopping(distance: Floats, end: float, braking: float) -> Floats:
+    """Slow down evenly over the last `braking` of the way."""
+    braking = min(braking, end)
+    if braking <= 0:
+        return np.zeros_like(distance)
+    to_go = np.clip(end + braking - distance, 0, None)
+    return np.where(distance < end - braking, distance, end - to_go**2 / (4 * braking))
+
+
+def _on_time(traveller: Traveller, key_steps: Floats, stops: Floats) -> Floats:
+    """Reach each key on its frame, at an even speed from the one before."""
+    ease = int(0.2 * traveller.fps)
+    key_steps = key_steps.copy()
+    # Where it stops it arrives a little early, so that the easing is over on the key's frame.
+    halts = np.diff(stops, append=stops[-1]) == 0
+    key_steps[1:] -= halts[1:] * np.minimum(ease, np.diff(key_steps) / 4)
+    distance = np.interp(traveller.steps, key_steps, stops)
+    if len(stops) > 1 and key_steps[0] <= 0:
+        # It is under way at time zero, so its first footprints lie behind it.
+        early = np.minimum(traveller.steps - key_steps[0], 0)
+        distance += early * (stops[1] - stops[0]) / (key_steps[1] - key_steps[0])
+    return blur(distance, ease, extend=True)

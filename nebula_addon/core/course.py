@@ -143,8 +143,8 @@ def _prints(motion: Motion, row: int) -> tuple[Prints, ...]:
         return ()
     size, start = np.cbrt(abs(np.linalg.det(motion.world[row, :3, :3]))), motion.timeline.start
     soles = {
-        foot: _rounded(leg.outline, gait.leg_length) * size
-        for foot, leg in zip(gait.feet, gait.legs, strict=True)
+        foot: _rounded(leg.outline, gait.rig.leg_length) * size
+        for foot, leg in zip(gait.rig.feet, gait.rig.legs, strict=True)
     }
     return tuple(
         Prints(

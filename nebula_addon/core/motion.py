@@ -135,7 +135,7 @@ class Motion:
     @property
     def height(self) -> float:
         """A walker's, in the world; zero for any other actor."""
-        return self.gait.height * self.size if self.gait else 0.0
+        return self.gait.rig.height * self.size if self.gait else 0.0
 
     if not TYPE_CHECKING:  # which would take it for a default
         world = Lazy()

@@ -20,9 +20,7 @@ from .motions.ballistic.arc import LONGEST_FALL_SECONDS, Takeoff
 from .motions.ballistic.throw import throw
 from .motions.flight.pilot import fly
 from .motions.orbit.orbit import go_round
-from .motions.walk.jumps import walk_and_jump
-from .motions.walk.plan import journey_of
-from .motions.walk.solve import WalkMotion, walk_all
+from .motions.walk.solve import Walker, WalkMotion, solve_walkers
 from .world.bodies import RigidPose
 from .world.gravity import Field, field_at
 
@@ -106,19 +104,14 @@ def _place(actor: Actor, positions: Mapping[str, Vectors], timeline: Timeline) -
 
 
 def _place_walkers(shot: Shot) -> dict[str, _Placed]:
-    timeline, start, placed, journeys = shot.timeline, shot.timeline.start_index, {}, {}
-    for actor in shot.actors:
-        if actor.walk and actor.jumps:
-            walked, lost = walk_and_jump(actor.walk, actor.jumps, actor.own_world[start], start)
-            placed[actor.name] = _walking(actor, walked, _never_lands(actor, lost, timeline))
-        elif actor.walk:
-            journey = journey_of(actor.walk, actor.own_world[start], start, timeline.fps)
-            journeys[actor.name] = actor, journey
+    timeline, start = shot.timeline, shot.timeline.start_index
+    walkers = {a.name: Walker(a.walk, a.own_world[start], a.jumps) for a in shot.actors if a.walk}
     steps = range(max(timeline.first_shown - timeline.start, 0), timeline.last - timeline.start + 1)
-    found = walk_all([journey for _, journey in journeys.values()], steps, timeline.fps)
-    for (actor, _), walked in zip(journeys.values(), found, strict=True):
-        placed[actor.name] = _walking(actor, walked, ())
-    return placed
+    found = solve_walkers(list(walkers.values()), start, steps, timeline.fps)
+    return {
+        actor.name: _walking(actor, walked, _never_lands(actor, walked.lost, timeline))
+        for actor, walked in zip((a for a in shot.actors if a.walk), found, strict=True)
+    }
 
 
 def _walking(actor: Actor, walked: WalkMotion, notices: tuple[Notice, ...]) -> _Placed:

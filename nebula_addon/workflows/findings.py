@@ -47,13 +47,13 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
 def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
     walk, timeline, size = gait.walk, motion.timeline, motion.size
     return WalkFindings(
-        feet=tuple(gait.feet),
-        facing=Vector(gait.axes.forward.tolist()),
+        feet=tuple(gait.rig.feet),
+        facing=Vector(gait.rig.axes.forward.tolist()),
         cycle=walk.frames,
-        height=gait.height * size,
+        height=gait.rig.height * size,
         stride=walk.stride * size,
         pace=walk.pace * size * timeline.fps,
-        contact=float(walk.contact_shares.mean()) if gait.legs else 0.0,
+        contact=float(walk.contact_shares.mean()) if gait.rig.legs else 0.0,
         lap_frames=motion.lap_frames,
         problem=gait.problem,
     )

@@ -73,7 +73,7 @@ def finish(scene: Scene, walker: Object) -> str:
     if not settings(walker).walk.enabled:
         raise setting_error(walker.name, "walk.enabled", "is off; a character's shot needs it on")
     _add_light(scene, walker)
-    found = _analysis(scene, walker)[0].feet
+    found = _analysis(scene, walker)[0].rig.feet
     feet = f"on {', '.join(found)} " if found else ""
     return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
 
@@ -131,7 +131,7 @@ def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
     reader = motions_of(scene).look_at(scene)
     world = Sampler(scene, np.array([float(reader.start_frame)]), {}, [walker]).world(walker)[0]
     gait = read_gait(reader, walker, world)
-    return gait, gait.height * size_and_shape(world)[0]
+    return gait, gait.rig.height * size_and_shape(world)[0]
 
 
 def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
@@ -150,7 +150,7 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
     if radius <= _REAL_SIZE * height:
         top.location.z += summit(planet)
         return
-    route = gait.walk.pace / gait.height * height * scene.frame_end
+    route = gait.walk.pace / gait.rig.height * height * scene.frame_end
     reach = max(_LEAST_REACH * height, 1.2 * route)
     settings(walker).walk.planet = _real_ground(scene, planet, radius, reach, bool(job.planet))
 

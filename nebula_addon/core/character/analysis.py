@@ -1,20 +1,21 @@
-"""From a character and its clips to a Gait. Only motion is used, never a name."""
+"""From a character and its clips to its rig and its gait. Only motion is used, never a name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import setting_error
-from ..math.arrays import Flags, Vectors, length, unit
+from ..math.arrays import Flags, Floats, Vectors, length, unit
 from ..math.local_frame import AXES, FORWARD, UP, Axes, nearest_axis
-from ..math.transforms import Transforms, invert, turned
+from ..math.transforms import Transforms, invert, moved, turned
 from .clips import cycles
-from .clips.clip import Clip, Gait, Leg
+from .clips.clip import Clip, Gait
 from .clips.cycles import SampledLoop
 from .clips.looping import close_loop
-from .legs import measure_leg, stretch
+from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
 from .rig.feet import NoWalkError, find_footing
 from .rig.figure import Figure, sample_figure
@@ -23,6 +24,9 @@ from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, 
 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
+_DEEP_BEND = np.radians(115)
+# A knee may turn this many times as fast as in the clip, or as this many radians a stride.
+_KNEE_HASTE, _SLOWEST_KNEE = 1.65, 2.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class AnalysisInput:
 
 
 class _Reading(NamedTuple):
+    """One way to stand the walk clip up, with the legs that it then has."""
+
     sampled: SampledLoop
     limbs: list[Limb]
     problem: str = ""
@@ -50,8 +56,8 @@ class _Reading(NamedTuple):
 
 def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
     skeleton = evaluator.skeleton
-    raw = _take(evaluator, given.walk, given, given.cycle)
-    sampled, limbs, problem = _best_body(evaluator, raw, given)
+    raw = _sampled(evaluator, given.walk, given, given.cycle)
+    sampled, limbs, problem = _best_reading(evaluator, raw, given)
     clips = [clip for clip in (given.walk, given.run, given.idle) if clip]
     animated = np.any([given.also_animated, *(clip.animates for clip in clips)], axis=0)
     try:
@@ -65,33 +71,39 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
     # What the legs hang from must not be moved by anything else.
     keyed |= {node for node in nodes if not skeleton.constrained[node] and skeleton.deforms[node]}
     axes = Axes(cycles.in_holder_space(sampled, UP), cycles.in_holder_space(sampled, FORWARD))
-    height = sampled.figure.height or 1.0
-    walk, stand = _walk_and_stand(
-        evaluator, sampled, nodes, limbs, height * _USUAL_PACE / given.fps
-    )
-    legs = tuple(
-        measure_leg(sampled.figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs)
-    )
+    figure, height = sampled.figure, sampled.figure.height or 1.0
+    if limbs:
+        walk = cycles.moving_cycle(sampled, skeleton, nodes, limbs)
+        idle = cycles.standing_pose(walk, skeleton, nodes, limbs)
+    else:
+        idle = cycles.still_cycle(sampled, skeleton, nodes, [])
+        seconds = np.linspace(0, idle.duration / given.fps, len(idle.root_motion))
+        walk = replace(idle, root_motion=np.outer(height * _USUAL_PACE * seconds, FORWARD))
     if limbs and given.idle:
-        idle = cycles.on_floor(_take(evaluator, given.idle, given).moved_by(sampled.placing), limbs)
-        stand = cycles.still_cycle(idle, skeleton, nodes, limbs)
-    run = _run(evaluator, given, given.run, sampled, nodes, limbs) if limbs and given.run else None
-    bearing = _bearing_nodes(skeleton, legs, roots)
-    columns = [nodes.index(node) for node in sorted(bearing - {HOLDER})]
-    return Gait(
+        standing = _sampled(evaluator, given.idle, given).moved_by(sampled.placing)
+        idle = cycles.still_cycle(cycles.on_floor(standing, limbs), skeleton, nodes, limbs)
+    runs = [_run(evaluator, given, given.run, sampled, nodes, limbs)] if limbs and given.run else []
+    legs = [_measured_leg(figure, walk, i, limb, controls[i]) for i, limb in enumerate(limbs)]
+    rig = CharacterRig(
         skeleton,
         tuple(nodes),
-        bearing,
+        _bearing_nodes(skeleton, legs, roots),
         tuple(sorted(keyed - {HOLDER})),
         tuple(roots),
         axes,
+        tuple(legs),
         height,
-        walk.for_playing(columns),
-        stand.for_playing(columns),
-        run and run.for_playing(columns),
-        legs,
-        problem,
+        leg_length=fmean([limb.length for limb in limbs] or [height / 2]),
+        full_step=walk.stride,
+        response_frames=walk.stride_frames,
     )
+    # Only the bearing nodes are ever posed as matrices, so only their joints are played.
+    columns = [nodes.index(node) for node in sorted(rig.bearing_nodes - {HOLDER})]
+    idle, *moving = (
+        replace(clip, poses=clip.poses._replace(joint=clip.poses.joint[:, columns]))
+        for clip in (idle, walk, *runs)
+    )
+    return Gait(rig, tuple(moving), idle, problem)
 
 
 def _bearing_nodes(skeleton: Skeleton, legs: Sequence[Leg], roots: list[int]) -> frozenset[int]:
@@ -101,37 +113,37 @@ def _bearing_nodes(skeleton: Skeleton, legs: Sequence[Leg], roots: list[int]) ->
     return frozenset(node for end in ends for node in ancestry(skeleton.parents, end))
 
 
-def _take(
+def _sampled(
     evaluator: RigEvaluator,
     clip: SourceClip | None,
     given: AnalysisInput,
     cycle: tuple[float, float] | None = None,
 ) -> SampledLoop:
     loop = close_loop(evaluator, clip, cycle)
-    return SampledLoop(loop, sample_figure(evaluator, loop, given.shape), np.eye(4))
+    return SampledLoop(loop, sample_figure(evaluator, loop.channels, given.shape), np.eye(4))
 
 
 def _one(sampled: SampledLoop, sample: int) -> Transforms:
     return Transforms(*(values[sample] for values in sampled.loop.channels))
 
 
-def _best_body(evaluator: RigEvaluator, raw: SampledLoop, given: AnalysisInput) -> _Reading:
+def _best_reading(evaluator: RigEvaluator, raw: SampledLoop, given: AnalysisInput) -> _Reading:
     """Stand the figure each way that may be up, and keep the one that treads most evenly."""
     holder = raw.figure.poses[0, HOLDER]
-    bodies = []
+    readings = []
     for hint in given.ups:
         up, forward = unit(turned(holder, hint)), unit(turned(holder, given.forward))
         if given.walk and given.walk.animates[HOLDER]:
             # The holder sways with the hips, so its own axes are only near the clip's.
             up = AXES[nearest_axis(up)]
-        bodies.append(_body(evaluator, raw.turned_to(up, forward), given))
-    walking = [body for body in bodies if body.limbs]
+        readings.append(_reading(evaluator, raw.turned_to(up, forward), given))
+    walking = [reading for reading in readings if reading.limbs]
     if not walking:
-        return bodies[0]
+        return readings[0]
     return min(walking, key=lambda b: _unevenness(b) * (1.0 if b is walking[0] else 1.5))
 
 
-def _body(evaluator: RigEvaluator, sampled: SampledLoop, given: AnalysisInput) -> _Reading:
+def _reading(evaluator: RigEvaluator, sampled: SampledLoop, given: AnalysisInput) -> _Reading:
     if given.walk is None:
         return _Reading(cycles.on_floor(sampled, []), [], "it has no walk clip")
     if not sampled.figure.height:
@@ -171,31 +183,17 @@ def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
         raise NoWalkError("the feet do not carry the body between them")
 
 
-def _unevenness(body: _Reading) -> float:
-    figure = body.sampled.figure
-    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in body.limbs], axis=(0, 2))
-    return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(body.limbs)
+def _unevenness(reading: _Reading) -> float:
+    figure = reading.sampled.figure
+    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in reading.limbs], axis=(0, 2))
+    return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(reading.limbs)
 
 
 def _controls(
     evaluator: RigEvaluator, sampled: SampledLoop, limb: Limb, animated: Flags
 ) -> list[Control]:
-    spans, _ = stretch(sampled.figure, limb)
+    spans, _ = _spans(sampled.figure, limb)
     return find_controls(evaluator, _one(sampled, int(np.argmin(spans))), limb, animated)
-
-
-def _walk_and_stand(
-    evaluator: RigEvaluator,
-    sampled: SampledLoop,
-    nodes: list[int],
-    limbs: list[Limb],
-    usual_pace: float,
-) -> tuple[Clip, Clip]:
-    if limbs:
-        walk = cycles.moving_cycle(sampled, evaluator.skeleton, nodes, limbs)
-        return walk, cycles.standing_cycle(walk, evaluator.skeleton, nodes, limbs)
-    stand = cycles.still_cycle(sampled, evaluator.skeleton, nodes, [])
-    return replace(stand, stride=usual_pace * stand.stride_frames), stand
 
 
 def _run(
@@ -206,11 +204,47 @@ def _run(
     nodes: list[int],
     limbs: list[Limb],
 ) -> Clip:
-    sampled = _take(evaluator, clip, given).moved_by(walk.placing)
+    sampled = _sampled(evaluator, clip, given).moved_by(walk.placing)
     try:
-        sampled = sampled.turned_to(UP, find_footing(sampled.figure).forward)
+        sampled = sampled.turned_to(UP, find_footing(sampled.figure)[1])
         sampled = cycles.on_floor(_facing_its_travel(sampled, limbs), limbs)
         return cycles.moving_cycle(sampled, evaluator.skeleton, nodes, limbs)
     except NoWalkError as error:
         problem = f'"{clip.name}" is no run: {error}; choose another clip'
         raise setting_error(evaluator.skeleton.names[HOLDER], "walk.run_action", problem) from error
+
+
+def _spans(figure: Figure, limb: Limb) -> tuple[Floats, Floats]:
+    """A leg's span from hip to ankle at each sample, and its links' lengths."""
+    ankle = moved(figure.poses[:, limb.end], limb.tip)[:, None]
+    joints = np.concatenate([figure.heads[:, list(limb.chain)], ankle], axis=1)
+    return length(joints[:, -1] - joints[:, 0]), np.median(length(np.diff(joints, axis=1)), axis=0)
+
+
+def _measured_leg(
+    figure: Figure, walk: Clip, index: int, limb: Limb, controls: list[Control]
+) -> Leg:
+    """What a leg can do, from what the walk does with it."""
+    poses = walk.poses
+    sole = cycles.sole_on_base(poses, index)[cycles.flat_sample(poses, index)]
+    underside = sole[:, 2] < sole[:, 2].min() + 0.02 * figure.height
+    spans, links = _spans(figure, limb)
+    full, upper = float(links.sum()), float(links[: len(links) // 2].sum())
+    leg = Leg(
+        limb,
+        tuple(controls),
+        outline=sole[underside] * [1, 1, 0],
+        toe=int(np.argmax(np.where(underside, sole @ FORWARD - sole[:, 2], -np.inf))),
+        home=poses.base[poses.contact[:, index] > 0, index].mean(axis=0),
+        full=full,
+        comfort=min(0.99 * full, 1.15 * float(spans.max())) if len(links) > 1 else full,
+        tightest=min(float(spans.min()), abs(upper + (full - upper) * np.exp(1j * _DEEP_BEND))),
+    )
+    if any(not control.turns and control.follows == limb.hip for control in controls):
+        # Blender's pole loses its hold once the thigh is at right angles to the whole leg.
+        square = np.sqrt(max((full - upper) ** 2 - upper**2, 0))
+        leg = replace(leg, shortest=min(1.15 * square, leg.tightest))
+    one_frame = max(round(len(spans) / walk.duration), 1)
+    bends = leg.bend_at(spans)
+    own = float(np.abs(np.roll(bends, one_frame) - bends).max())
+    return replace(leg, quickest=_KNEE_HASTE * max(own, _SLOWEST_KNEE / walk.stride_frames))

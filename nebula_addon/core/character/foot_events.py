@@ -23,7 +23,7 @@ class Footfalls(NamedTuple):
     print_world: Matrices  # as it lands
 
     def between(self, first: int, last: int) -> "Footfalls":
-        """Those that are down on any of these steps, cut off after the last."""
+        """The contacts that are down on any of these steps, cut off after the last."""
         kept = (self.lifts > first) & (self.lands <= last)
         return self._replace(
             lands=self.lands[kept],
@@ -32,15 +32,11 @@ class Footfalls(NamedTuple):
             print_world=self.print_world[kept],
         )
 
-    def after_landing(self, step: int) -> "Footfalls":
-        """For a walk that begins with a landing on this step."""
-        return self._replace(lands=np.maximum(self.lands, 0) + step, lifts=self.lifts + step)
-
 
 def footfalls_of(
     foot: str, planet: str, is_down: Flags, base_planet: Rigid, planet_world: Matrices, first: int
 ) -> Footfalls:
-    """`is_down` begins one step before `first`, and the others begin at it."""
+    """The contacts in `is_down`, which begins one step before `first`; the others begin at it."""
     lands, lifts = run_edges(is_down).T - 1
     lands, lifts = lands[lifts > 0], lifts[lifts > 0]
     shown = np.maximum(lands, 0)

@@ -1,17 +1,17 @@
 """Moves that keep lengths. Unlike matrices, they cost little to undo or to take apart."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..character.ground_fit.batch import Window
 from . import rotations
 from .arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
 from .transforms import decompose, rigid
 
 
 class Rigid(NamedTuple):
-    """One entry a step. `a @ b` is `b` and then `a`, as with matrices."""
+    """A rotation and a location for each step. `a @ b` is `b` and then `a`, as with matrices."""
 
     rotation: Quaternions
     location: Vectors
@@ -39,7 +39,7 @@ class Rigid(NamedTuple):
         turn = mix(self.rotation, rotations.nearest_sign(other.rotation, self.rotation), share)
         return Rigid(unit(turn), mix(self.location, other.location, share))
 
-    def cut_to(self, window: Window) -> "Rigid":
+    def cut_to(self, window: Callable[[Floats], Floats]) -> "Rigid":
         return Rigid(*map(window, self))
 
     def turned(self, direction: Vectors) -> Vectors:
@@ -49,7 +49,7 @@ class Rigid(NamedTuple):
         return self.turned(point) + self.location
 
     def moved_cloud(self, points: Vectors) -> Vectors:
-        """For (steps, points, 3)."""
+        """Move points that are shaped (steps, points, 3)."""
         turn = rotations.to_matrix(self.rotation)
         cloud = np.empty((len(turn), *points.shape[1:]), order="F")
         for axis in range(3):

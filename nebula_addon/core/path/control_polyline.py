@@ -7,7 +7,9 @@ import numpy as np
 from ..math.arrays import (
     Floats,
     Vectors,
+    cross,
     dot,
+    length,
     perpendicular,
     smoothstep,
     tangent_part,
@@ -16,10 +18,15 @@ from ..math.arrays import (
 )
 from ..math.signals import arc_length, blur, sample
 from ..world.ground import Ground
-from .detours import over_the_surface
 from .ground_path import SPACING
 
-_CORNER = 0.9  # leg lengths before a corner at which the turn begins
+# Shares of the traveller's scale.
+_CORNER = 0.9  # how far before a corner the turn begins
+_LAP_STEP = 0.25
+
+_MOST_HALVINGS = 12
+_LONGEST_LAP = 5000  # steps
+_AROUND_CHORD = np.linspace(0, 2 * np.pi, 16, endpoint=False)[:, None]
 
 
 class ControlPolyline(NamedTuple):
@@ -36,7 +43,7 @@ def even_polyline(
     scale: float,
     pins: Floats | None = None,
 ) -> ControlPolyline:
-    """At the height of `start`. A closed guide ends on its first point.
+    """An even polyline at the height of `start`. A closed one ends on its first point.
 
     The points whose indices are in `pins` are gone through, even at a corner.
     """
@@ -48,7 +55,7 @@ def even_polyline(
     if ground.is_ball:
         polyline = _round_antipodes(ground, polyline, heading)
     else:
-        polyline = ControlPolyline(*over_the_surface(ground, *polyline, heading, scale))
+        polyline = ControlPolyline(*_over_the_surface(ground, *polyline, heading, scale))
     # Each pass brings long chords nearer to the ground's curve.
     for _ in range(3):
         polyline = _resampled(ground, polyline, start, SPACING * scale)
@@ -83,7 +90,7 @@ def _pinned(line: Vectors, positions: Floats, places: Vectors) -> Vectors:
 def _round_antipodes(
     ground: Ground, polyline: ControlPolyline, heading: Vectors
 ) -> ControlPolyline:
-    """Between opposite points every way is as short, so go the way the walker faces."""
+    """Between opposite points every way is as short, so go the way the traveller faces."""
     points, marks = polyline
     across = np.flatnonzero(dot(unit(points[:-1]), unit(points[1:])) < 1e-6 - 1)
     up = unit(points[across])
@@ -104,3 +111,48 @@ def _resampled(
     positions = np.interp(even, along, np.arange(len(along)))
     points = ground.level_with(sample(polyline.points, positions), start)
     return ControlPolyline(points, sample(polyline.marks, positions))
+
+
+def _over_the_surface(
+    ground: Ground, points: Vectors, marks: Floats, heading: Vectors, scale: float
+) -> tuple[Vectors, Floats]:
+    """Halve each chord between level points until none can cut through the body or a hole."""
+    for _ in range(_MOST_HALVINGS):
+        chords = np.flatnonzero(length(np.diff(points, axis=0)) > scale)
+        if not len(chords):
+            break
+        middles = [_halfway(ground, points[i], points[i + 1], heading) for i in chords]
+        points = np.insert(points, chords + 1, middles, axis=0)
+        marks = np.insert(marks, chords + 1, (marks[chords] + marks[chords + 1]) / 2)
+    return points, marks
+
+
+def _halfway(ground: Ground, start: Vectors, end: Vectors, heading: Vectors) -> Vectors:
+    middle, chord = (start + end) / 2, end - start
+
+    def longer_half(points: Vectors) -> Floats:
+        return np.maximum(length(points - start), length(points - end)) / length(chord)
+
+    direct = ground.level_with(middle, start)
+    if ground.up_at(middle).any() and longer_half(direct) < 0.6:
+        return direct
+    aside = perpendicular(chord)
+    ring = aside * np.cos(_AROUND_CHORD) + cross(unit(chord), aside) * np.sin(_AROUND_CHORD)
+    tried = middle + np.concatenate([ring * length(chord) * share for share in (0.25, 0.5, 2)])
+    options = ground.level_with(tried[ground.up_at(tried).any(axis=-1)], start)
+    # Where two ways are as short, go the way the traveller faces.
+    return options[np.argmin(longer_half(options) - 1e-3 * dot(unit(options - start), heading))]
+
+
+def lap_from(ground: Ground, start: Vectors, heading: Vectors, scale: float) -> Vectors | None:
+    """The way straight on until it is back at the start; None if it does not come back."""
+    if ground.is_ball:
+        quarter = heading * length(start)
+        return np.array([start, quarter, -start, -quarter])
+    points, onward = [start], heading
+    for count in range(_LONGEST_LAP):
+        onward = unit(tangent_part(onward, ground.up_at(points[-1])))
+        points.append(ground.level_with(points[-1] + onward * _LAP_STEP * scale, start))
+        if count * _LAP_STEP > 2 and length(points[-1] - start) < scale and onward @ heading > 0.9:
+            return np.array(points)
+    return None

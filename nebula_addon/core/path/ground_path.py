@@ -9,7 +9,7 @@ from ..math.arrays import Flags, Floats, Vectors, cross, length, tangent_part, u
 from ..math.signals import picked, running_sum
 from ..world.ground import Ground
 
-# In leg lengths.
+# Shares of the traveller's scale.
 SPACING = 0.1
 _HIGHEST_STEP = 0.6
 _FAR = 1000.0
@@ -48,10 +48,10 @@ def wander(
     scale: float,
     turn_by: Callable[[float], float] | None = None,
 ) -> tuple[GroundPath, int]:
-    """From so far behind the start to so far ahead of it, with the start's index.
+    """A path from so far behind the start to so far ahead of it, and the start's index.
 
     It goes straight on, or with the total turn that `turn_by` gives for the distance gone.
-    Steering goes by the length of the rough trail. Without it the distance is on the level.
+    Steering goes by the length of the rough path. Without it the distance is on the level.
     """
     if ground.is_ball and not turn_by:
         behind, ahead = (int(distance / (SPACING * scale)) + 1 for distance in span)
@@ -93,7 +93,7 @@ def _march(
 def follow(
     ground: Ground, start: Vectors, polyline: Vectors, scale: float, first: int = 0
 ) -> GroundPath:
-    """Lay a guide on the ground, both ways from `start`, which is the place of its point `first`.
+    """Lay a polyline on the ground, both ways from `start`, the place of its point `first`.
 
     Each step starts from the height of the last. To take all at once, the ground is first found
     from far above. Only where that is no step from the last, as on a roof, are they taken singly.
@@ -135,7 +135,7 @@ def _mend(
 def _great_circle(
     ground: Ground, start: Vectors, heading: Vectors, behind: int, ahead: int, scale: float
 ) -> Vectors:
-    """A guide of so many steps each way, which are even at the height of the ground under them."""
+    """A polyline of so many steps each way, even at the height of the ground under them."""
     radius, stride = float(ground.depth_under(start)), SPACING * scale
     outward = ground.up_at(start) * (-1 if ground.inverted else 1)
     axes = radius * np.array([unit(tangent_part(heading, outward)), outward])

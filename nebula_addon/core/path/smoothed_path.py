@@ -1,4 +1,4 @@
-"""The body's path: a trail with the facets smoothed out of it, measured along its length."""
+"""The body's path: a ground path with the facets smoothed out of it, measured along its length."""
 
 from dataclasses import dataclass
 
@@ -26,9 +26,9 @@ _STEEPEST = np.cos(np.radians(68))
 
 @dataclass(frozen=True)
 class Dimensions:
-    """The walker's measurements."""
+    """A traveller's measurements."""
 
-    scale: float
+    scale: float  # how high its body rides: the length of a leg, or the size of a wheel
     height: float
     half_length: float
     half_width: float
@@ -41,14 +41,14 @@ class Dimensions:
 
 @dataclass(frozen=True)
 class SmoothedPath:
-    """One entry a point, in the planet's frame."""
+    """A path with one entry a point, in the planet's frame."""
 
-    distance: Floats  # zero where the walker starts
+    distance: Floats  # zero where the traveller starts
     points: Vectors
     up: Vectors
     normal: Vectors
     straight_on: Vectors  # the first heading, carried along without turning
-    turn: Floats  # from there to the way the track goes
+    turn: Floats  # from there to the way the path goes
     hazards: list[tuple[str, float]]  # what lies at which distance
 
     def at(self, values: Floats, distance: Floats) -> Floats:
@@ -63,12 +63,12 @@ def smooth_path(
     dimensions: Dimensions,
     steered: bool = False,
 ) -> SmoothedPath:
-    """`start` is the index of the walker's first point."""
+    """`start` is the index of the traveller's first point."""
     radius = dimensions.smoothing / (SPACING * dimensions.scale)
     up = ground.up_at(rough.points)
     height = running_sum(ground.rise(rough.points[:-1], rough.points[1:]))
     points = rough.points + up * (blur(height, radius, extend=True) - height)[:, None]
-    # Steering was timed by the length of the rough trail, and must stay in step with it.
+    # Steering was timed by the length of the rough path, and must stay in step with it.
     distance = (
         blur(arc_length(rough.points), radius, extend=True) if steered else arc_length(points)
     )
@@ -110,13 +110,13 @@ def _hazards(
     ground: Ground, rough: GroundPath, up: Vectors, normal: Vectors, dimensions: Dimensions
 ) -> list[tuple[str, Flags]]:
     cliff = rough.cliff | (dot(normal, up) < _STEEPEST)
-    waist = rough.points + up * (0.65 * dimensions.scale)
-    ahead = slope_of(waist)
+    middle = rough.points + up * (0.65 * dimensions.scale)
+    ahead = slope_of(middle)
     reach = np.minimum(length(ahead), 4 * SPACING * dimensions.scale)
-    wall = ground.cast(waist, unit(ahead), float(reach.max())) <= reach
+    wall = ground.cast(middle, unit(ahead), float(reach.max())) <= reach
     cliff |= wall
     roof = np.isfinite(
-        ground.cast(waist, up, max(dimensions.height - 0.65 * dimensions.scale, 0.0))
+        ground.cast(middle, up, max(dimensions.height - 0.65 * dimensions.scale, 0.0))
     )
     near_cliff = blur(1.0 * cliff, 1 / SPACING) > 0
     first_of_cliff = cliff & ~np.roll(near_cliff, int(1 / SPACING) + 1)

@@ -1,4 +1,4 @@
-"""Where the walker is, and which way it faces, at each step of time."""
+"""Lay a route on the ground: where a traveller is, and which way it faces, on each step."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,40 +8,42 @@ import numpy as np
 
 from ..errors import setting_error
 from ..math import rotations
-from ..math.arrays import Floats, Quaternions, Vectors, angle_about, length, tangent_part, unit
-from ..math.local_frame import forward_of, right_of, up_of
+from ..math.arrays import (
+    Flags,
+    Floats,
+    Quaternions,
+    Vectors,
+    angle_about,
+    dot,
+    length,
+    mix,
+    tangent_part,
+    unit,
+)
+from ..math.local_frame import forward_of, frame_from, right_of, up_of
+from ..math.rigid import Rigid
 from ..math.signals import blur, integral, runs, sample
 from ..world.ground import Ground
-from .control_polyline import even_polyline
-from .detours import lap_from
+from .control_polyline import even_polyline, lap_from
 from .ground_path import SPACING, GroundPath, follow, ground_under, wander
+from .route import Route
 from .smoothed_path import Dimensions, SmoothedPath, smooth_path
 
-_LONGEST = 50_000  # leg lengths
-
-
-@dataclass(frozen=True)
-class Route:
-    kind: str = "AROUND"
-    points: Vectors | None = None  # the target, curve or keyed path, in the planet's frame
-    closed: bool = False
-    key_marks: Floats | None = None  # the points that are keys, and when each is to be reached
-    key_steps: Floats | None = None
-    loop: bool = False
+_LONGEST = 50_000  # of the traveller's scale
 
 
 @dataclass(frozen=True)
 class Traveller:
-    """A walker about to set off. Lengths are in its own units, and time is in frames."""
+    """What is about to set off along a route. Lengths are in its own units, time in frames."""
 
     name: str
-    ground: Ground
     dimensions: Dimensions
     position: Vectors
     frame: Quaternions
-    steps: Floats  # whole frames from time zero; they begin before it
+    steps: Floats  # whole frames from when it sets off; they begin before that
     speed: Floats
     turn_rate: Floats
+    lean: float
     fps: float
 
     def total(self, rate: Floats) -> Floats:
@@ -50,26 +52,63 @@ class Traveller:
 
 
 class Trajectory(NamedTuple):
-    """Where it is on each step."""
+    """Where a traveller is on each step, and how it is turned, in the planet's frame."""
 
     position: Vectors
-    up: Vectors
-    normal: Vectors
+    up: Vectors  # against gravity
+    normal: Vectors  # of the smoothed ground
     heading: Vectors
+    lean: Floats  # of the body, from `up` at 0 to `normal` at 1
+    airborne: Flags  # there `up` and `normal` are both the body's own
+
+    @classmethod
+    def through_air(cls, body: Rigid) -> "Trajectory":
+        up, ones = up_of(body.rotation), np.ones(len(body.location))
+        return cls(body.location, up, up, forward_of(body.rotation), 0 * ones, ones > 0)
+
+    def body(self) -> Rigid:
+        return self._facing(unit(mix(self.up, self.normal, self.lean)))
+
+    def floor(self) -> Rigid:
+        """The frame of the smoothed ground under the body."""
+        return self._facing(self.normal)
+
+    def moved_to(self, floor: Rigid, up: Vectors) -> "Trajectory":
+        """The trajectory on a floor that has moved to where gravity has this up."""
+        up = np.where(self.airborne[:, None], self.up, up)
+        heading = rotations.rotate(rotations.between(self.up, up), self.heading)
+        normal = up_of(floor.rotation)
+        return Trajectory(floor.location, up, normal, heading, self.lean, self.airborne)
+
+    def _facing(self, own_up: Vectors) -> Rigid:
+        """The frame with its own up that, seen from straight above, faces the heading."""
+        climb = -dot(self.heading, own_up) / dot(self.up, own_up)
+        return Rigid(frame_from(own_up, self.heading + self.up * climb[:, None]), self.position)
 
 
-class Passage(NamedTuple):
+class RouteProgress(NamedTuple):
+    """How far a traveller has come along its path on each of its steps."""
+
     path: SmoothedPath
-    distance: Floats  # along it, on each step
-    stations: Trajectory
+    steps: Floats
+    distance: Floats
     lap_frames: int | None
 
+    def hazards(self) -> list[tuple[int, str]]:
+        """The hazards that it meets once it has set off, in order, each with its step."""
+        distance = self.distance[int(-self.steps[0]) :]
+        met = [(at, text) for text, at in self.path.hazards if distance[0] <= at <= distance[-1]]
+        return sorted((int(np.searchsorted(distance, at)), text) for at, text in met)
 
-def lay_on_ground(traveller: Traveller, route: Route) -> Passage:
-    ground, distance = traveller.ground, traveller.total(traveller.speed)
+
+def lay_on_ground(
+    traveller: Traveller, route: Route, ground: Ground
+) -> tuple[Trajectory, RouteProgress]:
+    """Follow a route over the ground. Both are in the traveller's units."""
+    distance = traveller.total(traveller.speed)
     _check_length(traveller, float(distance[-1]))
     first = route.points[0] if route.points is not None and route.kind != "TARGET" else None
-    start, heading = _set_down(traveller, traveller.position if first is None else first)
+    start, heading = _set_down(traveller, ground, traveller.position if first is None else first)
     lap_frames = None
     if route.loop and route.kind == "AROUND":
         if (lap := lap_from(ground, start, heading, traveller.dimensions.scale)) is None:
@@ -78,21 +117,23 @@ def lay_on_ground(traveller: Traveller, route: Route) -> Passage:
         route = replace(route, points=lap, closed=True)
     if route.points is None:
         turn = traveller.total(traveller.turn_rate) * (route.kind == "STEER")
-        path = _free_path(traveller, start, heading, distance, turn)
+        path = _free_path(traveller.dimensions, ground, start, heading, distance, turn)
         turn = turn - _first_turn(path, heading, ground)
     else:
-        path, distance, lap_frames = _through_points(traveller, route, route.points, start, heading)
+        path, distance, lap_frames = _through_points(traveller, ground, route, start, heading)
         turn = blur(path.at(path.turn, distance), 0.25 * traveller.fps, extend=True)
     along = np.concatenate([path.points, path.straight_on, path.normal], axis=1)
     position, straight_on, normal = np.split(path.at(along, distance), 3, axis=1)
     up = ground.up_at(position)
     straight_on = unit(tangent_part(straight_on, up))
     facing = rotations.rotate(rotations.from_axis_angle(up, turn), straight_on)
-    return Passage(path, distance, Trajectory(position, up, unit(normal), facing), lap_frames)
+    lean, airborne = np.full(len(up), traveller.lean), np.zeros(len(up), bool)
+    progress = RouteProgress(path, traveller.steps, distance, lap_frames)
+    return Trajectory(position, up, unit(normal), facing, lean, airborne), progress
 
 
 def _first_turn(path: SmoothedPath, heading: Vectors, ground: Ground) -> float:
-    """How far a steered track has already turned from the walker's own heading as it starts."""
+    """How far a steered path has already turned from the traveller's own heading as it starts."""
     start = int(np.searchsorted(path.distance, 0.0))
     return float(angle_about(heading, path.straight_on[start], ground.up_at(path.points[start])))
 
@@ -103,10 +144,10 @@ def _check_length(traveller: Traveller, distance: float) -> None:
         raise setting_error(traveller.name, "walk.route", problem)
 
 
-def _set_down(traveller: Traveller, position: Vectors) -> tuple[Vectors, Vectors]:
-    """The ground under a point, and the walker's heading once it is stood upright there."""
-    ground, own_up = traveller.ground, up_of(traveller.frame)
-    # At a centre or on an axis there is no vertical, so the walker's own axes choose one.
+def _set_down(traveller: Traveller, ground: Ground, position: Vectors) -> tuple[Vectors, Vectors]:
+    """The ground under a point, and the traveller's heading once it is stood upright there."""
+    own_up = up_of(traveller.frame)
+    # At a centre or on an axis there is no vertical, so the traveller's own axes choose one.
     nudge = (-1e-3 if ground.inverted else 1e-3) * traveller.dimensions.scale
     axes = own_up, right_of(traveller.frame), forward_of(traveller.frame)
     places = [position + nudge * axis for axis in axes]
@@ -121,14 +162,18 @@ def _set_down(traveller: Traveller, position: Vectors) -> tuple[Vectors, Vectors
 
 
 def _margin(dimensions: Dimensions) -> float:
-    """Enough track past either end that smoothing cannot tell where it stops, even if steep."""
+    """Enough path past either end that smoothing cannot tell where it stops, even if steep."""
     return 7 * dimensions.smoothing
 
 
 def _free_path(
-    traveller: Traveller, start: Vectors, heading: Vectors, distance: Floats, turn: Floats
+    dimensions: Dimensions,
+    ground: Ground,
+    start: Vectors,
+    heading: Vectors,
+    distance: Floats,
+    turn: Floats,
 ) -> SmoothedPath:
-    ground, dimensions = traveller.ground, traveller.dimensions
     steered = bool(turn.any())
     # Round a tight bend of the ground, steps fall a little short.
     reach = distance[-1] if steered else 1.05 * distance[-1]
@@ -152,26 +197,20 @@ def _steering(distance: Floats, turn: Floats) -> Callable[[float], float]:
 
 
 def _through_points(
-    traveller: Traveller, route: Route, points: Vectors, start: Vectors, heading: Vectors
+    traveller: Traveller, ground: Ground, route: Route, start: Vectors, heading: Vectors
 ) -> tuple[SmoothedPath, Floats, int | None]:
-    ground, dimensions, distance = (
-        traveller.ground,
-        traveller.dimensions,
-        traveller.total(traveller.speed),
-    )
-    points = np.concatenate([start[None], points]) if route.kind == "TARGET" else points
+    assert route.points is not None
+    dimensions, scale = traveller.dimensions, traveller.dimensions.scale
+    distance = traveller.total(traveller.speed)
+    points = np.vstack([start, route.points]) if route.kind == "TARGET" else route.points
     _check_length(traveller, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
-    polyline = even_polyline(
-        ground, points, route.closed, start, heading, dimensions.scale, route.key_marks
-    )
-    rough = follow(ground, start, polyline.points, dimensions.scale)
+    polyline = even_polyline(ground, points, route.closed, start, heading, scale, route.key_marks)
+    rough = follow(ground, start, polyline.points, scale)
     if len(rough.points) > 1:
         heading = unit(tangent_part(rough.points[1] - start, ground.up_at(start)))
     if route.closed and len(rough.points) > 2:
-        return _laps(traveller, rough, heading, route.loop)
-    back, first = wander(
-        ground, start, heading, (_margin(dimensions) - distance[0], 0), dimensions.scale
-    )
+        return _laps(traveller, ground, rough, heading, route.loop)
+    back, first = wander(ground, start, heading, (_margin(dimensions) - distance[0], 0), scale)
     rough = GroundPath._make(
         np.concatenate([b[:first], t]) for b, t in zip(back, rough, strict=True)
     )
@@ -179,26 +218,25 @@ def _through_points(
     if route.key_marks is not None and route.key_steps is not None:
         stops = np.interp(route.key_marks, polyline.marks, path.distance[first:])
         places = sample(points, route.key_marks)
-        waits = length(np.diff(places, axis=0, prepend=np.inf)) < 1e-4 * dimensions.scale
+        waits = length(np.diff(places, axis=0, prepend=np.inf)) < 1e-4 * scale
         for wait in runs(waits):
             stops[wait.start - 1 : wait.stop] = stops[wait.start - 1 : wait.stop].mean()
         return path, _on_time(traveller, route.key_steps, stops), None
-    return path, _stopping(distance, float(path.distance[-1]), 0.5 * dimensions.scale), None
+    return path, _stopping(distance, float(path.distance[-1]), 0.5 * scale), None
 
 
 def _laps(
-    traveller: Traveller, lap: GroundPath, heading: Vectors, loop: bool
+    traveller: Traveller, ground: Ground, lap: GroundPath, heading: Vectors, loop: bool
 ) -> tuple[SmoothedPath, Floats, int | None]:
     dimensions, distance = traveller.dimensions, traveller.total(traveller.speed)
     count = len(lap.points) - 1
-    # On a low part of the planet, points lie closer together than they do on the guide.
+    # On a low part of the planet, points lie closer together than they do on the polyline.
     least = float(length(np.diff(lap.points, axis=0)).mean()) / 3
     before = int((_margin(dimensions) - distance[0]) / min(least, SPACING * dimensions.scale))
     after = max(int(distance[-1] / least), count) + before
     around = np.arange(-before, after) % count
-    path = smooth_path(
-        traveller.ground, GroundPath._make(v[around] for v in lap), before, heading, dimensions
-    )
+    laps = GroundPath._make(values[around] for values in lap)
+    path = smooth_path(ground, laps, before, heading, dimensions)
     if not loop or not traveller.speed[0]:
         return path, distance, None
     lap_length = path.distance[before + count]
@@ -224,7 +262,7 @@ def _on_time(traveller: Traveller, key_steps: Floats, stops: Floats) -> Floats:
     key_steps[1:] -= halts[1:] * np.minimum(ease, np.diff(key_steps) / 4)
     distance = np.interp(traveller.steps, key_steps, stops)
     if len(stops) > 1 and key_steps[0] <= 0:
-        # It is under way at time zero, so its first footprints lie behind it.
+        # It is under way at time zero, so it has come from further back.
         early = np.minimum(traveller.steps - key_steps[0], 0)
         distance += early * (stops[1] - stops[0]) / (key_steps[1] - key_steps[0])
     return blur(distance, ease, extend=True)

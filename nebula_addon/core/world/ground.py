@@ -84,7 +84,6 @@ class Ground:
     inverted: bool = False  # walked on from the inside
     unit: float = 1.0  # scene units in one of the walker's
     shape: Shape = _BALL  # of its gravity
-    epoch: int = 0  # frames from time zero to the start of this walk
 
     @property
     def is_ball(self) -> bool:

@@ -27,15 +27,15 @@ def read_feet(
     """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
     gait = motion.gait
     assert gait is not None
-    if not gait.foot_skin or not _only_the_walk_moves(reader, walker, gait, gait.foot_skin):
+    if not gait.rig.foot_skin or not _only_the_walk_moves(reader, walker, gait, gait.rig.foot_skin):
         return feet_in_blender(reader, walker, gait, frames)
     first, last = (frames[[0, -1]] - motion.timeline.first).astype(int)
     rows, keyed = slice(first, last + 1), {}
-    for node in gait.foot_skin.nodes[1:]:
-        if bone := motion.bones.get(gait.skeleton.names[node]):
+    for node in gait.rig.foot_skin.nodes[1:]:
+        if bone := motion.bones.get(gait.rig.skeleton.names[node]):
             rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
             keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
-    return gait.foot_skin.posed(keyed, motion.world[rows]), True
+    return gait.rig.foot_skin.posed(keyed, motion.world[rows]), True
 
 
 def _only_the_walk_moves(
@@ -43,7 +43,7 @@ def _only_the_walk_moves(
 ) -> bool:
     return (
         walker.data.pose_position == "POSE"
-        and keyed_bones(walker, gait).intersection(foot_skin.nodes).issubset(gait.keyed)
+        and keyed_bones(walker, gait).intersection(foot_skin.nodes).issubset(gait.rig.keyed)
         and not any(map(_moves_by_itself, reader.character(walker).members))
     )
 
@@ -57,17 +57,19 @@ def feet_in_blender(
     reader: SceneReader, walker: Object, gait: Gait, frames: Floats
 ) -> tuple[list[Vectors], bool]:
     """As `read_feet`, for any character, but only as quickly as Blender changes frame."""
-    character, skeleton = reader.character(walker), gait.skeleton
-    foot_of = {n: foot for n, foot in zip(skeleton.names, gait.foot_of, strict=True) if foot >= 0}
+    character, skeleton = reader.character(walker), gait.rig.skeleton
+    foot_of = {
+        n: foot for n, foot in zip(skeleton.names, gait.rig.foot_of, strict=True) if foot >= 0
+    }
     needs = dict.fromkeys([walker, *character.parts, *character.meshes], True)
     with scratch_scene(reader.scene, needs, reader.solved) as scratch:
         pieces = _cut_to_feet(scratch, walker, character.meshes, foot_of, frames[0])
         owners = np.concatenate([np.zeros(0, np.intp), *pieces.values()])
-        has_skin = len(set(owners.tolist())) == len(gait.legs)
+        has_skin = len(set(owners.tolist())) == len(gait.rig.legs)
         joints = [
             name
             for name, deforms in zip(skeleton.names, skeleton.deforms, strict=True)
-            if name in foot_of and (deforms or name in gait.feet)
+            if name in foot_of and (deforms or name in gait.rig.feet)
         ]
         objects = {obj.name_full: copy for obj, copy in scratch.copies.items()}
         points = []
@@ -84,7 +86,7 @@ def feet_in_blender(
                 )
     owners = owners if has_skin else np.array([foot_of[name] for name in joints])
     tracks = np.array(points)
-    return [tracks[:, owners == foot] for foot in range(len(gait.legs))], has_skin
+    return [tracks[:, owners == foot] for foot in range(len(gait.rig.legs))], has_skin
 
 
 def _skin(piece: Object) -> Vectors:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, MutableMapping
 from dataclasses import replace
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -40,12 +41,16 @@ def read_gait(reader: SceneReader, holder: Object, own_world: Matrices) -> Gait:
         return found
 
     gait = reader.cache.fetch(("gait", holder.name_full), inputs, read)
-    gait = replace(gait, skeleton=replace(gait.skeleton, names=_names(character, gait)))
+    gait = _with_rig(gait, skeleton=replace(gait.rig.skeleton, names=_names(character, gait)))
     # Bones that the user keys are the user's. An action that keys legs is just another clip.
     own = keyed_bones(holder, gait)
-    if own and not own & gait.bearing_nodes:
-        return replace(gait, keyed=tuple(node for node in gait.keyed if node not in own))
+    if own and not own & gait.rig.bearing_nodes:
+        return _with_rig(gait, keyed=tuple(node for node in gait.rig.keyed if node not in own))
     return gait
+
+
+def _with_rig(gait: Gait, **changes: Any) -> Gait:
+    return replace(gait, rig=replace(gait.rig, **changes))
 
 
 def proportions(holder: Object, own_world: Matrices) -> Vectors:
@@ -65,15 +70,15 @@ def _analysed(
         gait = analyse(
             evaluator, analysis_input(character.holder, evaluator, shape, ups, reader.fps)
         )
-        if not (gait.legs and evaluator.verified):
+        if not (gait.rig.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
-        return replace(gait, foot_skin=foot_skin_of(evaluator.verified, gait.foot_of, still))
+        return _with_rig(gait, foot_skin=foot_skin_of(evaluator.verified, gait.rig.foot_of, still))
 
 
 def _names(character: Character, gait: Gait) -> tuple[str, ...]:
-    if gait.skeleton.is_armature:
-        return (character.holder.name, *gait.skeleton.names[1:])
+    if gait.rig.skeleton.is_armature:
+        return (character.holder.name, *gait.rig.skeleton.names[1:])
     return tuple(obj.name_full for obj in (character.holder, *character.parts))
 
 
@@ -81,7 +86,7 @@ def keyed_bones(holder: Object, gait: Gait) -> set[int]:
     """The nodes that the walker's own action poses."""
     targets = (paths.split_bone(path) for path, _ in Authored(holder).curves)
     names = {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
-    return {node for node, name in enumerate(gait.skeleton.names) if node and name in names}
+    return {node for node, name in enumerate(gait.rig.skeleton.names) if node and name in names}
 
 
 def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:

@@ -78,8 +78,8 @@ def _is_constrained(bone: PoseBone) -> bool:
 
 def _check_spares_the_legs(obj: Object, roots: list[PoseBone], motion: Motion) -> None:
     gait = motion.gait
-    for node in sorted(gait.bearing_nodes) if gait and gait.legs else ():
-        name = gait.skeleton.names[node]
+    for node in sorted(gait.rig.bearing_nodes) if gait and gait.rig.legs else ():
+        name = gait.rig.skeleton.names[node]
         if node != HOLDER and (root := _root_of(obj.pose.bones[name], roots)):
             raise NebulaError(
                 f'"{obj.name}": sway.enabled on "{root.name}" would swing "{name}", which '

@@ -13,7 +13,7 @@ from ...core.math.arrays import Floats, Matrices, Vectors
 from ...core.math.transforms import invert, moved, moved_cloud, origin
 from ...core.motion import Timeline
 from ...core.motions.walk.plan import Walk
-from ...core.path.trajectory import Route
+from ...core.path.route import Route
 from ...core.world.ground import Ground
 from ..animation import curves
 from ..dependencies import ground_pieces

@@ -62,7 +62,7 @@ def _findings(form: Form) -> None:
     found = findings_of(motion, motion.gait)
     lines = [
         f"Feet: {', '.join(found.feet) or 'none found'}",
-        f"Facing: {nearest_axis(motion.gait.axes.forward).replace('NEG_', '-')}",
+        f"Facing: {nearest_axis(motion.gait.rig.axes.forward).replace('NEG_', '-')}",
         f"Cycle: frames {found.cycle[0]:.4g} to {found.cycle[1]:.4g}",
         f"Stride {found.stride:.3g}, pace {found.pace:.3g} a second",
     ]

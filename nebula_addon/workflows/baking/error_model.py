@@ -139,7 +139,7 @@ class ErrorModel:
             return limits
         # Before time zero a walker waits on its first footprints.
         steps = np.maximum(self._frames - motion.timeline.start, 0)[:, None]
-        for foot, leg in zip(motion.gait.feet, motion.gait.legs, strict=True):
+        for foot, leg in zip(motion.gait.rig.feet, motion.gait.rig.legs, strict=True):
             is_down = np.zeros(len(steps), bool)
             for falls in (falls for falls in motion.footfalls if falls.foot == foot):
                 is_down |= ((falls.lands - 1 <= steps) & (steps <= falls.lifts)).any(axis=1)
@@ -149,8 +149,8 @@ class ErrorModel:
 
     def _foot(self, limb: Limb) -> Flags:
         gait, ends = self._motion.gait, [limb.end, *limb.detached]
-        names = set(np.array(gait.skeleton.names)[subtree(gait.skeleton.parents, ends)])
-        if gait.skeleton.is_armature:
+        names = set(np.array(gait.rig.skeleton.names)[subtree(gait.rig.skeleton.parents, ends)])
+        if gait.rig.skeleton.is_armature:
             feet = {Node(self._actor, name) for name in names}
         else:
             feet = {Node(obj) for obj in self._family if obj.name_full in names}

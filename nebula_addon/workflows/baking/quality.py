@@ -91,7 +91,7 @@ def _gravity_in_the_air(
 
 
 def _has_feet(motion: Motion) -> bool:
-    return bool(motion.gait and motion.gait.legs)
+    return bool(motion.gait and motion.gait.rig.legs)
 
 
 def _planets(reader: SceneReader, walkers: list[Object], frames: Floats) -> Planets:

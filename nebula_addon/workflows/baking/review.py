@@ -177,5 +177,5 @@ def _differs(obj: Object, motion: Motion, path: str, played: Floats, wanted: Flo
     if motion.gait and name == "location":
         is_holder = bone is None and obj.name_full not in motion.parts
         size = np.abs(motion.channels.scale).max() if is_holder else 1.0
-        most = _SAME_STEP * motion.gait.height * size
+        most = _SAME_STEP * motion.gait.rig.height * size
     return length(played - wanted) > most + rounding

@@ -131,8 +131,8 @@ def _ground_advice(reader: SceneReader, walker: Object) -> list[str]:
 
 def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> list[str]:
     texts = []
-    if needed := keyed_bones(walker, gait) & gait.bearing_nodes:
-        name = gait.skeleton.names[min(needed)]
+    if needed := keyed_bones(walker, gait) & gait.rig.bearing_nodes:
+        name = gait.rig.skeleton.names[min(needed)]
         texts.append(
             f'its own action keys "{name}", which the walk needs, so its bone keys are ignored'
         )

@@ -85,13 +85,15 @@ def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance
         clip = evaluator.clip(settings(walker).walk.action)
         frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
         poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
-    skin = 0.0 if points.size else _SKIN * gait.height
+    skin = 0.0 if points.size else _SKIN * gait.rig.height
     points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
-    plan = (points @ to_matrix(frame_from(gait.axes.up, gait.axes.forward)))[..., :2]
-    radius = gait.height / 4
+    plan = (points @ to_matrix(frame_from(gait.rig.axes.up, gait.rig.axes.forward)))[..., :2]
+    radius = gait.rig.height / 4
     if plan.size:
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
     pace = gait.walk.pace * reader.fps
-    return Clearance(_MARGIN * (float(radius) + skin), gait.height, pace, gait.axes, gait.problem)
+    return Clearance(
+        _MARGIN * (float(radius) + skin), gait.rig.height, pace, gait.rig.axes, gait.problem
+    )

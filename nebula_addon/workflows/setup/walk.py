@@ -50,16 +50,16 @@ def walk_on_planet(
         for mesh in stray_skins(holder, scene):
             _adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
         own = settings(holder)
-        up, forward = nearest_axis(gait.axes.up), nearest_axis(gait.axes.forward)
+        up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
         # A character that stands askew in its own space is found afresh from how it stands.
-        if up[-1] != forward[-1] and (AXES[up] @ gait.axes.up > 0.999 or not gait.roots):
+        if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
             own.up_axis, own.forward_axis = up, forward
         own.walk.planet, own.walk.action, own.orbit.enabled = planet, action, False
         own.flight.enabled = False
-        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.legs] or [0.0])
+        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.rig.legs] or [0.0])
         if (
-            len(gait.legs) > 2
-            and wheelbase > 0.4 * gait.leg_length
+            len(gait.rig.legs) > 2
+            and wheelbase > 0.4 * gait.rig.leg_length
             and not own.walk.is_property_set("lean")
         ):
             own.walk.lean = _MANY_LEGS_LEAN
@@ -154,10 +154,10 @@ def _likeliest_first(holder: Object, options: list[Action]) -> list[Action]:
 
 def _walk_likeness(gait: Gait) -> float:
     """From 0 to 1. In a walk each foot is down half the time or more, and takes a real step."""
-    if not gait.legs:
+    if not gait.rig.legs:
         return 0.0
     down = float(gait.walk.contact_shares.min())
-    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.leg_length), 1.0)
+    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.rig.leg_length), 1.0)
 
 
 def _with_planet_up(

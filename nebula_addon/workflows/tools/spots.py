@@ -111,7 +111,7 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
         motion = motions_behind(reader, [walker], frame, frame)[walker.name_full]
         carry = pick_up(reader, walker, footing, motion, frame, Load.of(reader, walker))
         row, ground = int(frame - motion.timeline.first), footing.ground
-        leg = motion.gait.leg_length * np.cbrt(abs(np.linalg.det(motion.world[row])))
+        leg = motion.gait.rig.leg_length * np.cbrt(abs(np.linalg.det(motion.world[row])))
         miss = length(ground.level_with(goal, carry.spot_planet) - carry.spot_planet) / leg
         if tries and miss < (_NEAR_ENOUGH if tries < _MOST_TRIES else _TOO_FAR):
             return

@@ -202,10 +202,10 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
         planet.modifiers["Heightfield"].strength = 0
         planet.data = add_ball(subdivisions=3).data
         key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
-    parties = counted(monkeypatch, walk_solve, "posed_together")
+    fits = counted(monkeypatch, walk_solve, "fit_to_ground")
     with live.paused():
         together = solve(SceneReader(scene), walkers, -5, 48)
-        assert [len(given[0]) for given in parties] == [4]
+        assert [given[4].count for given in fits] == [4]
         for obj in walkers:
             ours, alone = together[obj.name], solve(SceneReader(scene), [obj], -5, 48)[obj.name]
             assert ours.world == pytest.approx(alone.world, abs=1e-6)

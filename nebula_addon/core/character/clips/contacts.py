@@ -1,18 +1,13 @@
-"""One foot round one loop: when it bears weight, and its motion with the slip taken out.
-
-A foot's motion is split in two. Its *base* is a point on the floor that would be still on the
-ground during a contact; the foot itself rolls from heel to toe on that base without sliding.
-"""
-
-from typing import NamedTuple
+"""One foot round one loop: when it bears weight, and its motion with the slip taken out."""
 
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Quaternions, Vectors, length
+from ...math.arrays import Flags, Floats, Vectors, length
 from ...math.local_frame import UP
 from ...math.signals import Gaps, running_sum, runs
 from ...math.transforms import decompose, moved
+from ..pose import FootTrack, bearing
 from ..rig.figure import Figure
 from ..rig.limbs import Limb
 
@@ -23,23 +18,6 @@ _SLOW_CLIMB = 0.5  # in one loop
 _PUSHING = 0.4  # of the ground's speed
 _CATCH_UP = 0.3  # of a swing
 _SHORTEST_CONTACT = 0.3  # of the loop, before a looser tolerance is tried
-
-
-class FootTrack(NamedTuple):
-    """One entry a sample, in character space."""
-
-    base: Vectors
-    location: Vectors  # of the ankle or tip, from the base
-    rotation: Quaternions
-    sole: Vectors  # (samples, points, 3), in the foot's own frame
-    contact: Floats  # the share of a loop to the nearest lift or landing; negative in the air
-    clearance: Floats
-
-
-def bearing(heights: Floats, band: float) -> Floats:
-    """Weights that favour the lowest points."""
-    weights = np.exp((heights.min(axis=-1, keepdims=True) - heights) / band)
-    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def slip(sole: Vectors, body_height: float) -> Vectors:
@@ -139,7 +117,7 @@ def clean_track(figure: Figure, limb: Limb, sole: Vectors, contact: Flags) -> Fo
 
 
 def _clearance(low: Floats, contact: Flags) -> Floats:
-    """None in a contact, and the clip's own height again soon after it."""
+    """The room under a foot: none in a contact, and the clip's own height again soon after it."""
     height = low - np.median(low[contact])
     swings = Gaps(contact)
     before, after, share = swings.before, swings.after, swings.progress
@@ -158,6 +136,7 @@ def _accumulated(steps: Floats, sole: Vectors, contact: Flags) -> Floats:
 
 
 def _signed_distance(contact: Flags) -> Floats:
+    """The share of the loop to the nearest lift or landing; negative in the air."""
     count = len(contact)
     if contact.all():
         return np.full(count, 0.5)

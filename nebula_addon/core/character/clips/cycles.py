@@ -1,4 +1,4 @@
-"""Turn a looped clip into a Cycle: stood on the floor, facing forward, its feet cleaned."""
+"""Turn a sampled loop into a Clip: stood on the floor, facing forward, its feet cleaned."""
 
 from dataclasses import dataclass, replace
 
@@ -8,15 +8,14 @@ from ...math import rotations
 from ...math.arrays import Flags, Matrices, Vectors, length, tangent_part, unit
 from ...math.local_frame import AXES, FORWARD, UP, frame_from, nearest_axis
 from ...math.transforms import Transforms, affine, decompose, invert, rigid, turned
-from ..rig.feet import NoWalkError
+from ..pose import FlatPose, FootTrack
+from ..rig.feet import SOLE_POINTS, NoWalkError
 from ..rig.figure import Figure
 from ..rig.limbs import Limb
-from ..rig.skeleton import HOLDER, Skeleton, subtree
-from ..rig.soles import SOLE_POINTS
+from ..rig.skeleton import HOLDER, Skeleton, holder_motion, subtree
 from . import contacts
-from .clip import Clip, FlatPose
-from .contacts import FootTrack
-from .looping import LoopChannels, holder_motion
+from .clip import Clip
+from .looping import LoopChannels
 
 _SAME_DIRECTION = np.cos(np.radians(4))
 _LEAST_CONTACT = 0.06  # of the loop
@@ -72,7 +71,6 @@ def moving_cycle(
     sampled: SampledLoop, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]
 ) -> Clip:
     figure = sampled.figure
-    count = len(figure.poses)
     soles, planted = contacts_of(figure, limbs)
     step, tracks = float(ground_step(figure, limbs) @ FORWARD), []
     for limb, sole, contact in zip(limbs, soles, planted, strict=True):
@@ -81,19 +79,13 @@ def moving_cycle(
         tracks.append(contacts.clean_track(figure, limb, sole, held))
     strides = round(float(np.median([contacts.count_contacts(contact) for contact in planted])))
     tracks = [track._replace(contact=track.contact * strides) for track in tracks]
-    return Clip(
-        _poses(sampled, skeleton, nodes, limbs, tracks),
-        (sampled.loop.first, sampled.loop.last),
-        strides,
-        stride=step * count / strides,
-        lead=float(np.argmax(tracks[0].contact)) * strides / count,
-    )
+    return replace(_clip(sampled, skeleton, nodes, limbs, tracks, step), strides=strides)
 
 
 def still_cycle(
     sampled: SampledLoop, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]
 ) -> Clip:
-    """A clip that goes nowhere. Its feet keep the place in which they are flattest."""
+    """A loop that goes nowhere. Its feet keep the place in which they are flattest."""
     everywhere = np.ones(len(sampled.figure.poses), bool)
     tracks = []
     for limb in limbs:
@@ -101,12 +93,10 @@ def still_cycle(
         track = contacts.clean_track(sampled.figure, limb, sole, everywhere)
         flat = np.full(len(sole), contacts.flattest(sole, everywhere))
         tracks.append(FootTrack(*(values[flat] for values in track)))
-    return Clip(
-        _poses(sampled, skeleton, nodes, limbs, tracks), (sampled.loop.first, sampled.loop.last)
-    )
+    return _clip(sampled, skeleton, nodes, limbs, tracks, 0.0)
 
 
-def standing_cycle(walk: Clip, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]) -> Clip:
+def standing_pose(walk: Clip, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]) -> Clip:
     """For want of an idle clip: the walk's mean pose, with each leg as it is under the body."""
     poses = walk.poses
     middles = np.argmax(poses.contact, axis=0)
@@ -120,7 +110,7 @@ def standing_cycle(walk: Clip, skeleton: Skeleton, nodes: list[int], limbs: list
         for name in ("foot_location", "foot_rotation", "sole", "clearance"):
             getattr(mean, name)[index] = getattr(poses, name)[flat, index]
         mean.base[index] = poses.base[poses.contact[:, index] > 0, index].mean(axis=0)
-    return replace(walk, poses=FlatPose(*(np.stack([values] * 2) for values in mean)), stride=0.0)
+    return Clip.held(FlatPose(*(values[None] for values in mean)))
 
 
 def flat_sample(poses: FlatPose, leg: int) -> int:
@@ -132,13 +122,14 @@ def sole_on_base(poses: FlatPose, leg: int) -> Vectors:
     return turned_sole + poses.foot_location[:, leg, None]
 
 
-def _poses(
+def _clip(
     sampled: SampledLoop,
     skeleton: Skeleton,
     nodes: list[int],
     limbs: list[Limb],
     tracks: list[FootTrack],
-) -> FlatPose:
+    step: float,
+) -> Clip:
     figure, count = sampled.figure, len(sampled.figure.poses)
     channels = Transforms(*(values[:-1, nodes] for values in sampled.loop.channels))
     parents = figure.poses[:, np.maximum(skeleton.parents[nodes], HOLDER)]
@@ -156,14 +147,16 @@ def _poses(
     feet = _side_by_side(tracks, count)
     poses = FlatPose(*channels, joint, np.tile(stray, (count, 1)), feet.base - centre, *feet[1:])
     closed = FlatPose(*(np.concatenate([values, values[:1]]) for values in poses))
-    return closed._replace(
+    closed = closed._replace(
         rotation=rotations.continuous(closed.rotation),
         foot_rotation=rotations.continuous(closed.foot_rotation),
     )
+    root_motion = np.outer(step * np.arange(count + 1), FORWARD)
+    return Clip(closed, root_motion, (sampled.loop.first, sampled.loop.last), loops=True)
 
 
 def _side_by_side(tracks: list[FootTrack], count: int) -> FootTrack:
-    """With the legs along the second axis, even if there are none."""
+    """The tracks with the legs along the second axis, even if there are none."""
     if tracks:
         return FootTrack(*(np.stack(values, axis=1) for values in zip(*tracks, strict=True)))
     shapes: list[tuple[int, ...]] = [(3,), (3,), (4,), (SOLE_POINTS, 3), (), ()]

@@ -7,8 +7,8 @@ import numpy as np
 from ...math import rotations
 from ...math.arrays import TINY, Floats, Matrices, length, mix, unit
 from ...math.signals import sample
-from ...math.transforms import Transforms, origin, rigid
-from ..rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip
+from ...math.transforms import Transforms, origin
+from ..rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, holder_motion
 
 _MOST_SEARCH_SAMPLES = 600
 _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 240
@@ -36,11 +36,6 @@ def close_loop(
     if last > end:
         channels = _run_on(channels, frames, end)
     return LoopChannels(_spread_seam(channels), first, last)
-
-
-def holder_motion(channels: Transforms) -> Matrices:
-    """What the clip does to the holder itself."""
-    return rigid(channels.rotation[:, HOLDER], channels.location[:, HOLDER])
 
 
 def _best_cycle(evaluator: RigEvaluator, clip: SourceClip) -> tuple[float, float]:

@@ -1,117 +1,127 @@
-"""Carry the body along its passage, and fit the legs between it and the ground."""
+"""The ground fit from end to end: place the feet, set the body's height, and bend the legs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Floats, Quaternions, Vectors, dot, mix, unit
-from ...math.local_frame import frame_from, up_of
+from ...math.arrays import Flags, Floats, Matrices
+from ...math.local_frame import up_of
 from ...math.rigid import Rigid
+from ...math.transforms import Transforms, affine, origin
 from ...path.trajectory import Trajectory
-from ..clips.clip import FlatPose, Gait, Leg
-from .batch import PoseBatch, Window
+from ..pose import FlatPose, FootTrack
+from ..rig.character_rig import CharacterRig
+from .batch import BatchGround, PoseBatch
 from .foot_lock import Contacts
-from .foot_swing import FootPlacement, PosedFoot, plant
+from .foot_swing import FootPlacement, PosedFoot, place_foot
 from .leg_solver import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis
-from .underfoot import BatchGround
 
 
-class Carriage(NamedTuple):
-    """In the planet's frame, one entry a step."""
+class FittedPose(NamedTuple):
+    """A row for each step that is shown, in the planet's frame and in the character's units."""
 
-    body: Rigid
-    floor: Rigid  # the smoothed ground under it
-
-
-class Legwork(NamedTuple):
-    leg: Leg
-    hip: Vectors  # as the clip has them, in character space
-    ankle: Vectors
-    contact: Floats
-    steps: FootPlacement
+    body: Rigid  # from character space
+    holder: Matrices  # in character space
+    channels: Transforms  # (rows, rig's nodes, ...)
+    bases: list[Rigid]  # of each foot
+    is_down: list[Flags]  # for each foot, and on every step, shown or not
 
 
-def carriage_along(stations: Trajectory, lean: Floats) -> Carriage:
-    position, up, normal, heading = stations
-    body = _facing(unit(mix(up, normal, lean)), up, heading)
-    return Carriage(Rigid(body, position), Rigid(_facing(normal, up, heading), position))
-
-
-def plant_feet(
-    gait: Gait,
+def fit_to_ground(
+    rig: CharacterRig,
+    pose: FlatPose,
+    trajectory: Trajectory,
     ground: BatchGround,
     batch: PoseBatch,
-    carriage: Carriage,
-    poses: FlatPose,
-    posing: LegSolver,
-    fps: float,
-) -> list[Legwork]:
-    body, floor = carriage
-    body_up, found = up_of(body.rotation), []
-    for index, leg in enumerate(gait.legs):
-        hip, ankle = posing.hip_and_ankle(leg)
-        track, reach = poses.foot(index), easy_reach(leg, hip, ankle)
-        contacts = Contacts(track.contact > 0, batch)
-        foot = PosedFoot(leg, track, contacts, body.moved(hip), reach, gait.walk, gait.height)
-        steps = plant(ground, floor, body_up, foot, fps)
-        found.append(Legwork(leg, hip, ankle, np.where(steps.is_down, 1.0, track.contact), steps))
-    return found
+    crouch: Floats | float = 0.0,
+) -> FittedPose:
+    """Carry a pose along a trajectory, with each foot still on the ground through its contacts.
+
+    `crouch` lowers the hips by so many leg lengths. A rig with no legs is only carried.
+    """
+    solver, body = LegSolver(rig, pose), trajectory.body()
+    posed = _posed_feet(rig, pose, solver, body, trajectory.airborne, batch)
+    floor, up = trajectory.floor(), up_of(body.rotation)
+    feet = [place_foot(rig, foot, ground, floor, up, batch) for foot in posed]
+    if deformed := ground.deformed(trajectory, [f.base for f in feet], batch, rig.leg_length):
+        body, moves = deformed[0].body(), deformed[1]
+        feet = [foot.moved_by(move) for foot, move in zip(feet, moves, strict=True)]
+    if trajectory.airborne.any():
+        grounded = Contacts(~trajectory.airborne, batch.character_of_row)
+        feet = [_through_air(foot, pose.foot(i), body, grounded) for i, foot in enumerate(feet)]
+
+    solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
+    offset = -off_centre
+    if feet:
+        offset[:, 2] += _fit_legs(rig, solver, body, posed, feet, batch, crouch * rig.leg_length)
+    # The trajectory passes under the body, wherever the clip keeps that.
+    solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) + off_centre)
+    solver.shift(offset)
+    bases, is_down = [f.base.cut_to(batch.window) for f in feet], [f.is_down for f in feet]
+    return FittedPose(body.cut_to(batch.window), solver.holder, solver.channels, bases, is_down)
 
 
-def deformed(
-    gait: Gait,
-    ground: BatchGround,
+def _posed_feet(
+    rig: CharacterRig,
+    pose: FlatPose,
+    solver: LegSolver,
+    body: Rigid,
+    airborne: Flags,
     batch: PoseBatch,
-    steps: Floats,
-    stations: Trajectory,
-    floor: Rigid,
-    legs: list[Legwork],
-) -> tuple[Trajectory, list[Legwork]] | None:
-    """Both as the ground has moved them since time zero. None if it keeps its shape."""
-    places = [floor, *(leg.steps.base for leg in legs)]
-    if not (moves := ground.deformation(places, batch, steps, 0.15 * gait.leg_length)):
-        return None
-    of_floor, *of_feet = moves
-    rotation, position = of_floor @ floor
-    up = ground.up_at(position)
-    heading = rotations.rotate(rotations.between(stations.up, up), stations.heading)
-    return (
-        Trajectory(position, up, up_of(rotation), heading),
-        [leg._replace(steps=leg.steps.moved_by(m)) for leg, m in zip(legs, of_feet, strict=True)],
+) -> list[PosedFoot]:
+    # No step spans a flight: the ground on its far side may be another planet's.
+    span, feet = batch.character_of_row + np.diff(airborne, prepend=airborne[0]).cumsum(), []
+    for index, leg in enumerate(rig.legs):
+        track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
+        contacts = Contacts((track.contact > 0) & ~airborne, span)
+        reach = easy_reach(leg, hip, ankle)
+        feet.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
+    return feet
+
+
+def _through_air(
+    foot: FootPlacement, track: FootTrack, body: Rigid, grounded: Contacts
+) -> FootPlacement:
+    """Ease through the air from a foot's fit at the take-off to its fit at the landing."""
+    to_body, flat = body.inverse(), Rigid(track.rotation, track.base + track.location)
+
+    def eased(placed: Rigid, own: Rigid) -> Rigid:
+        rotation, location = to_body @ placed
+        turn = rotations.to_vector(rotations.multiply(rotation, rotations.inverse(own.rotation)))
+        rotation = rotations.multiply(rotations.from_vector(grounded.bridge(turn)), own.rotation)
+        return body @ Rigid(rotation, own.location + grounded.bridge(location - own.location))
+
+    base, spare = (
+        eased(foot.base, Rigid(rotations.IDENTITY, track.base)),
+        grounded.bridge(foot.spare),
+    )
+    return FootPlacement(
+        base, eased(foot.foot, flat), eased(foot.lowest, flat), spare, foot.is_down
     )
 
 
-def fit_legs(
-    gait: Gait,
-    batch: PoseBatch,
-    posing: LegSolver,
+def _fit_legs(
+    rig: CharacterRig,
+    solver: LegSolver,
     body: Rigid,
-    legs: list[Legwork],
-    crouch: Floats,
-    shown: Window,
+    posed: list[PosedFoot],
+    feet: list[FootPlacement],
+    batch: PoseBatch,
+    crouch: Floats | float,
 ) -> Floats:
-    """Bend the legs of `posing`, which holds the steps that are shown.
-
-    Returns how far the body must be raised for that.
-    """
-    to_body = body.inverse()
-    stretches = [
-        LegSpan(leg, hip, ankle, to_body.moved(steps.foot.location), steps.spare, contact)
-        for leg, hip, ankle, contact, steps in legs
-    ]
-    height, longest, lowering = fit_pelvis(gait, batch, stretches)
+    """Bend the legs on the steps that are shown. Returns how far the body is raised for that."""
+    to_body, shown, spans = body.inverse(), batch.window, []
+    for own, foot in zip(posed, feet, strict=True):
+        ankle, contact = to_body.moved(foot.foot.location), own.track.contact
+        slack = np.maximum(-contact, 0) * ~foot.is_down * rig.leg_length
+        spans.append(LegSpan(own.leg, own.hip, own.ankle, ankle, foot.spare, slack))
+    height, longest, lowering = fit_pelvis(rig, batch, spans)
     height, to_body = shown(height - crouch), to_body.cut_to(shown)
     to_body.location[:, 2] -= height
-    for index, steps in enumerate(leg.steps for leg in legs):
-        foot = to_body @ steps.lowered(lowering[index]).cut_to(shown)
-        normal = to_body.turned(up_of(shown(steps.base.rotation)))
-        posing.reach(index, foot, normal, shown(longest[index]))
+    for index, foot in enumerate(feet):
+        target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
+        normal = to_body.turned(up_of(shown(foot.base.rotation)))
+        solver.reach(index, target, normal, shown(longest[index]))
     return height
-
-
-def _facing(own_up: Vectors, up: Vectors, heading: Vectors) -> Quaternions:
-    """The frame with its own up that, seen from straight above, faces the heading."""
-    climb = -dot(heading, own_up) / dot(up, own_up)
-    return frame_from(own_up, heading + up * climb[:, None])

@@ -7,9 +7,8 @@ from ...math.arrays import Flags, Floats, Indices, Vectors, dot, length, smooths
 from ...math.local_frame import UP, up_of
 from ...math.rigid import Rigid
 from ...math.signals import Gaps, picked
-from ..clips.clip import Leg
-from .batch import PoseBatch
-from .underfoot import BatchGround
+from ..rig.character_rig import Leg
+from .batch import BatchGround
 
 # In leg lengths.
 REACH = 0.7
@@ -21,36 +20,51 @@ _RELEASE_SECONDS = 0.02
 
 
 class Contacts(Gaps):
-    """The steps of time on which a foot is planted. The gaps are its swings."""
+    """The rows on which a foot is planted. The gaps are its swings, and none leaves its span."""
 
-    def __init__(self, planted: Flags, batch: PoseBatch) -> None:
-        """Every lane must have a contact."""
-        super().__init__(planted)
-        self.batch, lane, before, after = batch, batch.of_row, self.before, self.after
-        self.before = np.where(lane[before] == lane, before, after)
-        self.after = np.where(lane[after] == lane, after, before)
-        self.joined &= lane[1:] == lane[:-1]
-        lands, lifts = planted.copy(), planted.copy()
+    def __init__(self, planted: Flags, span: Indices) -> None:
+        """`span` rises from each unbroken stretch of one character's rows to the next."""
+        self.touches: Flags = np.bincount(span, planted).take(span) > 0
+        # A span with no contact passes for one long one, to which `bridge` gives no say.
+        super().__init__(planted | ~self.touches)
+        self._span, before, after = span, self.before, self.after
+        has_before, has_after = span[before] == span, span[after] == span
+        self.before = np.where(has_before, before, after)
+        self.after = np.where(has_after, after, before)
+        self.joined &= span[1:] == span[:-1]
+        lands, lifts = self.known.copy(), self.known.copy()
         lands[1:] &= ~self.joined
         lifts[:-1] &= ~self.joined
         self.starts, self.stops = np.flatnonzero(lands), np.flatnonzero(lifts) + 1
         self.latest: Indices = lands.cumsum()[self.before] - 1  # the contact that began last
-        self.arch: Floats = np.sin(np.pi * self.progress)
+        # A swing that the end of its span cuts off is half of one, with its top at that end.
+        rows, sizes = np.arange(len(span)), np.bincount(span)
+        ends = sizes.cumsum()
+        is_first, is_last = self.before > rows, self.after < rows
+        self.origins: Indices = np.where(is_first, (ends - sizes)[span], self.before)
+        self._goals = np.where(is_last, ends[span] - 1, self.after)
+        share = (rows - self.origins) / np.maximum(self._goals - self.origins, 1)
+        self.arch: Floats = np.sin(np.pi * (share + is_first) / (1 + (is_first | is_last)))
+
+    def bridge(self, values: Floats, inertia: float = 0.0) -> Floats:
+        eased = super().bridge(values, inertia)
+        eased[~self.touches] = 0
+        return eased
 
     def swings(self) -> tuple[Indices, Indices]:
-        """The start and the stop of each one that lies between two contacts."""
-        lane = self.batch.of_row[self.starts]
-        is_whole = lane[1:] == lane[:-1]
+        """The start and the stop of each swing that lies between two contacts."""
+        span = self._span[self.starts]
+        is_whole = span[1:] == span[:-1]
         return self.stops[:-1][is_whole], self.starts[1:][is_whole]
 
     def means(self, values: Vectors) -> Vectors:
-        """One entry a contact."""
+        """The mean of the values in each contact."""
         sums: Vectors = np.add.reduceat(values * self.known[:, None], self.starts)
         return np.asfortranarray(sums / (self.stops - self.starts)[:, None])
 
     def steps(self, position: Vectors) -> Vectors:
-        """From where each swing starts to where it ends; zero in a contact."""
-        return picked(position, self.after) - picked(position, self.before)
+        """The way from where each swing starts to where it ends; zero in a contact."""
+        return picked(position, self._goals) - picked(position, self.origins)
 
 
 def lock_base(
@@ -62,7 +76,7 @@ def lock_base(
     contacts: Contacts,
     fps: float,
 ) -> Rigid:
-    """Pin the clip's base through each contact. In the air it follows, easing off the offset."""
+    """Pin the pose's base through each contact. In the air it follows, easing off the offset."""
     to_floor, size = rotations.inverse(floor.rotation), leg.limb.length
     # On a slope feet land uphill, or the lower one would be out of reach and the upper cramped.
     # Sideways that is only needed for a wide stance, and would unbalance a narrow one.
@@ -80,10 +94,10 @@ def lock_base(
 
 
 def _within_steps(position: Vectors, contacts: Contacts, leg: float) -> Vectors:
-    """A changing stride would drag the foot behind the start of a short step, or past its end."""
+    """Keep a foot from being dragged behind the start of a short step, or past its end."""
     step = contacts.steps(position)
     onward, whole = unit(step), length(step)
-    gone = dot(position - picked(position, contacts.before), onward)
+    gone = dot(position - picked(position, contacts.origins), onward)
     stray = gone - np.clip(gone, 0, whole)
     is_short = 1 - smoothstep(whole / leg, 0.8, 1.1)
     return position - onward * (stray * is_short)[:, None]

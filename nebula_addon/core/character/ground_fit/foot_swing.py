@@ -1,4 +1,4 @@
-"""Plant one foot: a sole that rests on each footprint, and swings that clear the ground."""
+"""Place one foot: a sole that rests on each footprint, and swings that clear the ground."""
 
 from typing import NamedTuple
 
@@ -19,14 +19,14 @@ from ...math.arrays import (
 from ...math.local_frame import forward_of, up_of
 from ...math.rigid import Rigid
 from ...math.signals import ceiling, picked, running_sum, slope_limited
-from ..clips.clip import Clip, Leg
-from ..clips.contacts import FootTrack, bearing
+from ..pose import FootTrack, bearing
+from ..rig.character_rig import CharacterRig, Leg
+from .batch import BatchGround, PoseBatch
 from .foot_lock import REACH, SMALLEST_SOLE, Contacts, lock_base
-from .underfoot import BatchGround
 
 # In leg lengths.
 _LEAST_LIFT, _SHORT_STEP_LIFT, _HIGHEST_LIFT = 0.04, 0.075, 0.25
-_FASTEST_LIFT = 4.0  # in the time of a stride
+_FASTEST_LIFT = 4.0  # in the body's time of response
 _SHORTEST_STEP = 0.01
 _BEARING_BAND = 0.004
 _MOST_PUSH = np.radians(28)
@@ -34,7 +34,7 @@ _VISIBLE_LIFT = 0.035  # of the body's height
 
 
 class FootPlacement(NamedTuple):
-    """One entry a step, in the planet's frame."""
+    """Where a foot is on each row, in the planet's frame."""
 
     base: Rigid  # on the ground
     foot: Rigid
@@ -54,41 +54,46 @@ class FootPlacement(NamedTuple):
 
 
 class PosedFoot(NamedTuple):
-    """One foot's part in the poses, with the hip that it hangs from in the planet's frame."""
+    """One foot's part in the flat pose, and the hip that it hangs from."""
 
     leg: Leg
     track: FootTrack
     contacts: Contacts
-    hip: Vectors
+    airborne: Flags
+    hip: Vectors  # in character space, as is the ankle
+    ankle: Vectors
+    hip_planet: Vectors
     reach: Floats
-    cycle: Clip
-    body_height: float
 
 
 class _BaseAxes(NamedTuple):
-    """Of the base."""
-
     up: Vectors
     forward: Vectors
     right: Vectors
 
 
-def plant(
-    ground: BatchGround, floor: Rigid, body_up: Vectors, foot: PosedFoot, fps: float
+def place_foot(
+    rig: CharacterRig,
+    foot: PosedFoot,
+    ground: BatchGround,
+    floor: Rigid,
+    body_up: Vectors,
+    batch: PoseBatch,
 ) -> FootPlacement:
-    """`floor` is the smoothed ground under the body."""
+    """Place a foot on every row. `floor` is the smoothed ground under the body."""
     track, leg, contacts = foot.track, foot.leg.limb.length, foot.contacts
-    base = lock_base(ground, floor, body_up, foot.leg, track.base, contacts, fps)
+    base = lock_base(ground, floor, body_up, foot.leg, track.base, contacts, batch.fps)
     up, forward = up_of(base.rotation), forward_of(base.rotation)
     axes = _BaseAxes(up, forward, cross(forward, up))
     step_length = length(contacts.steps(base.location))
-    # A standing walker's phase runs on, but a step of no length must not lift the foot.
-    is_down = step_length < _SHORTEST_STEP * leg
-    placed, sole = _pushed_off(foot, base @ Rigid(track.rotation, track.location), axes, is_down)
+    # Contacts may come and go under a standing body, but a step of no length is no lift.
+    is_down = (step_length < _SHORTEST_STEP * leg) & contacts.touches
+    placed = base @ Rigid(track.rotation, track.location)
+    placed, sole = _pushed_off(foot, placed, axes, is_down, batch, rig.response_frames / 4)
     heights = _heights(ground, foot.leg, sole, base.location, up)
-    wanted = _clearance(foot, step_length)
-    lift = _lift(wanted - heights.min(axis=1), contacts)
-    lift = contacts.batch.along(slope_limited, lift, _FASTEST_LIFT * leg / foot.cycle.stride_frames)
+    wanted = _clearance(rig, foot, step_length)
+    lift = _lift((wanted - heights.min(axis=1)) * ~foot.airborne, contacts)
+    lift = batch.along(slope_limited, lift, _FASTEST_LIFT * leg / rig.response_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
     tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, leg) @ placed
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
@@ -96,7 +101,7 @@ def plant(
 
 
 def _pushed_off(
-    foot: PosedFoot, placed: Rigid, axes: _BaseAxes, is_down: Flags
+    foot: PosedFoot, placed: Rigid, axes: _BaseAxes, is_down: Flags, batch: PoseBatch, easing: float
 ) -> tuple[Rigid, Vectors]:
     """The foot and its sole, with its heel lifted where it trails and is nearly out of reach.
 
@@ -105,9 +110,8 @@ def _pushed_off(
     limb, sole, up = foot.leg.limb, foot.track.sole, axes.up
     if limb.foot is not None and limb.chain:
         toe = placed.moved(sole[:, foot.leg.toe]) + up * limb.sole.padding[foot.leg.toe]
-        turn = rotations.from_axis_angle(
-            -axes.right, _push(foot, placed.location, toe, axes, is_down)
-        )
+        push = batch.along(ceiling, _push(foot, placed.location, toe, axes) * is_down, easing)
+        turn = rotations.from_axis_angle(-axes.right, push)
         placed, up = Rigid.about(turn, toe, toe) @ placed, rotations.rotate(turn, up)
     sole = placed.moved_cloud(sole)
     if limb.sole.padding.any():
@@ -115,19 +119,18 @@ def _pushed_off(
     return placed, sole
 
 
-def _push(foot: PosedFoot, ankle: Vectors, toe: Vectors, axes: _BaseAxes, is_down: Flags) -> Floats:
-    lever, toward_hip = ankle - toe, unit(foot.hip - ankle)
+def _push(foot: PosedFoot, ankle: Vectors, toe: Vectors, axes: _BaseAxes) -> Floats:
+    lever, toward_hip = ankle - toe, unit(foot.hip_planet - ankle)
     gain = dot(cross(lever, axes.right), toward_hip)
     # Near the limit of its gain, more turn would only wrench the ankle.
     most = _MOST_PUSH * np.maximum(gain / np.maximum(length(lever), 1e-9), 0)
-    needed = np.maximum(length(foot.hip - ankle) - foot.reach, 0) / np.maximum(gain, 1e-9)
+    needed = np.maximum(length(foot.hip_planet - ankle) - foot.reach, 0) / np.maximum(gain, 1e-9)
     trails = smoothstep(dot(toward_hip, axes.forward), 0.0, 0.2)
-    push = np.minimum(needed, most) * trails * is_down
-    return foot.contacts.batch.along(ceiling, push, foot.cycle.stride_frames / 4)
+    return np.minimum(needed, most) * trails
 
 
 def _heights(ground: BatchGround, leg: Leg, sole: Vectors, base: Vectors, up: Vectors) -> Floats:
-    """Of each point of the sole over the ground."""
+    """The height of each point of the sole over the ground."""
     reach, padding = REACH * leg.limb.length, leg.limb.sole.padding
     heights = ground.heights(sole, up, reach) - padding
     if (found := np.isfinite(heights)).all():
@@ -157,20 +160,20 @@ def _creep(sole: Vectors, heights: Floats, up: Vectors, contacts: Contacts, leg:
     return contacts.bridge(total - picked(contacts.means(total), contacts.latest))
 
 
-def _clearance(foot: PosedFoot, step_length: Floats) -> Floats:
+def _clearance(rig: CharacterRig, foot: PosedFoot, step_length: Floats) -> Floats:
     """The least room to leave under the sole: none in a contact, and some in any real step."""
     contacts, own, leg = foot.contacts, foot.track.clearance, foot.leg.limb.length
     # A short step, as on stopping, is slow. Unless it is picked up well it looks like a slip.
-    is_short = 1 - smoothstep(step_length / foot.cycle.stride, 0.35, 0.6)
+    is_short = 1 - smoothstep(step_length / rig.full_step, 0.35, 0.6)
     # The eye judges that against the whole body, so short legs are picked up further.
-    short_lift = np.clip(_VISIBLE_LIFT * foot.body_height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
+    short_lift = np.clip(_VISIBLE_LIFT * rig.height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
     highest = (_LEAST_LIFT + (short_lift - _LEAST_LIFT) * is_short) * leg
     least = np.minimum(highest, 0.5 * step_length) * contacts.arch ** (1 - 0.35 * is_short)
     return np.where(contacts.known, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
 
 
 def _lift(needed: Floats, contacts: Contacts) -> Floats:
-    """Exactly what is needed in a contact; in a swing, a smooth arch over all that is needed."""
+    """A foot's lift: exactly what is needed in a contact, and a smooth arch over it in a swing."""
     level = contacts.bridge(needed)
     extra = np.maximum(needed - level, 0)
     starts, stops = contacts.swings()

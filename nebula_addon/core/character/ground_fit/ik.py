@@ -54,7 +54,7 @@ def _fold(links: Vectors, hinges: Vectors, usual_bends: Floats, span: Floats) ->
 
 
 def _knee_angle(links: Vectors, axis: Vectors, bend: Floats, span: Floats) -> Floats:
-    """By the law of cosines, for links that need not be square to the axis."""
+    """The knee's angle by the law of cosines, for links that need not be square to the axis."""
     thigh, shin = links[:, 0], links[:, 1]
     along = dot(thigh, axis) + dot(shin, axis)
     upper, lower = length(tangent_part(thigh, axis)), length(tangent_part(shin, axis))
@@ -82,7 +82,7 @@ def _fold_by_search(
 
 
 def _turns(axes: Vectors, change: Floats) -> Quaternions:
-    """Of each link, when each joint bends so much more."""
+    """The turn of each link, when each joint bends so much more."""
     turns = np.empty((len(axes), axes.shape[1] + 1, 4), order="F")
     turns[:, 0], turns[:, 1:] = rotations.IDENTITY, rotations.from_axis_angle(axes, change)
     for link in range(2, turns.shape[1]):

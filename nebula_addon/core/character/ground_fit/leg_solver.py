@@ -1,5 +1,6 @@
-"""Fit the clip's pose to the planted feet: bend the legs, then find the channels to key."""
+"""Fit a pose to the placed feet: bend the legs, then find the channels to key."""
 
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 
@@ -21,11 +22,10 @@ from ...math.arrays import (
 from ...math.local_frame import UP
 from ...math.rigid import Rigid
 from ...math.transforms import Transforms, affine, decompose, invert, moved, origin, product, turned
-from ..clips.clip import FlatPose, Gait, Leg
-from ..clips.contacts import bearing
+from ..pose import FlatPose, bearing
+from ..rig.character_rig import CharacterRig, Leg
 from ..rig.controls import Control, location_change, turned_by
 from ..rig.skeleton import HOLDER, ancestry
-from .batch import Window
 from .ik import reach_for
 
 _KNEE_FOLLOWS = 0.7
@@ -35,40 +35,36 @@ _Changes = dict[int, Rigid]  # of nodes, in the holder's space
 class LegSolver:
     """The pose at each step, in the holder's space, and the channels that give it."""
 
-    def __init__(self, gait: Gait, poses: FlatPose) -> None:
-        self._gait, self._soles = gait, poses.sole
-        self._column = {node: column for column, node in enumerate(gait.nodes)}
-        self._channels = Transforms(poses.location, poses.rotation, poses.scale)
-        nodes = sorted(gait.bearing_nodes | {HOLDER})
+    def __init__(self, rig: CharacterRig, flat: FlatPose) -> None:
+        self._rig, self._soles = rig, flat.sole
+        self._column = {node: column for column, node in enumerate(rig.nodes)}
+        self.channels = Transforms(flat.location, flat.rotation, flat.scale)
+        nodes = sorted(rig.bearing_nodes | {HOLDER})
         columns = [self._column[node] for node in nodes]
-        local = Transforms(*(columns_of(v, columns) for v in self._channels)).matrices()
+        local = Transforms(*(columns_of(v, columns) for v in self.channels)).matrices()
         self.holder: Matrices = local[:, HOLDER]  # in character space
         self._poses: dict[int, Matrices] = {HOLDER: affine(np.eye(3), 0 * origin(self.holder))}
-        local = product(poses.joint, local[:, 1:])
+        local = product(flat.joint, local[:, 1:])
         for index, node in enumerate(nodes[1:]):
-            parent, pose = gait.skeleton.parents[node], local[:, index]
+            parent, pose = rig.skeleton.parents[node], local[:, index]
             self._poses[node] = pose if parent == HOLDER else product(self._poses[parent], pose)
 
-    def cut_to(self, window: Window) -> "LegSolver":
+    def cut_to(self, window: Callable[[Floats], Floats]) -> "LegSolver":
         """A copy of only these steps, whose legs can be bent."""
         part = copy(self)
         part.holder, part._soles = window(self.holder), window(self._soles)
-        part._channels = Transforms(*map(window, self._channels))
+        part.channels = Transforms(*map(window, self.channels))
         part._poses = {node: window(pose) for node, pose in self._poses.items()}
         return part
 
-    def channels(self, nodes: list[int]) -> Transforms:
-        columns = [self._column[node] for node in nodes]
-        return Transforms(*(columns_of(values, columns) for values in self._channels))
-
     def hip_and_ankle(self, leg: Leg) -> tuple[Vectors, Vectors]:
-        """As the clip has them, in character space."""
+        """The hip and the ankle as the pose has them, in character space."""
         joints = self._joints(leg)
         return moved(self.holder, joints[:, 0]), moved(self.holder, joints[:, -1])
 
     def reach(self, index: int, foot: Rigid, normal: Vectors, longest: Floats) -> None:
         """Put a leg's foot there, or as near as this span allows. All are in character space."""
-        leg, to_holder = self._gait.legs[index], self._to_holder
+        leg, to_holder = self._rig.legs[index], self._to_holder
         joints = self._joints(leg)
         scale = length(turned(to_holder, unit(foot.location - moved(self.holder, joints[:, 0]))))
         spans = leg.shortest * scale, longest * scale
@@ -85,12 +81,12 @@ class LegSolver:
 
     def shift(self, offset: Vectors) -> None:
         """Move the whole body in character space, leaving the holder where it is if it can be."""
-        if not self._gait.roots:
+        if not self._rig.roots:
             self.holder = affine(self.holder[:, :3, :3], origin(self.holder) + offset)
-        for root in self._gait.roots:
+        for root in self._rig.roots:
             in_holder = turned(self._to_holder, offset)
-            change = location_change(self._gait.skeleton, root, np.eye(4), in_holder)
-            self._channels.location[:, self._column[root]] += change
+            change = location_change(self._rig.skeleton, root, np.eye(4), in_holder)
+            self.channels.location[:, self._column[root]] += change
 
     @cached_property
     def _to_holder(self) -> Matrices:
@@ -101,7 +97,7 @@ class LegSolver:
         return side_by_side([*heads, moved(self._poses[leg.limb.end], leg.limb.tip)])
 
     def _in_holder(self, leg: Leg, foot: Rigid) -> tuple[Rigid, dict[int, Quaternions]]:
-        """The foot's target, and how the clip turns the leg's end and its controls."""
+        """The foot's target, and how the pose turns the leg's end and its controls."""
         nodes = list({leg.limb.end, *(control.node for control in leg.controls)})
         matrices = [product(self._to_holder, foot.matrices()), *(self._poses[n] for n in nodes)]
         target, *turns = decompose(side_by_side(matrices)).rotation.swapaxes(0, 1)
@@ -109,7 +105,7 @@ class LegSolver:
 
     def _tip_place(self, index: int, foot: Rigid, normal: Vectors, change: Rigid) -> Vectors:
         """A tip turns with the shin, so it meets the ground a little differently than planned."""
-        limb, sole = self._gait.legs[index].limb, self._soles[:, index]
+        limb, sole = self._rig.legs[index].limb, self._soles[:, index]
         posed = decompose(product(self.holder, product(change.matrices(), self._poses[limb.end])))
         planned = rotations.rotate(foot.rotation[:, None], sole)
         actual = rotations.rotate(posed.rotation[:, None], sole)
@@ -122,7 +118,7 @@ class LegSolver:
     def _bend(
         self, leg: Leg, joints: Vectors, goal: Rigid, spans: tuple[Floats, Floats]
     ) -> _Changes:
-        """For a foot that is to turn by the goal's rotation, and to be at its location."""
+        """Bend a leg so that its foot turns by the goal's rotation, and is at its location."""
         limb, hip, (turn, ankle) = leg.limb, joints[:, 0], goal
         changes: _Changes = {}
         if limb.chain:
@@ -158,19 +154,19 @@ class LegSolver:
         return Rigid(rotations.IDENTITY, rotations.rotate(swing, to_pole) - to_pole)
 
     def _key(self, control: Control, posed: Quaternions, change: Rigid, changes: _Changes) -> None:
-        skeleton, node = self._gait.skeleton, control.node
+        skeleton, node = self._rig.skeleton, control.node
         column, head = self._column[node], origin(self._poses[node])
         above = [changes[n] for n in ancestry(skeleton.parents, node)[:-1] if n in changes]
         if control.turns:
             turn = change.rotation
             if above and skeleton.inherits_rotation[node]:
                 turn = rotations.multiply(rotations.inverse(above[-1].rotation), turn)
-            rotation = self._channels.rotation[:, column]
+            rotation = self.channels.rotation[:, column]
             rotation[:] = turned_by(rotation, posed, turn)
         if control.moves:
             place = above[-1].inverse().moved(change.moved(head)) if above else change.moved(head)
             parent_pose = self._poses[skeleton.parents[node]]
-            self._channels.location[:, column] += location_change(
+            self.channels.location[:, column] += location_change(
                 skeleton, node, parent_pose, place - head
             )
         changes.setdefault(node, change)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...math.arrays import Floats, Vectors, length
 from ...math.signals import blur, ceiling, slope_limited
-from ..clips.clip import Gait, Leg
+from ..rig.character_rig import CharacterRig, Leg
 from .batch import PoseBatch
 
 # In leg lengths. Past these, as at a cliff, a foot is given up rather than the body.
@@ -22,10 +22,10 @@ class LegSpan:
 
     leg: Leg
     hip: Vectors
-    posed_ankle: Vectors  # where the clip has it
+    posed_ankle: Vectors  # where the pose has it
     ankle: Vectors  # where the ground needs it
     spare: Floats  # how much lower that could be
-    contact: Floats
+    slack: Floats  # how far a foot in the air may fall short: more, the further from a contact
 
     def span(self, height: Floats) -> Floats:
         return np.sqrt(self._aside**2 + (self._above + height) ** 2)
@@ -50,55 +50,55 @@ class PelvisFit(NamedTuple):
 
 
 def easy_reach(leg: Leg, hip: Vectors, posed_ankle: Vectors) -> Floats:
-    """A leg stays short of straight, where a knee would snap, unless the clip takes it there."""
+    """A leg stays short of straight, where a knee would snap, unless the pose takes it there."""
     span = length(hip - posed_ankle)
     return span + 0.8 * np.maximum(leg.comfort - span, 0)
 
 
-def fit_pelvis(gait: Gait, batch: PoseBatch, legs: Sequence[LegSpan]) -> PelvisFit:
-    stride = gait.walk.stride_frames
+def fit_pelvis(rig: CharacterRig, batch: PoseBatch, legs: Sequence[LegSpan]) -> PelvisFit:
+    response = rig.response_frames
     follows = np.mean([(s.ankle - s.posed_ankle)[:, 2] for s in legs], axis=0)
-    highest = _HIGHEST_RISE * gait.leg_length
-    height = batch.along(blur, np.minimum(follows, 2 * highest), stride / 2)
+    highest = _HIGHEST_RISE * rig.leg_length
+    height = batch.along(blur, np.minimum(follows, 2 * highest), response / 2)
     cramp = np.max([_cramp(s, height) - s.spare for s in legs], axis=0)
-    height = height + batch.along(ceiling, np.clip(cramp, 0, highest), stride / 4)
+    height = height + batch.along(ceiling, np.clip(cramp, 0, highest), response / 4)
     longest = [easy_reach(s.leg, s.hip, s.posed_ankle) for s in legs]
-    height = _crouched(gait, batch, legs, longest, height)
+    height = _crouched(rig, batch, legs, longest, height)
     longest = [
         _unhurried(batch, s, np.minimum(s.span(height), most))
         for s, most in zip(legs, longest, strict=True)
     ]
-    height = _crouched(gait, batch, legs, longest, height)
+    height = _crouched(rig, batch, legs, longest, height)
     # Only the knee's straightening is limited: a cramped leg may still lower its foot.
     longest = [np.maximum(most, s.leg.tightest) for s, most in zip(legs, longest, strict=True)]
-    return PelvisFit(height, longest, [_lowering(batch, s, height, stride) for s in legs])
+    return PelvisFit(height, longest, [_lowering(batch, s, height, response) for s in legs])
 
 
-def _cramp(stretch: LegSpan, height: Floats) -> Floats:
-    tightest = stretch.leg.tightest
-    return (stretch.height_for(tightest) - height) * (stretch.span(height) < tightest)
+def _cramp(reach: LegSpan, height: Floats) -> Floats:
+    tightest = reach.leg.tightest
+    return (reach.height_for(tightest) - height) * (reach.span(height) < tightest)
 
 
-def _lowering(batch: PoseBatch, stretch: LegSpan, height: Floats, stride: float) -> Floats:
-    cramp = batch.along(ceiling, np.maximum(_cramp(stretch, height), 0), stride / 8)
-    return np.minimum(cramp, stretch.spare)
+def _lowering(batch: PoseBatch, reach: LegSpan, height: Floats, response: float) -> Floats:
+    cramp = batch.along(ceiling, np.maximum(_cramp(reach, height), 0), response / 8)
+    return np.minimum(cramp, reach.spare)
 
 
 def _crouched(
-    gait: Gait, batch: PoseBatch, legs: Sequence[LegSpan], longest: list[Floats], height: Floats
+    rig: CharacterRig,
+    batch: PoseBatch,
+    legs: Sequence[LegSpan],
+    longest: list[Floats],
+    height: Floats,
 ) -> Floats:
-    # A foot in the air may fall short, the more so the further it is from a contact.
-    highest = [
-        s.height_for(most) + np.maximum(-s.contact, 0) * gait.leg_length
-        for s, most in zip(legs, longest, strict=True)
-    ]
-    crouch = np.clip(height - np.min(highest, axis=0), 0, _DEEPEST_CROUCH * gait.leg_length)
-    return height - batch.along(ceiling, crouch, gait.walk.stride_frames / 4)
+    highest = [s.height_for(most) + s.slack for s, most in zip(legs, longest, strict=True)]
+    crouch = np.clip(height - np.min(highest, axis=0), 0, _DEEPEST_CROUCH * rig.leg_length)
+    return height - batch.along(ceiling, crouch, rig.response_frames / 4)
 
 
-def _unhurried(batch: PoseBatch, stretch: LegSpan, span: Floats) -> Floats:
+def _unhurried(batch: PoseBatch, reach: LegSpan, span: Floats) -> Floats:
     """Keep a knee more bent where it would otherwise straighten or give way too quickly."""
-    leg = stretch.leg
+    leg = reach.leg
     if len(leg.limb.chain) < 2:
         return np.full_like(span, leg.full)
     bend = batch.along(slope_limited, leg.bend_at(span), leg.quickest)

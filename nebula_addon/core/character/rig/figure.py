@@ -7,13 +7,12 @@ import numpy as np
 
 from ...math.arrays import Floats, Indices, Matrices, Vectors, columns_of
 from ...math.transforms import Transforms, affine, moved, origin
-from ..clips.looping import LoopChannels, holder_motion
-from .skeleton import RigEvaluator, Skeleton
+from .skeleton import RigEvaluator, Skeleton, holder_motion
 
 
 @dataclass(frozen=True)
 class Figure:
-    """Shaped (samples, ...), without the sample that repeats the first.
+    """A body's poses and points, shaped (samples, ...), without the sample that repeats the first.
 
     It is turned several times and has many points, so those are moved only when asked for.
     """
@@ -56,9 +55,9 @@ class Figure:
         return float(np.median(np.ptp(self.levels, axis=1)))
 
 
-def sample_figure(evaluator: RigEvaluator, loop: LoopChannels, shape: Vectors) -> Figure:
-    """In clip space: the holder's, with its proportions and what the clip does to it."""
-    channels = Transforms(*(values[:-1] for values in loop.channels))
+def sample_figure(evaluator: RigEvaluator, loop: Transforms, shape: Vectors) -> Figure:
+    """The figure in clip space: the holder's, with its proportions and the clip's own motion."""
+    channels = Transforms(*(values[:-1] for values in loop))
     poses, points, owners = evaluator.skin(channels)
     has_skin = bool(len(owners))
     if not has_skin:

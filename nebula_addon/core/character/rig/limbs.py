@@ -9,10 +9,9 @@ from ...math import rotations
 from ...math.arrays import Floats, Indices, Vectors, angle_between, cross, length, unit
 from ...math.local_frame import RIGHT
 from ...math.transforms import decompose, invert, moved, turned
-from .feet import NoWalkError
+from .feet import NoWalkError, Sole, choose_sole
 from .figure import Figure
 from .skeleton import HOLDER, Skeleton, ancestry, common_ancestor, subtree
-from .soles import Sole, choose_sole
 
 _STRAIGHT = np.radians(4)
 _ON_FLOOR = 0.05  # of the body's height
@@ -41,7 +40,7 @@ class Limb:
 def find_limbs(
     skeleton: Skeleton, figure: Figure, treading: list[int], feet: list[int] | None = None
 ) -> list[Limb]:
-    """For a figure in character space. `feet` are the user's choice of ankles."""
+    """The legs of a figure in character space. `feet` are the user's choice of ankles."""
     stride = _excursion(figure.cloud(figure.carried_by(treading))).max()
     parents = _physical_parents(skeleton, figure, treading, stride)
     groups = _group_by_leg(parents, figure, treading)

@@ -1,4 +1,4 @@
-"""What the analysis knows of a character: a tree of nodes, and a puppet that poses it.
+"""What the analysis knows of a character: a tree of nodes, and an evaluator that poses it.
 
 A node is a bone, or an object of a character that has no armature. Node 0 is the *holder*, the
 object with the settings, and poses are given in its space.
@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors
-from ...math.transforms import Transforms
+from ...math.transforms import Transforms, rigid
 
 HOLDER = 0
 NO_PARENT = -1
@@ -19,7 +19,7 @@ NO_PARENT = -1
 
 @dataclass(frozen=True)
 class Skeleton:
-    """One entry a node in each field. Parents come before their children."""
+    """A tree with one entry a node in each field. Parents come before their children."""
 
     names: tuple[str, ...]
     parents: Indices
@@ -37,6 +37,8 @@ class Skeleton:
 
 @dataclass(frozen=True)
 class SourceClip:
+    """An action as the evaluator can play it, before it is sampled."""
+
     name: str
     first: float
     last: float
@@ -63,8 +65,13 @@ class RigEvaluator(Protocol):
     def skin(self, channels: Transforms) -> Skin: ...
 
 
+def holder_motion(channels: Transforms) -> Matrices:
+    """What the clip does to the holder itself."""
+    return rigid(channels.rotation[:, HOLDER], channels.location[:, HOLDER])
+
+
 def ancestry(parents: Indices, node: int) -> list[int]:
-    """From the holder down to `node`."""
+    """The nodes from the holder down to `node`."""
     path = []
     while node != NO_PARENT:
         path.append(node)

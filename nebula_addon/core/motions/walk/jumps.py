@@ -1,96 +1,112 @@
-"""A walker that jumps: a walk on the ground between arcs, and a blend of poses in the air."""
+"""Plan a walker that jumps: a trajectory through each arc, and layers that fade into landings."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...character.foot_events import Footfalls
+from ...character.blend import Layer, blend
+from ...character.clips.clip import Clip
+from ...character.ground_fit.batch import PoseBatch
 from ...character.schedule import lookahead_frames
-from ...math import rotations
-from ...math.arrays import Floats, Matrices, mix, smoothstep, unit
-from ...math.local_frame import UP, frames_of
-from ...math.mounting import Channels, channels_of
-from ...math.rotation_modes import from_channels
-from ...math.signals import sample
-from ...math.transforms import Transforms, affine, decompose, invert, rigid, size_and_shape
-from ...path.trajectory import Route
+from ...math.arrays import Floats, Matrices, smoothstep
+from ...math.local_frame import UP
+from ...math.rigid import Rigid
+from ...math.transforms import invert, rigid
+from ...path.route import Route, resumed
+from ...path.trajectory import Trajectory
 from ...world.bodies import RigidPose
-from ..ballistic.arc import Jumps, Landing, Takeoff, flown, leap
-from ..ballistic.resume import resumed
-from .plan import Walk
-from .solve import WalkMotion, walk
+from ..ballistic.arc import Jumps, Landing, flown, leap
+from .plan import Walk, WalkPlan, ground_of, joined, plan_walk
 
 _CROUCH = 0.2  # leg lengths
 _CROUCH_SECONDS = 0.4
 _FOLLOW_THROUGH_SECONDS = 0.08
 
 
-def walk_and_jump(
-    settings: Walk, jumps: Jumps, own_world: Matrices, start_index: int
-) -> tuple[WalkMotion, Takeoff | None]:
-    """With the take-off from which it never lands, if any."""
-    gait, fps, count = settings.gait, jumps.fps, len(jumps.turn_speed)
-    size = size_and_shape(own_world)[0]
-    jumps = replace(jumps, hull=np.array([0 * UP, gait.height * size * UP]))
-    own_turn = rotations.to_matrix(frames_of(own_world[None], gait.axes)[0])
-    in_frame = affine(own_turn.T @ own_world[:3, :3], np.zeros(3))
-    ends = [takeoff.step for takeoff in jumps.takeoffs] + [None]
-
-    first = walk(_stretch(settings, -start_index, ends[0], fps), own_world, start_index, fps)
-    whole = _Whole(first, start_index, count)
-    whole.add(first, -start_index, ends[0])
-    free_from, lost = 0, None
+def plan_jumps(walk: Walk, start_planet: RigidPose, size: float, jumps: Jumps) -> WalkPlan:
+    """One plan for all the walks and the arcs between them."""
+    fps, count, last = jumps.fps, len(jumps.turn_speed), len(walk.turn_rate)
+    jumps = replace(jumps, hull=np.array([0 * UP, walk.gait.rig.height * size * UP]))
+    ends = [min(t.step + lookahead_frames(walk.gait, fps), last) for t in jumps.takeoffs] + [last]
+    planet_world = walk.planet_world.copy()
+    world, so_far = planet_world[-count:], RigidPose(np.zeros((count, 3)), np.zeros((count, 4)))
+    plans, free_from, lost = [plan_walk(walk, start_planet, size, fps, range(ends[0]))], 0, None
     for takeoff, end in zip(jumps.takeoffs, ends[1:], strict=True):
         jumps.check_landed(takeoff, free_from)
-        arc = leap(jumps, takeoff, whole.poses)
-        free_from, rest = takeoff.step + len(arc.middle), None
-        leaving = whole.following_through(takeoff.step, len(arc.middle), fps)
+        recent = range(max(takeoff.step - 1, 0), max(takeoff.step, 1) + 1)
+        so_far.position[recent], so_far.frame[recent] = _body_world(plans[-1], world, recent, fps)
+        arc, rest, onward = leap(jumps, takeoff, so_far), None, []
+        free_from = takeoff.step + len(arc.middle)
         if landing := arc.landing:
-            stays = landing.body.name == settings.planet
-            onward = _after_landing(settings, landing, stays, gait.leg_length * size)
-            spot = landing.body.to_world(landing.spot_planet, landing.step)
-            standing = rigid(spot.frame, spot.position) @ in_frame
-            walked = walk(_stretch(onward, landing.step, end, fps), standing, 0, fps)
-            whole.add(walked, landing.step, end)
-            rest = RigidPose(walked.position_world[0], walked.frame[0])
+            after, step = _after_landing(walk, landing, size), landing.step
+            onward = [plan_walk(after, landing.spot_planet, size, fps, range(step, end))]
+            world[step:] = landing.body.world[step:]
+            position, frame = _body_world(onward[0], world, range(step, step + 1), fps)
+            rest = RigidPose(position[0], frame[0])
         else:
             lost = takeoff
-        whole.add_arc(takeoff.step, flown(jumps, arc, rest), leaving, lands=rest is not None)
-    return whole.walked(), lost
+        position, frame = (v[1 : len(v) - len(onward)] for v in flown(jumps, arc, rest))
+        air = invert(world[takeoff.step + 1 :][: len(frame)]) @ rigid(frame, position)
+        plans[-1:] = [_taking_off(plans[-1], takeoff.step, Rigid.of(air), fps), *onward]
+    whole = _as_one(plans, [takeoff.step for takeoff in jumps.takeoffs], fps)
+    return whole._replace(walk=replace(walk, planet_world=planet_world), lost=lost)
 
 
-def _after_landing(settings: Walk, landing: Landing, stays: bool, leg: float) -> Walk:
+def _body_world(plan: WalkPlan, planet_world: Matrices, steps: range, fps: float) -> RigidPose:
+    """Where the ground fit will put the body on these steps."""
+    trajectory, batch = joined([(plan, steps)])[0], PoseBatch(1, steps, steps, fps)
+    moved = ground_of([plan], steps).deformed(trajectory, [], batch, plan.walk.gait.rig.leg_length)
+    frame, position = (moved[0] if moved else trajectory).body()
+    frame, position = Rigid.of(planet_world[steps] @ rigid(frame, position * plan.size))
+    return RigidPose(position, frame)
+
+
+def _after_landing(walk: Walk, landing: Landing, size: float) -> Walk:
     """A route lies on its own planet. On any other the walker goes straight on, or steers."""
     body, ground, step, spot = landing
-    route = settings.route if settings.route.points is None else Route()
-    if stays:
-        route = resumed(settings.route, ground, spot.position, step, leg)
-    return replace(
-        settings,
-        planet=body.name,
-        planet_world=body.world[step:],
-        ground=replace(ground, epoch=step),
-        route=route,
-        turn_rate=settings.turn_rate[step:],
-        speed=None if settings.speed is None else settings.speed[step:],
+    route = walk.route if walk.route.points is None else Route()
+    if body.name == walk.planet:
+        route = resumed(walk.route, ground, spot.position, step, walk.gait.rig.leg_length * size)
+    return replace(walk, planet=body.name, ground=ground, route=route)
+
+
+def _taking_off(plan: WalkPlan, takeoff: int, air_planet: Rigid, fps: float) -> WalkPlan:
+    """The plan up to a take-off and on through the air, where its clips slow to a halt."""
+    row, count = takeoff - plan.steps.start, len(air_planet.location)
+    air = Trajectory.through_air(air_planet._replace(location=air_planet.location / plan.size))
+    tracks: list[Any] = [
+        np.concatenate([a[: row + 1], b]) for a, b in zip(plan.trajectory, air, strict=True)
+    ]
+    inertia = _FOLLOW_THROUGH_SECONDS * fps
+    rows = np.append(np.arange(row), row + inertia * (1 - np.exp(-np.arange(count + 1) / inertia)))
+    return plan._replace(
+        steps=range(plan.steps.start, takeoff + 1 + count),
+        trajectory=Trajectory._make(tracks),
+        layers=[layer.at(rows) for layer in plan.layers],
+        hazards=[hazard for hazard in plan.hazards if hazard[0] <= takeoff],
     )
 
 
-def _stretch(settings: Walk, first: int, takeoff: int | None, fps: float) -> Walk:
-    """A walk whose planet begins at the step `first`, cut short a little after its take-off."""
-    begins, ahead = max(first, 0), lookahead_frames(settings.gait, fps)
-    steps = begins + np.arange(len(settings.turn_rate))
-    crouch = _dip((steps - first) / fps) * (first > 0)
-    if takeoff is None:
-        return replace(settings, crouch=crouch)
-    last = max(takeoff, begins) + round(fps / 2) + 2
-    rates = slice(last - begins + ahead)
-    return replace(
-        settings,
-        planet_world=settings.planet_world[: last - first],
-        turn_rate=settings.turn_rate[rates],
-        speed=None if settings.speed is None else settings.speed[rates],
-        crouch=np.maximum(crouch, _dip((takeoff - steps) / fps))[rates],
+def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
+    """Join plans at their landings, with a layer for each that fades in the pose it lands in."""
+    first, landings = plans[0], [plan.visits[0].first_step for plan in plans[1:]]
+    starts, steps = [first.steps.start, *landings], range(first.steps.start, plans[-1].steps.stop)
+    parts = [(plan, range(s, plan.steps.stop)) for plan, s in zip(plans, starts, strict=True)]
+    (trajectory, layers), times, fades = joined(parts), np.array(steps, float), []
+    for takeoff, landing in zip(takeoffs, landings, strict=False):
+        rows = np.array([landing - steps.start], float)
+        pose = blend(first.walk.gait.rig, [layer.at(rows) for layer in layers])
+        weight = smoothstep(times, takeoff, landing) * (times < landing)
+        fades.append(Layer(Clip.held(pose), times, weight, np.ones(len(steps))))
+    seconds = [(t - times) / fps for t in takeoffs] + [(times - t) / fps for t in landings]
+    return first._replace(
+        steps=steps,
+        trajectory=trajectory,
+        layers=layers + fades,
+        crouch=np.max([0 * times, *map(_dip, seconds)], axis=0),
+        visits=[plan.visits[0] for plan in plans],
+        hazards=[hazard for plan in plans for hazard in plan.hazards],
     )
 
 
@@ -98,78 +114,3 @@ def _dip(seconds: Floats) -> Floats:
     """How far the knees give, so long after a landing or before a take-off."""
     share = np.clip(seconds / _CROUCH_SECONDS, 0, 1)
     return _CROUCH * 27 / 4 * share * (1 - share) ** 2
-
-
-class _Whole:
-    """The walks and arcs so far. Column 0 of the pose is the holder, in the body's frame."""
-
-    def __init__(self, first: WalkMotion, start_index: int, count: int) -> None:
-        self._first, self._start = first, start_index
-        rows, columns = start_index + count, 1 + len(first.bones) + len(first.parts)
-        self._body = RigidPose(np.zeros((rows, 3)), np.zeros((rows, 4)))
-        self._pose = Transforms(*(np.zeros((rows, columns, width)) for width in (3, 4, 3)))
-        self._notices = [notice for notice in first.notices if notice[1] is None]
-        self._footfalls: list[Footfalls] = []
-        self._grounded = np.ones(rows, bool)
-
-    @property
-    def poses(self) -> RigidPose:
-        return RigidPose(*(values[self._start :] for values in self._body))
-
-    def add(self, walked: WalkMotion, first: int, takeoff: int | None) -> None:
-        rows = slice(self._start + first, self._start + first + len(walked.world))
-        self._body.position[rows], self._body.frame[rows] = walked.position_world, walked.frame
-        columns = [decompose(invert(rigid(walked.frame, walked.position_world)) @ walked.world)]
-        columns += [
-            Transforms(c.location, from_channels(c.rotation, c.rotation_mode), c.scale)
-            for c in (walked.bones | walked.parts).values()
-        ]
-        for whole, values in zip(self._pose, zip(*columns, strict=True), strict=True):
-            whole[rows] = np.stack(values, axis=1)
-        met = [(text, max(first, 0) + step) for text, step in walked.notices if step is not None]
-        self._notices += [notice for notice in met if takeoff is None or notice[1] <= takeoff]
-        for falls in walked.footfalls:
-            falls = falls.after_landing(first) if first > 0 else falls
-            self._footfalls.append(falls if takeoff is None else falls.between(0, takeoff))
-
-    def following_through(self, takeoff: int, count: int, fps: float) -> Transforms:
-        """The pose from the take-off on, as the stride slows to a halt."""
-        inertia, row = _FOLLOW_THROUGH_SECONDS * fps, self._start + takeoff
-        location, rotation, scale = (v[row : row + int(inertia) + 2] for v in self._pose)
-        moments = inertia * (1 - np.exp(-np.arange(count) / inertia))
-        tracks = location, rotations.continuous(rotation), scale
-        return Transforms(*(sample(values, moments) for values in tracks))
-
-    def add_arc(self, takeoff: int, body: RigidPose, leaving: Transforms, lands: bool) -> None:
-        count = len(body.position)
-        rows = slice(self._start + takeoff, self._start + takeoff + count)
-        self._body.position[rows], self._body.frame[rows] = body
-        self._grounded[rows.start + 1 : rows.stop - lands] = False
-        share = smoothstep(np.linspace(0, 1, count)) * lands
-        location, rotation, scale = (values[rows.stop - 1] for values in self._pose)
-        arriving = location, rotations.nearest_sign(rotation, leaving.rotation[-1]), scale
-        for whole, before, after in zip(self._pose, leaving, arriving, strict=True):
-            whole[rows] = mix(before, after, share)
-
-    def walked(self) -> WalkMotion:
-        pose = self._pose._replace(rotation=unit(self._pose.rotation))
-        holder, *nodes = (
-            Transforms(*c) for c in zip(*(v.swapaxes(0, 1) for v in pose), strict=True)
-        )
-        named = (self._first.bones | self._first.parts).items()
-        channels: dict[str, Channels] = {
-            name: channels_of(node, model.rotation_mode)
-            for (name, model), node in zip(named, nodes, strict=True)
-        }
-        bones, parts = (channels, {}) if self._first.bones else ({}, channels)
-        world = rigid(self._body.frame, self._body.position) @ holder.matrices()
-        return WalkMotion(
-            world,
-            *self._body,
-            bones,
-            parts,
-            self._notices,
-            lap_frames=None,
-            footfalls=tuple(self._footfalls),
-            grounded=self._grounded,
-        )

@@ -1,25 +1,27 @@
-"""One walker's way and pace from time zero on: all of its walk that depends on the distant past."""
+"""A walker's trajectory and layers: all of its walk that depends on the distant past."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...character.blend import Layer
 from ...character.clips.clip import Gait
-from ...character.schedule import Playing, lookahead_frames, playing_along
-from ...math.arrays import Floats, Matrices
-from ...math.local_frame import frames_of
-from ...math.transforms import invert, origin, size_and_shape
+from ...character.ground_fit.batch import BatchGround
+from ...character.schedule import lookahead_frames, schedule
+from ...math.arrays import Floats, Matrices, end_to_end
+from ...path.route import Route
 from ...path.smoothed_path import Dimensions
-from ...path.trajectory import Passage, Route, Traveller, lay_on_ground
+from ...path.trajectory import Trajectory, Traveller, lay_on_ground
+from ...world.bodies import RigidPose
 from ...world.ground import Ground
-
-_MOST_NOTICES = 10
+from ..ballistic.arc import Takeoff
 
 
 @dataclass(frozen=True)
 class Walk:
-    """An actor's settings, in scene units and seconds."""
+    """A walker's settings, in scene units and seconds."""
 
     planet: str
     planet_world: Matrices  # without its scale; one a frame of the timeline
@@ -32,64 +34,89 @@ class Walk:
     plant_feet: bool = True
     lean: float = 0.0
     phase: float = 0.0  # the share of its cycle at which it starts
-    crouch: Floats | None = None  # in leg lengths, from time zero on
 
     @property
     def is_planted(self) -> bool:
-        return self.plant_feet and bool(self.gait.legs) and not self.gait.problem
+        return self.plant_feet and bool(self.gait.rig.legs) and not self.gait.problem
+
+
+class Visit(NamedTuple):
+    """A walker's time on one planet, and in the air after it."""
+
+    planet: str
+    ground: Ground
+    first_step: int
 
 
 class WalkPlan(NamedTuple):
-    """Its arrays begin with a run-up for the first footprints."""
+    """A row for each of `steps`, in the frame of the planet visited and in the walker's units."""
 
-    settings: Walk
+    walk: Walk
     size: float
-    run_up: int
-    passage: Passage
-    playing: Playing
+    steps: range  # from time zero; they begin with a run-up for the first footprints
+    trajectory: Trajectory
+    layers: list[Layer]
+    crouch: Floats  # in leg lengths
+    visits: list[Visit]
+    hazards: list[tuple[int, str]]  # each with the step on which it is met
+    lap_frames: int | None
+    lost: Takeoff | None = None  # the take-off from which it never lands
 
-    def notices(self, last: int) -> list[tuple[str, int | None]]:
-        """Up to this step, each with its own. Steps are counted from time zero."""
-        notices: list[tuple[str, int | None]] = []
-        if problem := self.settings.gait.problem:
-            notices.append((f"{problem}, so it travels without planting its feet", None))
-        distance = self.passage.distance[self.run_up : self.run_up + last + 1]
-        met = sorted(
-            (int(np.searchsorted(distance, at)), text)
-            for text, at in self.passage.path.hazards
-            if distance[0] <= at <= distance[-1]
-        )
-        return notices + [(text, step) for step, text in met[:_MOST_NOTICES]]
+    def rows(self, steps: range) -> slice:
+        return slice(steps.start - self.steps.start, steps.stop - self.steps.start)
 
 
-def journey_of(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> WalkPlan:
-    """`own_world` is the holder's own matrix at time zero."""
-    outing = _set_off(settings, invert(settings.planet_world[start_index]) @ own_world, fps)
-    size, route = outing.ground.unit, settings.route
-    if route.points is not None:
-        route = replace(route, points=route.points / size)
-    passage = lay_on_ground(outing, route)
-    playing = playing_along(settings.gait, outing, passage, settings.is_planted, settings.phase)
-    return WalkPlan(settings, size, int(-outing.steps[0]), passage, playing)
-
-
-def _set_off(settings: Walk, own_planet: Matrices, fps: float) -> Traveller:
-    """Put the settings in the walker's own units."""
-    gait = settings.gait
-    size, _ = size_and_shape(own_planet)
-    steps = np.arange(-(lookahead_frames(gait, fps) // 2), len(settings.turn_rate))
-    speed = np.full_like(settings.turn_rate, gait.walk.pace)
-    speed = speed if settings.speed is None else settings.speed / (fps * size)
-    homes = np.array([leg.home for leg in gait.legs] or [np.zeros(3)])
+def plan_walk(
+    walk: Walk, start_planet: RigidPose, size: float, fps: float, during: range
+) -> WalkPlan:
+    """Lay the route on the ground, and schedule the gait along it, setting off with `during`."""
+    gait, rig, route = walk.gait, walk.gait.rig, walk.route
+    steps = range(during.start - lookahead_frames(gait, fps) // 2, during.stop)
+    rows = np.maximum(np.arange(steps.start, steps.stop), during.start)
+    homes = np.array([leg.home for leg in rig.legs] or [np.zeros(3)])
     width, length, _ = homes.max(axis=0) - homes.min(axis=0)
-    return Traveller(
-        name=gait.skeleton.names[0],
-        ground=replace(settings.ground, unit=size),
-        dimensions=Dimensions(gait.leg_length, gait.height, length / 2, width / 2),
-        position=origin(own_planet) / size,
-        frame=frames_of(own_planet[None], gait.axes)[0],
-        steps=steps.astype(float),
-        speed=speed.take(steps, mode="clip"),
-        turn_rate=settings.turn_rate.take(steps, mode="clip") / fps,
+    speed = None if walk.speed is None else walk.speed[rows] / (fps * size)
+    traveller = Traveller(
+        name=rig.skeleton.names[0],
+        dimensions=Dimensions(rig.leg_length, rig.height, length / 2, width / 2),
+        position=start_planet.position / size,
+        frame=start_planet.frame,
+        steps=np.arange(steps.start, steps.stop, dtype=float) - during.start,
+        speed=np.full(len(steps), gait.walk.pace) if speed is None else speed,
+        turn_rate=walk.turn_rate[rows] / fps,
+        lean=walk.lean,
         fps=fps,
     )
+    if route.points is not None:
+        route = replace(route, points=route.points / size)
+    trajectory, progress = lay_on_ground(traveller, route, replace(walk.ground, unit=size))
+    layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase)
+    visits = [Visit(walk.planet, walk.ground, during.start)]
+    hazards = [(during.start + step, text) for step, text in progress.hazards()]
+    crouch = np.zeros(len(steps))
+    return WalkPlan(
+        walk, size, steps, trajectory, layers, crouch, visits, hazards, progress.lap_frames
+    )
+
+
+def joined(parts: Sequence[tuple[WalkPlan, range]]) -> tuple[Trajectory, list[Layer]]:
+    """Some steps of each plan, end to end. All must play the same clips."""
+    rows = [plan.rows(steps) for plan, steps in parts]
+
+    def join(tracks: Sequence[Sequence[Any]]) -> list[Any]:
+        fields = zip(*tracks, strict=True)
+        return [end_to_end([v[r] for v, r in zip(field, rows, strict=True)]) for field in fields]
+
+    trajectory, layers = Trajectory(*join([plan.trajectory for plan, _ in parts])), []
+    for same in zip(*(plan.layers for plan, _ in parts), strict=True):
+        time, weight, stride_scale = join([layer[1:4] for layer in same])
+        layers.append(same[0]._replace(time=time, weight=weight, stride_scale=stride_scale))
+    return trajectory._replace(airborne=trajectory.airborne.astype(bool)), layers
+
+
+def ground_of(plans: Sequence[WalkPlan], steps: range) -> BatchGround:
+    """The ground on these steps, for plans that make the same visits."""
+    visits, sizes = plans[0].visits, np.array([plan.size for plan in plans])
+    of_step = np.searchsorted([v.first_step for v in visits[1:]], np.array(steps), side="right")
+    grounds = [visit.ground for visit in visits]
+    return BatchGround(grounds, np.tile(of_step, len(plans)), sizes.repeat(len(steps)))

@@ -1,26 +1,43 @@
-"""Walkers from end to end: each one's journey, the poses of all, and then the world."""
+"""Walkers from end to end: plan each, blend and fit them in batches, and put them in the world."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...character.clips.clip import Gait
+from ...character.blend import blend
 from ...character.foot_events import Footfalls, footfalls_of
+from ...character.ground_fit.batch import PoseBatch
+from ...character.ground_fit.fit import FittedPose, fit_to_ground
+from ...character.rig.character_rig import CharacterRig
+from ...character.schedule import lookahead_frames
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors
+from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of, end_to_end
+from ...math.local_frame import frames_of
 from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
-from ...math.transforms import Transforms, origin, product
-from .party import Posed, party_of, posed_together
-from .plan import Walk, WalkPlan, journey_of
+from ...math.transforms import Transforms, invert, origin, product, size_and_shape
+from ...world.bodies import RigidPose
+from ..ballistic.arc import Jumps, Takeoff
+from .jumps import plan_jumps
+from .plan import Walk, WalkPlan, ground_of, joined, plan_walk
 
-# The arrays of about this many steps stay in the processor's cache.
-_PARTY_STEPS = 3000
+# The arrays of about this many rows stay in the processor's cache.
+_BATCH_ROWS = 3000
+_MOST_HAZARDS = 10
+
+
+class Walker(NamedTuple):
+    walk: Walk
+    own_world: Matrices  # the holder's own matrix at time zero
+    jumps: Jumps | None = None
 
 
 class WalkMotion(NamedTuple):
+    """A walker's result. Its arrays have one row a frame of the timeline."""
+
     world: Matrices  # of the holder
     position_world: Vectors  # of the body's frame, on the ground
     frame: Quaternions
@@ -30,66 +47,81 @@ class WalkMotion(NamedTuple):
     lap_frames: int | None
     footfalls: tuple[Footfalls, ...]  # none unless its feet are planted
     grounded: Flags  # false in the air of a jump
+    lost: Takeoff | None  # the take-off from which it never lands
 
 
-def walk(settings: Walk, own_world: Matrices, start_index: int, fps: float) -> WalkMotion:
-    """`own_world` is the holder's own matrix at time zero."""
-    shown = range(len(settings.planet_world) - start_index)
-    return walk_all([journey_of(settings, own_world, start_index, fps)], shown, fps)[0]
+def solve_walkers(
+    walkers: Sequence[Walker], start_index: int, shown: range, fps: float
+) -> list[WalkMotion]:
+    """Solve the steps `shown`, which count from time zero and are the timeline's last rows.
+
+    Earlier rows hold the first pose. `start_index` is the row of time zero.
+    """
+    plans, alike = [_plan(walker, start_index, fps) for walker in walkers], defaultdict(list)
+    for index, (walk, _, jumps) in enumerate(walkers):
+        key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(walk.ground), walk.is_planted
+        alike[index if jumps else key].append(index)
+    solved: dict[int, WalkMotion] = {}
+    most = -(-_BATCH_ROWS // len(shown))
+    for indices in alike.values():
+        for some in np.array_split(indices, -(-len(indices) // most)):
+            motions = _solve_batch([plans[index] for index in some], shown, fps)
+            solved |= dict(zip(some.tolist(), motions, strict=True))
+    return [solved[index] for index in range(len(walkers))]
 
 
-def walk_all(journeys: Sequence[WalkPlan], shown: range, fps: float) -> list[WalkMotion]:
-    """These steps from time zero are the last rows of the timeline. Earlier rows hold the first."""
-    parties: dict[Hashable, list[int]] = defaultdict(list)
-    for index, journey in enumerate(journeys):
-        parties[party_of(journey)].append(index)
-    walked: dict[int, WalkMotion] = {}
-    most = -(-_PARTY_STEPS // len(shown))
-    for party in parties.values():
-        for some in np.array_split(party, -(-len(party) // most)):
-            found = _together([journeys[index] for index in some], shown, fps)
-            walked |= dict(zip(some.tolist(), found, strict=True))
-    return [walked[index] for index in range(len(journeys))]
+def _plan(walker: Walker, start_index: int, fps: float) -> WalkPlan:
+    walk, own_world, jumps = walker
+    own = invert(walk.planet_world[start_index]) @ own_world
+    start = RigidPose(origin(own), frames_of(own[None], walk.gait.rig.axes)[0])
+    if jumps:
+        return plan_jumps(walk, start, size_and_shape(own)[0], jumps)
+    return plan_walk(walk, start, size_and_shape(own)[0], fps, range(len(walk.turn_rate)))
 
 
-def _together(journeys: list[WalkPlan], shown: range, fps: float) -> Iterator[WalkMotion]:
-    if (posed := posed_together(journeys, shown, fps)) is None:
-        for journey in journeys:
-            yield from _together([journey], shown, fps)
-        return
-    first, batch = journeys[0].settings, posed.batch
-    count, gait = len(first.planet_world), first.gait
-
-    def apart(values: Floats) -> Floats:
-        return _held(batch.apart(values), count)
-
-    sizes = np.array([journey.size for journey in journeys])[:, None]
-    body = Rigid(apart(posed.body.rotation), apart(posed.body.location) * sizes)
-    body_world = product(first.planet_world[:, None], body.matrices())
+def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[WalkMotion]:
+    walk = plans[0].walk
+    # A pose depends on as many steps before it as after.
+    reach, end = lookahead_frames(walk.gait, fps), min(plan.steps.stop for plan in plans)
+    steps = range(max(shown.start - reach, plans[0].steps.start), min(shown.stop + reach, end))
+    batch, count = PoseBatch(len(plans), steps, shown, fps), len(walk.planet_world)
+    rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
+    trajectory, layers = joined([(plan, steps) for plan in plans])
+    crouch = end_to_end([plan.crouch[plan.rows(steps)] for plan in plans])
+    fitted = fit_to_ground(
+        rig, blend(rig, layers), trajectory, ground_of(plans, steps), batch, crouch
+    )
+    rotation, location, holder = (
+        _held(batch.apart(v), count) for v in (*fitted.body, fitted.holder)
+    )
+    sizes = np.array([plan.size for plan in plans])[:, None]
+    body_world = product(walk.planet_world[:, None], Rigid(rotation, location * sizes).matrices())
     frame = rotations.from_matrix(body_world[..., :3, :3])
-    holder = apart(posed.posing.holder)
     holder[..., :3, :] *= sizes[..., None]
-    world, channels = product(body_world, holder), _channels(gait, posed, count)
-    for lane, journey in enumerate(journeys):
-        names = journey.settings.gait.skeleton.names
+    world, channels = product(body_world, holder), _channels(rig, fitted, batch, count)
+    for column, plan in enumerate(plans):
+        names = plan.walk.gait.rig.skeleton.names
         nodes = {
-            names[node]: Channels(location[:, lane], rotation[:, lane], scale[:, lane], mode)
+            names[node]: Channels(location[:, column], rotation[:, column], scale[:, column], mode)
             for node, (location, rotation, scale, mode) in channels.items()
         }
         yield WalkMotion(
-            world[:, lane],
-            origin(body_world[:, lane]),
-            frame[:, lane],
-            *((nodes, {}) if gait.skeleton.is_armature else ({}, nodes)),
-            journey.notices(shown[-1]),
-            journey.passage.lap_frames,
-            _footfalls(journey, posed, lane, shown),
-            np.ones(count, bool),
+            world[:, column],
+            origin(body_world[:, column]),
+            frame[:, column],
+            *((nodes, {}) if rig.skeleton.is_armature else ({}, nodes)),
+            _notices(plan, shown[-1]),
+            plan.lap_frames,
+            tuple(_footfalls(plan, fitted, batch, column)),
+            np.append(
+                np.ones(count - len(shown), bool), ~plan.trajectory.airborne[plan.rows(shown)]
+            ),
+            plan.lost,
         )
 
 
 def _held(values: Floats, count: int) -> Floats:
-    """Brought to this length by holding the first entry, as before time zero."""
+    """Bring values to this length by holding the first, as before time zero."""
     if len(values) == count:
         return values
     whole = np.empty((count, *values.shape[1:]), order="F")
@@ -97,25 +129,42 @@ def _held(values: Floats, count: int) -> Floats:
     return whole
 
 
-def _channels(gait: Gait, posed: Posed, count: int) -> dict[int, Channels]:
-    """By node, shaped (frames, lanes, ...). Nodes of one rotation mode are converted together."""
-    modes, found = gait.skeleton.rotation_modes, {}
-    for mode in {modes[node] for node in gait.keyed}:
-        nodes = [node for node in gait.keyed if modes[node] == mode]
-        own = Transforms(*map(posed.batch.apart, posed.posing.channels(nodes)))
+def _channels(
+    rig: CharacterRig, fitted: FittedPose, batch: PoseBatch, count: int
+) -> dict[int, Channels]:
+    """Each keyed node's (frames, walkers, ...). Those of one rotation mode convert together."""
+    modes, found = rig.skeleton.rotation_modes, {}
+    for mode in {modes[node] for node in rig.keyed}:
+        nodes = [node for node in rig.keyed if modes[node] == mode]
+        columns = np.searchsorted(rig.nodes, nodes)
+        own = Transforms(*(batch.apart(columns_of(values, columns)) for values in fitted.channels))
         location, rotation, scale = (_held(values, count) for values in channels_of(own, mode)[:3])
         for i, node in enumerate(nodes):
             found[node] = Channels(location[:, :, i], rotation[:, :, i], scale[:, :, i], mode)
-    return {node: found[node] for node in gait.keyed}
+    return {node: found[node] for node in rig.keyed}
 
 
-def _footfalls(journey: WalkPlan, posed: Posed, lane: int, shown: range) -> tuple[Footfalls, ...]:
-    settings, found = journey.settings, []
-    planet_world = settings.planet_world[-len(shown) :]
-    for foot, bases, is_down in zip(settings.gait.feet, posed.bases, posed.is_down, strict=False):
-        rotation, location = (posed.batch.apart(values)[:, lane] for values in bases)
-        base = Rigid(rotation, location * journey.size)
-        found.append(
-            footfalls_of(foot, settings.planet, is_down[:, lane], base, planet_world, shown.start)
-        )
-    return tuple(found)
+def _notices(plan: WalkPlan, last: int) -> list[tuple[str, int | None]]:
+    notices: list[tuple[str, int | None]] = []
+    if problem := plan.walk.gait.problem:
+        notices.append((f"{problem}, so it travels without planting its feet", None))
+    return notices + [(text, step) for step, text in plan.hazards[:_MOST_HAZARDS] if step <= last]
+
+
+def _footfalls(
+    plan: WalkPlan, fitted: FittedPose, batch: PoseBatch, column: int
+) -> Iterator[Footfalls]:
+    """The contacts of each foot, on each visit to a planet."""
+    shown, feet = batch.shown, plan.walk.gait.rig.feet
+    planet_world, first = plan.walk.planet_world[-len(shown) :], shown.start - batch.steps.start
+    starts = [-1, *(visit.first_step for visit in plan.visits[1:]), shown.stop]
+    steps = np.arange(shown.start - 1, shown.stop)
+    for visit, start, stop in zip(plan.visits, starts, starts[1:], strict=False):
+        for foot, bases, is_down in zip(feet, fitted.bases, fitted.is_down, strict=False):
+            rotation, location = (batch.apart(values)[:, column] for values in bases)
+            down = batch.apart(is_down)[first - 1 : first + len(shown), column]
+            down, base = (
+                down & (start <= steps) & (steps < stop),
+                Rigid(rotation, location * plan.size),
+            )
+            yield footfalls_of(foot, visit.planet, down, base, planet_world, shown.start)

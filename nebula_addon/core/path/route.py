@@ -1,18 +1,27 @@
-"""What is left of a route after a jump."""
+"""The way to go as the user gave it, and what is left of it after a jump."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...math.arrays import Vectors, length, share_along
-from ...path.trajectory import Route
-from ...world.ground import Ground
+from ..math.arrays import Floats, Vectors, length, share_along
+from ..world.ground import Ground
 
-_REJOINING = 2.0  # leg lengths
+_REJOINING = 2.0  # of the traveller's scale
 
 
-def resumed(route: Route, ground: Ground, place: Vectors, step: int, leg: float) -> Route:
-    """The route on from a place on its planet, where the walker lands on this step."""
+@dataclass(frozen=True)
+class Route:
+    kind: str = "AROUND"
+    points: Vectors | None = None  # the target, curve or keyed path, in the planet's frame
+    closed: bool = False
+    key_marks: Floats | None = None  # the points that are keys, and when each is to be reached
+    key_steps: Floats | None = None
+    loop: bool = False
+
+
+def resumed(route: Route, ground: Ground, place: Vectors, step: int, scale: float) -> Route:
+    """The route on from a place on its planet, where the traveller lands on this step."""
     if route.points is None or route.kind == "TARGET":
         return route
     level = ground.level_with(route.points, place)
@@ -21,7 +30,7 @@ def resumed(route: Route, ground: Ground, place: Vectors, step: int, leg: float)
     share = share_along(place - level, along)
     passed = int(np.argmin(length(level + share[:, None] * along - place)))
     ahead = np.arange(passed + 1, len(level) + (passed + 1) * route.closed) % len(level)
-    apart = np.flatnonzero(length(level[ahead] - place) > _REJOINING * leg)
+    apart = np.flatnonzero(length(level[ahead] - place) > _REJOINING * scale)
     if not len(apart):
         return Route("TARGET", route.points[-1:])
     ahead = ahead[apart[0] : apart[-1] + 1 if route.closed else None]

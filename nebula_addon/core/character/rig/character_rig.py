@@ -1,0 +1,58 @@
+"""What posing needs to know of a character, whatever clip it plays. Lengths are at size one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...math.arrays import Floats, Indices, Vectors
+from ...math.local_frame import Axes
+from .controls import Control
+from .limbs import Limb
+from .skeleton import Skeleton, subtree
+from .skinning import FootSkin
+
+
+@dataclass(frozen=True)
+class Leg:
+    limb: Limb
+    controls: tuple[Control, ...]
+    outline: Vectors  # the flat sole, round its base
+    toe: int  # the sole's point that it pushes off from
+    home: Vectors  # its base's mean place
+    full: float  # its span from hip to ankle when it is straight
+    comfort: float  # the longest that it stretches to by choice
+    tightest: float  # the shortest that it folds to by choice
+    shortest: float = 0.0  # and at all, where the rig's own solver would flip the knee
+    quickest: float = 0.0  # the most that its knee may turn in a frame
+
+    def bend_at(self, span: Floats) -> Floats:
+        """The knee's angle, were the leg two equal links."""
+        return 2 * np.arccos(np.clip(span / (self.full or 1.0), 0, 1))
+
+
+@dataclass(frozen=True)
+class CharacterRig:
+    skeleton: Skeleton
+    nodes: tuple[int, ...]  # those that a pose holds, in rising order
+    bearing_nodes: frozenset[int]  # the legs, their controls, and all that those hang from
+    keyed: tuple[int, ...]
+    roots: tuple[int, ...]  # shift the whole body; with none, the holder does
+    axes: Axes  # as found, in the holder's space
+    legs: tuple[Leg, ...]
+    height: float
+    leg_length: float
+    full_step: float  # how far a foot goes in a step that is not cut short
+    response_frames: float  # the time over which the body adapts to the ground
+    foot_skin: FootSkin | None = None  # none where only Blender can pose the feet
+
+    @property
+    def foot_of(self) -> Indices:
+        """For each node, the leg whose foot it is a part of; negative if none."""
+        feet = np.full(len(self.skeleton.names), -1)
+        for index, leg in enumerate(self.legs):
+            feet[subtree(self.skeleton.parents, [leg.limb.end, *leg.limb.detached])] = index
+        return feet
+
+    @property
+    def feet(self) -> list[str]:
+        return [self.skeleton.names[leg.limb.end] for leg in self.legs]

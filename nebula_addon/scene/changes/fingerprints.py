@@ -176,7 +176,8 @@ class Fingerprints:
         return *(part for part, skip in zip(own, is_skinning, strict=True) if not skip), *behind
 
     def _data(self, block: ID) -> Hashable:
-        found = [block.name_full, self._animation(block)]
+        # With its type, as a mesh often has the name of its object.
+        found = [f"{block.id_type} {block.name_full}", self._animation(block)]
         if isinstance(block, Mesh):
             found.append(contents.geometry(block))
         elif isinstance(block, Key):

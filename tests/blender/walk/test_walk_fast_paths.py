@@ -181,7 +181,7 @@ def test_a_crowd_shares_one_analysis_and_one_ground_and_walks_as_each_would(scen
     members = api.add_crowd(rig, planet, 4).members
     members[0].pose.bones["head"].rotation_mode = "XYZ"
     analyses = counted(monkeypatch, read_gait, "analyse")
-    grounds = counted(monkeypatch, terrain, "relief_of")
+    grounds = counted(monkeypatch, terrain, "heightfield_of")
     assert len(api.bake().quality) == 5
     assert (len(analyses), len(grounds)) == (2, 1)
     together = bone_worlds(members[-1])
@@ -199,7 +199,7 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
     key(rig, "nebula.walk.speed", {1: pace, 20: 0, 30: 0, 400: 2 * pace})
     walkers[1].nebula.walk.lean, walkers[2].scale = 1, walkers[2].scale * 0.4
     if deforms:
-        planet.modifiers["Heightfield"].strength = 0
+        planet.modifiers["Relief"].strength = 0
         planet.data = add_ball(subdivisions=3).data
         key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
     fits = counted(monkeypatch, walk_solve, "fit_to_ground")

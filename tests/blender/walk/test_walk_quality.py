@@ -85,7 +85,7 @@ def test_upper_body_keeps_the_clips_pose_and_a_good_clip_on_level_ground_is_left
 def test_heel_strikes_first_and_the_toe_leaves_last():
     rig, _ = add_character("mannequin")
     on_rough_planet(rig)
-    rig.nebula.walk.planet.modifiers["Heightfield"].strength = 0
+    rig.nebula.walk.planet.modifiers["Relief"].strength = 0
     bones = bone_worlds(rig)
     foot, body = bones[:, rig.pose.bones.find("foot.L")], ups(play(lambda: rig.matrix_world))
     pitch = np.degrees(np.arcsin(np.sum(foot[:, :3, 1] * body, axis=1)))

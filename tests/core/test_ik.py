@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.character.ground_fit.ik import reach_for
+from nebula_addon.core.character.ground_fit.leg_ik import reach_for
 from nebula_addon.core.math.arrays import cross, length, unit
 
 SIDE = np.array([1.0, 0.0, 0.0])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.character.ground_fit import ik
+from nebula_addon.core.character.ground_fit import leg_ik
 from nebula_addon.core.math import rotations, signals
 from nebula_addon.core.math.arrays import angle_about, cross, length, unit
 from nebula_addon.core.math.local_frame import UP, up_of
@@ -16,8 +16,10 @@ def test_a_knee_bends_as_far_as_the_search_for_longer_legs_would_bend_it():
     links = random.normal(size=(200, 2, 3)) * 0.15 + (0, 0, -0.5)
     axes = unit(unit(cross(links[:, :1], links[:, 1:])) + 0.1 * random.normal(size=(200, 1, 3)))
     bends, span = angle_about(links[:, :1], links[:, 1:], axes), random.uniform(0, 1.3, 200)
-    searched = ik._fold_by_search(links, axes, bends, np.ones(1), span)
-    solved = ik._turns(axes, ik._knee_angle(links, axes[:, 0], bends[:, 0], span)[:, None] - bends)
+    searched = leg_ik._fold_by_search(links, axes, bends, np.ones(1), span)
+    solved = leg_ik._turns(
+        axes, leg_ik._knee_angle(links, axes[:, 0], bends[:, 0], span)[:, None] - bends
+    )
     assert length(solved - searched).max() < 1e-5
 
 

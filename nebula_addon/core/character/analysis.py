@@ -17,9 +17,8 @@ from .clips.cycles import SampledLoop
 from .clips.looping import close_loop
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
-from .rig.feet import NoWalkError, find_footing
 from .rig.figure import Figure, sample_figure
-from .rig.limbs import Limb, find_limbs
+from .rig.limbs import Limb, NoWalkError, find_footing, find_limbs
 from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, subtree
 
 # A character with no stride to measure goes this many of its heights a second.

@@ -25,9 +25,17 @@ from ..math.rigid import Rigid
 from ..math.signals import blur, integral, runs, sample
 from ..world.ground import Ground
 from .control_polyline import even_polyline, lap_from
-from .ground_path import SPACING, GroundPath, follow, ground_under, wander
+from .ground_path import (
+    SPACING,
+    Dimensions,
+    GroundPath,
+    SmoothedPath,
+    follow,
+    ground_under,
+    smooth_path,
+    wander,
+)
 from .route import Route
-from .smoothed_path import Dimensions, SmoothedPath, smooth_path
 
 _LONGEST = 50_000  # of the traveller's scale
 

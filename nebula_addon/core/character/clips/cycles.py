@@ -9,9 +9,8 @@ from ...math.arrays import Flags, Matrices, Vectors, length, tangent_part, unit
 from ...math.local_frame import AXES, FORWARD, UP, frame_from, nearest_axis
 from ...math.transforms import Transforms, affine, decompose, invert, rigid, turned
 from ..pose import FlatPose, FootTrack
-from ..rig.feet import SOLE_POINTS, NoWalkError
 from ..rig.figure import Figure
-from ..rig.limbs import Limb
+from ..rig.limbs import SOLE_POINTS, Limb, NoWalkError
 from ..rig.skeleton import HOLDER, Skeleton, holder_motion, subtree
 from . import contacts
 from .clip import Clip

@@ -13,9 +13,8 @@ from ...path.trajectory import Trajectory
 from ..pose import FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
 from .batch import BatchGround, PoseBatch
-from .foot_lock import Contacts
-from .foot_swing import FootPlacement, PosedFoot, place_foot
-from .leg_solver import LegSolver
+from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
+from .leg_ik import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis
 
 

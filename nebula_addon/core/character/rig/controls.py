@@ -10,8 +10,7 @@ import numpy as np
 from ...math import rotations
 from ...math.arrays import Flags, Matrices, Quaternions, Vectors, cross, length, unit
 from ...math.transforms import Transforms, decompose, invert, moved, origin, turned
-from .feet import NoWalkError
-from .limbs import Limb
+from .limbs import Limb, NoWalkError
 from .skeleton import HOLDER, RigEvaluator, Skeleton, ancestry
 
 _TURN = 0.1 * unit(np.array([1.0, 0.7, 0.4]))

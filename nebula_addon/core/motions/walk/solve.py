@@ -21,8 +21,7 @@ from ...math.rigid import Rigid
 from ...math.transforms import Transforms, invert, origin, product, size_and_shape
 from ...world.bodies import RigidPose
 from ..ballistic.arc import Jumps, Takeoff
-from .jumps import plan_jumps
-from .plan import Walk, WalkPlan, ground_of, joined, plan_walk
+from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
 # The arrays of about this many rows stay in the processor's cache.
 _BATCH_ROWS = 3000

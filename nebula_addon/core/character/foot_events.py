@@ -22,16 +22,6 @@ class Footfalls(NamedTuple):
     print_planet: Matrices  # in the planet's frame, which leaves out its scale
     print_world: Matrices  # as it lands
 
-    def between(self, first: int, last: int) -> "Footfalls":
-        """The contacts that are down on any of these steps, cut off after the last."""
-        kept = (self.lifts > first) & (self.lands <= last)
-        return self._replace(
-            lands=self.lands[kept],
-            lifts=np.minimum(self.lifts[kept], last + 1),
-            print_planet=self.print_planet[kept],
-            print_world=self.print_world[kept],
-        )
-
 
 def footfalls_of(
     foot: str, planet: str, is_down: Flags, base_planet: Rigid, planet_world: Matrices, first: int

@@ -74,10 +74,8 @@ def wander(
     turn_back = turn_by and (lambda gone: turn_by(-gone))
     back = _march(ground, start, -heading, span[0], scale, turn_back)
     forth = _march(ground, start, heading, span[1], scale, turn_by)
-    whole = GroundPath._make(
-        np.concatenate([b[:0:-1], f]) for b, f in zip(back, forth, strict=True)
-    )
-    return whole, len(back.points) - 1
+    whole = (np.concatenate([b[:0:-1], f]) for b, f in zip(back, forth, strict=True))
+    return GroundPath._make(whole), len(back.points) - 1
 
 
 def _march(
@@ -122,13 +120,8 @@ def follow(
     is_right[first] = True
     rough = GroundPath(guess.copy(order="F"), np.zeros(count, bool), np.zeros(count, bool))
     for way in () if is_right.all() else (slice(first, None), slice(first, None, -1)):
-        _mend(
-            ground,
-            GroundPath._make(values[way] for values in rough),
-            polyline[way],
-            is_right[way],
-            scale,
-        )
+        half = GroundPath._make(values[way] for values in rough)
+        _mend(ground, half, polyline[way], is_right[way], scale)
     return rough
 
 
@@ -212,6 +205,11 @@ class Dimensions:
     def smoothing(self) -> float:
         """How far along the ground the body feels a bump."""
         return max(self.scale, 1.5 * self.half_length)
+
+    @property
+    def margin(self) -> float:
+        """Enough path past either end that smoothing cannot tell where it stops, even if steep."""
+        return 7 * self.smoothing
 
 
 @dataclass(frozen=True)

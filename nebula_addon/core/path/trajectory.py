@@ -42,7 +42,7 @@ _LONGEST = 50_000  # of the traveller's scale
 
 @dataclass(frozen=True)
 class Traveller:
-    """What is about to set off along a route. Lengths are in its own units, time in frames."""
+    """A body about to set off along a route. Lengths are in its own units, time in frames."""
 
     name: str
     dimensions: Dimensions
@@ -125,8 +125,10 @@ def lay_on_ground(
         route = replace(route, points=lap, closed=True)
     if route.points is None:
         turn = traveller.total(traveller.turn_rate) * (route.kind == "STEER")
-        path = _free_path(traveller.dimensions, ground, start, heading, distance, turn)
-        turn = turn - _first_turn(path, heading, ground)
+        path = _free_path(traveller, ground, start, heading, turn)
+        # A steered path has already turned a little from the traveller's heading as it starts.
+        zero = int(np.searchsorted(path.distance, 0.0))
+        turn -= angle_about(heading, path.straight_on[zero], ground.up_at(path.points[zero]))
     else:
         path, distance, lap_frames = _through_points(traveller, ground, route, start, heading)
         turn = blur(path.at(path.turn, distance), 0.25 * traveller.fps, extend=True)
@@ -138,12 +140,6 @@ def lay_on_ground(
     lean, airborne = np.full(len(up), traveller.lean), np.zeros(len(up), bool)
     progress = RouteProgress(path, traveller.steps, distance, lap_frames)
     return Trajectory(position, up, unit(normal), facing, lean, airborne), progress
-
-
-def _first_turn(path: SmoothedPath, heading: Vectors, ground: Ground) -> float:
-    """How far a steered path has already turned from the traveller's own heading as it starts."""
-    start = int(np.searchsorted(path.distance, 0.0))
-    return float(angle_about(heading, path.straight_on[start], ground.up_at(path.points[start])))
 
 
 def _check_length(traveller: Traveller, distance: float) -> None:
@@ -169,23 +165,14 @@ def _set_down(traveller: Traveller, ground: Ground, position: Vectors) -> tuple[
     return start, rotations.rotate(upright, forward_of(traveller.frame))
 
 
-def _margin(dimensions: Dimensions) -> float:
-    """Enough path past either end that smoothing cannot tell where it stops, even if steep."""
-    return 7 * dimensions.smoothing
-
-
 def _free_path(
-    dimensions: Dimensions,
-    ground: Ground,
-    start: Vectors,
-    heading: Vectors,
-    distance: Floats,
-    turn: Floats,
+    traveller: Traveller, ground: Ground, start: Vectors, heading: Vectors, turn: Floats
 ) -> SmoothedPath:
+    dimensions, distance = traveller.dimensions, traveller.total(traveller.speed)
     steered = bool(turn.any())
     # Round a tight bend of the ground, steps fall a little short.
     reach = distance[-1] if steered else 1.05 * distance[-1]
-    span = _margin(dimensions) - distance[0], _margin(dimensions) + reach
+    span = dimensions.margin - distance[0], dimensions.margin + reach
     turn_by = _steering(distance, turn) if steered else None
     rough, first = wander(ground, start, heading, span, dimensions.scale, turn_by)
     return smooth_path(ground, rough, first, heading, dimensions, steered)
@@ -218,11 +205,9 @@ def _through_points(
         heading = unit(tangent_part(rough.points[1] - start, ground.up_at(start)))
     if route.closed and len(rough.points) > 2:
         return _laps(traveller, ground, rough, heading, route.loop)
-    back, first = wander(ground, start, heading, (_margin(dimensions) - distance[0], 0), scale)
-    rough = GroundPath._make(
-        np.concatenate([b[:first], t]) for b, t in zip(back, rough, strict=True)
-    )
-    path = smooth_path(ground, rough, first, heading, dimensions)
+    back, first = wander(ground, start, heading, (dimensions.margin - distance[0], 0), scale)
+    whole = (np.concatenate([b[:first], r]) for b, r in zip(back, rough, strict=True))
+    path = smooth_path(ground, GroundPath._make(whole), first, heading, dimensions)
     if route.key_marks is not None and route.key_steps is not None:
         stops = np.interp(route.key_marks, polyline.marks, path.distance[first:])
         places = sample(points, route.key_marks)
@@ -240,7 +225,7 @@ def _laps(
     count = len(lap.points) - 1
     # On a low part of the planet, points lie closer together than they do on the polyline.
     least = float(length(np.diff(lap.points, axis=0)).mean()) / 3
-    before = int((_margin(dimensions) - distance[0]) / min(least, SPACING * dimensions.scale))
+    before = int((dimensions.margin - distance[0]) / min(least, SPACING * dimensions.scale))
     after = max(int(distance[-1] / least), count) + before
     around = np.arange(-before, after) % count
     laps = GroundPath._make(values[around] for values in lap)

@@ -27,23 +27,21 @@ def read_feet(
     """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
     gait = motion.gait
     assert gait is not None
-    if not gait.rig.foot_skin or not _only_the_walk_moves(reader, walker, gait, gait.rig.foot_skin):
+    if not (skin := gait.rig.foot_skin) or not _only_the_walk_moves(reader, walker, gait, skin):
         return feet_in_blender(reader, walker, gait, frames)
     first, last = (frames[[0, -1]] - motion.timeline.first).astype(int)
     rows, keyed = slice(first, last + 1), {}
-    for node in gait.rig.foot_skin.nodes[1:]:
+    for node in skin.nodes[1:]:
         if bone := motion.bones.get(gait.rig.skeleton.names[node]):
             rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
             keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
-    return gait.rig.foot_skin.posed(keyed, motion.world[rows]), True
+    return skin.posed(keyed, motion.world[rows]), True
 
 
-def _only_the_walk_moves(
-    reader: SceneReader, walker: Object, gait: Gait, foot_skin: FootSkin
-) -> bool:
+def _only_the_walk_moves(reader: SceneReader, walker: Object, gait: Gait, skin: FootSkin) -> bool:
     return (
         walker.data.pose_position == "POSE"
-        and keyed_bones(walker, gait).intersection(foot_skin.nodes).issubset(gait.rig.keyed)
+        and keyed_bones(walker, gait).intersection(skin.nodes).issubset(gait.rig.keyed)
         and not any(map(_moves_by_itself, reader.character(walker).members))
     )
 
@@ -56,11 +54,9 @@ def _moves_by_itself(obj: Object) -> bool:
 def feet_in_blender(
     reader: SceneReader, walker: Object, gait: Gait, frames: Floats
 ) -> tuple[list[Vectors], bool]:
-    """As `read_feet`, for any character, but only as quickly as Blender changes frame."""
+    """The feet of any character, as `read_feet` gives them, but at Blender's own pace."""
     character, skeleton = reader.character(walker), gait.rig.skeleton
-    foot_of = {
-        n: foot for n, foot in zip(skeleton.names, gait.rig.foot_of, strict=True) if foot >= 0
-    }
+    foot_of = {skeleton.names[n]: foot for n, foot in enumerate(gait.rig.foot_of) if foot >= 0}
     needs = dict.fromkeys([walker, *character.parts, *character.meshes], True)
     with scratch_scene(reader.scene, needs, reader.solved) as scratch:
         pieces = _cut_to_feet(scratch, walker, character.meshes, foot_of, frames[0])

@@ -67,9 +67,8 @@ def _analysed(
     reader: SceneReader, character: Character, shape: Vectors, ups: list[Vectors]
 ) -> Gait:
     with rig_evaluator(character, reader.scene) as evaluator:
-        gait = analyse(
-            evaluator, analysis_input(character.holder, evaluator, shape, ups, reader.fps)
-        )
+        given = analysis_input(character.holder, evaluator, shape, ups, reader.fps)
+        gait = analyse(evaluator, given)
         if not (gait.rig.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
@@ -163,7 +162,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
 
 
 def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hashable:
-    """With each of the character's objects known by its place in it, and not by its name."""
+    """The fingerprint with each of the character's objects known by its place, not its name."""
     family = character.holder, *character.members
     places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
 
@@ -174,6 +173,6 @@ def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hasha
 
 
 def _moves_holder(_reader: SceneReader, clip: Action) -> bool:
-    """If so, its travel is measured against the holder's own scale."""
+    """Whether a clip keys location, as its travel is then measured by the holder's scale."""
     slots = curves.slots_of(clip)
     return any(path == "location" for slot in slots for path, _ in curves.curves_of(clip, slot))

@@ -21,7 +21,7 @@ from ..versions import start_frame
 FIELDS = {"FLOAT2": ("vector", 2), "FLOAT_COLOR": ("color", 4), "BYTE_COLOR": ("color", 4)}
 
 
-class GlobeAttribute(NamedTuple):
+class _Attr(NamedTuple):
     name: str
     data_type: Any
     domain: Any
@@ -35,7 +35,7 @@ class SurfaceLayers:
     materials: list[Material | None]
     material_index: Indices
     is_smooth: Flags
-    layers: list[GlobeAttribute]
+    layers: list[_Attr]
 
 
 def read_globe(scene: Scene, planet: Object) -> tuple[Globe, SurfaceLayers, Matrices]:
@@ -74,9 +74,7 @@ def _skin(mesh: Mesh, faces: Indices, triangles: Indices) -> SurfaceLayers:
     rows = {"POINT": triangles, "CORNER": _indices(mesh.loop_triangles, "loops", 3)}
     attributes: Any = mesh.attributes
     layers = [
-        GlobeAttribute(
-            a.name, a.data_type, a.domain, floats(a.data, *FIELDS[a.data_type])[rows[a.domain]]
-        )
+        _Attr(a.name, a.data_type, a.domain, floats(a.data, *FIELDS[a.data_type])[rows[a.domain]])
         for a in attributes
         if a.data_type in FIELDS and a.domain in rows and not a.name.startswith(".")
     ]

@@ -40,7 +40,7 @@ def character_of(holder: Object, scene: Scene) -> Character:
 
 
 def find_holder(obj: Object, scene: Scene, planet: Object | None = None) -> Object:
-    """From any object of a character's hierarchy."""
+    """The holder, from any object of a character's hierarchy."""
     line = [obj]
     for ancestor in links.ancestors(obj):
         if ancestor == planet or is_source(ancestor) or is_anchor(ancestor):
@@ -102,7 +102,7 @@ def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
 
 
 def clip_name(character: Character, action: Action) -> str:
-    """Without the object's name, which importers add to it."""
+    """A clip's name without the object's, which importers add to it."""
     name = re.sub(r"\.\d{3,}$", "", action.name)
     for obj in (character.holder, *character.parts):
         own = re.sub(r"\.\d{3,}$", "", obj.name)

@@ -75,7 +75,7 @@ class ScratchRigEvaluator:
         self.layered[HOLDER] = False
 
     def clip(self, action: Action | None) -> SourceClip | None:
-        """None for an action that has nothing for this character."""
+        """The action as a clip; None if it has nothing for this character."""
         found = clip_curves(self._character, action) if action else {}
         animates = self._animated(found)
         if action is None or not animates.any():
@@ -136,7 +136,7 @@ class ScratchRigEvaluator:
 
     @cached_property
     def verified(self) -> VerifiedRig | None:
-        """What stands in for Blender, which is slow, where only bones and weights pose the body."""
+        """A quick stand-in for Blender, where only bones and weights pose the body."""
         skeleton = self.skeleton
         if not skeleton.is_armature or skeleton.constrained.any():
             return None

@@ -10,9 +10,11 @@ from ...core.math.arrays import Matrices
 from .. import links
 from ..animation import paths
 
+_KEPT_AS_TUPLES = "name", "rotation_mode", "reads"
+
 
 class _Node(NamedTuple):
-    """The fields of a Skeleton, for one node."""
+    """The fields of a Skeleton in its order, for one node."""
 
     name: str
     parent: int
@@ -24,11 +26,11 @@ class _Node(NamedTuple):
     constrained: bool = False
     reads: tuple[int, ...] = ()
     is_pole: bool = False
-    tip: tuple[float, float, float] = (0, 0, 0)
+    tip: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 def bones_in_order(rig: Object) -> list[PoseBone]:
-    """Parents first."""
+    """The pose bones, parents first."""
     return sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))
 
 
@@ -80,21 +82,10 @@ def object_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
 
 
 def _skeleton(nodes: list[_Node], is_armature: bool) -> Skeleton:
-    fields: Any = _Node._make(zip(*nodes, strict=True))
-    return Skeleton(
-        names=fields.name,
-        parents=np.array(fields.parent),
-        rotation_modes=fields.rotation_mode,
-        movable=np.array(fields.movable),
-        location_axes=np.array(fields.location_axes),
-        inherits_rotation=np.array(fields.inherits_rotation),
-        deforms=np.array(fields.deforms),
-        constrained=np.array(fields.constrained),
-        reads=fields.reads,
-        poles=np.array(fields.is_pole),
-        tips=np.array(fields.tip, float),
-        is_armature=is_armature,
-    )
+    columns = zip(_Node._fields, zip(*nodes, strict=True), strict=True)
+    fields: list[Any] = [c if name in _KEPT_AS_TUPLES else np.array(c) for name, c in columns]
+    fields.append(is_armature)
+    return Skeleton(*fields)
 
 
 def _driven_bones(rig: Object) -> set[str | None]:

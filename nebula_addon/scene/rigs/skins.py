@@ -10,7 +10,7 @@ from ...core.math.arrays import Floats, Indices, Vectors
 
 
 class Weights(NamedTuple):
-    """One entry for each pair of a point and a node that carries it."""
+    """Skin weights, with one entry for each pair of a point and a node that carries it."""
 
     rows: Indices
     nodes: Indices
@@ -23,12 +23,12 @@ class Weights(NamedTuple):
         return owners
 
     def of(self, rows: Indices) -> "Weights":
-        """Of only these points, which are in rising order."""
+        """The weights of only these points, which are in rising order."""
         kept = np.isin(self.rows, rows)
         return Weights(np.searchsorted(rows, self.rows[kept]), self.nodes[kept], self.values[kept])
 
     def shares(self, node_count: int, owners: Indices) -> Floats:
-        """Shaped (nodes, points). Each point's add up to one; with none, its owner has it all."""
+        """Weights as (nodes, points) that add up to one. With none, the owner has it all."""
         shares = np.zeros((node_count, len(owners)))
         shares[self.nodes, self.rows] = self.values
         loose = np.flatnonzero(~shares.any(axis=0))
@@ -49,7 +49,7 @@ def distinct_vertices(points: Vectors, most: int) -> Indices:
 def read_weights(
     obj: Object, mesh: Mesh | None, chosen: Indices, nodes: Mapping[str, int]
 ) -> Weights:
-    """Of the vertex groups that are named in `nodes`."""
+    """The weights of the vertex groups that are named in `nodes`."""
     node_of = np.array([nodes.get(group.name, -1) for group in obj.vertex_groups] + [-1])
     found: list[float] = []
     if mesh and node_of.max() >= 0:

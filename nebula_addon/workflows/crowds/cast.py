@@ -93,7 +93,5 @@ def figure_of(reader: SceneReader, walker: Object, world: Matrices) -> Clearance
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
-    pace = gait.walk.pace * reader.fps
-    return Clearance(
-        _MARGIN * (float(radius) + skin), gait.rig.height, pace, gait.rig.axes, gait.problem
-    )
+    pace, rig = gait.walk.pace * reader.fps, gait.rig
+    return Clearance(_MARGIN * (float(radius) + skin), rig.height, pace, rig.axes, gait.problem)

@@ -130,13 +130,10 @@ def _best_clip(
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
     with rig_evaluator(character, reader.scene) as evaluator:
-        given = replace(
-            analysis_input(holder, evaluator, shape, ups, reader.fps), run=None, idle=None
-        )
+        given = analysis_input(holder, evaluator, shape, ups, reader.fps)
         for action in options[:_MOST_CLIPS_TRIED] or [None]:
-            gait = analyse(
-                evaluator, replace(given, walk=clip_of(holder, evaluator, "action", action))
-            )
+            clip = clip_of(holder, evaluator, "action", action)
+            gait = analyse(evaluator, replace(given, walk=clip, run=None, idle=None))
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait

@@ -36,7 +36,8 @@ def test_footfalls_say_when_and_where_each_foot_is_down_on_a_spinning_planet(sce
     key(planet, "rotation_euler", {1: (0, 0, 0), 72: (1, 0, 1)})
     motion, terrain = motion_of(scene, rig), Terrain(planet)
     assert motion.grounded.all()
-    for falls in (falls.between(0, 71) for falls in motion.footfalls):
+    for whole in motion.footfalls:
+        falls = whole._make([*whole[:2], *(values[whole.lands <= 71] for values in whole[2:])])
         (track,) = foot_tracks(rig, [falls.foot], terrain.local)
         gap = terrain.clearance(track)[0].min(axis=1)
         ankle = places(bone_worlds(rig))[:, rig.pose.bones.find(falls.foot)]

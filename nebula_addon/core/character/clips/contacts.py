@@ -85,10 +85,6 @@ def within_reach(contact: Flags, sole: Vectors, mismatch: Floats, reach: float) 
     return contact[count : 2 * count]
 
 
-def count_contacts(contact: Flags) -> int:
-    return int(np.sum(contact & ~np.roll(contact, 1)))
-
-
 def flattest(sole: Vectors, among: Flags) -> int:
     """The sample at which the foot stands flat; of equals, the middle of a contact."""
     heights = sole[..., 2] - sole[..., 2].min(axis=1, keepdims=True)

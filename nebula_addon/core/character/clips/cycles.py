@@ -1,21 +1,35 @@
-"""Turn a sampled loop into a Clip: stood on the floor, facing forward, its feet cleaned."""
+"""Cut a cycle out of an action and make a Clip of it: in place, on the floor, its feet cleaned."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Matrices, Vectors, length, tangent_part, unit
+from ...math.arrays import (
+    TINY,
+    Flags,
+    Floats,
+    Indices,
+    Matrices,
+    Vectors,
+    length,
+    mix,
+    tangent_part,
+    unit,
+)
 from ...math.local_frame import AXES, FORWARD, UP, frame_from, nearest_axis
-from ...math.transforms import Transforms, affine, decompose, invert, rigid, turned
+from ...math.signals import sample
+from ...math.transforms import Transforms, affine, decompose, invert, origin, rigid, turned
 from ..pose import FlatPose, FootTrack
 from ..rig.figure import Figure
 from ..rig.limbs import SOLE_POINTS, Limb, NoWalkError
-from ..rig.skeleton import HOLDER, Skeleton, holder_motion, subtree
+from ..rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, holder_motion, subtree
 from . import contacts
 from .clip import Clip
-from .looping import LoopChannels
 
+_MOST_SEARCH_SAMPLES = 600
+_FEWEST_SAMPLES, _MOST_SAMPLES = 64, 240
 _SAME_DIRECTION = np.cos(np.radians(4))
 _LEAST_CONTACT = 0.06  # of the loop
 _MOST_DRIFT = 0.4  # leg lengths that locking may move a foot by
@@ -25,21 +39,125 @@ _MOST_DRIFT = 0.4  # leg lengths that locking may move a foot by
 class SampledLoop:
     """A loop and its figure, with the move from clip space to where the figure now is."""
 
-    loop: LoopChannels
+    channels: Transforms  # (samples, nodes, ...), evenly spaced; the last repeats the first
+    frames: tuple[float, float]  # may end past the action's end, where frames were missing
     figure: Figure
     placing: Matrices
 
     def moved_by(self, matrix: Matrices) -> "SampledLoop":
-        return SampledLoop(self.loop, self.figure.moved_by(matrix), matrix @ self.placing)
+        return replace(self, figure=self.figure.moved_by(matrix), placing=matrix @ self.placing)
 
     def turned_to(self, up: Vectors, forward: Vectors) -> "SampledLoop":
         """Make these directions its up and its forward."""
         return self.moved_by(rigid(rotations.inverse(frame_from(up, forward)), np.zeros(3)))
 
+    def on_floor(self, limbs: list[Limb]) -> "SampledLoop":
+        clouds = [limb.sole.of(self.figure) for limb in limbs] or [self.figure.cloud()]
+        floor = float(np.mean([np.percentile(c[..., 2].min(axis=1), 20) for c in clouds]))
+        return self.moved_by(affine(np.eye(3), -floor * UP))
 
-def snapped(direction: Vectors) -> Vectors:
-    axis = AXES[nearest_axis(direction)]
-    return axis if axis @ direction > _SAME_DIRECTION else direction
+    def facing_its_travel(self, limbs: list[Limb]) -> "SampledLoop":
+        travel = turned(invert(self.placing), unit(_ground_step(self.figure, limbs)))
+        axis = AXES[nearest_axis(travel)]
+        forward = axis if axis @ travel > _SAME_DIRECTION else travel
+        return self.turned_to(UP, turned(self.placing, forward))
+
+    def channels_at(self, sample: int) -> Transforms:
+        return Transforms(*(values[sample] for values in self.channels))
+
+
+def close_loop(
+    evaluator: RigEvaluator, clip: SourceClip | None, cycle: tuple[float, float] | None
+) -> tuple[Transforms, tuple[float, float]]:
+    """The channels round a loop, and its frames. With no `cycle` the best one is found."""
+    if clip is None or clip.last - clip.first < 1:
+        first = clip.first if clip else 0.0
+        return evaluator.play(clip, np.full(2, first)), (first, first + 1)
+    first, last = cycle or _best_cycle(evaluator, clip)
+    period = last - first
+    # A whole number of samples a frame, so that they fall on the clip's keys.
+    count = round(period) * int(np.ceil(_FEWEST_SAMPLES / period))
+    frames = np.linspace(first, last, min(max(count, _FEWEST_SAMPLES), _MOST_SAMPLES) + 1)
+    end = last if cycle else min(last, clip.last)
+    channels = evaluator.play(clip, np.minimum(frames, end))
+    if last > end:
+        channels = _run_on(channels, frames, end)
+    return _spread_seam(channels), (first, last)
+
+
+def _best_cycle(evaluator: RigEvaluator, clip: SourceClip) -> tuple[float, float]:
+    span = clip.last - clip.first
+    frames = np.linspace(clip.first, clip.last, min(2 * round(span), _MOST_SEARCH_SAMPLES) + 1)
+    channels = evaluator.play(clip, frames)
+    shape = _describe(
+        holder_motion(channels)[:, None] @ evaluator.pose(channels), evaluator.skeleton
+    )
+    velocity = np.gradient(shape, frames, axis=0)
+    step = float(np.median(length(velocity)))
+    spread = float(np.median(length(shape - shape.mean(axis=0))))
+    gap = shape[0] - shape[-1]
+    if length(gap) <= max(0.35 * step, 0.02 * spread, 1e-6):
+        return clip.first, clip.last
+    across = (velocity[0] + velocity[-1]) / 2
+    missing = round(float(gap @ across / (across @ across + TINY)))
+    if 1 <= missing <= span / 4 and length(gap - missing * across) < 0.6 * length(gap):
+        return clip.first, clip.last + missing
+    first, last = _closest_return(np.hstack([shape, velocity * (0.5 * spread / (step + TINY))]))
+    return float(frames[first]), float(frames[last])
+
+
+def _describe(poses: Matrices, skeleton: Skeleton) -> Floats:
+    """A vector for each pose that ignores travel: how nodes are turned, long ones counting most."""
+    heads = origin(poses[0])
+    lengths = length(heads[1:] - heads[skeleton.parents[1:]]) * (skeleton.parents[1:] != HOLDER)
+    weights = np.zeros(len(heads))
+    np.maximum.at(weights, skeleton.parents[1:], lengths)
+    weights = np.maximum(weights / (weights.max() + TINY), 0.15) * skeleton.deforms
+    axes = unit(np.swapaxes(poses[..., :3, :3], -1, -2))
+    return (axes * weights[:, None, None]).reshape(len(poses), -1)
+
+
+def _closest_return(states: Floats) -> tuple[int, int]:
+    """Two samples that are alike, with a whole swing between them."""
+    squares = np.sum(states**2, axis=1)
+    distance = np.sqrt(np.maximum(squares[:, None] + squares - 2 * states @ states.T, 0))
+    excursion = np.maximum.accumulate(np.triu(distance), axis=1)
+    spread = np.median(length(states - states.mean(axis=0)))
+    cost = np.where(excursion > 1.3 * spread, distance / (spread + TINY), np.inf)
+    # Keep all of the clip unless a part of it loops clearly better.
+    if cost[0, -1] <= 1.5 * cost.min() + 0.1:
+        return 0, len(states) - 1
+    indices = np.arange(len(states))
+    cost += 0.3 * (indices - indices[:, None]) / len(states)
+    first, last = np.unravel_index(np.argmin(cost), cost.shape)
+    return int(first), int(last)
+
+
+def _run_on(channels: Transforms, frames: Floats, end: float) -> Transforms:
+    """Fill the frames past the clip's end, on the way back to its first pose."""
+    location, rotation, scale = channels
+    beyond = np.clip((frames - end) / (frames[-1] - end), 0, 1)
+    one_frame = 1 / (frames[1] - frames[0])
+    at = np.array([0, one_frame, (end - 1 - frames[0]) * one_frame, len(frames) - 1])
+    first, second, last_but_one, last = sample(location, at)
+    velocity = (second - first + last - last_but_one) / 2
+    return Transforms(
+        location + np.maximum(frames - end, 0)[:, None, None] * velocity,
+        unit(mix(rotation, rotations.nearest_sign(rotation[:1], rotation), beyond)),
+        mix(scale, scale[:1], beyond),
+    )
+
+
+def _spread_seam(channels: Transforms) -> Transforms:
+    """Share the ends' difference evenly over the cycle. This also takes out any root motion."""
+    location, rotation, scale = channels
+    share = np.linspace(0, 1, len(location))[:, None, None]
+    twist = rotations.to_vector(rotations.multiply(rotation[0], rotations.inverse(rotation[-1])))
+    return Transforms(
+        location + share * (location[0] - location[-1]),
+        rotations.continuous(rotations.multiply(rotations.from_vector(share * twist), rotation)),
+        scale + share * (scale[0] - scale[-1]),
+    )
 
 
 def contacts_of(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
@@ -50,7 +168,7 @@ def contacts_of(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[
     return soles, planted
 
 
-def ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
+def _ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
     """How far the body moves over the ground from one sample to the next."""
     slips = [
         contacts.slip(sole, figure.height)[contact & np.roll(contact, -1)]
@@ -59,99 +177,86 @@ def ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
     return -np.mean([np.median(slip, axis=0) for slip in slips], axis=0)
 
 
-def on_floor(sampled: SampledLoop, limbs: list[Limb]) -> SampledLoop:
-    figure = sampled.figure
-    clouds = [limb.sole.of(figure) for limb in limbs] or [figure.cloud()]
-    floor = float(np.mean([np.percentile(c[..., 2].min(axis=1), 20) for c in clouds]))
-    return sampled.moved_by(affine(np.eye(3), -floor * UP))
+class ClipBuilder(NamedTuple):
+    """Makes the clips of one character, which all hold the same nodes."""
+
+    parents: Indices
+    nodes: list[int]
+    bearing_nodes: frozenset[int]
+    limbs: list[Limb]
+
+    def moving(self, sampled: SampledLoop) -> Clip:
+        figure, limbs = sampled.figure, self.limbs
+        soles, planted = contacts_of(figure, limbs)
+        step, tracks = float(_ground_step(figure, limbs) @ FORWARD), []
+        for limb, sole, contact in zip(limbs, soles, planted, strict=True):
+            mismatch = -contacts.slip(sole, figure.height) @ FORWARD - step
+            held = contacts.within_reach(contact, sole, mismatch, _MOST_DRIFT * limb.length)
+            tracks.append(contacts.clean_track(figure, limb, sole, held))
+        strides = round(float(np.median([np.sum(down & ~np.roll(down, 1)) for down in planted])))
+        tracks = [track._replace(contact=track.contact * strides) for track in tracks]
+        return replace(self._clip(sampled, tracks, step), strides=strides)
+
+    def still(self, sampled: SampledLoop) -> Clip:
+        """A loop that goes nowhere. Its feet keep the place in which they are flattest."""
+        everywhere = np.ones(len(sampled.figure.poses), bool)
+        tracks = []
+        for limb in self.limbs:
+            sole = limb.sole.of(sampled.figure)
+            track = contacts.clean_track(sampled.figure, limb, sole, everywhere)
+            flat = np.full(len(sole), contacts.flattest(sole, everywhere))
+            tracks.append(FootTrack(*(values[flat] for values in track)))
+        return self._clip(sampled, tracks, 0.0)
+
+    def standing(self, walk: Clip) -> Clip:
+        """The walk's mean pose with each leg under the body, for want of an idle clip."""
+        poses, limbs = walk.poses, self.limbs
+        middles = np.argmax(poses.contact, axis=0)
+        flats = [flat_sole(poses, index)[0] for index in range(len(limbs))]
+        mean = FlatPose(*(values[:-1].mean(axis=0) for values in poses))
+        mean.location[:] = poses.location[middles].mean(axis=0)
+        for index, (limb, middle, flat) in enumerate(zip(limbs, middles, flats, strict=True)):
+            for members, chosen in ((limb.chain, middle), ([limb.end], flat)):
+                columns = subtree(self.parents, members)[self.nodes]
+                mean.rotation[columns] = poses.rotation[chosen, columns]
+            for name in ("foot_location", "foot_rotation", "sole", "clearance"):
+                getattr(mean, name)[index] = getattr(poses, name)[flat, index]
+            mean.base[index] = poses.base[poses.contact[:, index] > 0, index].mean(axis=0)
+        return Clip.held(FlatPose(*(values[None] for values in mean)))
+
+    def _clip(self, sampled: SampledLoop, tracks: list[FootTrack], step: float) -> Clip:
+        figure, count, limbs = sampled.figure, len(sampled.figure.poses), self.limbs
+        channels = Transforms(*(values[:-1, self.nodes] for values in sampled.channels))
+        parents = figure.poses[:, np.maximum(self.parents[self.nodes], HOLDER)]
+        joint = invert(parents) @ figure.poses[:, self.nodes] @ invert(channels.matrices())
+        joint = joint[:, np.searchsorted(self.nodes, sorted(self.bearing_nodes - {HOLDER}))]
+        holder = sampled.placing @ holder_motion(sampled.channels)[:-1]
+        shape = np.diagonal(invert(holder) @ figure.poses[:, HOLDER], axis1=1, axis2=2)[:, :3]
+        location, rotation, _ = decompose(holder)
+        # The route passes under the origin if that is near the hips, and else under the hips.
+        hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.middle()[:, None]
+        stray = tangent_part(hips.mean(axis=(0, 1)) - location.mean(axis=0), UP)
+        stray *= length(stray) > 0.1 * figure.height
+        centre = tangent_part(location.mean(axis=0), UP) + stray
+        for values, of_holder in zip(channels, (location - centre, rotation, shape), strict=True):
+            values[:, HOLDER] = of_holder
+        feet = _side_by_side(tracks, count)
+        poses = *channels, joint, np.tile(stray, (count, 1)), feet.base - centre, *feet[1:]
+        closed = FlatPose(*(np.concatenate([values, values[:1]]) for values in poses))
+        closed = closed._replace(
+            rotation=rotations.continuous(closed.rotation),
+            foot_rotation=rotations.continuous(closed.foot_rotation),
+        )
+        root_motion = np.outer(step * np.arange(count + 1), FORWARD)
+        return Clip(closed, root_motion, sampled.frames, loops=True)
 
 
-def moving_cycle(
-    sampled: SampledLoop, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]
-) -> Clip:
-    figure = sampled.figure
-    soles, planted = contacts_of(figure, limbs)
-    step, tracks = float(ground_step(figure, limbs) @ FORWARD), []
-    for limb, sole, contact in zip(limbs, soles, planted, strict=True):
-        mismatch = -contacts.slip(sole, figure.height) @ FORWARD - step
-        held = contacts.within_reach(contact, sole, mismatch, _MOST_DRIFT * limb.length)
-        tracks.append(contacts.clean_track(figure, limb, sole, held))
-    strides = round(float(np.median([contacts.count_contacts(contact) for contact in planted])))
-    tracks = [track._replace(contact=track.contact * strides) for track in tracks]
-    return replace(_clip(sampled, skeleton, nodes, limbs, tracks, step), strides=strides)
-
-
-def still_cycle(
-    sampled: SampledLoop, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]
-) -> Clip:
-    """A loop that goes nowhere. Its feet keep the place in which they are flattest."""
-    everywhere = np.ones(len(sampled.figure.poses), bool)
-    tracks = []
-    for limb in limbs:
-        sole = limb.sole.of(sampled.figure)
-        track = contacts.clean_track(sampled.figure, limb, sole, everywhere)
-        flat = np.full(len(sole), contacts.flattest(sole, everywhere))
-        tracks.append(FootTrack(*(values[flat] for values in track)))
-    return _clip(sampled, skeleton, nodes, limbs, tracks, 0.0)
-
-
-def standing_pose(walk: Clip, skeleton: Skeleton, nodes: list[int], limbs: list[Limb]) -> Clip:
-    """For want of an idle clip: the walk's mean pose, with each leg as it is under the body."""
-    poses = walk.poses
-    middles = np.argmax(poses.contact, axis=0)
-    flats = [flat_sample(poses, index) for index in range(len(limbs))]
-    mean = FlatPose(*(values[:-1].mean(axis=0) for values in poses))
-    mean.location[:] = poses.location[middles].mean(axis=0)
-    for index, (limb, middle, flat) in enumerate(zip(limbs, middles, flats, strict=True)):
-        for members, chosen in ((limb.chain, middle), ([limb.end], flat)):
-            columns = subtree(skeleton.parents, members)[nodes]
-            mean.rotation[columns] = poses.rotation[chosen, columns]
-        for name in ("foot_location", "foot_rotation", "sole", "clearance"):
-            getattr(mean, name)[index] = getattr(poses, name)[flat, index]
-        mean.base[index] = poses.base[poses.contact[:, index] > 0, index].mean(axis=0)
-    return Clip.held(FlatPose(*(values[None] for values in mean)))
-
-
-def flat_sample(poses: FlatPose, leg: int) -> int:
-    return contacts.flattest(sole_on_base(poses, leg), poses.contact[:, leg] > 0)
-
-
-def sole_on_base(poses: FlatPose, leg: int) -> Vectors:
-    turned_sole = rotations.rotate(poses.foot_rotation[:, leg, None], poses.sole[:, leg])
-    return turned_sole + poses.foot_location[:, leg, None]
-
-
-def _clip(
-    sampled: SampledLoop,
-    skeleton: Skeleton,
-    nodes: list[int],
-    limbs: list[Limb],
-    tracks: list[FootTrack],
-    step: float,
-) -> Clip:
-    figure, count = sampled.figure, len(sampled.figure.poses)
-    channels = Transforms(*(values[:-1, nodes] for values in sampled.loop.channels))
-    parents = figure.poses[:, np.maximum(skeleton.parents[nodes], HOLDER)]
-    joint = invert(parents) @ figure.poses[:, nodes] @ invert(channels.matrices())
-    holder = sampled.placing @ holder_motion(sampled.loop.channels)[:-1]
-    shape = np.diagonal(invert(holder) @ figure.poses[:, HOLDER], axis1=1, axis2=2)[:, :3]
-    location, rotation, _ = decompose(holder)
-    # The route passes under the origin if that is near the hips, and else under the hips.
-    hips = figure.heads[:, [limb.hip for limb in limbs]] if limbs else figure.middle()[:, None]
-    stray = tangent_part(hips.mean(axis=(0, 1)) - location.mean(axis=0), UP)
-    stray *= length(stray) > 0.1 * figure.height
-    centre = tangent_part(location.mean(axis=0), UP) + stray
-    for values, of_holder in zip(channels, (location - centre, rotation, shape), strict=True):
-        values[:, HOLDER] = of_holder
-    feet = _side_by_side(tracks, count)
-    poses = FlatPose(*channels, joint, np.tile(stray, (count, 1)), feet.base - centre, *feet[1:])
-    closed = FlatPose(*(np.concatenate([values, values[:1]]) for values in poses))
-    closed = closed._replace(
-        rotation=rotations.continuous(closed.rotation),
-        foot_rotation=rotations.continuous(closed.foot_rotation),
-    )
-    root_motion = np.outer(step * np.arange(count + 1), FORWARD)
-    return Clip(closed, root_motion, (sampled.loop.first, sampled.loop.last), loops=True)
+def flat_sole(poses: FlatPose, leg: int) -> tuple[int, Vectors]:
+    """The sample at which a foot stands flat, and its sole round its base then."""
+    foot = poses.foot(leg)
+    sole = rotations.rotate(foot.rotation[:, None], foot.sole) + foot.location[:, None]
+    flat = contacts.flattest(sole, foot.contact > 0)
+    return flat, sole[flat]
 
 
 def _side_by_side(tracks: list[FootTrack], count: int) -> FootTrack:
@@ -160,7 +265,3 @@ def _side_by_side(tracks: list[FootTrack], count: int) -> FootTrack:
         return FootTrack(*(np.stack(values, axis=1) for values in zip(*tracks, strict=True)))
     shapes: list[tuple[int, ...]] = [(3,), (3,), (4,), (SOLE_POINTS, 3), (), ()]
     return FootTrack(*(np.zeros((count, 0, *shape)) for shape in shapes))
-
-
-def in_holder_space(sampled: SampledLoop, direction: Vectors) -> Vectors:
-    return unit(turned(invert(sampled.figure.poses[0, HOLDER]), direction))

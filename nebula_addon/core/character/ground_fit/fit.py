@@ -40,15 +40,21 @@ def fit_to_ground(
 
     `crouch` lowers the hips by so many leg lengths. A rig with no legs is only carried.
     """
-    solver, body = LegSolver(rig, pose), trajectory.body()
-    posed = _posed_feet(rig, pose, solver, body, trajectory.airborne, batch)
-    floor, up = trajectory.floor(), up_of(body.rotation)
-    feet = [place_foot(rig, foot, ground, floor, up, batch) for foot in posed]
+    solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
+    airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
+    # No step spans a flight: the ground on its far side may be another planet's.
+    span = batch.character_of_row + np.diff(airborne, prepend=airborne[0]).cumsum()
+    for index, leg in enumerate(rig.legs):
+        track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
+        contacts = Contacts((track.contact > 0) & ~airborne, span)
+        reach = easy_reach(leg, hip, ankle)
+        posed.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
+        feet.append(place_foot(rig, posed[-1], ground, floor, up, batch))
     if deformed := ground.deformed(trajectory, [f.base for f in feet], batch, rig.leg_length):
         body, moves = deformed[0].body(), deformed[1]
         feet = [foot.moved_by(move) for foot, move in zip(feet, moves, strict=True)]
-    if trajectory.airborne.any():
-        grounded = Contacts(~trajectory.airborne, batch.character_of_row)
+    if airborne.any():
+        grounded = Contacts(~airborne, batch.character_of_row)
         feet = [_through_air(foot, pose.foot(i), body, grounded) for i, foot in enumerate(feet)]
 
     solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
@@ -60,24 +66,6 @@ def fit_to_ground(
     solver.shift(offset)
     bases, is_down = [f.base.cut_to(batch.window) for f in feet], [f.is_down for f in feet]
     return FittedPose(body.cut_to(batch.window), solver.holder, solver.channels, bases, is_down)
-
-
-def _posed_feet(
-    rig: CharacterRig,
-    pose: FlatPose,
-    solver: LegSolver,
-    body: Rigid,
-    airborne: Flags,
-    batch: PoseBatch,
-) -> list[PosedFoot]:
-    # No step spans a flight: the ground on its far side may be another planet's.
-    span, feet = batch.character_of_row + np.diff(airborne, prepend=airborne[0]).cumsum(), []
-    for index, leg in enumerate(rig.legs):
-        track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
-        contacts = Contacts((track.contact > 0) & ~airborne, span)
-        reach = easy_reach(leg, hip, ankle)
-        feet.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
-    return feet
 
 
 def _through_air(

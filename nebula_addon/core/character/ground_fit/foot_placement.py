@@ -152,9 +152,7 @@ class FootPlacement(NamedTuple):
     is_down: Flags
 
     def moved_by(self, move: Rigid) -> "FootPlacement":
-        return self._replace(
-            base=move @ self.base, foot=move @ self.foot, lowest=move @ self.lowest
-        )
+        return FootPlacement(move @ self.base, move @ self.foot, move @ self.lowest, *self[3:])
 
     def lowered(self, drop: Floats) -> Rigid:
         if not drop.any():

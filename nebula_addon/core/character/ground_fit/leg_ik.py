@@ -225,7 +225,7 @@ def _fold_by_search(
     room = np.maximum(_MOST_BENT - start, 0) * usual_bends / usual_bends.max()
 
     def turns_at(amount: Floats) -> Quaternions:
-        """From straight at -1, through the pose at 0, to folded at 1."""
+        """The links' turns: straight at -1, as posed at 0, and folded at 1."""
         change = start - bends + amount[:, None] * np.where(amount[:, None] < 0, start, room)
         return _turns(axes, change)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -43,19 +42,16 @@ class LegSpan:
         return (self.hip - self.ankle)[:, 2]
 
 
-class PelvisFit(NamedTuple):
-    height: Floats
-    longest: list[Floats]  # the span that each leg may have
-    lowering: list[Floats]  # of each foot that would cramp its leg
-
-
 def easy_reach(leg: Leg, hip: Vectors, posed_ankle: Vectors) -> Floats:
     """A leg stays short of straight, where a knee would snap, unless the pose takes it there."""
     span = length(hip - posed_ankle)
     return span + 0.8 * np.maximum(leg.comfort - span, 0)
 
 
-def fit_pelvis(rig: CharacterRig, batch: PoseBatch, legs: Sequence[LegSpan]) -> PelvisFit:
+def fit_pelvis(
+    rig: CharacterRig, batch: PoseBatch, legs: Sequence[LegSpan]
+) -> tuple[Floats, list[Floats], list[Floats]]:
+    """The body's height, each leg's longest span, and the lowering of each cramped foot."""
     response = rig.response_frames
     follows = np.mean([(s.ankle - s.posed_ankle)[:, 2] for s in legs], axis=0)
     highest = _HIGHEST_RISE * rig.leg_length
@@ -71,7 +67,7 @@ def fit_pelvis(rig: CharacterRig, batch: PoseBatch, legs: Sequence[LegSpan]) -> 
     height = _crouched(rig, batch, legs, longest, height)
     # Only the knee's straightening is limited: a cramped leg may still lower its foot.
     longest = [np.maximum(most, s.leg.tightest) for s, most in zip(legs, longest, strict=True)]
-    return PelvisFit(height, longest, [_lowering(batch, s, height, response) for s in legs])
+    return height, longest, [_lowering(batch, s, height, response) for s in legs]
 
 
 def _cramp(reach: LegSpan, height: Floats) -> Floats:

@@ -40,7 +40,7 @@ def location_change(
 def find_controls(
     evaluator: RigEvaluator, bent: Transforms, limb: Limb, animated: Flags
 ) -> list[Control]:
-    """`bent` is a single pose in which the leg has room to move."""
+    """The controls of one leg. `bent` is a single pose in which it has room to move."""
     skeleton = evaluator.skeleton
     joints = [*limb.chain, *([] if limb.foot is None else [limb.foot])]
     loose = {*limb.detached, *([limb.foot] if len(limb.chain) < 2 else [])}
@@ -108,12 +108,8 @@ class _Probe:
     def __init__(
         self, evaluator: RigEvaluator, bent: Transforms, limb: Limb, candidates: list[int]
     ) -> None:
-        self._evaluator, self._bent, self._limb, self._candidates = (
-            evaluator,
-            bent,
-            limb,
-            candidates,
-        )
+        self._evaluator, self._candidates = evaluator, candidates
+        self._bent, self._limb = bent, limb
         self._poses = evaluator.pose(_repeated(bent, 1))[0]
         self._ankle = moved(self._poses[limb.end], limb.tip)
         leg = origin(self._poses[limb.hip]) - self._ankle

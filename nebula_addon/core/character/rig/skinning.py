@@ -20,7 +20,7 @@ _TOLERANCE = 1e-4  # of the character's size
 
 @dataclass(frozen=True)
 class LinearRig:
-    """One entry a node, parents first. Its points are skinned linearly."""
+    """An armature with one entry a node, parents first, and points that it skins linearly."""
 
     parents: Indices
     rest: Matrices  # in the holder's space
@@ -29,7 +29,7 @@ class LinearRig:
     weights: Floats  # (nodes, points)
 
     def pose(self, channels: Transforms, holder: Matrices = _UNMOVED) -> Matrices:
-        """Shaped (samples, nodes, 4, 4)."""
+        """Each node's matrix, shaped (samples, nodes, 4, 4)."""
         local = channels._replace(location=channels.location * self.movable[:, None]).matrices()
         local = product(self._rest_in_parent, local)
         local[:, HOLDER] = holder
@@ -38,7 +38,7 @@ class LinearRig:
         return local
 
     def skin(self, poses: Matrices) -> Vectors:
-        """Shaped (samples, points, 3), in the space of the poses."""
+        """The skinned points, shaped (samples, points, 3), in the space of the poses."""
         nodes, shares = self._shares
         rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
         return (shares.T @ rows).T
@@ -56,7 +56,7 @@ class LinearRig:
         return nodes, shares.reshape(4 * len(nodes), len(self.points))
 
     def cut_to(self, rows: Indices) -> tuple["LinearRig", list[int]]:
-        """Only these points, with the nodes that move them, which are returned too."""
+        """A rig of only these points and the nodes that move them, and a list of those nodes."""
         weights = self.weights[:, rows]
         moving = np.flatnonzero(weights.any(axis=1)).tolist()
         nodes = sorted({node for end in moving for node in ancestry(self.parents, end)})
@@ -121,7 +121,7 @@ def outermost(points: Vectors, feet: Indices) -> Indices:
 
 
 def foot_skin_of(verified: VerifiedRig, foot_of: Indices, still: Transforms) -> FootSkin | None:
-    """`foot_of` has an entry for each node. None unless every foot has a skin that is true."""
+    """The skin of the feet, if all of it is true. `foot_of` has an entry for each node."""
     feet = foot_of[verified.owners]
     rows = outermost(verified.rig.points, feet)
     if len(np.unique(feet[rows])) <= foot_of.max() or not verified.is_true[rows].all():

@@ -41,7 +41,7 @@ class Takeoff:
 
 @dataclass(frozen=True)
 class Jumps:
-    """Its arrays and bodies begin at time zero."""
+    """An object's take-offs and all that it could land on. Arrays begin at time zero."""
 
     name: str
     takeoffs: tuple[Takeoff, ...]
@@ -53,7 +53,7 @@ class Jumps:
 
     @property
     def middle(self) -> Vectors:
-        """What follows the arc, and what it turns about."""
+        """The point of the hull that follows the arc, and that it turns about."""
         return (self.hull.min(axis=0) + self.hull.max(axis=0)) / 2
 
     def check_landed(self, takeoff: Takeoff, since: int) -> None:
@@ -70,7 +70,7 @@ class Landing(NamedTuple):
 
 
 class Arc(NamedTuple):
-    """In the world, from the take-off to the landing, or else to the end of time."""
+    """A flight in the world, from the take-off to the landing, or else to the end of time."""
 
     middle: Vectors
     frame: Quaternions
@@ -78,7 +78,7 @@ class Arc(NamedTuple):
 
 
 def leap(jumps: Jumps, takeoff: Takeoff, so_far: RigidPose) -> Arc:
-    """`so_far` is the motion from time zero on, which it carries into the air."""
+    """The arc of one take-off. `so_far` is the motion from time zero on, which it keeps."""
     middles, gravity, touched = [], [], None
     last_chance = takeoff.step + LONGEST_FALL_SECONDS * jumps.fps
     for step, (middle, pull) in enumerate(_falling(jumps, takeoff, so_far), takeoff.step):
@@ -179,7 +179,7 @@ def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Groun
 
 
 def _turning(first: Quaternions, up: Vectors, limit: Floats) -> Quaternions:
-    """It turns as any aligned object does."""
+    """The frames in the air, where it turns as any aligned object does."""
     count = len(up)
     own = np.broadcast_to(first, (count, 1, 4))
     steps = correction.Steps(own, up[:, None], np.zeros((count, 1, 3)), limit[:, None])

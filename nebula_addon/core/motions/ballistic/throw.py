@@ -5,7 +5,7 @@ from .arc import Jumps, Takeoff, flown, leap
 
 
 def throw(jumps: Jumps, own_world: RigidPose, start_index: int) -> tuple[RigidPose, Takeoff | None]:
-    """Its poses over the timeline, and the take-off from which it never lands, if any."""
+    """A prop's poses over the timeline, and the take-off from which it never lands, if any."""
     whole = RigidPose(own_world.position.copy(), own_world.frame.copy())
     poses = RigidPose(whole.position[start_index:], whole.frame[start_index:])
     free_from, lost = 0, None

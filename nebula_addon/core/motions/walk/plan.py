@@ -180,9 +180,7 @@ def _taking_off(plan: WalkPlan, takeoff: int, air_planet: Rigid, fps: float) -> 
     """The plan up to a take-off and on through the air, where its clips slow to a halt."""
     row, count = takeoff - plan.steps.start, len(air_planet.location)
     air = Trajectory.through_air(air_planet._replace(location=air_planet.location / plan.size))
-    tracks: list[Any] = [
-        np.concatenate([a[: row + 1], b]) for a, b in zip(plan.trajectory, air, strict=True)
-    ]
+    tracks: Any = (np.concatenate([a[: row + 1], air[i]]) for i, a in enumerate(plan.trajectory))
     inertia = _FOLLOW_THROUGH_SECONDS * fps
     rows = np.append(np.arange(row), row + inertia * (1 - np.exp(-np.arange(count + 1) / inertia)))
     return plan._replace(

@@ -123,7 +123,7 @@ class Motion:
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
     lap_frames: int | None = None  # of a looping walk
-    footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
+    footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each visit to a planet
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
 

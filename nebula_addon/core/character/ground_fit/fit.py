@@ -42,8 +42,9 @@ def fit_to_ground(
     """
     solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
-    # No step spans a flight: the ground on its far side may be another planet's.
-    span = batch.character_of_row + np.diff(airborne, prepend=airborne[0]).cumsum()
+    # No contact or swing reaches across a flight, or from one planet to another.
+    changes = np.diff(airborne, prepend=False) | (np.diff(ground.of_row, prepend=0) != 0)
+    span = batch.character_of_row + changes.cumsum()
     for index, leg in enumerate(rig.legs):
         track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
         contacts = Contacts((track.contact > 0) & ~airborne, span)

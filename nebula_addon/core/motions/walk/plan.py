@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Walk:
 
 
 class Visit(NamedTuple):
-    """A walker's time on one planet, and in the air after it."""
+    """A walker's time on one planet and over it, until it lands on another."""
 
     planet: str
     ground: Ground
@@ -208,7 +209,7 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
         trajectory=trajectory,
         layers=layers + fades,
         crouch=np.max([0 * times, *map(_dip, seconds)], axis=0),
-        visits=[plan.visits[0] for plan in plans],
+        visits=[next(same).visits[0] for _, same in groupby(plans, lambda plan: plan.walk.planet)],
         hazards=[hazard for plan in plans for hazard in plan.hazards],
     )
 

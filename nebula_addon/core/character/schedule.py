@@ -86,8 +86,8 @@ def _stepping(
     ]
 
     def blended(value_of: Callable[[Clip], float]) -> Floats:
-        mixed = np.zeros_like(speed)
-        for cycle, weight in zip(gait.cycles, weights, strict=True):
+        mixed = value_of(gait.walk) * weights[0]
+        for cycle, weight in zip(gait.cycles[1:], weights[1:], strict=True):
             mixed += (value_of(cycle) - mixed) * weight
         return mixed
 

@@ -68,8 +68,7 @@ class Contacts(Gaps):
 
     def bridge(self, values: Floats, inertia: float = 0.0) -> Floats:
         eased = super().bridge(values, inertia)
-        eased[~self.touches] = 0
-        return eased
+        return eased if self.touches.all() else (eased.T * self.touches).T
 
     def swings(self) -> tuple[Indices, Indices]:
         """The start and the stop of each swing that lies between two contacts."""

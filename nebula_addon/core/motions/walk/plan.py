@@ -125,7 +125,8 @@ def joined(parts: Sequence[tuple[WalkPlan, range]]) -> tuple[Trajectory, list[La
 def ground_of(plans: Sequence[WalkPlan], steps: range) -> BatchGround:
     """The ground on these steps, for plans that make the same visits."""
     visits, sizes = plans[0].visits, np.array([plan.size for plan in plans])
-    of_step = np.searchsorted([v.first_step for v in visits[1:]], np.array(steps), side="right")
+    arrivals = [visit.first_step for visit in visits[1:]]
+    of_step = np.searchsorted(arrivals, np.arange(steps.start, steps.stop), side="right")
     grounds = [visit.ground for visit in visits]
     return BatchGround(grounds, np.tile(of_step, len(plans)), sizes.repeat(len(steps)))
 

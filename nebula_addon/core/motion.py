@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .character.gait.gait import Gait
-from .character.walk.footfalls import Footfalls
+from .character.clips.clip import Gait
+from .character.foot_events import Footfalls
 from .errors import Problem, object_error
 from .math.arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .math.lazy import Lazy
@@ -90,7 +90,7 @@ class Motion:
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
     lap_frames: int | None = None  # of a looping walk
-    footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each stretch between jumps
+    footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each visit to a planet
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
     carrier: Carrier | None = None
@@ -103,7 +103,7 @@ class Motion:
     @property
     def height(self) -> float:
         """A walker's, in the world; zero for any other actor."""
-        return self.gait.height * self.size if self.gait else 0.0
+        return self.gait.rig.height * self.size if self.gait else 0.0
 
     if not TYPE_CHECKING:  # which would take it for a default
         world = Lazy()

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, PoseBone
 from mathutils import Vector
 
-from ..core.character.gait.skeleton import HOLDER
+from ..core.character.rig.skeleton import HOLDER
 from ..core.errors import ITSELF, Problem, object_error, setting_error
 from ..core.math import rotations
 from ..core.math.arrays import Matrices
@@ -126,8 +126,8 @@ def _is_constrained(bone: PoseBone) -> bool:
 
 def _check_spares_the_legs(obj: Object, roots: list[PoseBone], motion: Motion) -> None:
     gait = motion.gait
-    for node in sorted(gait.bearing_nodes) if gait and gait.legs else ():
-        name = gait.skeleton.names[node]
+    for node in sorted(gait.rig.bearing_nodes) if gait and gait.rig.legs else ():
+        name = gait.rig.skeleton.names[node]
         if node != HOLDER and (root := _root_of(obj.pose.bones[name], roots)):
             cause = f'sway.enabled on "{root.name}" would swing "{name}", which the walk needs'
             raise object_error(

@@ -4,21 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ..core.character.gait.gait import Gait
-from ..core.character.walk.journey import Walk, journey_of
-from ..core.character.walk.pace import lookahead_frames
-from ..core.character.walk.walker import Walked, walk_all
+from ..core.character.clips.clip import Gait
+from ..core.character.schedule import lookahead_frames
 from ..core.errors import ITSELF, Problem, setting_error
 from ..core.math.local_frame import frames_of
 from ..core.math.transforms import axis_lengths, invert, origin
 from ..core.motion import Actor, Motion, Result
-from ..core.motions.ballistic.arc import Jumps, Takeoff
-from ..core.motions.ballistic.hops import walk_and_jump
+from ..core.motions.walk.plan import Walk
+from ..core.motions.walk.solve import Walker, WalkMotion, solve_walkers
 from ..scene import checks
 from ..scene.animation import curves, paths
 from ..scene.evaluate.sampling import Sampler
@@ -36,13 +33,7 @@ _SPEED, _TURN_RATE = "nebula.walk.speed", "nebula.walk.turn_rate"
 _MOST_UNEVEN = 1.4
 
 
-class _Walker(NamedTuple):
-    actor: Actor
-    walk: Walk
-    jumps: Jumps | None
-
-
-class WalkKind(MotionKind[list[_Walker]]):
+class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
     name, verb = "walk", "walks"
     excludes, overrides = frozenset({"orbit"}), frozenset({"align"})
     cost = 25
@@ -71,33 +62,22 @@ class WalkKind(MotionKind[list[_Walker]]):
             cause = "must be 2 or more frames after its start"
             raise setting_error(obj.name, "walk.cycle_end", cause)
 
-    def read(self, wave: Wave, objects: list[Object]) -> list[_Walker]:
+    def read(self, wave: Wave, objects: list[Object]) -> list[tuple[Actor, Walker]]:
         sampler = wave.sample({settings(obj).walk.planet for obj in objects})
         planets = Planets(wave.reader, sampler, wave.timeline.start_index)
         walks = {obj: _read_walk(wave, obj, planets) for obj in objects}
         jumps = read_jumps(wave, list(filter(JUMP.is_on, objects)))
-        return [_Walker(wave.actor(obj), walks[obj], jumps.get(obj)) for obj in objects]
+        start, actors = wave.timeline.start_index, {obj: wave.actor(obj) for obj in objects}
+        return [
+            (a, Walker(walks[obj], a.own_world[start], jumps.get(obj))) for obj, a in actors.items()
+        ]
 
-    def solve(self, batch: list[_Walker]) -> Result:
-        timeline, result, journeys = batch[0].actor.timeline, {}, {}
-        start = timeline.start_index
-        for actor, walk, jumps in batch:
-            if jumps:
-                walked, lost = walk_and_jump(walk, jumps, actor.own_world[start], start)
-                result[actor.name] = _motion(actor, walk, walked, lost)
-            else:
-                journeys[actor.name] = (
-                    actor,
-                    walk,
-                    journey_of(walk, actor.own_world[start], start, timeline.fps),
-                )
-        steps = range(
-            max(timeline.first_shown - timeline.start, 0), timeline.last - timeline.start + 1
-        )
-        found = walk_all([j for *_, j in journeys.values()], steps, timeline.fps)
-        for (actor, walk, _), walked in zip(journeys.values(), found, strict=True):
-            result[actor.name] = _motion(actor, walk, walked, None)
-        return result
+    def solve(self, batch: list[tuple[Actor, Walker]]) -> Result:
+        line = batch[0][0].timeline
+        shown = range(max(line.first_shown - line.start, 0), line.last - line.start + 1)
+        found = solve_walkers([walker for _, walker in batch], line.start_index, shown, line.fps)
+        pairs = zip(batch, found, strict=True)
+        return {actor.name: _motion(actor, own.walk, walked) for (actor, own), walked in pairs}
 
     def can_window(self, obj: Object) -> bool:
         return True
@@ -152,7 +132,7 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
     )
 
 
-def _motion(actor: Actor, walk: Walk, walked: Walked, lost: Takeoff | None) -> Motion:
+def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
     """A walker's motion. The object is where the rig needs it, and the local frame under it."""
     start = actor.timeline.start
     notices = tuple(
@@ -164,7 +144,7 @@ def _motion(actor: Actor, walk: Walk, walked: Walked, lost: Takeoff | None) -> M
         frames_of(walked.world, actor.axes),
         bones=walked.bones,
         parts=walked.parts,
-        notices=notices + never_lands(actor, lost),
+        notices=notices + never_lands(actor, walked.lost),
         gait=walk.gait,
         lap_frames=walked.lap_frames,
         footfalls=walked.footfalls,
@@ -204,8 +184,8 @@ def _ground_advice(reader: SceneReader, walker: Object) -> Iterator[tuple[str, s
 
 
 def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tuple[str, str]]:
-    if needed := keyed_bones(walker, gait) & gait.bearing_nodes:
-        name = gait.skeleton.names[min(needed)]
+    if needed := keyed_bones(walker, gait) & gait.rig.bearing_nodes:
+        name = gait.rig.skeleton.names[min(needed)]
         yield (
             f'its own action keys "{name}", which the walk needs, so its bone keys are ignored',
             "",

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ... import api
 from ...assets.lighting import light_scene
 from ...assets.planet import WORLDS, add_planet
-from ...core.character.gait.gait import Gait
+from ...core.character.clips.clip import Gait
 from ...core.errors import NebulaError, setting_error
 from ...core.math.arrays import length
 from ...core.math.transforms import size_and_shape
@@ -70,7 +70,7 @@ def finish(scene: Scene, walker: Object) -> str:
     if not is_walker(walker):
         raise setting_error(walker.name, "walk.enabled", "is off", "a character's shot needs it on")
     _add_light(scene, walker)
-    found = _analysis(scene, walker)[0].feet
+    found = _analysis(scene, walker)[0].rig.feet
     feet = f"on {', '.join(found)} " if found else ""
     return f'"{walker.name}" walks {feet}for {scene.frame_end} frames'
 
@@ -128,7 +128,7 @@ def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
     reader = cache_of(scene).look_at(scene)
     world = Sampler(scene, np.array([float(reader.start_frame)]), {}, [walker]).world(walker)[0]
     gait = read_gait(reader, walker, world)
-    return gait, gait.height * size_and_shape(world)[0]
+    return gait, gait.rig.height * size_and_shape(world)[0]
 
 
 def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
@@ -148,7 +148,7 @@ def _fit_sizes(scene: Scene, walker: Object, planet: Object, job: Job) -> None:
     if radius <= _REAL_SIZE * height:
         top.location.z += summit(planet)
         return
-    route = gait.walk.pace / gait.height * height * scene.frame_end
+    route = gait.walk.pace / gait.rig.height * height * scene.frame_end
     reach = max(_LEAST_REACH * height, 1.2 * route)
     settings(walker).walk.planet = _real_ground(scene, planet, radius, reach, bool(job.planet))
 

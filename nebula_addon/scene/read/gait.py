@@ -2,15 +2,16 @@
 
 from collections.abc import Hashable, MutableMapping
 from dataclasses import replace
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.character.gait.analysis import Brief, analyse
-from ...core.character.gait.gait import Gait
-from ...core.character.gait.rig import shoes_of
-from ...core.character.gait.skeleton import Clip
+from ...core.character.analysis import AnalysisInput, analyse
+from ...core.character.clips.clip import Gait
+from ...core.character.rig.skeleton import SourceClip
+from ...core.character.rig.skinning import foot_skin_of
 from ...core.errors import setting_error
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, UP, nearest_axis
@@ -21,7 +22,7 @@ from ..properties import settings
 from ..properties.motions.walk import CLIPS
 from ..reader import SceneReader
 from ..rigs.characters import Character
-from ..rigs.evaluator import ScratchRigEvaluator, puppet_of
+from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 
 _Gaits = MutableMapping[Hashable, Gait]
 
@@ -40,38 +41,42 @@ def read_gait(reader: SceneReader, holder: Object, own_world: Matrices) -> Gait:
         return found
 
     gait = reader.cache.fetch(("gait", holder.name_full), inputs, read)
-    gait = replace(gait, skeleton=replace(gait.skeleton, names=_names(character, gait)))
+    gait = _with_rig(gait, skeleton=replace(gait.rig.skeleton, names=_names(character, gait)))
     # Bones that the user keys are the user's. An action that keys legs is just another clip.
     own = keyed_bones(holder, gait)
-    if own and not own & gait.bearing_nodes:
-        return replace(gait, keyed=tuple(node for node in gait.keyed if node not in own))
+    if own and not own & gait.rig.bearing_nodes:
+        return _with_rig(gait, keyed=tuple(node for node in gait.rig.keyed if node not in own))
     return gait
+
+
+def _with_rig(gait: Gait, **changes: Any) -> Gait:
+    return replace(gait, rig=replace(gait.rig, **changes))
 
 
 def proportions(holder: Object, own_world: Matrices) -> Vectors:
     """The holder's scale, divided by its size."""
     size, shape = size_and_shape(own_world)
     if size < 1e-9:
-        raise setting_error(
-            holder.name, "scale", "is zero on the first frame; a walker needs a size"
-        )
+        cause = "is zero on the first frame"
+        raise setting_error(holder.name, "scale", cause, "a walker needs a size")
     return shape.round(4)
 
 
 def _analysed(
     reader: SceneReader, character: Character, shape: Vectors, ups: list[Vectors]
 ) -> Gait:
-    with puppet_of(character, reader.scene) as evaluator:
-        gait = analyse(evaluator, brief_for(character.holder, evaluator, shape, ups, reader.fps))
-        if not (gait.legs and evaluator.likeness):
+    with rig_evaluator(character, reader.scene) as evaluator:
+        given = analysis_input(character.holder, evaluator, shape, ups, reader.fps)
+        gait = analyse(evaluator, given)
+        if not (gait.rig.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
-        return replace(gait, shoes=shoes_of(evaluator.likeness, gait.foot_of, still))
+        return _with_rig(gait, foot_skin=foot_skin_of(evaluator.verified, gait.rig.foot_of, still))
 
 
 def _names(character: Character, gait: Gait) -> tuple[str, ...]:
-    if gait.skeleton.is_armature:
-        return (character.holder.name, *gait.skeleton.names[1:])
+    if gait.rig.skeleton.is_armature:
+        return (character.holder.name, *gait.rig.skeleton.names[1:])
     return tuple(obj.name_full for obj in (character.holder, *character.parts))
 
 
@@ -79,7 +84,7 @@ def keyed_bones(holder: Object, gait: Gait) -> set[int]:
     """The nodes that the walker's own action poses."""
     targets = (paths.split_bone(path) for path, _ in Authored(holder).curves)
     names = {bone for bone, rest in targets if rest in paths.TRANSFORM_PATHS}
-    return {node for node, name in enumerate(gait.skeleton.names) if node and name in names}
+    return {node for node, name in enumerate(gait.rig.skeleton.names) if node and name in names}
 
 
 def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
@@ -93,23 +98,23 @@ def up_hints(holder: Object, own_world: Matrices) -> list[Vectors]:
     return hints
 
 
-def brief_for(
+def analysis_input(
     holder: Object, evaluator: ScratchRigEvaluator, shape: Vectors, ups: list[Vectors], fps: float
-) -> Brief:
+) -> AnalysisInput:
     own, skeleton = settings(holder), evaluator.skeleton
     walk = own.walk
     clip, run, idle = (clip_of(holder, evaluator, name, getattr(walk, name)) for name in CLIPS)
     feet = [foot.name for foot in walk.feet if foot.name]
     if missing := [name for name in feet if name not in skeleton.names[1:]]:
-        problem = f'lists "{missing[0]}", which is no part of the character; correct it'
-        raise setting_error(holder.name, "walk.feet", problem)
+        cause = f'lists "{missing[0]}", which is no part of the character'
+        raise setting_error(holder.name, "walk.feet", cause, "correct it")
     if len(feet) == 1:
-        raise setting_error(holder.name, "walk.feet", "lists one foot; list them all, or none")
+        raise setting_error(holder.name, "walk.feet", "lists one foot", "list them all, or none")
     cycle = None if walk.detect_cycle else (walk.cycle_start, walk.cycle_end)
     if clip and cycle and not clip.first - 1 <= cycle[0] < cycle[1] <= clip.last + 1:
         problem = f"and cycle_end must lie within the clip's frames {clip.first:g} to {clip.last:g}"
         raise setting_error(holder.name, "walk.cycle_start", problem)
-    return Brief(
+    return AnalysisInput(
         clip,
         shape,
         ups,
@@ -126,11 +131,11 @@ def brief_for(
 
 def clip_of(
     holder: Object, evaluator: ScratchRigEvaluator, setting: str, action: Action | None
-) -> Clip | None:
+) -> SourceClip | None:
     clip = evaluator.clip(action)
     if action and clip is None:
-        problem = f'"{action.name}" animates no part of this character; choose another clip'
-        raise setting_error(holder.name, f"walk.{setting}", problem)
+        cause = f'"{action.name}" animates no part of this character'
+        raise setting_error(holder.name, f"walk.{setting}", cause, "choose another clip")
     return clip
 
 
@@ -156,7 +161,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
 
 
 def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hashable:
-    """With each of the character's objects known by its place in it, and not by its name."""
+    """The fingerprint with each of the character's objects known by its place, not its name."""
     family = character.holder, *character.members
     places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
 
@@ -167,6 +172,6 @@ def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hasha
 
 
 def _moves_holder(_reader: SceneReader, clip: Action) -> bool:
-    """If so, its travel is measured against the holder's own scale."""
+    """Whether a clip keys location, as its travel is then measured by the holder's scale."""
     slots = curves.slots_of(clip)
     return any(path == "location" for slot in slots for path, _ in curves.curves_of(clip, slot))

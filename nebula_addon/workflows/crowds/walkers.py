@@ -35,7 +35,7 @@ from ...scene.read.bodies import read_ground
 from ...scene.read.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves
-from ...scene.rigs.evaluator import puppet_of
+from ...scene.rigs.evaluator import rig_evaluator
 from ...scene.worlds import planet_of
 from ...write import crowd_copies
 from ...write.crowd_copies import Pattern, discard_unused
@@ -107,20 +107,20 @@ def prepare_walker(scene: Scene, pattern: Pattern, crowd: Object) -> Prototype:
 
 def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> WalkerMetrics:
     gait = read_gait(reader, walker, world)
-    with puppet_of(reader.character(walker), reader.scene) as evaluator:
+    with rig_evaluator(reader.character(walker), reader.scene) as evaluator:
         clip = evaluator.clip(settings(walker).walk.action)
         frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
         poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
-    skin = 0.0 if points.size else _SKIN * gait.height
+    skin = 0.0 if points.size else _SKIN * gait.rig.height
     points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
-    plan = (points @ rotations.to_matrix(gait.axes.frame))[..., :2]
-    radius = gait.height / 4
+    plan = (points @ rotations.to_matrix(gait.rig.axes.frame))[..., :2]
+    radius = gait.rig.height / 4
     if plan.size:
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
     radius, pace = _MARGIN * (float(radius) + skin), gait.walk.pace * reader.fps
-    return WalkerMetrics(radius, gait.height, pace, gait.axes, gait.problem)
+    return WalkerMetrics(radius, gait.rig.height, pace, gait.rig.axes, gait.problem)
 
 
 def plan_walkers(

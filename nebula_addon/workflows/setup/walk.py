@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.character.gait.analysis import analyse
-from ...core.character.gait.gait import Gait
+from ...core.character.analysis import analyse
+from ...core.character.clips.clip import Gait
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, FORWARD, nearest_axis
 from ...core.math.transforms import invert, origin, turned
@@ -23,10 +23,10 @@ from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, settings
 from ...scene.read.bodies import no_faces
-from ...scene.read.gait import brief_for, clip_of, proportions, up_hints
+from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
-from ...scene.rigs.evaluator import puppet_of
+from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..upkeep import clips, follow_edits
 
@@ -52,15 +52,15 @@ def walk_on_planet(
         for mesh in stray_skins(holder, scene):
             _adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
         own = settings(holder)
-        up, forward = nearest_axis(gait.axes.up), nearest_axis(gait.axes.forward)
+        up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
         # A character that stands askew in its own space is found afresh from how it stands.
-        if up[-1] != forward[-1] and (AXES[up] @ gait.axes.up > 0.999 or not gait.roots):
+        if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
             own.up_axis, own.forward_axis = up, forward
         own.walk.planet, own.walk.action = planet, action
-        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.legs] or [0.0])
+        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.rig.legs] or [0.0])
         if (
-            len(gait.legs) > 2
-            and wheelbase > 0.4 * gait.leg_length
+            len(gait.rig.legs) > 2
+            and wheelbase > 0.4 * gait.rig.leg_length
             and not own.walk.is_property_set("lean")
         ):
             own.walk.lean = _MANY_LEGS_LEAN
@@ -130,12 +130,11 @@ def _best_clip(
     shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
     found: list[tuple[Action | None, Gait]] = []
-    with puppet_of(character, reader.scene) as evaluator:
-        brief = replace(brief_for(holder, evaluator, shape, ups, reader.fps), run=None, idle=None)
+    with rig_evaluator(character, reader.scene) as evaluator:
+        given = analysis_input(holder, evaluator, shape, ups, reader.fps)
         for action in options[:_MOST_CLIPS_TRIED] or [None]:
-            gait = analyse(
-                evaluator, replace(brief, walk=clip_of(holder, evaluator, "action", action))
-            )
+            clip = clip_of(holder, evaluator, "action", action)
+            gait = analyse(evaluator, replace(given, walk=clip, run=None, idle=None))
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait
@@ -153,10 +152,10 @@ def _likeliest_first(holder: Object, options: list[Action]) -> list[Action]:
 
 def _walk_likeness(gait: Gait) -> float:
     """Score a clip from 0 to 1. In a walk each foot is down half the time, and really steps."""
-    if not gait.legs:
+    if not gait.rig.legs:
         return 0.0
     down = float(gait.walk.contact_shares.min())
-    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.leg_length), 1.0)
+    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.rig.leg_length), 1.0)
 
 
 def _with_planet_up(

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from nebula_addon import api
-from nebula_addon.core.character.gait.rig import Rig
-from nebula_addon.core.character.walk import walker
+from nebula_addon.core.character.rig.skinning import LinearRig
 from nebula_addon.core.math.arrays import length, unit
+from nebula_addon.core.motions.walk import solve as walk_solve
 from nebula_addon.core.path import ground_path
 from nebula_addon.core.world.ground import Ground
 from nebula_addon.engine import events
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.evaluate import terrain
 from nebula_addon.scene.read import gait as read_gait
-from nebula_addon.scene.read.feet import feet_on_stage, read_feet
+from nebula_addon.scene.read.feet import feet_in_blender, read_feet
 from nebula_addon.scene.reader import SceneReader
 from nebula_addon.scene.rigs.characters import character_of
-from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, puppet_of
+from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 from support.cast import add_character, on_rough_planet
 from support.scenes import (
     add_ball,
@@ -114,14 +114,14 @@ def test_a_plain_rig_is_posed_and_skinned_as_blender_does_it(name):
     on_rough_planet(rig, seconds=1)
     with (
         events.paused(),
-        puppet_of(character_of(rig, bpy.context.scene), bpy.context.scene) as evaluator,
+        rig_evaluator(character_of(rig, bpy.context.scene), bpy.context.scene) as evaluator,
     ):
         channels = evaluator.play(evaluator.clip(rig.nebula.walk.action), np.linspace(1, 20, 7))
-        assert evaluator.likeness.is_true.all()
-        quick, scratch_scene = evaluator.skin(channels), evaluator.skin_on_stage(channels)
-    size = np.ptp(scratch_scene.points)
-    assert quick.points == pytest.approx(scratch_scene.points, abs=1e-5 * size)
-    assert quick.poses == pytest.approx(scratch_scene.poses, abs=1e-4)
+        assert evaluator.verified.is_true.all()
+        quick, in_blender = evaluator.skin(channels), evaluator.skin_in_blender(channels)
+    size = np.ptp(in_blender.points)
+    assert quick.points == pytest.approx(in_blender.points, abs=1e-5 * size)
+    assert quick.poses == pytest.approx(in_blender.poses, abs=1e-4)
 
 
 def preserve_volume(rig):
@@ -156,11 +156,11 @@ def test_the_feet_that_are_measured_are_where_blender_puts_them(scene, monkeypat
     with events.paused():
         result, frames = solve(SceneReader(scene), [rig], 1, 24), np.arange(5.0, 25)
         reader, motion = SceneReader(scene, solved=result), result[rig.name]
-        posed = counted(monkeypatch, Rig, "pose")
+        posed = counted(monkeypatch, LinearRig, "pose")
         quick, _ = read_feet(reader, rig, motion, frames)
-        scratch_scene, _ = feet_on_stage(reader, rig, motion.gait, frames)
+        in_blender, _ = feet_in_blender(reader, rig, motion.gait, frames)
     assert change or posed
-    for ours, theirs in zip(quick, scratch_scene, strict=True):
+    for ours, theirs in zip(quick, in_blender, strict=True):
         assert length(ours[:, :, None] - theirs[:, None]).min(axis=2).max() < 2e-4
         assert ours[..., 2].min(axis=1) == pytest.approx(theirs[..., 2].min(axis=1), abs=2e-4)
 
@@ -170,7 +170,7 @@ def test_an_analysis_without_blender_finds_the_same_walk(monkeypatch):
     on_rough_planet(rig, seconds=2)
     api.bake()
     quick = bone_worlds(rig)
-    monkeypatch.setattr(ScratchRigEvaluator, "likeness", None)
+    monkeypatch.setattr(ScratchRigEvaluator, "verified", None)
     api.bake()
     assert_same(bone_worlds(rig), quick)
 
@@ -202,11 +202,11 @@ def test_walkers_posed_as_one_array_walk_as_each_does_alone(scene, monkeypatch, 
         planet.modifiers["Relief"].strength = 0
         planet.data = add_ball(subdivisions=3).data
         key(planet, 'modifiers["Relief"].strength', {1: 0.5, 48: 0.8})
-    parties = counted(monkeypatch, walker, "posed_together")
+    fits = counted(monkeypatch, walk_solve, "fit_to_ground")
     with events.paused():
         together = solve(SceneReader(scene), walkers, -5, 48)
         # Ground that turns out to deform is sampled, and the walk is solved again.
-        assert [len(given[0]) for given in parties] == [4] * (1 + deforms)
+        assert [given[4].count for given in fits] == [4] * (1 + deforms)
         for obj in walkers:
             ours, alone = together[obj.name], solve(SceneReader(scene), [obj], -5, 48)[obj.name]
             assert ours.world == pytest.approx(alone.world, abs=1e-6)

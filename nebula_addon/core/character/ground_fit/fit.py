@@ -1,0 +1,115 @@
+"""The ground fit from end to end: place the feet, set the body's height, and bend the legs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import Flags, Floats, Matrices
+from ...math.local_frame import up_of
+from ...math.rigid import Rigid
+from ...math.transforms import Transforms, affine, origin
+from ...path.trajectory import Trajectory
+from ..pose import FlatPose, FootTrack
+from ..rig.character_rig import CharacterRig
+from .batch import BatchGround, PoseBatch
+from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
+from .leg_ik import LegSolver
+from .pelvis import LegSpan, easy_reach, fit_pelvis
+
+
+class FittedPose(NamedTuple):
+    """A row for each step that is shown, in the planet's frame and in the character's units."""
+
+    body: Rigid  # from character space
+    holder: Matrices  # in character space
+    channels: Transforms  # (rows, rig's nodes, ...)
+    bases: list[Rigid]  # of each foot
+    is_down: list[Flags]  # for each foot, and on every step, shown or not
+
+
+def fit_to_ground(
+    rig: CharacterRig,
+    pose: FlatPose,
+    trajectory: Trajectory,
+    ground: BatchGround,
+    batch: PoseBatch,
+    crouch: Floats | float = 0.0,
+) -> FittedPose:
+    """Carry a pose along a trajectory, with each foot still on the ground through its contacts.
+
+    `crouch` lowers the hips by so many leg lengths. A rig with no legs is only carried.
+    """
+    solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
+    airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
+    # No contact or swing reaches across a flight, or from one planet to another.
+    changes = np.diff(airborne, prepend=False) | (np.diff(ground.of_row, prepend=0) != 0)
+    span = batch.character_of_row + changes.cumsum()
+    for index, leg in enumerate(rig.legs):
+        track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
+        contacts = Contacts((track.contact > 0) & ~airborne, span)
+        reach = easy_reach(leg, hip, ankle)
+        posed.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
+        feet.append(place_foot(rig, posed[-1], ground, floor, up, batch))
+    if deformed := ground.deformed(trajectory, [f.base for f in feet], batch, rig.leg_length):
+        body, moves = deformed[0].body(), deformed[1]
+        feet = [foot.moved_by(move) for foot, move in zip(feet, moves, strict=True)]
+    if airborne.any():
+        grounded = Contacts(~airborne, batch.character_of_row)
+        feet = [_through_air(foot, pose.foot(i), body, grounded) for i, foot in enumerate(feet)]
+
+    solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
+    offset = -off_centre
+    if feet:
+        offset[:, 2] += _fit_legs(rig, solver, body, posed, feet, batch, crouch * rig.leg_length)
+    # The trajectory passes under the body, wherever the clip keeps that.
+    solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) + off_centre)
+    solver.shift(offset)
+    bases, is_down = [f.base.cut_to(batch.window) for f in feet], [f.is_down for f in feet]
+    return FittedPose(body.cut_to(batch.window), solver.holder, solver.channels, bases, is_down)
+
+
+def _through_air(
+    foot: FootPlacement, track: FootTrack, body: Rigid, grounded: Contacts
+) -> FootPlacement:
+    """Ease through the air from a foot's fit at the take-off to its fit at the landing."""
+    to_body, flat = body.inverse(), Rigid(track.rotation, track.base + track.location)
+
+    def eased(placed: Rigid, own: Rigid) -> Rigid:
+        rotation, location = to_body @ placed
+        turn = rotations.to_vector(rotations.multiply(rotation, rotations.inverse(own.rotation)))
+        rotation = rotations.multiply(rotations.from_vector(grounded.bridge(turn)), own.rotation)
+        return body @ Rigid(rotation, own.location + grounded.bridge(location - own.location))
+
+    base, spare = (
+        eased(foot.base, Rigid(rotations.IDENTITY, track.base)),
+        grounded.bridge(foot.spare),
+    )
+    return FootPlacement(
+        base, eased(foot.foot, flat), eased(foot.lowest, flat), spare, foot.is_down
+    )
+
+
+def _fit_legs(
+    rig: CharacterRig,
+    solver: LegSolver,
+    body: Rigid,
+    posed: list[PosedFoot],
+    feet: list[FootPlacement],
+    batch: PoseBatch,
+    crouch: Floats | float,
+) -> Floats:
+    """Bend the legs on the steps that are shown. Returns how far the body is raised for that."""
+    to_body, shown, spans = body.inverse(), batch.window, []
+    for own, foot in zip(posed, feet, strict=True):
+        ankle, contact = to_body.moved(foot.foot.location), own.track.contact
+        slack = np.maximum(-contact, 0) * ~foot.is_down * rig.leg_length
+        spans.append(LegSpan(own.leg, own.hip, own.ankle, ankle, foot.spare, slack))
+    height, longest, lowering = fit_pelvis(rig, batch, spans)
+    height, to_body = shown(height - crouch), to_body.cut_to(shown)
+    to_body.location[:, 2] -= height
+    for index, foot in enumerate(feet):
+        target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
+        normal = to_body.turned(up_of(shown(foot.base.rotation)))
+        solver.reach(index, target, normal, shown(longest[index]))
+    return height

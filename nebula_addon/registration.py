@@ -10,8 +10,8 @@ from . import cli
 from .engine.events import listening
 from .scene import properties
 from .scene.changes import flags
+from .scene.properties import NebulaObject, NebulaScene
 from .scene.properties.motions.sway import NebulaBone
-from .scene.properties.owners import NebulaObject, NebulaScene
 from .ui import menus, operators, overlay, panels, watch
 from .workflows.environment import sky_preview
 from .workflows.floating_origin import origin, patches

@@ -12,7 +12,7 @@ from bpy.types import Object, Scene
 from ..core.errors import NebulaError
 from ..core.motion import Motion, Result
 from ..scene import links
-from ..scene.changes.cache import Cache
+from ..scene.changes.fingerprints import Cache
 from ..scene.reader import SceneReader
 from ..scene.timing import animation_range
 from .dependencies import inputs_of
@@ -27,7 +27,7 @@ _FAR_FRAMES, _WINDOW_FRAMES = 1000, 125
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Cached:
     inputs: Hashable
     outcome: Motion | NebulaError
 
@@ -37,7 +37,7 @@ class MotionCache:
 
     def __init__(self) -> None:
         self._cache = Cache()
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Cached] = {}
 
     def look_at(self, scene: Scene) -> SceneReader:
         return SceneReader(scene, self._cache, is_compared=True)
@@ -106,7 +106,7 @@ class MotionCache:
         except NebulaError as error:
             if len(actors) == 1:
                 # Without its traceback, which holds references to objects.
-                self._entries[actors[0].name_full] = _Entry(
+                self._entries[actors[0].name_full] = _Cached(
                     inputs[actors[0]], NebulaError(error.problem)
                 )
                 return
@@ -115,7 +115,7 @@ class MotionCache:
             return
         for actor, actor_inputs in inputs.items():
             if motion := result.get(actor.name_full):
-                self._entries[actor.name_full] = _Entry(actor_inputs, motion)
+                self._entries[actor.name_full] = _Cached(actor_inputs, motion)
 
 
 def end_of_playback(scene: Scene, actor_count: int, frame: int) -> int:

@@ -12,14 +12,11 @@ from ..kinds.base import MotionKind, Needs
 from ..scene import links
 from ..scene.properties import is_driven, scene_settings
 from ..scene.read.field import is_shaped
-from ..scene.reader import SceneReader
+from ..scene.reader import SceneReader, once_per_look
 
 
+@once_per_look
 def needs_of(reader: SceneReader, actor: Object) -> dict[MotionKind[Any], Needs]:
-    return reader.once(_needs_of, actor)
-
-
-def _needs_of(reader: SceneReader, actor: Object) -> dict[MotionKind[Any], Needs]:
     return {kind: kind.needs(reader, actor) for kind in kinds_of(reader, actor)}
 
 
@@ -28,12 +25,13 @@ def actors_read(reader: SceneReader, actor: Object) -> dict[Object, bool]:
     is_loose = not actor.parent and reader.authored(actor).is_only_keyed
     found = {} if is_loose else dict.fromkeys(_actors_behind(reader, {actor: False}), True)
     for kind, needs in needs_of(reader, actor).items():
-        for other, first in reader.once(_actors_needed, kind, needs).items():
+        for other, first in _actors_needed(reader, kind, needs).items():
             found[other] = first or found.get(other, False)
     found.pop(actor, None)  # what it reads of itself is its own motion, without Nebula
     return found
 
 
+@once_per_look
 def _actors_needed(reader: SceneReader, kind: MotionKind[Any], needs: Needs) -> dict[Object, bool]:
     later = {other for other in KINDS[KINDS.index(kind) + 1 :] if other.places}
     placed = [obj for obj in needs.positions if is_driven(obj) and obj in reader.objects]
@@ -77,9 +75,9 @@ def inputs_of(reader: SceneReader, actor: Object, known: dict[Object, Hashable])
     if actor not in known:
         known[actor] = None  # in case they form a cycle
         known[actor] = (
-            reader.once(_timing),
+            _timing(reader),
             reader.fingerprints.of({actor: False}),
-            *(reader.once(_inputs_needed, needs) for needs in needs_of(reader, actor).values()),
+            *(_inputs_needed(reader, needs) for needs in needs_of(reader, actor).values()),
             *(inputs_of(reader, other, known) for other in actors_read(reader, actor)),
         )
     return known[actor]
@@ -89,13 +87,15 @@ def inputs_behind(reader: SceneReader, reads: links.Reads) -> Hashable:
     """A value that changes whenever any of these objects, actor or not, might move otherwise."""
     known: dict[Object, Hashable] = {}
     actors = (inputs_of(reader, actor, known) for actor in _actors_behind(reader, reads))
-    return reader.once(_timing), reader.fingerprints.of(reads), *actors
+    return _timing(reader), reader.fingerprints.of(reads), *actors
 
 
+@once_per_look
 def _timing(reader: SceneReader) -> Hashable:
     return reader.start_frame, reader.fps, scene_settings(reader.scene).combine
 
 
+@once_per_look
 def _inputs_needed(reader: SceneReader, needs: Needs) -> Hashable:
     # A source's size and shape are a part of its pull.
     reads = {

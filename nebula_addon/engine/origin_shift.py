@@ -29,7 +29,7 @@ from ..scene.evaluate.sampling import Sampler
 from ..scene.origin_records import is_in_space, is_top, placement_of, site_planet
 from ..scene.properties import is_driven, scene_settings, uses_nebula
 from ..scene.read.sky import is_sun_lamp
-from ..scene.reader import SceneReader
+from ..scene.reader import SceneReader, once_per_look
 from .cache import motions_behind
 from .dependencies import inputs_behind
 from .solve import last_covered
@@ -47,6 +47,7 @@ def is_on(scene: Scene) -> bool:
     return _follows(scene) or _planet_moves(scene)
 
 
+@once_per_look
 def travels(reader: SceneReader) -> bool:
     return is_on(reader.scene)
 
@@ -55,7 +56,7 @@ def kept_paths(reader: SceneReader, actor: Object) -> tuple[str, ...]:
     """The transforms that neither a kind nor the origin changes, which play from its own curves."""
     if not reader.authored(actor).is_only_keyed:
         return ()
-    is_shifted = reader.once(travels) and is_carried(reader.scene, actor)
+    is_shifted = travels(reader) and is_carried(reader.scene, actor)
     is_placed = is_shifted or any(kind.places for kind in kinds_of(reader, actor))
     return ("scale",) if is_placed else ("location", "scale")
 

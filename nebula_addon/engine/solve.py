@@ -57,18 +57,17 @@ def solve(
 def _solve_wave(wave: Wave) -> tuple[Result, dict[Object, int]]:
     """All motions so far, and the actors that turn out to need more frames, with how many."""
     reader, timeline, waiting = wave.reader, wave.timeline, {}
+    by_kind = defaultdict(list)
     for obj in wave.objects:
         check_actor(reader, obj)
+        for kind in kinds_of(reader, obj):
+            by_kind[kind].append(obj)
 
     def put_off(objects: list[Object], kind: MotionKind[Any]) -> list[Object]:
         ends = {obj: kind.last_frame(obj, wave.so_far(obj), timeline.start) for obj in objects}
         waiting.update({o: end for o, end in ends.items() if end > timeline.last - _SPARE_FRAMES})
         return [obj for obj in objects if obj not in waiting]
 
-    by_kind = defaultdict(list)
-    for obj in wave.objects:
-        for kind in kinds_of(reader, obj):
-            by_kind[kind].append(obj)
     for kind in KINDS:
         if objects := put_off(by_kind[kind], kind):
             batch = kind.read(wave, objects)

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ..core.errors import setting_error
 from ..scene import checks
 from ..scene.properties import MOTIONS, enabled_groups, settings
-from ..scene.reader import SceneReader
+from ..scene.reader import SceneReader, once_per_look
 from ..scene.versions import check_readable
 from . import align, camera, channels, flight, jump, orbit, sway, walk
 from .base import MotionKind
@@ -28,12 +28,9 @@ KINDS: tuple[MotionKind[Any], ...] = (
 _WITHOUT_GROUP = [kind for kind in KINDS if kind.name not in MOTIONS]
 
 
+@once_per_look
 def kinds_of(reader: SceneReader, obj: Object) -> list[MotionKind[Any]]:
     """The kinds that act on an object."""
-    return reader.once(_kinds_of, obj)
-
-
-def _kinds_of(_reader: SceneReader, obj: Object) -> list[MotionKind[Any]]:
     groups = enabled_groups(obj)  # in one go, as there may be thousands of actors
     return _acting((*groups, *(kind.name for kind in _WITHOUT_GROUP if kind.is_on(obj))))
 

@@ -21,7 +21,7 @@ from ..scene.bakes.authored import Authored
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, scene_settings, settings
 from ..scene.read.sources import read_sources
-from ..scene.reader import SceneReader
+from ..scene.reader import SceneReader, once_per_look
 from ..scene.worlds import pulling_sources
 from .align_step import step
 from .base import MotionKind, Needs, Wave
@@ -48,7 +48,7 @@ class AlignKind(MotionKind[_Aligned]):
     def needs(self, reader: SceneReader, obj: Object) -> Needs:
         if reader.sources_carried_by(obj):
             return Needs(positions=pulling_sources(reader, obj))
-        return reader.once(_all_sources)
+        return _all_sources(reader)
 
     def check(self, reader: SceneReader, obj: Object) -> None:
         checks.check_numbers(obj, "align")
@@ -84,6 +84,7 @@ class AlignKind(MotionKind[_Aligned]):
 ALIGN = AlignKind()
 
 
+@once_per_look
 def _all_sources(reader: SceneReader) -> Needs:
     """One object for all who share it, so that it is looked into once."""
     return Needs(positions=reader.sources)

@@ -11,7 +11,7 @@ from ..core.motion import Motion, Result
 from ..core.motions.locomotion import locomotion, touches_ground
 from ..core.world.surroundings import Surroundings
 from ..scene.bakes.channels import channel_path, check_names_are_free
-from ..scene.properties import ground_settings, is_walker, settings, uses_nebula
+from ..scene.properties import axes_of, ground_settings, is_walker, settings, uses_nebula
 from ..scene.read.bodies import read_hull, read_surroundings
 from ..scene.reader import SceneReader
 from ..scene.worlds import hull_pieces, worlds_round
@@ -45,7 +45,7 @@ class ChannelsKind(MotionKind[dict[str, _Measured]]):
             motion = wave.motion(obj)
             around = read_surroundings(reader, obj, timeline, motion.position_world, motion.frame)
             world = motion.world[timeline.start_index]
-            hull = None if motion.gait else read_hull(reader, obj, world, wave.actor(obj).axes)
+            hull = None if motion.gait else read_hull(reader, obj, world, axes_of(obj))
             is_exact = bool(ground_settings(obj)) or FLIGHT.is_on(obj)
             found[obj.name_full] = _Measured(motion, around, hull, is_exact)
         return found

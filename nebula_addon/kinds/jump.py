@@ -9,8 +9,7 @@ from bpy.types import Object
 from ..core.errors import Problem, setting_error
 from ..core.math.local_frame import FORWARD, RIGHT, UP
 from ..core.motion import Actor, Result
-from ..core.motions.ballistic.arc import LONGEST_FALL_SECONDS, Jumps, Takeoff
-from ..core.motions.ballistic.throw import throw
+from ..core.motions.ballistic import LONGEST_FALL_SECONDS, Jumps, Takeoff, throw
 from ..core.world.bodies import RigidPose
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_walker, scene_settings, settings
@@ -80,8 +79,6 @@ def never_lands(actor: Actor, lost: Takeoff | None) -> tuple[Problem, ...]:
 
 def read_jumps(wave: Wave, objects: list[Object]) -> dict[Object, Jumps]:
     """Read when and how these objects jump, and all that they could land on."""
-    if not objects:
-        return {}
     worlds = [*{world for obj in objects for world in worlds_round(wave.reader, obj)}]
     speeds = [(obj, _TURN_SPEED) for obj in objects]
     sampler = wave.sample(worlds, source_settings(worlds) + speeds)

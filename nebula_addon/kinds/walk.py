@@ -23,7 +23,7 @@ from ..scene.properties import is_source, settings
 from ..scene.read.bodies import Planets
 from ..scene.read.gait import keyed_bones, read_gait
 from ..scene.read.route import read_route
-from ..scene.reader import SceneReader
+from ..scene.reader import SceneReader, once_per_look
 from ..scene.rigs.characters import clip_curves, is_stray_skin
 from ..scene.worlds import ground_pieces
 from .base import MotionKind, Needs, Wave
@@ -154,7 +154,7 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
 
 
 def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
-    for mesh in reader.once(_stray_skins).get(walker, ()):
+    for mesh in _stray_skins(reader).get(walker, ()):
         yield f'the mesh "{mesh.name}" is not parented to it, and stays behind', "parent it"
     sizes = axis_lengths(motion.world)
     first = sizes[motion.timeline.start_index]
@@ -166,6 +166,7 @@ def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterato
         yield "its armature is in Rest Position, so its legs do not move", "choose Pose Position"
 
 
+@once_per_look
 def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
     """Each armature's stray skins, so that a crowd looks through the scene once."""
     found = defaultdict(list)
@@ -192,13 +193,14 @@ def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tu
         )
     action = settings(walker).walk.action
     # Without an armature, a clip may be many actions.
-    if action and (walker.type != "ARMATURE" or reader.once(_has_held_curves, action)):
+    if action and (walker.type != "ARMATURE" or _has_held_curves(reader, action)):
         played = clip_curves(reader.character(walker), action).values()
         held = (p for own in played for (p, _), curve in own.items() if _is_held(p, curve))
         if path := next(held, None):
             yield f"only transforms of the clip are played, so {path} is held", ""
 
 
+@once_per_look
 def _has_held_curves(_reader: SceneReader, clip: Action) -> bool:
     slots = (curves.curves_of(clip, slot) for slot in curves.slots_of(clip))
     return any(_is_held(path, curve) for own in slots for (path, _), curve in own.items())

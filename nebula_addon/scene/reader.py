@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from bpy.types import Object, Scene
@@ -12,15 +12,27 @@ from bpy.types import Object, Scene
 from ..core.motion import Result
 from . import links
 from .bakes.authored import Authored
-from .changes.cache import Cache
-from .changes.fingerprints import Fingerprints
+from .changes.fingerprints import Cache, Fingerprints
 from .evaluate.terrain import Terrain
-from .properties import is_driven, is_source, uses_nebula
+from .properties import is_driven, is_source
 from .rigs.characters import Character
 from .versions import start_frame
 
 Value = TypeVar("Value")
+Finder = TypeVar("Finder", bound=Callable[..., Any])
 _UNKNOWN: Any = object()
+
+
+def once_per_look(find: Finder) -> Finder:
+    """Remember what a function of a reader gives. It must not depend on `solved`."""
+
+    @wraps(find)
+    def remembered(reader: "SceneReader", *arguments: Hashable) -> Any:
+        if (value := reader._found.get(key := (find, *arguments), _UNKNOWN)) is _UNKNOWN:
+            value = reader._found[key] = find(reader, *arguments)
+        return value
+
+    return cast(Finder, remembered)
 
 
 @dataclass
@@ -48,47 +60,53 @@ class SceneReader:
             if not any(moved):
                 return result
 
-    def once(self, find: Callable[..., Value], *arguments: Hashable) -> Value:
-        """What `find(self, *arguments)` gave the first time. It must not depend on `solved`."""
-        key = find, *arguments
-        value: Value = self._found.get(key, _UNKNOWN)
-        if value is _UNKNOWN:
-            value = self._found[key] = find(self, *arguments)
-        return value
-
     @cached_property
+    @once_per_look
     def fingerprints(self) -> Fingerprints:
-        return self.once(_fingerprints)
+        return Fingerprints(self.scene, self.cache if self.is_compared else None)
 
     @cached_property
+    @once_per_look
     def objects(self) -> set[Object]:
-        return self.once(_objects)
+        return set(self.scene.objects)
 
     @cached_property
     def actors(self) -> list[Object]:
-        return self.once(_actors)
+        return self.users(is_driven)
 
     @cached_property
     def sources(self) -> list[Object]:
-        return self.once(_sources)
+        return self.users(is_source)
 
-    @cached_property
-    def _source_inputs(self) -> dict[Object, links.Reads]:
-        return self.once(_source_inputs)
-
+    @once_per_look
     def users(self, has_role: Callable[[Object], bool]) -> list[Object]:
-        """The objects that have settings and pass this test, by name."""
-        return list(filter(has_role, self.once(_users)))
+        """The objects that pass this test of their settings, by name."""
+        return sorted(filter(has_role, self.objects), key=lambda obj: obj.name_full)
 
     def sources_carried_by(self, obj: Object) -> list[Object]:
         """The sources that move with an object, and itself if it is one."""
         return [source for source, inputs in self._source_inputs.items() if obj in inputs]
 
-    def authored(self, obj: Object) -> Authored:
-        return self.once(_authored, obj)
+    @cached_property
+    @once_per_look
+    def _source_inputs(self) -> dict[Object, links.Reads]:
+        return {source: links.upstream({source: False}) for source in self.sources}
 
+    @once_per_look
+    def authored(self, obj: Object) -> Authored:
+        return Authored(obj)
+
+    @once_per_look
     def character(self, holder: Object) -> Character:
-        return self.once(_character, holder)
+        return Character(holder, links.descendants(holder, self._below().get(holder, ())))
+
+    @once_per_look
+    def _below(self) -> dict[Object, list[Object]]:
+        found = defaultdict(list)
+        for obj in self.objects:
+            for ancestor in links.ancestors(obj):
+                found[ancestor].append(obj)
+        return found
 
     @property
     def start_frame(self) -> int:
@@ -97,43 +115,3 @@ class SceneReader:
     @property
     def fps(self) -> float:
         return self.scene.render.fps / self.scene.render.fps_base
-
-
-def _fingerprints(reader: SceneReader) -> Fingerprints:
-    return Fingerprints(reader.scene, reader.cache if reader.is_compared else None)
-
-
-def _objects(reader: SceneReader) -> set[Object]:
-    return set(reader.scene.objects)
-
-
-def _users(reader: SceneReader) -> list[Object]:
-    return sorted(filter(uses_nebula, reader.objects), key=lambda obj: obj.name_full)
-
-
-def _actors(reader: SceneReader) -> list[Object]:
-    return reader.users(is_driven)
-
-
-def _sources(reader: SceneReader) -> list[Object]:
-    return reader.users(is_source)
-
-
-def _source_inputs(reader: SceneReader) -> dict[Object, links.Reads]:
-    return {source: links.upstream({source: False}) for source in reader.sources}
-
-
-def _authored(_reader: SceneReader, obj: Object) -> Authored:
-    return Authored(obj)
-
-
-def _character(reader: SceneReader, holder: Object) -> Character:
-    return Character(holder, links.descendants(holder, reader.once(_below).get(holder, ())))
-
-
-def _below(reader: SceneReader) -> dict[Object, list[Object]]:
-    found = defaultdict(list)
-    for obj in reader.objects:
-        for ancestor in links.ancestors(obj):
-            found[ancestor].append(obj)
-    return found

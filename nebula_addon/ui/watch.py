@@ -10,7 +10,7 @@ from bpy.types import Scene, Window
 
 from ..engine.events import listening
 from ..scene.evaluate.scratch import is_scratch
-from ..workflows.checking.status_cache import StatusCache
+from ..workflows.checking import StatusCache
 from .bake_job import BakeJob
 from .windows import keep_locked, redraw_panels
 

@@ -20,7 +20,7 @@ _PATHS = ("gravity", "use_gravity")
 
 
 @dataclass
-class _Record:
+class _Backup:
     """Saved in the file as JSON: add fields with defaults, and never change one."""
 
     gravity: list[float]
@@ -57,7 +57,7 @@ def check_keyable(scene: Scene) -> None:
 
 def write_gravity(scene: Scene, frames: Floats, gravity_world: Vectors) -> None:
     restore_gravity(scene)
-    record = _Record([*scene.gravity[:]], scene.use_gravity, scene.animation_data is not None)
+    record = _Backup([*scene.gravity[:]], scene.use_gravity, scene.animation_data is not None)
     own, data = scene_settings(scene).physics, scene.animation_data or scene.animation_data_create()
     own.kept_action, record.kept_slot = data.action, curves.slot_of(data)
     record.knew_slots = curves.HAS_SLOTS
@@ -79,7 +79,7 @@ def restore_gravity(scene: Scene) -> None:
     own = scene_settings(scene).physics
     if not own.gravity_record:
         return
-    record, kept = _Record(**json.loads(own.gravity_record)), own.kept_action
+    record, kept = _Backup(**json.loads(own.gravity_record)), own.kept_action
     own.gravity_record, own.kept_action = "", None
     if record.kept_slot or not record.knew_slots:
         record.kept_slot = curves.find_slot(kept, record.kept_slot)

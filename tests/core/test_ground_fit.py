@@ -10,7 +10,7 @@ from nebula_addon.core.math.arrays import length, smoothstep
 from nebula_addon.core.math.local_frame import UP
 from nebula_addon.core.math.signals import runs
 from nebula_addon.core.math.transforms import Transforms, rigid
-from nebula_addon.core.motions.ballistic.arc import Jumps, Takeoff
+from nebula_addon.core.motions.ballistic import Jumps, Takeoff
 from nebula_addon.core.motions.walk.plan import Walk
 from nebula_addon.core.motions.walk.solve import Walker, solve_walkers
 from nebula_addon.core.path.route import Route

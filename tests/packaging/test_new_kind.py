@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 IMPORTS = {
-    "scene/properties/owners.py": "from .motions.bob import NebulaBob",
+    "scene/properties/__init__.py": "from .motions.bob import NebulaBob",
     "kinds/__init__.py": "from . import bob",
 }
 TRIAL = """

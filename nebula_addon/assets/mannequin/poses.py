@@ -28,7 +28,7 @@ HAND_LAG = 0.1
 Turns = dict[str, Quaternion]  # how far each bone has turned from rest, in armature space
 
 
-class Wave(NamedTuple):
+class Sinusoid(NamedTuple):
     mean: float
     amplitude: float
     peak: float
@@ -49,14 +49,14 @@ class GaitStyle:
     swing_pitch: Keys
     swing_knee: Keys
     swing_angle: Keys  # of the line from hip to ankle, forward of straight down
-    bob: Wave  # of the pelvis from its rest height, over one step rather than a stride
-    sway: Wave
-    pelvis_roll: Wave
-    pelvis_yaw: Wave
-    chest_yaw: Wave
+    bob: Sinusoid  # of the pelvis from its rest height, over one step rather than a stride
+    sway: Sinusoid
+    pelvis_roll: Sinusoid
+    pelvis_yaw: Sinusoid
+    chest_yaw: Sinusoid
     lean: float
-    arm_swing: Wave
-    elbow: Wave
+    arm_swing: Sinusoid
+    elbow: Sinusoid
 
     @property
     def stride(self) -> float:
@@ -76,14 +76,14 @@ WALK = GaitStyle(
     swing_pitch=((0.67, 66), (0.78, 27), (0.88, -1), (0.97, -19)),
     swing_knee=((0.72, 63.8), (0.85, 41), (0.96, 9)),
     swing_angle=((0.72, -19.2), (0.86, 10.3)),
-    bob=Wave(-0.0237, 0.0158, 0.552),
-    sway=Wave(0, 0.02, 0.3),
-    pelvis_roll=Wave(0, -3, 0.17),
-    pelvis_yaw=Wave(0, -5, 0.0),
-    chest_yaw=Wave(0, 4.5, 0.02),
+    bob=Sinusoid(-0.0237, 0.0158, 0.552),
+    sway=Sinusoid(0, 0.02, 0.3),
+    pelvis_roll=Sinusoid(0, -3, 0.17),
+    pelvis_yaw=Sinusoid(0, -5, 0.0),
+    chest_yaw=Sinusoid(0, 4.5, 0.02),
     lean=3,
-    arm_swing=Wave(-6, 17, 0.51),
-    elbow=Wave(21, 11, 0.58),
+    arm_swing=Sinusoid(-6, 17, 0.51),
+    elbow=Sinusoid(21, 11, 0.58),
 )
 
 RUN = GaitStyle(
@@ -97,14 +97,14 @@ RUN = GaitStyle(
     swing_pitch=((0.52, 90), (0.7, 56), (0.85, 7), (0.95, -13)),
     swing_knee=((0.48, 56), (0.66, 97), (0.82, 62), (0.96, 17)),
     swing_angle=((0.44, -37), (0.7, -7.5), (0.91, 18.5)),
-    bob=Wave(-0.046, 0.027, 0.81),
-    sway=Wave(0, 0.01, 0.18),
-    pelvis_roll=Wave(0, -3.5, 0.14),
-    pelvis_yaw=Wave(0, -6, 0.9),
-    chest_yaw=Wave(0, 10, 0.9),
+    bob=Sinusoid(-0.046, 0.027, 0.81),
+    sway=Sinusoid(0, 0.01, 0.18),
+    pelvis_roll=Sinusoid(0, -3.5, 0.14),
+    pelvis_yaw=Sinusoid(0, -6, 0.9),
+    chest_yaw=Sinusoid(0, 10, 0.9),
     lean=9,
-    arm_swing=Wave(-12, 28, 0.4),
-    elbow=Wave(94, 14, 0.45),
+    arm_swing=Sinusoid(-12, 28, 0.4),
+    elbow=Sinusoid(94, 14, 0.45),
 )
 
 
@@ -244,7 +244,7 @@ def stride_pose(gait: GaitStyle, phase: float) -> BonePoses:
         return arm | solve_leg(pelvis_at(gait, moment), foot_at(gait, moment))
 
     def chest_at(moment: float) -> Quaternion:
-        nod = Wave(gait.lean, 0.7, 0.25).at(2 * moment)
+        nod = Sinusoid(gait.lean, 0.7, 0.25).at(2 * moment)
         return turn(nod, -0.3 * gait.pelvis_roll.at(moment), gait.chest_yaw.at(moment))
 
     head = turn(0.4 * gait.lean, yaw=0.15 * gait.chest_yaw.at(phase))
@@ -254,8 +254,8 @@ def stride_pose(gait: GaitStyle, phase: float) -> BonePoses:
 
 
 def idle_pose(phase: float) -> BonePoses:
-    breath = Wave(0, 1, 0.4).at(phase)
-    shift = Wave(0, 1, 0.25).at(phase)
+    breath = Sinusoid(0, 1, 0.4).at(phase)
+    shift = Sinusoid(0, 1, 0.25).at(phase)
     foot = FootTarget(Vector((0.115, 0.02, ANKLE.z)), toe_out=8)
 
     def pelvis(side: float) -> Pelvis:

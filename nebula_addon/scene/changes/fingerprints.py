@@ -35,7 +35,6 @@ from ..properties import MOTIONS, enabled_groups, is_driven, is_source, settings
 from ..snapshots import Snapshots, checksum, plain_names
 from ..versions import start_frame
 from . import contents, flags
-from .cache import Cache
 
 Value = TypeVar("Value")
 
@@ -47,6 +46,19 @@ _BLENDING = ("use_nla", "action_blend_type", "action_influence", "action_extrapo
 _CHANGES_WITH_TIME = ("frame_current", "frame_float", "matrix")
 # From a node to its mapping, that one's curves, and their points.
 _DEEPEST = 3
+
+
+class Cache:
+    """Slow readings, such as terrain, kept for as long as their inputs stay the same."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, tuple[Hashable, Any]] = {}
+
+    def fetch(self, name: Hashable, inputs: Hashable, read: Callable[[], Value]) -> Value:
+        if name not in self._entries or self._entries[name][0] != inputs:
+            self._entries[name] = inputs, read()
+        value: Value = self._entries[name][1]
+        return value
 
 
 class Fingerprints:

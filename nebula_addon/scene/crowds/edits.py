@@ -22,6 +22,7 @@ from ..bakes.unbake import unbake_copy
 from ..changes import contents
 from ..evaluate.simulations import inert_copy
 from ..properties import MOTIONS, enabled_groups, settings, uses_nebula
+from ..properties.motions.sway import sway_roots
 from ..properties.motions.walk import CLIPS
 from ..snapshots import Snapshots, checksum, plain_names
 from . import members
@@ -215,11 +216,11 @@ def _common(obj: Object, still: Snapshots, added: list[str]) -> Hashable:
         found += [(s.frame_start, s.frame_end) for s in curves.strips_of(data.nla_tracks)]
         found += [curve.driver.expression for curve in data.drivers]
     bones: Any = obj.pose.bones if obj.pose else ()
+    swaying = sway_roots(obj)
     for bone in bones:
         found += [] if bone.matrix_basis.is_identity else _posed_values(bone, still)
         found += [constraint.type for constraint in links.own_constraints(bone)]
-        if bone.is_property_set("nebula") and bone.nebula.sway.enabled:
-            found += _given_values(bone.nebula.sway, still)
+        found += _given_values(bone.nebula.sway, still) if bone in swaying else []
     return tuple(found)
 
 

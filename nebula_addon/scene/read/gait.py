@@ -20,7 +20,7 @@ from ..animation import curves, paths
 from ..bakes.authored import Authored
 from ..properties import settings
 from ..properties.motions.walk import CLIPS
-from ..reader import SceneReader
+from ..reader import SceneReader, once_per_look
 from ..rigs.characters import Character
 from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 
@@ -151,7 +151,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
         tuple(obj.data and obj.data.name_full for obj in family),
         # The parts of a clip for several objects are found by those objects' names.
         holder.type != "ARMATURE" and holder.name_full,
-        any(reader.once(_moves_holder, clip) for clip in clips if clip) and holder.scale[:],
+        any(_moves_holder(reader, clip) for clip in clips if clip) and holder.scale[:],
         tuple(map(prints.block, clips)),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
@@ -171,6 +171,7 @@ def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hasha
     return renamed(fingerprint)
 
 
+@once_per_look
 def _moves_holder(_reader: SceneReader, clip: Action) -> bool:
     """Whether a clip keys location, as its travel is then measured by the holder's scale."""
     slots = curves.slots_of(clip)

@@ -21,38 +21,38 @@ _LEAST_WEIGHT = 0.02
 _BONE_WIDTH = 0.2  # of its length: a bone's twist shows even with no skin on it
 
 
-class Node(NamedTuple):
+class BoundedNode(NamedTuple):
     obj: Object
     bone: str | None = None
 
 
-def nodes_of(family: list[Object]) -> list[Node]:
+def nodes_of(family: list[Object]) -> list[BoundedNode]:
     return [
-        Node(obj, name)
+        BoundedNode(obj, name)
         for obj in family
         for name in (None, *(obj.pose.bones.keys() if obj.pose else ()))
     ]
 
 
-def parent_of(node: Node) -> Node | None:
+def parent_of(node: BoundedNode) -> BoundedNode | None:
     obj, bone = node
     if bone is not None:
         above = obj.pose.bones[bone].parent
-        return Node(obj, above.name if above else None)
+        return BoundedNode(obj, above.name if above else None)
     if obj.parent is None:
         return None
-    return Node(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else None)
+    return BoundedNode(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else None)
 
 
-def who_moves_whom(nodes: list[Node]) -> Flags:
+def who_moves_whom(nodes: list[BoundedNode]) -> Flags:
     """Through parents and constraints, shaped (movers, moved). Each moves itself."""
     index = {node: number for number, node in enumerate(nodes)}
     moves = np.eye(len(nodes), dtype=bool)
     for node in nodes:
         owner: Any = node.obj if node.bone is None else node.obj.pose.bones[node.bone]
-        solved = [Node(node.obj, name) for name in ik_chain(owner)] if node.bone else []
+        solved = [BoundedNode(node.obj, name) for name in ik_chain(owner)] if node.bone else []
         targets = [
-            Node(
+            BoundedNode(
                 getattr(holder, f"{kind}target", None),
                 getattr(holder, f"{kind}subtarget", "") or None,
             )
@@ -80,9 +80,11 @@ def worlds_on(scratch: ScratchScene, family: list[Object]) -> Matrices:
     return np.concatenate(found)
 
 
-def read_boxes(reader: SceneReader, family: list[Object], frame: float) -> dict[Node, Vectors]:
+def read_boxes(
+    reader: SceneReader, family: list[Object], frame: float
+) -> dict[BoundedNode, Vectors]:
     """Corners in each node's own space. A bone that deforms nothing has none."""
-    points: dict[Node, list[Vectors]] = defaultdict(list)
+    points: dict[BoundedNode, list[Vectors]] = defaultdict(list)
     with scratch_scene(reader.scene, dict.fromkeys(family, True), reader.solved) as scratch:
         for copy in (scratch.copies[obj] for obj in family):
             for modifier in [m for m in copy.modifiers if m.type == "ARMATURE"]:
@@ -91,13 +93,13 @@ def read_boxes(reader: SceneReader, family: list[Object], frame: float) -> dict[
         for obj in family:
             if (rig := obj.type == "MESH" and obj.find_armature()) in family:
                 for name, own in _skin(scratch, obj, rig).items():
-                    points[Node(rig, name)].append(own)
+                    points[BoundedNode(rig, name)].append(own)
             else:
-                points[Node(obj)].append(_solid(scratch, obj))
+                points[BoundedNode(obj)].append(_solid(scratch, obj))
     for obj in family:
         for bone in obj.data.bones if obj.type == "ARMATURE" else ():
             if bone.use_deform:
-                points[Node(obj, bone.name)].append(bone_box(bone.length))
+                points[BoundedNode(obj, bone.name)].append(bone_box(bone.length))
     return {node: box_round(np.vstack(own)) for node, own in points.items()}
 
 

@@ -14,7 +14,7 @@ from ..evaluate.sampling import Sampler, Setting
 from ..evaluate.scratch import scratch_scene
 from ..patches import center_of, is_patch, planet_frame, spans
 from ..properties import is_driven, settings
-from ..reader import SceneReader
+from ..reader import SceneReader, once_per_look
 from ..worlds import pulling_sources
 from .field import read_field_shape
 
@@ -24,7 +24,7 @@ _STRENGTH = "nebula.gravity.surface_gravity"
 def read_sources(reader: SceneReader, timeline: Timeline) -> list[Source]:
     """Read all sources. If none of them moves or changes, one frame stands for all."""
     if all(_is_still(reader, source) for source in reader.sources):
-        return reader.once(_still_sources)
+        return _still_sources(reader)
     return _sources_over(reader, timeline.frames, timeline.start_index)
 
 
@@ -33,6 +33,7 @@ def _is_still(reader: SceneReader, obj: Object) -> bool:
     return authored.is_only_keyed and not (authored.curves or obj.parent or is_driven(obj))
 
 
+@once_per_look
 def _still_sources(reader: SceneReader) -> list[Source]:
     return _sources_over(reader, np.array([float(reader.start_frame)]), 0)
 

@@ -1,31 +1,16 @@
 """Operators: thin wrappers round the workflows."""
 
-from . import (
-    baking,
-    camera,
-    crowds,
-    lists,
-    markers,
-    origin,
-    physics,
-    placing,
-    presets,
-    setup,
-    showing,
-    sky,
-)
+from . import baking, crowds, environment, lists, markers, origin, placing, presets, setup, showing
 
 CLASSES = (
     *baking.CLASSES,
-    *camera.CLASSES,
     *crowds.CLASSES,
     *lists.CLASSES,
     *markers.CLASSES,
     *origin.CLASSES,
-    *physics.CLASSES,
+    *environment.CLASSES,
     *placing.CLASSES,
     *presets.CLASSES,
     *setup.CLASSES,
     *showing.CLASSES,
-    *sky.CLASSES,
 )

@@ -8,8 +8,7 @@ from bpy.types import Context
 
 from ... import api
 from ...scene import checks
-from ...scene.properties import settings
-from ...scene.properties.owners import NebulaObject
+from ...scene.properties import NebulaObject, settings
 from ...scene.versions import start_frame
 from .base import Reporting
 

@@ -7,6 +7,8 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ...core.world.gravity import SURFACE_GRAVITY
+from ...kinds import switch_on
+from ...kinds.align import ALIGN
 from ...scene import checks
 from ...scene.properties import settings
 from ...scene.rigs.characters import actor_of
@@ -70,8 +72,9 @@ class NEBULA_OT_align_preset(Reporting):
     def run(self, context: Context) -> Iterable[str]:
         checks.check_editable(context.object)
         align = settings(context.object).align
-        for name, value in {**_ALIGN_PRESETS[self.kind], "enabled": True}.items():
+        for name, value in _ALIGN_PRESETS[self.kind].items():
             setattr(align, name, value)
+        switch_on(context.object, ALIGN)
         return ()
 
 

@@ -1,9 +1,9 @@
-"""Add planets, figures and ships, and set them walking or orbiting."""
+"""Add planets, figures, ships and cameras, and set them walking, orbiting or following."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from bpy.props import FloatProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object
 
 from ... import api
@@ -14,11 +14,13 @@ from ...scene import checks
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.properties import is_source
+from ...scene.properties.motions.camera import VIEWS
 from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.selection import select_only, select_too
 from ...workflows.setup import placing
+from ...workflows.setup.camera import add_camera
 from .base import Reporting, mode_obstacle, planet_obstacle
 
 
@@ -190,10 +192,37 @@ class NEBULA_OT_add_orbit(Reporting):
         return ()
 
 
+class NEBULA_OT_add_camera(Reporting):
+    """Add a camera that follows the active object and keeps its horizon level"""
+
+    bl_idname = "nebula.add_camera"
+    bl_label = "Add Follow Camera"
+
+    if TYPE_CHECKING:
+        view: str
+    else:
+        view: EnumProperty(name="View", description="How it follows the target", items=VIEWS)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        target = context.active_object
+        if target is None or target.type == "CAMERA":
+            return "Select the character or the ship to follow"
+        return mode_obstacle(context)
+
+    def run(self, context: Context) -> Iterable[str]:
+        camera = add_camera(context.scene, context.active_object, self.view)
+        select_only(camera, context.view_layer)
+        if any(marker.camera for marker in context.scene.timeline_markers):
+            return [f'"{camera.name}": markers choose the scene\'s camera; bind it to one of them']
+        return ()
+
+
 CLASSES = (
     NEBULA_OT_add_planet,
     NEBULA_OT_add_mannequin,
     NEBULA_OT_add_ship,
     NEBULA_OT_walk_on_planet,
     NEBULA_OT_add_orbit,
+    NEBULA_OT_add_camera,
 )

@@ -29,7 +29,7 @@ from ...core.world.gravity import Source, field_at
 from ...core.world.shapes import Shape, Solid, Sphere
 from ...scene.properties import scene_settings
 from ...scene.properties.overlay import NebulaOverlay
-from ...workflows.overlay.survey import Pulls, Survey, frames_in_view
+from ...workflows.overlay import Pulls, Survey, frames_in_view
 from . import pens
 from .sketch import Sketch, View
 

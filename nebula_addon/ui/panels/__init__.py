@@ -1,8 +1,9 @@
 """The panels. Each is written once, and shown in the object properties and in the sidebar."""
 
 from ...scene.properties import MOTIONS
-from . import actor, baking, bone, crowd, motion, overlay, quality, scene, start, walk
+from . import actor, baking, crowd, motion, overlay, quality, scene, start, walk
 from .base import Page, Section, in_properties, in_sidebar
+from .motion import NEBULA_PT_sway, SwayPanel
 
 _WRITTEN: tuple[type[Section], ...] = (*walk.PANELS, *motion.PANELS)
 
@@ -29,7 +30,7 @@ CLASSES: tuple[type, ...] = (
         actor.ActorPanel,
         *_OBJECT_SECTIONS,
         *actor.SECTIONS,
-        bone.SwayPanel,
+        SwayPanel,
         *scene.PANELS,
         overlay.OverlayPanel,
         *baking.SECTIONS,
@@ -44,6 +45,6 @@ CLASSES: tuple[type, ...] = (
         *scene.PANELS,
         overlay.OverlayPanel,
     ),
-    bone.NEBULA_PT_sway,
+    NEBULA_PT_sway,
     overlay.NEBULA_PT_overlay_popover,
 )

@@ -5,7 +5,7 @@ from bpy.types import Context
 from ...scene.crowds.fit import misfit
 from ...scene.crowds.members import crowd_of
 from ...scene.properties import settings
-from ...workflows.checking.problems import diagnose
+from ...workflows.checking import diagnose
 from .actor import ActorPanel
 from .base import Page
 from .form import Form

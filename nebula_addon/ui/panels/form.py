@@ -8,7 +8,7 @@ from bpy.types import ID, Context, Object, UILayout
 
 from ...scene.bakes.authored import Authored
 from ...scene.properties.motions.sway import NebulaSway
-from ...workflows.checking.problems import Diagnostic
+from ...workflows.checking import Diagnostic
 from ..watch import statuses_of
 
 # At an interface scale of 1.

@@ -1,14 +1,16 @@
-"""Gravity sources, and the ways of moving other than a walk."""
+"""The panels of gravity sources, of each kind of motion other than a walk, and of a bone's sway."""
 
 from typing import Any
 
-from bpy.types import Context, Object
+from bpy.types import Context, Object, Panel, PoseBone
 
 from ...core.motions.orbit.conics import Elements
+from ...kinds.flight import FLIGHT
 from ...scene.properties import is_walker, settings
+from ...scene.properties.motions.sway import sway_settings
 from ...scene.timing import animation_range
 from .actor import ActorPanel
-from .base import Section
+from .base import CLOSED, Page, Section
 from .form import Form
 
 
@@ -65,8 +67,7 @@ class FlightPanel(Section):
     group_name = "flight"
 
     def draw_header(self, context: Context) -> None:
-        flight = settings(context.object).flight
-        if flight.enabled or flight.legs:
+        if FLIGHT.is_on(context.object) or settings(context.object).flight.legs:
             super().draw_header(context)
         else:  # A flight with no legs is an error, so the switch adds the first.
             self.layout.operator("nebula.leg_add", text="", icon="CHECKBOX_DEHLT", emboss=False)
@@ -133,3 +134,36 @@ def _item(form: Form, title: str, remover: str, index: int) -> Form:
 
 
 PANELS = (CameraPanel, GravityPanel, AlignPanel, OrbitPanel, FlightPanel, JumpPanel)
+
+
+def _pose_bone(context: Context) -> PoseBone | None:
+    obj = context.object
+    if obj is None or obj.pose is None or obj.mode == "EDIT":
+        return None
+    bone = context.bone if context.area.type == "PROPERTIES" else context.active_pose_bone
+    return obj.pose.bones.get(bone.name) if bone else None
+
+
+class SwayPanel(Page):
+    bl_label = "Bone Sway"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return _pose_bone(context) is not None
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(sway_settings(_pose_bone(context)), "enabled", text="")
+
+    def fill(self, form: Form) -> None:
+        sway = sway_settings(_pose_bone(form.context))
+        form.layout.active = sway.enabled
+        form.fields(sway, "stiffness", "damping", align=True)
+        form.fields(sway, "radius", "loop_frames")
+
+
+class NEBULA_PT_sway(SwayPanel, Panel):
+    bl_label = "Nebula Sway"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "bone"
+    bl_options = CLOSED

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from bpy.types import Context
 
 from ...scene.properties import scene_settings
-from ...workflows.checking.problems import Diagnostic, diagnose
+from ...workflows.checking import Diagnostic, diagnose
 from ...workflows.environment import sky_preview
 from ..watch import statuses_of
 from .base import CLOSED, Page

@@ -50,7 +50,7 @@ class WalkPanel(Section):
         row.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
         form.layout.separator()
         form.fields(group, "speed", "phase", "lean", "plant_feet")
-        if group.enabled and (inner := form.subpanel("clip", "Clip Analysis")):
+        if is_walker(form.obj) and (inner := form.subpanel("clip", "Clip Analysis")):
             _findings(inner)
             _corrections(inner, group)
 

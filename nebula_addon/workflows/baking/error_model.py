@@ -20,7 +20,7 @@ from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import Sampler
 from ...scene.evaluate.scratch import scratch_scene
 from ...scene.read import outlines
-from ...scene.read.outlines import Node
+from ...scene.read.outlines import BoundedNode
 from ...scene.reader import SceneReader
 
 Plan = Mapping[Object, Mapping[str, Floats]]  # by data path, with a row for each frame
@@ -56,7 +56,10 @@ class ErrorModel:
                 channels, (bone, name) = solved.get((obj.name_full, path)), paths.split_bone(path)
                 if channels is None or np.ptp(rows, axis=0).max() <= _STILL:
                     continue
-                node, scale = self._nodes.index(Node(obj, bone)), np.abs(channels.scale).max()
+                node, scale = (
+                    self._nodes.index(BoundedNode(obj, bone)),
+                    np.abs(channels.scale).max(),
+                )
                 most_error = angle if node == 0 and name.startswith("rotation") else np.inf
                 self.channels.append((obj, path))
                 self.tracks.append(KeyedProperty(node, name, rows, float(scale) or 1.0, most_error))
@@ -72,7 +75,7 @@ class ErrorModel:
         boxes = outlines.read_boxes(self._reader, self._family, self._frames[0])
         for obj, bone in (nodes[track.node] for track in self.tracks):
             own = outlines.bone_box(obj.data.bones[bone].length if bone else 0.0)
-            boxes.setdefault(Node(obj, bone), own)
+            boxes.setdefault(BoundedNode(obj, bone), own)
         limits = np.where([node in boxes for node in nodes], self._tolerance, np.inf)
         limits = np.minimum(limits, self._foot_limits())
         corners = np.array([boxes.get(node, np.zeros((8, 3))) for node in nodes])
@@ -151,9 +154,9 @@ class ErrorModel:
         gait, ends = self._motion.gait, [limb.end, *limb.detached]
         names = set(np.array(gait.rig.skeleton.names)[subtree(gait.rig.skeleton.parents, ends)])
         if gait.rig.skeleton.is_armature:
-            feet = {Node(self._actor, name) for name in names}
+            feet = {BoundedNode(self._actor, name) for name in names}
         else:
-            feet = {Node(obj) for obj in self._family if obj.name_full in names}
+            feet = {BoundedNode(obj) for obj in self._family if obj.name_full in names}
         for node in self._nodes:  # shoes too; parents come first
             if outlines.parent_of(node) in feet:
                 feet.add(node)

@@ -28,7 +28,7 @@ def plan_keys(
     reader: SceneReader, actor: Object, motion: Motion, frames: Floats
 ) -> dict[Object, PlannedKeys]:
     """What to key on an actor and the parts of its character, on a run of whole frames."""
-    if reader.once(origin_shift.travels):
+    if origin_shift.travels(reader):
         motion = origin_shift.carried(reader, actor, motion)
     first = int(frames[0]) - motion.timeline.first
     rows, kept = slice(first, first + len(frames)), origin_shift.kept_paths(reader, actor)

@@ -26,7 +26,7 @@ _NEAR = 100.0  # nothing within this of the origin is looked at further
 def jitter_advice(reader: SceneReader, actor: Object, motion: Motion) -> Problem | None:
     """Judge an actor over its whole motion."""
     places = motion.position_world
-    if reader.once(origin_shift.travels):
+    if origin_shift.travels(reader):
         places = origin(origin_shift.shown_world(reader, actor, motion))
     if np.abs(places).max() < _NEAR / 2 or not is_driven(actor):
         if not _is_pinned_far_off(actor, motion):

@@ -16,6 +16,7 @@ from ...core.math.transforms import invert, moved, origin, without_scale
 from ...core.world.floating_origin.origin import latitude_and_longitude
 from ...engine import events
 from ...engine.solve import solve
+from ...kinds.orbit import ORBIT
 from ...scene import checks, links, origin_records
 from ...scene.crowds.edits import not_as_edits
 from ...scene.evaluate.sampling import worlds_at
@@ -181,8 +182,8 @@ def _record_on_ground(child: Object, stretch: Matrices, depth: float) -> OriginR
 @contextmanager
 def _moving(scene: Scene, was: Matrices, now: Matrices) -> Iterator[list[Object]]:
     """Gives the objects to move, and sees to the settings that refer to the world itself."""
-    orbits = [settings(obj).orbit for obj in scene.objects if is_driven(obj) and obj.is_editable]
-    if unmarked := [o for o in orbits if o.enabled and not o.center and not o.center_name]:
+    orbits = [settings(obj).orbit for obj in scene.objects if ORBIT.is_on(obj) and obj.is_editable]
+    if unmarked := [o for o in orbits if not o.center and not o.center_name]:
         marker = bpy.data.objects.new("Nebula Orbit Center", None)
         marker[_OLD_ORIGIN] = True
         scene.collection.objects.link(marker)

@@ -9,8 +9,7 @@ from ...scene.properties import settings
 from ...scene.properties.motions.walk import CLIPS
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt_scenes_of, stamp
-from ..upkeep import clips
-from ..upkeep.bone_names import note_bones
+from ..upkeep.clips import keep, note_bones
 from .walk import release_clip
 
 
@@ -21,7 +20,7 @@ def on_edit(owner: ID, path: str) -> None:
     stamp(owner)
     own = settings(owner)
     if not events.state.is_paused and (setting := path.removeprefix("nebula.walk.")) in CLIPS:
-        clips.keep(getattr(own.walk, setting))
+        keep(getattr(own.walk, setting))
     if path.endswith(".enabled"):
         adopt_scenes_of(owner)
         note_bones(owner)

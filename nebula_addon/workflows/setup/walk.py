@@ -28,7 +28,8 @@ from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
 from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
-from ..upkeep import clips, follow_edits
+from ..upkeep import follow_edits
+from ..upkeep.clips import keep
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
@@ -79,7 +80,7 @@ def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bo
     is_clip = set(own.values()) & set(playing.values())
     poses_bones = any(path.startswith("pose.") for path, _ in playing)
     if is_clip or (any_clip and poses_bones):
-        clips.keep(data.action)
+        keep(data.action)
         action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
         writer = curves.CurveWriter(action, slot)
         for (path, index), curve in playing.items():

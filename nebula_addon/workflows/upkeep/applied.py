@@ -38,7 +38,7 @@ _LANDMARKS = 6
 _SAME = 1e-4
 
 
-class _Transforms:
+class _Placements:
     """The file's objects at one moment. `rows` are those that Nebula moves, and their children."""
 
     def __init__(self) -> None:
@@ -67,8 +67,8 @@ class _Transforms:
 class _Edit:
     """What has changed from one look at the transforms to the next."""
 
-    then: _Transforms
-    now: _Transforms
+    then: _Placements
+    now: _Placements
     frame: float
     # For each object that was applied, the map from its old space to its new one.
     maps: dict[Object, Matrix] = field(default_factory=dict)
@@ -247,7 +247,7 @@ def _matrix(values: Floats) -> Matrix:
 
 @dataclass
 class _State:
-    look: _Transforms | None = None
+    look: _Placements | None = None
     run: object | None = None
 
 
@@ -262,7 +262,7 @@ def _after_edit(scene: Scene, _depsgraph: Depsgraph) -> None:
     compared = (then.bases, "matrix_basis"), (then.inverses, "matrix_parent_inverse")
     if any((matrices != _matrices(name)).any() for matrices, name in compared):
         with events.paused():
-            _Edit(then, _Transforms(), scene.frame_current_final).follow()
+            _Edit(then, _Placements(), scene.frame_current_final).follow()
 
 
 def _look_again(scene: Scene, depsgraph: Depsgraph) -> None:
@@ -272,7 +272,7 @@ def _look_again(scene: Scene, depsgraph: Depsgraph) -> None:
     if _state.look and run and run is _state.run:
         _state.look.catch_up()
     else:
-        _state.look, _state.run = None if events.state.idle_for is not None else _Transforms(), run
+        _state.look, _state.run = None if events.state.idle_for is not None else _Placements(), run
 
 
 def _forget(*_arguments: object) -> None:

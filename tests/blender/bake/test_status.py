@@ -4,7 +4,7 @@ import pytest
 from nebula_addon import api
 from nebula_addon.scene.animation import curves
 from nebula_addon.ui import watch
-from nebula_addon.workflows.checking.status_cache import StatusCache
+from nebula_addon.workflows.checking import StatusCache
 from support.cast import add_character, on_rough_planet
 from support.drawing import states
 from support.scenes import add_aligned, add_object, add_orbiter, add_source, fly_circle, key, reopen

@@ -20,7 +20,7 @@ from ...path.route import Route, resumed
 from ...path.trajectory import Trajectory, Traveller, lay_on_ground
 from ...world.bodies import RigidPose
 from ...world.ground import Ground
-from ..ballistic.arc import Jumps, Landing, Takeoff, flown, leap
+from ..ballistic import Jumps, Landing, Takeoff, flown, leap
 
 _CROUCH = 0.2  # leg lengths
 _CROUCH_SECONDS = 0.4

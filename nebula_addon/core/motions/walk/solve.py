@@ -20,7 +20,7 @@ from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
 from ...math.transforms import Transforms, invert, origin, product, size_and_shape
 from ...world.bodies import RigidPose
-from ..ballistic.arc import Jumps, Takeoff
+from ..ballistic import Jumps, Takeoff
 from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
 # The arrays of about this many rows stay in the processor's cache.

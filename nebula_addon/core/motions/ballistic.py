@@ -1,4 +1,4 @@
-"""One ballistic arc through the real field, until it meets any ground."""
+"""Jumps, throws and falls: ballistic arcs through the real field, until they meet any ground."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import setting_error
-from ...math import rotations
-from ...math.arrays import (
+from ..errors import setting_error
+from ..math import rotations
+from ..math.arrays import (
     Floats,
     Quaternions,
     Vectors,
@@ -18,12 +18,12 @@ from ...math.arrays import (
     unit,
     unit_or,
 )
-from ...math.local_frame import UP, forward_of, frame_from, up_of
-from ...path.ground_path import ground_under
-from ...world.bodies import Body, RigidPose, clearance, upright
-from ...world.gravity import NO_SOURCE, WEIGHTLESS, field_along
-from ...world.ground import Ground
-from ..align import correction
+from ..math.local_frame import UP, forward_of, frame_from, up_of
+from ..path.ground_path import ground_under
+from ..world.bodies import Body, RigidPose, clearance, settled, upright
+from ..world.gravity import NO_SOURCE, WEIGHTLESS, field_along
+from ..world.ground import Ground
+from .align import correction
 
 # After this it lands no more, so that no frame depends on where the timeline ends.
 LONGEST_FALL_SECONDS = 30.0
@@ -189,3 +189,24 @@ def _turning(first: Quaternions, up: Vectors, limit: Floats) -> Quaternions:
     own = np.broadcast_to(first, (count, 1, 4))
     steps = correction.Steps(own, up[:, None], np.zeros((count, 1, 3)), limit[:, None])
     return rotations.multiply(correction.step_together(steps)[:, 0], first)
+
+
+def throw(jumps: Jumps, own_world: RigidPose, start_index: int) -> tuple[RigidPose, Takeoff | None]:
+    """A prop's poses over the timeline, and the take-off from which it never lands, if any."""
+    whole = RigidPose(own_world.position.copy(), own_world.frame.copy())
+    poses = RigidPose(whole.position[start_index:], whole.frame[start_index:])
+    free_from, lost = 0, None
+    for takeoff in jumps.takeoffs:
+        jumps.check_landed(takeoff, free_from)
+        arc, rest = leap(jumps, takeoff, poses), None
+        free_from = takeoff.step + len(arc.middle)
+        if arc.landing:
+            body, ground, step, spot = arc.landing
+            riding = body.to_world(settled(ground, spot, jumps.hull), slice(step, None))
+            poses.position[step:], poses.frame[step:] = riding
+            rest = RigidPose(riding.position[0], riding.frame[0])
+        else:
+            lost = takeoff
+        in_air = slice(takeoff.step, free_from)
+        poses.position[in_air], poses.frame[in_air] = flown(jumps, arc, rest)
+    return whole, lost

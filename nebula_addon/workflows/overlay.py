@@ -12,34 +12,34 @@ from functools import partial
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from ...core.course import Bearings, Course, course_of
-from ...core.errors import NebulaError
-from ...core.math.arrays import Matrices, Vectors
-from ...core.math.transforms import decompose, origin
-from ...core.motion import Motion, Timeline
-from ...core.world.floating_origin.origin import into_scene
-from ...core.world.gravity import Source
-from ...engine import events, origin_shift
-from ...engine.cache import cache_of, motions_behind
-from ...engine.dependencies import inputs_behind
-from ...kinds import kinds_of
-from ...kinds.align import ALIGN, OVERRIDE, OVERRIDE_UP
-from ...kinds.camera import followed_by
-from ...kinds.flight import FLIGHT
-from ...kinds.jump import JUMP
-from ...kinds.orbit import ORBIT
-from ...scene import links
-from ...scene.bakes.record import is_baked
-from ...scene.evaluate import meshes
-from ...scene.evaluate.sampling import Sampler
-from ...scene.origin_records import is_in_space, site_planet
-from ...scene.patches import center_of, planet_frame
-from ...scene.properties import is_source, lands, scene_settings, settings
-from ...scene.read.sources import read_sources_past_zero, source_settings
-from ...scene.reader import SceneReader
-from ...scene.selection import selected_in
-from ...scene.timing import stretch
-from ...scene.worlds import planet_of, sources_felt
+from ..core.course import Bearings, Course, course_of
+from ..core.errors import NebulaError
+from ..core.math.arrays import Matrices, Vectors
+from ..core.math.transforms import decompose, origin
+from ..core.motion import Motion, Timeline
+from ..core.world.floating_origin.origin import into_scene
+from ..core.world.gravity import Source
+from ..engine import events, origin_shift
+from ..engine.cache import cache_of, motions_behind
+from ..engine.dependencies import inputs_behind
+from ..kinds import kinds_of
+from ..kinds.align import ALIGN, OVERRIDE, OVERRIDE_UP
+from ..kinds.camera import followed_by
+from ..kinds.flight import FLIGHT
+from ..kinds.jump import JUMP
+from ..kinds.orbit import ORBIT
+from ..scene import links
+from ..scene.bakes.record import is_baked
+from ..scene.evaluate import meshes
+from ..scene.evaluate.sampling import Sampler
+from ..scene.origin_records import is_in_space, site_planet
+from ..scene.patches import center_of, planet_frame
+from ..scene.properties import is_source, lands, scene_settings, settings
+from ..scene.read.sources import read_sources_past_zero, source_settings
+from ..scene.reader import SceneReader
+from ..scene.selection import selected_in
+from ..scene.timing import stretch
+from ..scene.worlds import planet_of, sources_felt
 
 # Frames surveyed beyond those in view, so that playing and scrubbing seldom need another look.
 _SLACK = 24

@@ -1,1 +1,0 @@
-"""Jumps, throws and falls."""

@@ -1,1 +1,0 @@
-"""What is wrong, doubtful or out of date."""

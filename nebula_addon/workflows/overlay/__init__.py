@@ -1,1 +1,0 @@
-"""What the overlay shows, read from the motions."""

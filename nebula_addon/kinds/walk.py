@@ -84,7 +84,7 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
 
     def advise(self, reader: SceneReader, obj: Object, motion: Motion) -> list[Problem]:
         texts = *_body_advice(reader, obj, motion), *_clip_advice(reader, obj, motion.gait)
-        return [Problem(obj.name, *text) for text in (*texts, *_ground_advice(reader, obj))]
+        return [Problem(obj.name, *text) for text in texts]
 
     def guides(self, reader: SceneReader, obj: Object) -> list[Object | None]:
         walk = settings(obj).walk
@@ -173,15 +173,6 @@ def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
     for obj in filter(is_stray_skin, reader.scene.objects):
         found[obj.find_armature()].append(obj)
     return found
-
-
-def _ground_advice(reader: SceneReader, walker: Object) -> Iterator[tuple[str, str]]:
-    for piece in ground_pieces(reader, walker):
-        for name in (m.name for m in piece.modifiers if m.show_viewport != m.show_render):
-            cause = (
-                f'it walks on "{piece.name}" as the viewport shows it, but the modifier "{name}"'
-            )
-            yield f"{cause} renders differently", "make the two agree"
 
 
 def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tuple[str, str]]:

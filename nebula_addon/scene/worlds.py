@@ -14,7 +14,13 @@ def ground_pieces(reader: SceneReader, actor: Object) -> list[Object]:
         return []
     apart = {own.planet, actor, *reader.character(actor).members}
     props = [obj for obj in own.ground.all_objects if obj not in apart] if own.ground else []
-    return [obj for obj in (own.planet, *props) if obj and obj.type in meshes.HAS_SURFACE]
+    planet = [own.planet] if own.planet and own.planet.type in meshes.HAS_SURFACE else []
+    return planet + list(filter(has_surface, props))
+
+
+def has_surface(obj: Object) -> bool:
+    """Whether it may have faces, of its own or in what it instances."""
+    return obj.type in meshes.HAS_SURFACE or bool(obj.instance_collection)
 
 
 def planet_of(actor: Object) -> Object | None:
@@ -50,6 +56,5 @@ def hull_pieces(reader: SceneReader, obj: Object) -> list[Object]:
     return [
         member
         for member in family
-        if (member.type in meshes.HAS_SURFACE or member.instance_collection)
-        and riders.isdisjoint([member, *links.ancestors(member)])
+        if has_surface(member) and riders.isdisjoint([member, *links.ancestors(member)])
     ]

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats, Vectors, dot, length, share_along, unit
+from ..math.arrays import TINY, Floats, Indices, Vectors, cross, dot, length, share_along, unit
 from ..math.local_frame import UP
 
 # Of the smallest half size: how far from a sharp edge the field starts to turn round it.
 _LEAST_ROUNDING = 0.2
 _MESH_SMOOTHING = 0.2  # of its thickness
 _PAIRS_AT_ONCE = 200_000
+# The mean cosine between the faces' normals and the pull. A cube has 0.8 as a sphere.
+_GOOD_FIT = 0.72
+_MOST_FACES_JUDGED = 20_000
 _GOLDEN = (1 + 5**0.5) / 2
 _ICOSAHEDRON = unit(
     np.array([np.roll([0, a, b * _GOLDEN], n) for a in (1, -1) for b in (1, -1) for n in range(3)])
@@ -186,3 +189,26 @@ def _rounded(points: Floats, half_size: Floats, bevel: float) -> Located:
 
 def _outside(points: Floats, half_size: Floats, bevel: float) -> Floats:
     return np.maximum(length(np.maximum(np.abs(points) - half_size + bevel, 0)) - bevel, 0)
+
+
+def likeliest_shape(points: Vectors, triangles: Indices) -> str:
+    """The kind of shape whose pull is most nearly square to these faces."""
+    corners = points[triangles[:: len(triangles) // _MOST_FACES_JUDGED + 1]]
+    middles = corners.mean(axis=1)
+    areas = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    if not (total := length(areas).sum()) > 0:
+        return "SPHERE"
+
+    def fit(outward: Vectors) -> float:
+        return float(np.abs(dot(areas, outward)).sum() / total)
+
+    # A ball whose origin is off its middle is still a ball, and is warned of.
+    center = (points.min(axis=0) + points.max(axis=0)) / 2
+    if (round_fit := max(fit(unit(middles)), fit(unit(middles - center)))) > _GOOD_FIT:
+        return "SPHERE"
+    if fit(UP) > _GOOD_FIT:
+        return "PLANE"
+    kinds = "CYLINDER", "TORUS", "BOX"
+    fits = {kind: fit(fitted(kind, points, False).locate(middles).outward) for kind in kinds}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] > max(round_fit, _GOOD_FIT) else "SPHERE"

@@ -167,7 +167,9 @@ class Fingerprints:
         if self._cache is None or not _is_reshaped(obj):
             return None
         blocks = [b for b in self._once(links.data_behind, obj) if not isinstance(b, Object)]
-        inputs: list[Hashable] = [start_frame(self._scene), self._scene.render.fps]
+        render = self._scene.render
+        inputs: list[Hashable] = [start_frame(self._scene), render.fps]
+        inputs += [render.use_simplify and render.simplify_subdivision_render + 1]
         inputs += [self._recipe_unposed(obj), *map(_version, blocks)]
         if _is_placed_among_others(obj, self._once(links.data_behind, obj)):
             for other in links.upstream({obj: True}):

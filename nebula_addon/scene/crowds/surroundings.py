@@ -16,6 +16,7 @@ from ..evaluate.sampling import worlds_at
 from ..evaluate.scratch import scratch_scene
 from ..properties import is_driven, is_source, is_walker, settings
 from ..reader import SceneReader
+from ..worlds import has_surface
 from .members import COPY
 
 _FARTHEST = 1e30
@@ -60,7 +61,7 @@ def ground_of(crowd: Object) -> list[Object]:
     """The planet, then the props that are walked on."""
     own = settings(crowd).crowd
     props = [o for o in own.ground.all_objects if o != own.planet] if own.ground else []
-    return [o for o in (own.planet, *props) if o.type in meshes.HAS_SURFACE and not o.get(COPY)]
+    return [o for o in (own.planet, *props) if has_surface(o) and not o.get(COPY)]
 
 
 def obstacles_of(reader: SceneReader, crowd: Object) -> list[Object]:

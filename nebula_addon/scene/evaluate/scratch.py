@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Mesh, Object, Scene
+from bpy.types import ID, Collection, Curve, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core.math.mounting import Channels
@@ -22,9 +22,17 @@ from ..bakes.record import is_baked
 from ..bakes.unbake import unbake_copy
 from ..links import Reads
 from ..properties import is_driven, settings, uses_nebula
+from . import meshes
 from .simulations import inert_copy, is_simulated, local_copy
 
 _SCENE_NAME = ".Nebula Scratch"
+# The modifiers that have one setting for the viewport, and another for renders.
+_RENDER_DETAIL = {
+    "SUBSURF": ("levels", "render_levels"),
+    "MULTIRES": ("levels", "render_levels"),
+    "SCREW": ("steps", "render_steps"),
+    "OCEAN": ("viewport_resolution", "resolution"),
+}
 
 
 def is_scratch(scene: Scene) -> bool:
@@ -55,7 +63,7 @@ class ScratchScene:
         as_baked: Container[Object],
         made: list[ID],
     ) -> None:
-        self._made = made
+        self._made, self._render = made, scene.render
         self._scene = self.owning(bpy.data.scenes.new(_SCENE_NAME))
         self._scene.render.fps, self._scene.render.fps_base = (
             scene.render.fps,
@@ -103,11 +111,14 @@ class ScratchScene:
     def evaluated(self, copy: Object) -> Object:
         return copy.evaluated_get(self._scene.view_layers[0].depsgraph)
 
-    def with_instances(self, objects: list[Object]) -> Iterator[tuple[Object, Matrix]]:
+    def with_instances(
+        self, objects: list[Object], *, particles: bool = True
+    ) -> Iterator[tuple[Object, Matrix]]:
         """Evaluate these objects and all that they instance, each with its world matrix."""
         copies = {self.copies[obj] for obj in objects}
         for instance in self._scene.view_layers[0].depsgraph.object_instances:
-            if (instance.parent or instance.object).original in copies:
+            is_wanted = particles or not instance.particle_system
+            if is_wanted and (instance.parent or instance.object).original in copies:
                 yield instance.object, instance.matrix_world
 
     def _copy(self, obj: Object, with_shape: bool, keeps_bake: bool) -> Object:
@@ -126,8 +137,24 @@ class ScratchScene:
             copy.modifiers.clear()
             if copy.instance_collection:
                 copy.instance_collection = None
+        elif not any(modifier.type == "ARMATURE" for modifier in copy.modifiers):
+            self._as_rendered(copy)  # not a skin, whose finer levels only make it slow to pose
         self._scene.collection.objects.link(copy)
         return copy
+
+    def _as_rendered(self, copy: Any) -> None:
+        """Python can evaluate a scene only for the viewport, so give that the render's settings."""
+        render = self._render
+        for modifier in copy.modifiers:
+            modifier.show_viewport = modifier.show_render
+            if names := _RENDER_DETAIL.get(modifier.type):
+                detail = getattr(modifier, names[1])
+                if names[0] == "levels" and render.use_simplify:
+                    detail = min(detail, render.simplify_subdivision_render)
+                setattr(modifier, names[0], detail)
+        if isinstance(copy.data, Curve) and (fine := copy.data.render_resolution_u):
+            copy.data = self.owning(meshes.copy_curve(copy.data))
+            copy.data.resolution_u = fine
 
     def _redirect_data(self, holder: ID, stand_ins: dict[ID, ID]) -> None:
         """Copy each node tree or collection that leads to a copy, and point it to that."""

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha1
+from itertools import chain
 from math import inf
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Mesh, Object, Scene
 from mathutils.bvhtree import BVHTree
 
 from ...core.errors import object_error
@@ -78,27 +79,29 @@ def read_shape(
     """The first piece is the planet."""
     with scratch_scene(scene, dict.fromkeys(pieces, True), solved) as scratch:
         scratch.go_to(start_frame)
-        points, faces = _vertices(scratch, pieces), []
-        for piece, offset in zip(pieces, np.cumsum([0, *map(len, points)]), strict=False):
-            with meshes.evaluated_mesh(scratch.evaluated(scratch.copies[piece])) as mesh:
-                faces.append(meshes.triangles(mesh) + offset)
+        points: list[Vectors] = []
+        faces, offset = [], 0
+        for mesh, own in _meshes(scratch, pieces):
+            points.append(own)
+            faces.append(meshes.triangles(mesh) + offset)
+            offset += len(own)
     vertices, triangles = np.concatenate(points), np.concatenate(faces)
     if not np.isfinite(vertices).all():
         raise object_error(pieces[0].name, "a vertex of the ground is not a number", "correct it")
     return GroundMesh(vertices, triangles)
 
 
-def _vertices(scratch: ScratchScene, pieces: list[Object]) -> list[Vectors]:
-    """Each piece's vertices in the planet's space, less its scale, so in scene units."""
-    evaluated = [scratch.evaluated(scratch.copies[piece]) for piece in pieces]
-    to_planet = invert(without_scale(np.array(evaluated[0].matrix_world)))
-    points = []
-    for piece in evaluated:
+def _meshes(scratch: ScratchScene, pieces: list[Object]) -> Iterator[tuple[Mesh | None, Vectors]]:
+    """Each mesh of the ground, with its vertices in the planet's space but in scene units.
+
+    What a prop instances is ground too, but for particles. What the planet instances is scenery.
+    """
+    planet = scratch.evaluated(scratch.copies[pieces[0]])
+    to_planet = invert(without_scale(np.array(planet.matrix_world)))
+    props = scratch.with_instances(pieces[1:], particles=False) if pieces[1:] else ()
+    for piece, world in chain([(planet, planet.matrix_world)], props):
         with meshes.evaluated_mesh(piece) as mesh:
-            points.append(
-                moved_cloud(to_planet @ np.array(piece.matrix_world), meshes.vertices(mesh))
-            )
-    return points
+            yield mesh, moved_cloud(to_planet @ np.array(world), meshes.vertices(mesh))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +141,8 @@ def sample_deformation(
     with scratch_scene(scene, dict.fromkeys(pieces, True), solved) as scratch:
         for step, rows in sorted(by_step.items()):
             scratch.go_to(frame := start_frame + step)
-            if len(now := np.concatenate(_vertices(scratch, pieces))) != len(mesh.vertices):
+            now = np.concatenate([points for _, points in _meshes(scratch, pieces)])
+            if len(now) != len(mesh.vertices):
                 cause = f"the ground has another number of vertices at frame {frame:g}"
                 cure = "walkers need ground that keeps its topology"
                 raise object_error(pieces[0].name, cause, cure)

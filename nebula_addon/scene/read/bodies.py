@@ -27,7 +27,7 @@ from ..evaluate.scratch import scratch_scene
 from ..evaluate.terrain import Terrain, read_shape, sample_deformation
 from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
-from ..properties import is_source, scene_settings, settings
+from ..properties import is_driven, is_source, scene_settings, settings
 from ..reader import SceneReader
 from ..worlds import ground_pieces, hull_pieces, planet_of, stays_on_planet, worlds_round
 from .field import read_field_shape
@@ -90,7 +90,7 @@ def _own_ground(
     scale = decompose(world).scale
     is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
     is_rescaled |= sampler.authored(planet).is_animated("scale")
-    terrain = Terrain(shape, is_rescaled or len(pieces) > 1 or links.can_deform(planet))
+    terrain = Terrain(shape, is_rescaled or _may_deform(reader, pieces))
     reader.terrains[terrain] = partial(sample_deformation, scene, pieces, start, reader.solved)
     center = center_of(planet)
     surface = OffCenter(terrain, -center) if center.any() else terrain
@@ -98,6 +98,24 @@ def _own_ground(
     field = read_field_shape(reader, planet, world[start_index])
     extent = float(length(shape.vertices - center).max()) if center.any() else shape.extent
     return replace(ground, shape=field) if field else ground, extent
+
+
+def _may_deform(reader: SceneReader, pieces: list[Object]) -> bool:
+    """Whether any piece can change shape, or move against the planet. If so, it is sampled."""
+    planet, props = pieces[0], pieces[1:]
+    instanced = [b for prop in props for b in links.data_behind(prop) if isinstance(b, Object)]
+    if any(map(links.can_deform, pieces + instanced)):
+        return True
+    carriers = links.upstream({planet: False})
+    is_fixed = all(planet in links.ancestors(prop) for prop in props)
+    others = links.upstream(dict.fromkeys(props + instanced, False)).keys() - carriers.keys()
+    return any(_may_move(reader, obj) for obj in (others if is_fixed else others | carriers.keys()))
+
+
+def _may_move(reader: SceneReader, obj: Object) -> bool:
+    authored = reader.authored(obj)
+    is_animated = authored.curves or not authored.is_only_keyed or links.rides_on_shape(obj)
+    return bool(is_animated or is_driven(obj))
 
 
 def _solved_places(reader: SceneReader, pieces: links.Reads) -> Hashable:
@@ -132,7 +150,7 @@ def read_body(
     from_space: bool = False,
 ) -> Body:
     """A ship comes `from_space`, and so meets the globe itself even where a patch stands."""
-    pieces = [piece for piece in (obj, *props) if piece.type in meshes.HAS_SURFACE]
+    pieces = [obj, *props] if obj.type in meshes.HAS_SURFACE else []
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
     world = planet_frame(obj, sampler.world(obj))
     found = read_ground(reader, obj, pieces, sampler, start_index)

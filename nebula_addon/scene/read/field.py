@@ -1,7 +1,7 @@
 """Read the shape of a source's field, as the object is at time zero."""
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 from mathutils.bvhtree import BVHTree
 
 from ...core.errors import setting_error
@@ -25,6 +25,7 @@ from ..evaluate.terrain import corner_weights
 from ..patches import is_patch
 from ..properties import is_source, settings
 from ..reader import SceneReader
+from ..versions import start_frame
 
 _ENDLESS = 1e30
 _EMPTY_TUBE = 0.25  # of a torus's outer radius
@@ -116,3 +117,16 @@ def solid_of(vertices: Vectors, triangles: Indices) -> Solid:
 
     thickness = 3 * abs(volume) / area if is_closed else float(length(corners).mean())
     return Solid(thickness, signed_distance)
+
+
+def shape_that_fits(scene: Scene, obj: Object) -> str:
+    """The `gravity.shape` that suits an object's evaluated surface."""
+    if obj.type not in meshes.HAS_SURFACE or is_patch(obj):
+        return "SPHERE"
+    with scratch_scene(scene, {obj: True}, {}) as scratch:
+        scratch.go_to(start_frame(scene))
+        evaluated = scratch.evaluated(scratch.copies[obj])
+        with meshes.evaluated_mesh(evaluated) as mesh:
+            points = meshes.vertices(mesh) * np.array(evaluated.matrix_world.to_scale())
+            triangles = meshes.triangles(mesh)
+    return shapes.likeliest_shape(points, triangles) if np.isfinite(points).all() else "SPHERE"

@@ -1,12 +1,13 @@
 """What follows at once from editing a setting."""
 
 import bpy
-from bpy.types import ID, Object
+from bpy.types import ID, Object, Scene
 
 from ...engine import events
 from ...scene.bakes.record import is_baked
-from ...scene.properties import settings
+from ...scene.properties import is_source, settings
 from ...scene.properties.motions.walk import CLIPS
+from ...scene.read.field import shape_that_fits
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt_scenes_of, stamp
 from ..upkeep.clips import keep, note_bones
@@ -24,9 +25,23 @@ def on_edit(owner: ID, path: str) -> None:
     if path.endswith(".enabled"):
         adopt_scenes_of(owner)
         note_bones(owner)
+        if path == "nebula.gravity.enabled" and is_source(owner):
+            _fit_shape(owner)
     elif path == "nebula.orbit.center":
         own.orbit.center_name = own.orbit.center.name if own.orbit.center else ""
     elif path == "nebula.walk.action" and own.walk.action and not is_baked(owner):
-        release_clip(
-            SceneReader(next(iter(owner.users_scene), bpy.context.scene)), owner, own.walk.action
-        )
+        release_clip(SceneReader(_scene_of(owner)), owner, own.walk.action)
+
+
+def _fit_shape(source: Object) -> None:
+    """A landscape that pulled toward its origin would tip its walkers over."""
+    gravity = settings(source).gravity
+    if not gravity.is_property_set("shape"):
+        with events.paused():
+            shape = shape_that_fits(_scene_of(source), source)
+        if shape != gravity.shape:
+            gravity.shape = shape
+
+
+def _scene_of(obj: Object) -> Scene:
+    return next(iter(obj.users_scene), bpy.context.scene)

@@ -170,10 +170,6 @@ def test_operator_reports_the_error():
         bpy.ops.nebula.bake()
 
 
-def render_only_modifier():
-    walker().planet.modifiers.new("Hills", "DISPLACE").show_viewport = False
-
-
 def off_centre_planet():
     planet = add_ball(subdivisions=1)
     planet.data.transform(Matrix.Translation((0, 0, -12)))
@@ -189,7 +185,6 @@ DOUBTS = {
     "scale is so uneven": lambda: configure(walker().id_data, scale=(1.3, 1.3, 0.7)),
     "scale changes": lambda: key(walker().id_data, "scale", {1: (1, 1, 1), 30: (2, 2, 2)}),
     'keys "body"': lambda: key(walker().id_data, 'pose.bones["body"].location', {1: (0, 0, 1)}),
-    '"Hills" renders differently': render_only_modifier,
 }
 
 

@@ -1,0 +1,173 @@
+"""The ground is what renders, and a new source gets the shape that fits it."""
+
+import bpy
+import numpy as np
+import pytest
+
+from nebula_addon import api
+from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.scene.read import bodies
+from support.drawing import states
+from support.scenes import (
+    add_ball,
+    add_box,
+    add_object,
+    add_rough_planet,
+    configure,
+    key,
+    places,
+    ups,
+    worlds,
+)
+from support.solvers import add_sheet
+
+FRAMES = [1, 12, 24]
+
+
+@pytest.fixture
+def hero(scene):
+    scene.frame_end = 24
+    return add_mannequin(scene)
+
+
+def subdivided(planet):
+    modifier = planet.modifiers.new("Smooth", "SUBSURF")
+    return lambda: configure(modifier, levels=modifier.render_levels)
+
+
+def simplified(planet):
+    modifier = planet.modifiers.new("Smooth", "SUBSURF")
+    configure(modifier, levels=0, render_levels=4)
+    configure(bpy.context.scene.render, use_simplify=True, simplify_subdivision_render=2)
+    return lambda: configure(modifier, levels=2, render_levels=2)
+
+
+def render_only(planet):
+    modifier = planet.modifiers.new("Swell", "DISPLACE")
+    modifier.show_viewport = False
+    return lambda: configure(modifier, show_viewport=True)
+
+
+def viewport_only(planet):
+    modifier = planet.modifiers.new("Swell", "DISPLACE")
+    modifier.show_render = False
+    return lambda: planet.modifiers.remove(modifier)
+
+
+@pytest.mark.parametrize("differ", [subdivided, simplified, render_only, viewport_only])
+def test_it_walks_on_the_mesh_that_renders(hero, differ):
+    planet = add_ball(6, (0, 0, -6), subdivisions=1)
+    show_as_rendered = differ(planet)
+    api.walk_on_planet(hero, planet)
+    walked = places(worlds(hero, FRAMES))
+    show_as_rendered()
+    bpy.context.view_layer.update()
+    local = walked[1:] - planet.location  # it starts on a corner, which its path rounds
+    gaps = local - [planet.closest_point_on_mesh(at)[1] for at in local]
+    assert np.abs(gaps).max() < 0.03
+    assert places(worlds(hero, FRAMES)) == pytest.approx(walked, abs=1e-5)
+
+
+def test_the_renders_simplify_outdates_a_bake(scene, hero, planet):
+    subdivided(planet)
+    api.walk_on_planet(hero, planet)
+    api.bake()
+    assert states() == {"Mannequin": "Baked"}
+    configure(scene.render, use_simplify=True, simplify_subdivision_render=0)
+    assert states() == {"Mannequin": "Out of Date"}
+
+
+def collection_instance(slab):
+    prop = add_object("Instance")
+    prop.instance_type, prop.instance_collection = "COLLECTION", bpy.data.collections.new("Asset")
+    prop.instance_collection.objects.link(slab)
+    return prop
+
+
+def node_instance(slab):
+    tree, prop = (
+        bpy.data.node_groups.new("Scatter", "GeometryNodeTree"),
+        add_sheet("Nodes", (0, 0, 0)),
+    )
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    info, end = map(tree.nodes.new, ("GeometryNodeObjectInfo", "NodeGroupOutput"))
+    info.transform_space = "RELATIVE"
+    info.inputs["Object"].default_value, info.inputs["As Instance"].default_value = slab, True
+    tree.links.new(info.outputs["Geometry"], end.inputs[0])
+    prop.modifiers.new("Scatter", "NODES").node_group = tree
+    return prop
+
+
+@pytest.mark.parametrize("instance", [collection_instance, node_instance])
+def test_what_a_prop_instances_is_ground(scene, hero, planet, instance):
+    slab, props = add_box("Slab", (0, 0, 0), (2, 6, 0.4)), bpy.data.collections.new("Props")
+    scene.collection.objects.unlink(slab)
+    props.objects.link(instance(slab))
+    api.walk_on_planet(hero, planet).nebula.walk.ground = props
+    assert places(worlds(hero, FRAMES))[:, 2] == pytest.approx(0.2, abs=0.02)
+    slab.location.z = 0.1
+    assert places(worlds(hero, FRAMES))[:, 2] == pytest.approx(0.3, abs=0.02)
+    key(slab, "location", {1: (0, 0, 0.1), 24: (0, 0, 0.5)})
+    assert places(worlds(hero, [24]))[0, 2] == pytest.approx(0.7, abs=0.02)
+
+
+@pytest.mark.parametrize("is_parented", [False, True])
+@pytest.mark.parametrize("spins", [False, True])
+def test_a_prop_is_sampled_only_if_it_can_move_against_the_planet(
+    hero, planet, monkeypatch, is_parented, spins
+):
+    prop, props, sampled = (
+        add_box("Step", (0, -1, 0), (1, 1, 0.1)),
+        bpy.data.collections.new("P"),
+        [],
+    )
+    props.objects.link(prop)
+    prop.parent = planet if is_parented else None
+    if spins:
+        key(planet, "rotation_euler", {1: (0, 0, 0), 24: (0, 0, 0.1)})
+    api.walk_on_planet(hero, planet).nebula.walk.ground = props
+    sample = bodies.sample_deformation
+    monkeypatch.setattr(bodies, "sample_deformation", lambda *a: sampled.append(a) or sample(*a))
+    api.bake()
+    assert bool(sampled) == (spins and not is_parented)
+
+
+def landscape():
+    bpy.ops.mesh.primitive_grid_add(
+        size=40, x_subdivisions=40, y_subdivisions=40, location=(0, -8, 0)
+    )
+    for vertex in bpy.context.object.data.vertices:
+        vertex.co.z = 0.8 * np.sin(vertex.co.x / 2) * np.cos(vertex.co.y * 0.4)
+    return bpy.context.object
+
+
+def added(operator, **options):
+    return lambda: (operator(**options), bpy.context.object)[1]
+
+
+SHAPES = {
+    "landscape": (landscape, "PLANE"),
+    "slab": (lambda: add_box("Slab", (0, 0, -1), (30, 20, 2)), "PLANE"),
+    "wall": (lambda: add_box("Wall", (0, 0, 0), (30, 2, 20)), "BOX"),
+    "ring": (added(bpy.ops.mesh.primitive_torus_add), "TORUS"),
+    "pipe": (added(bpy.ops.mesh.primitive_cylinder_add, depth=20), "CYLINDER"),
+    "rough ball": (add_rough_planet, "SPHERE"),
+    "cube": (lambda: add_box("Cube", (0, 0, 0), (9, 9, 9)), "SPHERE"),
+    "empty": (add_object, "SPHERE"),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_new_source_gets_the_shape_that_fits_unless_it_was_given_one(name):
+    add, shape = SHAPES[name]
+    gravity = add().nebula.gravity
+    gravity.enabled = True
+    assert gravity.shape == shape
+    configure(gravity, enabled=False, shape="SPHERE")
+    gravity.enabled = True
+    assert gravity.shape == "SPHERE"
+
+
+def test_it_stays_upright_on_a_landscape(hero):
+    api.walk_on_planet(hero, landscape())
+    assert ups(worlds(hero, FRAMES))[:, 2] == pytest.approx(1, abs=1e-4)

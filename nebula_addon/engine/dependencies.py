@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..core.errors import NebulaError
+from ..core.errors import NebulaError, first_few
 from ..kinds import KINDS, kinds_of
 from ..kinds.base import MotionKind, Needs
 from ..scene import links
@@ -33,7 +33,7 @@ def actors_read(reader: SceneReader, actor: Object) -> dict[Object, bool]:
 
 @once_per_look
 def _actors_needed(reader: SceneReader, kind: MotionKind[Any], needs: Needs) -> dict[Object, bool]:
-    later = {other for other in KINDS[KINDS.index(kind) + 1 :] if other.places}
+    later = {other for other in KINDS[KINDS.index(kind) + kind.orders_itself :] if other.places}
     placed = [obj for obj in needs.positions if is_driven(obj) and obj in reader.objects]
     # How a shaped source is turned is known only once all its kinds have acted.
     found = {obj: is_shaped(obj) or not later.isdisjoint(kinds_of(reader, obj)) for obj in placed}
@@ -56,16 +56,18 @@ def in_waves(reader: SceneReader, actors: Iterable[Object]) -> list[list[Object]
             reads[actor] = actors_read(reader, actor) | {actor: False}
             waiting += reads[actor]
     levels = dict.fromkeys(reads, 0)
-    for _ in range(len(reads) + 1):
+    late: list[set[str]] = []
+    for _ in range(2 * len(reads) + 1):
         needed = {a: max(levels[o] + first for o, first in r.items()) for a, r in reads.items()}
-        late = sorted(actor.name for actor in reads if needed[actor] > levels[actor])
-        if not late:
+        late.append({actor.name for actor in reads if needed[actor] > levels[actor]})
+        if not late[-1]:
             waves = defaultdict(list)
             for actor in sorted(reads, key=lambda obj: obj.name_full):
                 waves[levels[actor]].append(actor)
             return [waves[level] for level in sorted(waves)]
         levels = needed
-    names = ", ".join(f'"{name}"' for name in late[:5])
+    # Only a cycle keeps rising for this long, each of its actors in turn.
+    names = first_few([f'"{name}"' for name in sorted(set().union(*late[len(reads) :]))], 5)
     cause = "parents, constraints, orbits, walks, flights, jumps or cameras form a cycle"
     raise NebulaError(f"{names}: {cause}", "break it")
 

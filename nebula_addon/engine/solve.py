@@ -71,9 +71,16 @@ def _solve_wave(wave: Wave) -> tuple[Result, dict[Object, int]]:
     for kind in KINDS:
         if objects := put_off(by_kind[kind], kind):
             batch = kind.read(wave, objects)
-            reader.solved |= reader.with_deformation(partial(kind.solve, batch))
+            for name, motion in reader.with_deformation(partial(kind.solve, batch)).items():
+                reader.solved[name] = _with_notices_of(reader.solved.get(name), motion)
             put_off(objects, kind)
     return reader.solved, waiting
+
+
+def _with_notices_of(earlier: Motion | None, motion: Motion) -> Motion:
+    if not (earlier and earlier.notices):
+        return motion
+    return replace(motion, notices=tuple(dict.fromkeys(earlier.notices + motion.notices)))
 
 
 def check_span(scene: Scene, first: int, last: int) -> None:

@@ -104,7 +104,6 @@ def _read_one(wave: Wave, obj: Object, sampler: Sampler, ground: Object | None) 
         before.carrier if before else None,
         sampler.world(ground) if ground else None,
         frozenset(source.name_full for source in wave.reader.sources_carried_by(obj)),
-        wave.notices(obj),
     )
 
 

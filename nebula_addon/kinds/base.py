@@ -24,7 +24,7 @@ class Needs:
     """What a kind reads for one actor. This gives the order of solving, and what outdates it."""
 
     objects: Reads = field(default_factory=dict)  # solved first; True where the shape counts
-    positions: Sequence[Object] = ()  # only their place counts, so they may be in the same wave
+    positions: Sequence[Object] = ()  # only their place counts, so they may share its wave
     own_shapes: Sequence[Object] = ()  # of its own parts, which move with it
     state: Hashable = None  # any input that is in no object's fingerprint
     last_frame: int | None = None  # of what is planned whole, whatever the range
@@ -57,9 +57,6 @@ class Wave:
             RigidPose(motion.position_world, motion.frame) if motion else self.actor(obj).own_pose
         )
 
-    def notices(self, obj: Object) -> tuple[Problem, ...]:
-        return motion.notices if (motion := self.so_far(obj)) else ()
-
     def motion(self, obj: Object) -> Motion:
         return self.so_far(obj) or (actor := self.actor(obj)).placed(*actor.own_pose)
 
@@ -85,6 +82,7 @@ class MotionKind(ABC, Generic[Batch]):
     excludes: frozenset[str] = frozenset()  # kinds that are an error beside it
     overrides: frozenset[str] = frozenset()  # kinds that do nothing beside it
     places = True  # it changes where the object is, and not only its turn or its pose
+    orders_itself = False  # `solve` places the `positions` that are in its own batch first
     cost = 1  # of one frame, in frames of a plain aligned object
 
     def is_on(self, obj: Object) -> bool:

@@ -46,6 +46,7 @@ class CameraKind(MotionKind[list[_Following]]):
 
     def check(self, reader: SceneReader, obj: Object) -> None:
         target = settings(obj).camera.target
+        checks.check_numbers(obj, "camera")
         checks.check_present(reader, obj, "camera.target", target)
         if obj in links.upstream({target: False}):
             cause = f'"{target.name}" moves with the camera itself'

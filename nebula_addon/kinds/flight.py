@@ -138,7 +138,7 @@ def _check_order(ship: Object, start_frame: int) -> None:
             cause = f"is before the scene's start_frame {start_frame}"
             raise _error(ship, index, "frame_start", cause, "move it later")
         if leg.frame_end < leg.frame_start + _SHORTEST_LEG:
-            cause = f"must be {_SHORTEST_LEG} or more frames after its start"
+            cause = f"must be {_SHORTEST_LEG} or more frames after frame_start"
             raise _error(ship, index, "frame_end", cause, "move it later")
         if before and leg.frame_start < before.frame_end:
             how = "comes before" if leg.frame_end <= before.frame_start else "overlaps"

@@ -27,7 +27,6 @@ class _Thrown(NamedTuple):
     actor: Actor
     jumps: Jumps
     pose: RigidPose  # it keeps this, aligned or in orbit, until it is let go
-    notices: tuple[Problem, ...]
 
 
 class JumpKind(MotionKind[list[_Thrown]]):
@@ -57,15 +56,13 @@ class JumpKind(MotionKind[list[_Thrown]]):
 
     def read(self, wave: Wave, objects: list[Object]) -> list[_Thrown]:
         props = read_jumps(wave, [obj for obj in objects if not is_walker(obj)])
-        return [
-            _Thrown(wave.actor(o), own, wave.pose(o), wave.notices(o)) for o, own in props.items()
-        ]
+        return [_Thrown(wave.actor(o), own, wave.pose(o)) for o, own in props.items()]
 
     def solve(self, batch: list[_Thrown]) -> Result:
         result = {}
-        for actor, jumps, pose, notices in batch:
+        for actor, jumps, pose in batch:
             poses, lost = throw(jumps, pose, actor.timeline.start_index)
-            result[actor.name] = actor.placed(*poses, notices=notices + never_lands(actor, lost))
+            result[actor.name] = actor.placed(*poses, notices=never_lands(actor, lost))
         return result
 
 

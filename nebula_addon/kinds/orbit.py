@@ -28,7 +28,7 @@ class _Orbiters(NamedTuple):
 
 
 class OrbitKind(MotionKind[_Orbiters]):
-    name, verb = "orbit", "orbits"
+    name, verb, orders_itself = "orbit", "orbits", True
 
     def needs(self, reader: SceneReader, obj: Object) -> Needs:
         return Needs(positions=[center] if (center := settings(obj).orbit.center) else [])

@@ -59,7 +59,7 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
                 raise setting_error(obj.name, setting, "is the walker itself", "choose another")
             checks.check_not_simulated(reader, obj, guide)
         if not walk.detect_cycle and walk.cycle_end < walk.cycle_start + 2:
-            cause = "must be 2 or more frames after its start"
+            cause = "must be 2 or more frames after cycle_start"
             raise setting_error(obj.name, "walk.cycle_end", cause)
 
     def read(self, wave: Wave, objects: list[Object]) -> list[tuple[Actor, Walker]]:

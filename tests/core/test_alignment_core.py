@@ -32,7 +32,7 @@ def run(own_world, source_world, *, up="Z", forward="NEG_Y", strength=9.81, fps=
     axes = Axes(AXES[up], AXES[forward])
     timeline = Timeline(1, FRAMES, 1, fps)
     actor = Actor("Ship", timeline, each_frame(own_world, 4, 4), Mount(np.eye(4)), axes)
-    ship = Aligning(actor, alignment, actor.own_pose, None, None, frozenset(), ())
+    ship = Aligning(actor, alignment, actor.own_pose, None, None, frozenset())
     source = Source("Planet", each_frame(source_world, 4, 4), each_frame(strength), radius=1.0)
     return align_each([ship], [source], "STRONGEST", step_together)["Ship"].world
 

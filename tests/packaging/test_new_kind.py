@@ -8,35 +8,39 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 IMPORTS = {
-    "scene/properties/__init__.py": "from .motions.bob import NebulaBob",
-    "kinds/__init__.py": "from . import bob",
+    "scene/properties/__init__.py": "from .motions.hover import NebulaHover",
+    "kinds/__init__.py": "from . import hover",
 }
 TRIAL = """
 import bpy, numpy as np, pytest, nebula_addon
 from nebula_addon import api
 from nebula_addon.cli.console import leave_after
 from support.drawing import draw, states
-from support.scenes import add_aligned, add_source, places, worlds
+from support.scenes import add_aligned, add_orbiter, add_source, configure, key, places, ups, worlds
 
 def main():
     bpy.ops.wm.read_factory_settings(use_empty=True)
     nebula_addon.register()
     bpy.context.scene.frame_end = 24
     add_source()
-    ship = add_aligned(location=(12, 0, 0))
-    assert {("NebulaBob", "enabled"), ("NebulaBob", "height")} <= draw(ship).settings
-    ship.nebula.bob.enabled = True
-    expected = np.array([[12, 0, 0], [12.5, 0, 0], [11.5, 0, 0]])
+    moon, ship = add_orbiter(location=(12, 0, 0), duration=1), add_aligned()
+    assert {("NebulaHover", "enabled"), ("NebulaHover", "height")} <= draw(ship).settings
+    configure(ship.nebula.hover, enabled=True, target=moon)
+    ship.nebula.align.speed = 100
+    key(ship, "nebula.hover.height", {1: 2, 13: 4})
+    expected = np.array([[12, 0, 2], [-12, 0, 4]])
     for step, state in (lambda: None, "Live"), (api.bake, "Baked"):
         step()
-        assert places(worlds(ship, [1, 7, 19])) == pytest.approx(expected, abs=1e-5)
-        assert states() == {"Ship": state}
-    ship.nebula.bob.height = 1
-    assert states() == {"Ship": "Out of Date"}
+        shown = worlds(ship, [1, 13])
+        assert places(shown) == pytest.approx(expected, abs=1e-4)
+        assert ups(shown) == pytest.approx(expected / np.hypot(12, [[2], [4]]), abs=1e-4)
+        assert states()["Ship"] == state
+    moon.nebula.orbit.duration = 0.5
+    assert states()["Ship"] == "Out of Date"
     api.clear()
-    assert places(worlds(ship, [7]))[0] == pytest.approx([13, 0, 0], abs=1e-5)
-    ship.nebula.walk.enabled = True
-    with pytest.raises(api.NebulaError, match="walk.enabled cannot be on while it bobs"):
+    assert places(worlds(ship, [13]))[0] == pytest.approx([12, 0, 4], abs=1e-4)
+    ship.nebula.orbit.enabled = True
+    with pytest.raises(api.NebulaError, match="orbit.enabled cannot be on while it hovers"):
         api.bake()
     return 0
 

@@ -81,7 +81,10 @@ def _keyed_points(reader: SceneReader, obj: Object) -> tuple[Vectors, Floats, Fl
     key_frames = np.unique([*_location_keys(authored.curves), *in_strips])
     if not len(key_frames):
         raise setting_error(
-            obj.name, _setting(obj, "route"), "is Keys, but the object has no location keys"
+            obj.name,
+            _setting(obj, "route"),
+            "is Keys, but the object has no location keys",
+            "key its location",
         )
     marks = np.arange(len(key_frames)) * float(_POINTS_A_KEY)
     frames = np.interp(np.arange(marks[-1] + 1), marks, key_frames)

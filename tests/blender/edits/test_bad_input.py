@@ -19,6 +19,7 @@ from support.scenes import (
     key,
     snapshot,
 )
+from support.worlds import add_camera_on
 
 
 def walker(**settings):
@@ -193,3 +194,24 @@ def test_doubtful_set_up_gets_a_warning(message):
     DOUBTS[message]()
     (warning,) = api.bake().warnings
     assert message in warning
+
+
+@pytest.mark.parametrize("name", ["half_life", "orbit_speed", "yaw"])
+def test_a_camera_setting_that_is_no_number_is_named(ship, name):
+    setattr(add_camera_on(ship).nebula.camera, name, float("nan"))
+    with pytest.raises(api.NebulaError, match=rf"camera\.{name} is not a number"):
+        api.bake()
+
+
+def test_a_cycle_names_all_that_are_in_it(walker, planet):
+    configure(planet.nebula.orbit, enabled=True, center=walker)
+    with pytest.raises(api.NebulaError, match=r'"Mannequin", "Planet": .* form a cycle'):
+        api.bake()
+
+
+def test_a_later_kind_keeps_the_warnings_of_an_earlier_one():
+    planet = add_source(radius=3)
+    moon = add_orbiter(location=(4, 0, 0), kind="KEPLER", center=planet, velocity=(0, 1, 0))
+    moon.nebula.align.enabled = moon.nebula.channels = True
+    (warning,) = api.bake().warnings
+    assert 'its orbit passes through "Planet"' in warning

@@ -10,7 +10,6 @@ from itertools import repeat
 
 import numpy as np
 
-from ...errors import Problem
 from ...math import rotations
 from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors
 from ...math.lazy import postponed
@@ -53,7 +52,6 @@ class Aligning:
     carrier: Carrier | None
     ground_world: Matrices | None  # of the source that it is parented to
     carried_sources: frozenset[str]  # itself and what it carries do not pull on it
-    notices: tuple[Problem, ...]
 
 
 def align_each(
@@ -75,7 +73,6 @@ def align_each(
         result[one.actor.name] = one.actor.placed(
             one.pose.position,
             rotations.multiply(space, correction.with_held_start(frames[:, index], own, start)),
-            notices=one.notices,
             awaits_first_move=bool(waits[index]) and travel is not None,
             felt=Felt(gravity[:, index], ruler[:, index], names, one.settings.override_active),
         )

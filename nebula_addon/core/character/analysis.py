@@ -12,15 +12,23 @@ from ..math.arrays import Flags, Floats, Vectors, length, unit
 from ..math.local_frame import AXES, FORWARD, UP, Axes, nearest_axis
 from ..math.transforms import invert, moved, turned
 from .clips.clip import Clip, Gait
-from .clips.cycles import ClipBuilder, SampledLoop, close_loop, contacts_of, flat_sole
+from .clips.cycles import (
+    ClipBuilder,
+    SampledLoop,
+    close_loop,
+    contacts_of,
+    flat_sole,
+    without_holds,
+)
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
 from .rig.figure import Figure, sample_figure
-from .rig.limbs import Limb, NoWalkError, find_footing, find_limbs
+from .rig.limbs import Limb, NoWalkError, Twins, find_footing, find_limbs, find_twins
 from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, subtree
 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
+_UNEVEN = 0.03  # treading that is this uneven may be no treading at all
 _DEEP_BEND = np.radians(115)
 # A knee may turn this many times as fast as in the clip, or as this many radians a stride.
 _KNEE_HASTE, _SLOWEST_KNEE = 1.65, 2.0
@@ -38,6 +46,7 @@ class AnalysisInput:
     also_animated: Flags  # by other clips, which the walk must hide
     run: SourceClip | None = None
     idle: SourceClip | None = None
+    trust_up: bool = False
     trust_forward: bool = False
     feet: Sequence[int] = ()
     cycle: tuple[float, float] | None = None
@@ -52,13 +61,19 @@ class _Reading(NamedTuple):
 
 
 def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
-    def sampled(clip: SourceClip | None, cycle: tuple[float, float] | None = None) -> SampledLoop:
-        channels, frames = close_loop(evaluator, clip, cycle)
+    def sampled(
+        clip: SourceClip | None, cycle: tuple[float, float] | None = None, steady: bool = True
+    ) -> SampledLoop:
+        channels, frames = close_loop(evaluator, clip, cycle, steady)
         figure = sample_figure(evaluator, channels, given.shape)
         return SampledLoop(channels, frames, figure, np.eye(4))
 
     skeleton = evaluator.skeleton
     loop, limbs, problem = _best_reading(skeleton, sampled(given.walk, given.cycle), given)
+    if not limbs and given.walk and without_holds(evaluator, given.walk):
+        # What is no walk plays as it was made.
+        as_made = sampled(given.walk, given.cycle, steady=False)
+        loop, limbs, problem = _best_reading(skeleton, as_made, given)
     figure, height = loop.figure, loop.figure.height or 1.0
     clips = [clip for clip in (given.walk, given.run, given.idle) if clip]
     animated = np.any([given.also_animated, *(clip.animates for clip in clips)], axis=0)
@@ -83,7 +98,9 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         cycles = [replace(idle, root_motion=np.outer(height * _USUAL_PACE * seconds, FORWARD))]
     else:
         cycles = [builder.moving(loop)]
-        standing = given.idle and sampled(given.idle).moved_by(loop.placing).on_floor(limbs)
+        standing = given.idle and sampled(given.idle, steady=False).moved_by(loop.placing).on_floor(
+            limbs
+        )
         idle = builder.still(standing) if standing else builder.standing(cycles[0])
     if limbs and given.run:
         try:
@@ -115,17 +132,23 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
 def _best_reading(skeleton: Skeleton, raw: SampledLoop, given: AnalysisInput) -> _Reading:
     """Stand the figure each way that may be up, and keep the one that treads most evenly."""
     holder = raw.figure.poses[0, HOLDER]
-    readings = []
-    for hint in given.ups:
+
+    def stood(hint: Vectors) -> _Reading:
         up, forward = unit(turned(holder, hint)), unit(turned(holder, given.forward))
         if given.walk and given.walk.animates[HOLDER]:
             # The holder sways with the hips, so its own axes are only near the clip's.
             up = AXES[nearest_axis(up)]
-        readings.append(_reading(skeleton, raw.turned_to(up, forward), given))
-    walking = [reading for reading in readings if reading.limbs]
-    if not walking:
+        return _reading(skeleton, raw.turned_to(up, forward), given)
+
+    readings = list(map(stood, given.ups))
+    if not (walking := [reading for reading in readings if reading.limbs]):
         return readings[0]
-    return min(walking, key=lambda b: _unevenness(b) * (1.0 if b is walking[0] else 1.5))
+    best = min(walking, key=lambda b: _unevenness(b) * (1.0 if b is walking[0] else 1.5))
+    if given.trust_up or _unevenness(best) < _UNEVEN:
+        return best
+    # A capture that was imported lying down seems to paddle along on its hands.
+    rivals = [reading for reading in map(stood, AXES.values()) if reading.limbs]
+    return min([best, *rivals], key=lambda b: _unevenness(b) * (1.0 if b is best else 4.0))
 
 
 def _reading(skeleton: Skeleton, sampled: SampledLoop, given: AnalysisInput) -> _Reading:
@@ -136,15 +159,29 @@ def _reading(skeleton: Skeleton, sampled: SampledLoop, given: AnalysisInput) -> 
     feet = list(given.feet)
     carriers = subtree(skeleton.parents, feet)
     chosen = [int(node) for node in np.unique(sampled.figure.owners) if carriers[node]]
+    # The lowest thing may be a tail or a sword, and the longest step may hide a short one.
+    pairings = [None] if feet else [None, find_twins(skeleton, sampled.figure)]
+    found = [_tried(skeleton, sampled, given, chosen, twins) for twins in pairings]
+    return max(found, key=lambda reading: len(reading.limbs))
+
+
+def _tried(
+    skeleton: Skeleton,
+    sampled: SampledLoop,
+    given: AnalysisInput,
+    chosen: list[int],
+    twins: Twins | None,
+) -> _Reading:
+    """The reading that takes the feet from the chosen nodes, from the twins, or else from any."""
     try:
-        treading, forward = find_footing(sampled.figure, chosen)
+        treading, forward = find_footing(sampled.figure, chosen, twins)
         faced = sampled if given.trust_forward else sampled.turned_to(UP, forward)
-        limbs = find_limbs(skeleton, faced.figure, treading, feet)
+        limbs = find_limbs(skeleton, faced.figure, treading, list(given.feet), twins)
         faced = faced if given.trust_forward else faced.facing_its_travel(limbs)
         _check_walks(faced.figure, limbs)
     except NoWalkError as error:
-        problem = f'the clip "{given.walk.name}" is no walk: {error}'
-        return _Reading(sampled.on_floor([]), [], problem)
+        name = given.walk.name if given.walk else ""
+        return _Reading(sampled.on_floor([]), [], f'the clip "{name}" is no walk: {error}')
     return _Reading(faced.on_floor(limbs), limbs)
 
 

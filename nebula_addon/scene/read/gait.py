@@ -123,6 +123,7 @@ def analysis_input(
         also_animated=np.array(evaluator.layered),
         run=run,
         idle=idle,
+        trust_up=own.is_property_set("up_axis"),
         trust_forward=not walk.detect_facing,
         feet=[skeleton.names.index(name, 1) for name in feet],
         cycle=cycle,
@@ -155,6 +156,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
         tuple(map(prints.block, clips)),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
+        own.is_property_set("up_axis"),
         (own.forward_axis, walk.detect_facing, walk.detect_cycle, walk.cycle_start, walk.cycle_end),
         reader.fps,
     )

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ...core.character.analysis import analyse
 from ...core.character.clips.clip import Gait
 from ...core.math.arrays import Matrices, Vectors, unit
-from ...core.math.local_frame import AXES, FORWARD, nearest_axis
+from ...core.math.local_frame import AXES, FORWARD, UP, nearest_axis
 from ...core.math.transforms import invert, origin, turned
 from ...engine import events
 from ...engine.cache import cache_of
@@ -140,7 +140,23 @@ def _best_clip(
             if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
                 return action, gait
             found.append((action, gait))
-    return max(found, key=lambda option: _walk_likeness(option[1]))
+        action, gait = max(found, key=lambda option: _walk_likeness(option[1]))
+        if gait.rig.legs or given.trust_up:
+            return action, gait
+        up, forward = _as_it_stands(given.forward, world, planet_world)
+        clip = clip_of(holder, evaluator, "action", action)
+        standing = replace(given, walk=clip, run=None, idle=None, ups=[up], forward=forward)
+        return action, analyse(evaluator, standing)
+
+
+def _as_it_stands(
+    forward: Vectors, world: Matrices, planet_world: Matrices
+) -> tuple[Vectors, Vectors]:
+    """The up and forward of what has no walk to tell them: as it was stood or imported."""
+    to_own = invert(world)
+    outward = unit(turned(to_own, origin(world) - origin(planet_world)))
+    up = UP if UP @ outward > 0.9 else AXES[nearest_axis(turned(to_own, UP))]
+    return up, forward if abs(up @ forward) < 0.5 else AXES[nearest_axis(turned(to_own, FORWARD))]
 
 
 def _likeliest_first(holder: Object, options: list[Action]) -> list[Action]:

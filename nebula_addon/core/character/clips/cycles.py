@@ -1,6 +1,8 @@
 """Cut a cycle out of an action and make a Clip of it: in place, on the floor, its feet cleaned."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +32,12 @@ from .clip import Clip
 
 _MOST_SEARCH_SAMPLES = 600
 _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 240
+_SHORTEST_PAUSE = 3  # frames
 _SAME_DIRECTION = np.cos(np.radians(4))
 _LEAST_CONTACT = 0.06  # of the loop
 _MOST_DRIFT = 0.4  # leg lengths that locking may move a foot by
+
+_Player = Callable[[Floats], Transforms]
 
 
 @dataclass(frozen=True)
@@ -67,28 +72,74 @@ class SampledLoop:
 
 
 def close_loop(
-    evaluator: RigEvaluator, clip: SourceClip | None, cycle: tuple[float, float] | None
+    evaluator: RigEvaluator,
+    clip: SourceClip | None,
+    cycle: tuple[float, float] | None,
+    steady: bool,
 ) -> tuple[Transforms, tuple[float, float]]:
-    """The channels round a loop, and its frames. With no `cycle` the best one is found."""
+    """The channels round a loop, and its frames. With no `cycle` the best one is found.
+
+    With `steady`, poses that the clip holds are smoothed out.
+    """
     if clip is None or clip.last - clip.first < 1:
         first = clip.first if clip else 0.0
         return evaluator.play(clip, np.full(2, first)), (first, first + 1)
-    first, last = cycle or _best_cycle(evaluator, clip)
+    clip, play = (steady and without_holds(evaluator, clip)) or (
+        clip,
+        partial(evaluator.play, clip),
+    )
+    first, last = cycle or _best_cycle(evaluator, clip, play)
     period = last - first
     # A whole number of samples a frame, so that they fall on the clip's keys.
     count = round(period) * int(np.ceil(_FEWEST_SAMPLES / period))
     frames = np.linspace(first, last, min(max(count, _FEWEST_SAMPLES), _MOST_SAMPLES) + 1)
     end = last if cycle else min(last, clip.last)
-    channels = evaluator.play(clip, np.minimum(frames, end))
+    channels = play(np.minimum(frames, end))
     if last > end:
         channels = _run_on(channels, frames, end)
     return _spread_seam(channels), (first, last)
 
 
-def _best_cycle(evaluator: RigEvaluator, clip: SourceClip) -> tuple[float, float]:
+def without_holds(evaluator: RigEvaluator, clip: SourceClip) -> tuple[SourceClip, _Player] | None:
+    """A clip without a pause at either end, and a player that does not step; None if it is so.
+
+    A foot that is held for a frame, as on twos, cannot stay still on ground that moves steadily.
+    """
+    plain = partial(evaluator.play, clip)
+    if not 4 < clip.last - clip.first < _MOST_SEARCH_SAMPLES / 2:
+        return None
+    frames = np.arange(clip.first, clip.last + 0.25, 0.5)
+    channels = plain(frames)
+    changes = (np.abs(np.diff(v, axis=0)) > 1e-6 * np.abs(v).max() for v in channels)
+    moves = np.any([each.any(axis=(1, 2)) for each in changes], axis=0)
+    if len(rows := np.flatnonzero(moves)) < 4:
+        return None
+    if moves[rows[0] : rows[-1] + 1].mean() > 0.6:
+        first = frames[rows[0]] if rows[0] >= 2 * _SHORTEST_PAUSE else clip.first
+        last = (
+            frames[rows[-1] + 1] if len(moves) - 1 - rows[-1] >= 2 * _SHORTEST_PAUSE else clip.last
+        )
+        is_cut = (first, last) != (clip.first, clip.last)
+        return (replace(clip, first=float(first), last=float(last)), plain) if is_cut else None
+    # Each pose is taken where it is first shown whole.
+    poses = np.append(0, rows[~np.append(moves, False)[rows + 1]] + 1)
+    if len(poses) < 4 or np.diff(frames[poses]).max() > _SHORTEST_PAUSE + 1:
+        return None
+    times = frames[poses]
+    times[0] = times[1] - np.median(np.diff(times[1:]))
+
+    def smooth(at: Floats) -> Transforms:
+        between = np.interp(at, times, np.arange(len(times)))
+        location, rotation, scale = (sample(values[poses], between) for values in channels)
+        return Transforms(location, unit(rotation), scale)
+
+    return replace(clip, first=float(times[0]), last=float(times[-1])), smooth
+
+
+def _best_cycle(evaluator: RigEvaluator, clip: SourceClip, play: _Player) -> tuple[float, float]:
     span = clip.last - clip.first
     frames = np.linspace(clip.first, clip.last, min(2 * round(span), _MOST_SEARCH_SAMPLES) + 1)
-    channels = evaluator.play(clip, frames)
+    channels = play(frames)
     shape = _describe(
         holder_motion(channels)[:, None] @ evaluator.pose(channels), evaluator.skeleton
     )

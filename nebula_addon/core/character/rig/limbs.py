@@ -23,6 +23,9 @@ _TILTS = np.array([[0, 0, 1], [0.3, 0, 1], [-0.3, 0, 1], [0, -0.3, 1], [0, 0.3, 
 _STRAIGHT = np.radians(4)
 
 
+Twins = dict[int, list[int]]
+
+
 class NoWalkError(Exception):
     """Why a clip cannot be walked with. It ends up as a notice, not as a failure."""
 
@@ -35,9 +38,32 @@ class Sole(NamedTuple):
         return figure.cloud(self.rows) - self.padding[:, None] * UP
 
 
-def find_footing(figure: Figure, chosen: list[int] | None = None) -> tuple[list[int], Vectors]:
-    """The nodes that tread, lowest first, and the way that a figure standing along +Z faces."""
-    nodes = np.array(chosen) if chosen else np.unique(figure.owners)
+def find_twins(skeleton: Skeleton, figure: Figure) -> Twins:
+    """The nodes that could be each node's mirror image. A tail or a sword has none."""
+    nodes, cloud = np.unique(figure.owners), figure.cloud()[0]
+    lines = [ancestry(skeleton.parents, int(node)) for node in nodes]
+    depth = np.array(list(map(len, lines)))
+    own = (cloud[figure.owners == node] for node in nodes)
+    sizes = np.array(
+        [np.linalg.svd(p - p.mean(axis=0), compute_uv=False)[0] / len(p) ** 0.5 for p in own]
+    )
+    levels = np.array([figure.lowest([node]).mean() for node in nodes]) / figure.height
+    is_alike = np.abs(sizes - sizes[:, None]) <= 0.2 * np.maximum(sizes, sizes[:, None])
+    is_alike &= (depth == depth[:, None]) & (np.abs(levels - levels[:, None]) < _NEAR_FLOOR)
+    np.fill_diagonal(is_alike, False)
+    return {
+        int(n): nodes[row].tolist() for n, row in zip(nodes, is_alike, strict=True) if row.any()
+    }
+
+
+def find_footing(
+    figure: Figure, chosen: list[int] | None = None, twins: Twins | None = None
+) -> tuple[list[int], Vectors]:
+    """The nodes that tread, lowest first, and the way that a figure standing along +Z faces.
+
+    With `twins`, only those can tread, and they may take far shorter steps than the longest.
+    """
+    nodes = np.array(chosen or list(twins or ()) or np.unique(figure.owners))
     lows = np.stack([figure.lowest([node]) for node in nodes], axis=1)
     centres = np.stack([figure.middle(figure.carried_by([n])) for n in nodes], axis=1)
     sway = (centres - centres.mean(axis=0))[..., :2]
@@ -52,7 +78,7 @@ def find_footing(figure: Figure, chosen: list[int] | None = None) -> tuple[list[
     steps = np.ptp(along, axis=0) * near
     if steps.max() < _SHORTEST_STEP * figure.height:
         raise NoWalkError("nothing near the ground steps back and forth")
-    treads = (steps > 0.35 * steps.max()) | bool(chosen)
+    treads = (steps > (0.2 if twins else 0.35) * steps.max()) | bool(chosen)
     sign = _forward_sign(along[:, treads], lows[:, treads], figure.height)
     forward = np.append(axis, 0.0)
     forward *= sign or (1.0 if forward @ FORWARD >= 0 else -1.0)
@@ -123,13 +149,16 @@ class Limb:
 
 
 def find_limbs(
-    skeleton: Skeleton, figure: Figure, treading: list[int], feet: list[int] | None = None
+    skeleton: Skeleton,
+    figure: Figure,
+    treading: list[int],
+    feet: list[int] | None = None,
+    twins: Twins | None = None,
 ) -> list[Limb]:
     """The legs of a figure in character space. `feet` are the user's choice of ankles."""
-    stride = _excursion(figure.cloud(figure.carried_by(treading))).max()
-    parents = _physical_parents(skeleton, figure, treading, stride)
+    parents = _physical_parents(skeleton, figure, treading)
     groups = _group_by_leg(parents, figure, treading)
-    groups = groups if feet else _bearing_weight(figure, groups)
+    groups = groups if feet else _bearing_weight(figure, groups, twins or {})
     if len(groups) < 2:
         raise NoWalkError("fewer than two feet touch the ground")
     trunk = {
@@ -146,16 +175,17 @@ def _excursion(positions: Vectors) -> Floats:
     return np.ptp(positions[..., 1], axis=0)
 
 
-def _physical_parents(
-    skeleton: Skeleton, figure: Figure, treading: list[int], stride: float
-) -> Indices:
+def _physical_parents(skeleton: Skeleton, figure: Figure, treading: list[int]) -> Indices:
     """The hierarchy as it moves: a free foot hangs from the shin that it keeps up with."""
     parents, heads = skeleton.parents.copy(), figure.heads
-    swings = _excursion(heads) > 0.4 * stride
+    stride = _excursion(figure.cloud(figure.carried_by(treading))).max()
     bodies = np.unique(figure.owners)
     to_body = invert(figure.poses[:, bodies])
     level = heads[..., 2].mean(axis=0)
     for node in treading:
+        # A front foot may step half as far as a hind one.
+        own = _excursion(figure.cloud(figure.carried_by([node]))).max()
+        swings = _excursion(heads) > min(0.4 * stride, 0.7 * own)
         while node != HOLDER:
             in_parent = moved(invert(figure.poses[:, parents[node]]), heads[:, node])
             if swings[node] and _wander(in_parent, figure.poses[0, parents[node]]) > 0.08 * stride:
@@ -199,12 +229,16 @@ def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list
     return groups
 
 
-def _bearing_weight(figure: Figure, groups: list[list[int]]) -> list[list[int]]:
-    """A foot stays on the floor for a while. A low hand or a hem only brushes it."""
+def _bearing_weight(figure: Figure, groups: list[list[int]], twins: Twins) -> list[list[int]]:
+    """A foot or its twin stays on the floor for a while. A low hand or a hem only brushes it."""
     lows = np.array([figure.lowest(group) for group in groups])
     floor = np.percentile(lows.min(axis=0), 30)
     down = np.mean(lows < floor + _ON_FLOOR * figure.height, axis=1)
-    return [group for group, share in zip(groups, down, strict=True) if share > 0.45 * down.max()]
+    bearing = [
+        group for group, share in zip(groups, down, strict=True) if share > 0.45 * down.max()
+    ]
+    mirrored = {twin for group in bearing for twin in twins.get(group[0], ())}
+    return [group for group in groups if group in bearing or group[0] in mirrored]
 
 
 def _without_arms(figure: Figure, limbs: list[Limb]) -> list[Limb]:
@@ -297,12 +331,29 @@ def _ankle(
         points = figure.cloud(np.flatnonzero(subtree(parents, [path[index]])[figure.owners]))
         if not points.size:
             break
+        if _is_shank(figure, path[index:], span):
+            continue
         height = figure.heads[:, path[index], 2].min() - floor
         flattest = points[np.argmin(points[..., 2].mean(axis=1))]
         sole = flattest[flattest[:, 2] < flattest[:, 2].min() + 0.05 * span]
         if height < 0.25 * span or (index > 1 and length(np.ptp(sole, axis=0)) > 0.7 * height):
             return path[index]
     return None
+
+
+def _is_shank(figure: Figure, path: list[int], span: float) -> bool:
+    """Whether a path's first link stands steeply on the rest, as that under a dog's hock does."""
+    if not len(figure.carried_by(path[1:] or np.zeros(0, np.intp))):
+        return False
+    own, below = figure.heads[:, path[:2], 2].T
+    is_down = below <= np.median(below)
+    drop = np.median((own - below)[is_down]) / span
+    has_skin = len(figure.carried_by(path[:1]))
+    clear = (
+        np.median((figure.lowest(path[:1]) - figure.lowest(path[1:]))[is_down]) if has_skin else 0
+    )
+    # A big boot drops far to its toes too, but it has a heel on the ground.
+    return bool(drop > (0.15 if clear > 0.05 * span and figure.has_skin else 0.23))
 
 
 def _tip(figure: Figure, points: Indices, end: int) -> Vectors:

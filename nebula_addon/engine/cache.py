@@ -16,7 +16,7 @@ from ..scene.changes.fingerprints import Cache
 from ..scene.reader import SceneReader
 from ..scene.timing import animation_range
 from .dependencies import inputs_of
-from .solve import can_window, covers, last_covered, solve
+from .solve import can_window, covers, last_covered, solve, without_gc
 
 # After an edit only this much more is solved, so that dragging stays quick.
 _FRAMES_AHEAD = 12
@@ -47,6 +47,7 @@ class MotionCache:
         entry = self._entries.get(obj.name_full)
         return entry.outcome if entry else None
 
+    @without_gc()
     def at(
         self,
         reader: SceneReader,

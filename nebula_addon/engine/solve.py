@@ -1,7 +1,9 @@
 """Solve actors wave by wave, and within a wave kind by kind."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -21,6 +23,19 @@ _SPARE_FRAMES = 8
 _MOST_FRAMES = 1_000_000
 
 
+@contextmanager
+def without_gc() -> Iterator[None]:
+    """Many actors make many small objects, which would set off a search of all Python's memory."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@without_gc()
 def solve(
     reader: SceneReader,
     actors: Iterable[Object],

@@ -23,7 +23,15 @@ from .clips.cycles import (
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
 from .rig.figure import Figure, sample_figure
-from .rig.limbs import Limb, NoWalkError, Twins, find_footing, find_limbs, find_twins
+from .rig.limbs import (
+    Limb,
+    NoWalkError,
+    Twins,
+    find_footing,
+    find_limbs,
+    find_twins,
+    only_legs_come_low,
+)
 from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, subtree
 
 # A character with no stride to measure goes this many of its heights a second.
@@ -159,10 +167,12 @@ def _reading(skeleton: Skeleton, sampled: SampledLoop, given: AnalysisInput) -> 
     feet = list(given.feet)
     carriers = subtree(skeleton.parents, feet)
     chosen = [int(node) for node in np.unique(sampled.figure.owners) if carriers[node]]
+    plain = _tried(skeleton, sampled, given, chosen, None)
+    if feet or only_legs_come_low(skeleton, plain.sampled.figure, plain.limbs):
+        return plain
     # The lowest thing may be a tail or a sword, and the longest step may hide a short one.
-    pairings = [None] if feet else [None, find_twins(skeleton, sampled.figure)]
-    found = [_tried(skeleton, sampled, given, chosen, twins) for twins in pairings]
-    return max(found, key=lambda reading: len(reading.limbs))
+    paired = _tried(skeleton, sampled, given, chosen, find_twins(skeleton, sampled.figure))
+    return paired if len(paired.limbs) > len(plain.limbs) else plain
 
 
 def _tried(

@@ -17,7 +17,7 @@ from ...core.math.arrays import Floats
 from ...core.motion import Result
 from ...core.quality import Quality
 from ...engine import events, origin_shift
-from ...engine.solve import check_span, solve
+from ...engine.solve import check_span, solve, without_gc
 from ...kinds import kinds_of
 from ...scene import checks, links
 from ...scene.animation.curves import Keyed
@@ -117,7 +117,7 @@ def baking(
             own = {actor.name_full for actor in chunk}
             carriers = {name: motion for name, motion in result.items() if name not in own}
             del result
-        with events.paused():
+        with events.paused(), without_gc():
             for obj, motion in origin_shift.shifted_objects(reader, first, last).items():
                 notices += _draft(drafts, reducer, reader, [obj], {obj.name_full: motion}, frames)
             notices += unbake_all(stale, drafts.actions)
@@ -158,6 +158,7 @@ def _chunks(reader: SceneReader, actors: list[Object], frame_count: int) -> Iter
         yield chunk
 
 
+@without_gc()
 def _draft(
     drafts: Drafts,
     reducer: KeyReducer,

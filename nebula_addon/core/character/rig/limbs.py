@@ -171,6 +171,14 @@ def find_limbs(
     return sorted(limbs, key=lambda limb: limb.end)
 
 
+def only_legs_come_low(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> bool:
+    """Whether these legs are all that comes near the floor, so that no other can be hidden."""
+    tops = [node for limb in limbs for node in (limb.hip, *limb.detached)]
+    lows = figure.levels.min(axis=0)
+    near = figure.owners[lows < lows.min() + 2 * _NEAR_FLOOR * figure.height]
+    return bool(limbs) and bool(subtree(skeleton.parents, tops)[near].all())
+
+
 def _excursion(positions: Vectors) -> Floats:
     return np.ptp(positions[..., 1], axis=0)
 

@@ -31,11 +31,11 @@ class Quality:
     turn: Measure  # the fastest turn, in radians a second
     lag: Measure | None = None  # seconds spent over a degree away from upright
     slide: Measure | None = None  # of planted feet, in percent of the distance walked
-    sink: Measure | None = None  # of the deepest foot, in percent of the body's height
+    sink: Measure | None = None  # of the deepest foot, found or not, in percent of its height
 
 
 class SoleSamples(NamedTuple):
-    """The underside of one foot on ground that is held still, in body heights."""
+    """The underside of a foot or another low part, on ground held still, in body heights."""
 
     points: Vectors  # (frames, points, 3)
     clearance: Floats  # (frames, points)
@@ -62,39 +62,47 @@ def _measures(values: Floats, badness: Floats, first: int) -> list[Measure]:
     return [Measure(*pair) for pair in zip(values.tolist(), frames.tolist(), strict=True)]
 
 
-def sink(soles: list[SoleSamples], first: int) -> Measure:
-    depth = np.maximum(-np.min([sole.clearance.min(axis=1) for sole in soles], axis=0), 0)
+def sink(part: SoleSamples, first: int) -> Measure:
+    depth = np.maximum(-part.clearance.min(axis=1), 0)
     return Measure(100 * float(depth.max()), first + int(np.argmax(depth)))
 
 
-def slide(soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps: float) -> Measure:
-    """Measure foot slide, with contacts found from the feet and not from where they were meant."""
+def slide_and_hover(
+    soles: list[SoleSamples], body: Vectors, up: Vectors, first: int, fps: float
+) -> tuple[Measure, Measure]:
+    """Measure the contacts, which are found from the feet and not from where they were meant.
+
+    Hover is the 95th percentile of the worst foot's clearance, in percent of the body's height.
+    """
     if len(body) < 4:
-        return Measure(0.0, first)
+        return Measure(0.0, first), Measure(0.0, first)
     travel = np.diff(body, axis=0)
     pace, way = np.maximum(length(travel), _SLOWEST_PACE / fps), unit(travel)[:, None]
-    slips, walked = np.zeros((len(soles), len(travel))), 0.0
-    for slip, sole in zip(slips, soles, strict=True):
+    slips, gaps = np.zeros((2, len(soles), len(travel)))
+    planted = np.zeros(slips.shape, bool)
+    for foot, sole in enumerate(soles):
         gap = np.maximum(sole.clearance[1:], sole.clearance[:-1])
-        lowest = gap.min(axis=1)
+        gaps[foot] = lowest = gap.min(axis=1)
         bears = gap <= lowest[:, None] + _BEARING
         step = tangent_part(np.diff(sole.points, axis=0), up[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
         onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
-        stillest = np.where(bears, length(step), np.inf).min(axis=1)
-        planted = _planted((lowest < _TOUCHING) & (onward < pace / 2), stillest)
-        slip[planted] = stillest[planted]
-        walked += float(pace[planted].sum())
-    if not walked:
+        slips[foot] = np.where(bears, length(step), np.inf).min(axis=1)
+        planted[foot] = _planted((lowest < _TOUCHING) & (onward < pace / 2), slips[foot])
+    if not planted.any():
         # Feet that never rest on the ground are carried along with the body.
-        return Measure(CARRIED, first)
-    return Measure(100 * float(slips.sum()) / walked, first + 1 + int(np.argmax(slips.max(axis=0))))
+        return Measure(CARRIED, first), Measure(0.0, first)
+    slide = slips[planted].sum() / (pace * planted).sum()
+    hover = max(np.percentile(g[p], 95) for g, p in zip(gaps, planted, strict=True) if p.any())
+    worst = (first + 1 + int(np.argmax((v * planted).max(axis=0))) for v in (slips, gaps))
+    return Measure(100 * float(slide), next(worst)), Measure(100 * float(hover), next(worst))
 
 
 def _planted(down: Flags, slip: Floats) -> Flags:
-    """Trim landing and lifting off each contact. One with nothing else keeps its stiller step."""
+    """Trim landing and lifting off each contact. If most have no more, keep their stiller step."""
     starts, stops = run_edges(down).T
     planted, lasts = down.copy(), stops - 1
     planted[starts] = planted[lasts] = False
-    planted[np.where(slip[starts] <= slip[lasts], starts, lasts)[stops - starts <= 2]] = True
+    if 2 * (is_brief := stops - starts <= 2).sum() > len(starts):
+        planted[np.where(slip[starts] <= slip[lasts], starts, lasts)[is_brief]] = True
     return planted

@@ -24,7 +24,7 @@ from ..scene.read.bodies import Planets
 from ..scene.read.gait import keyed_bones, read_gait
 from ..scene.read.route import read_route
 from ..scene.reader import SceneReader, once_per_look
-from ..scene.rigs.characters import clip_curves, is_stray_skin
+from ..scene.rigs.characters import clip_curves, is_stray_skin, path_constraints
 from ..scene.worlds import ground_pieces
 from .base import MotionKind, Needs, Wave
 from .jump import JUMP, never_lands, read_jumps
@@ -156,6 +156,9 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
 def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
     for mesh in _stray_skins(reader).get(walker, ()):
         yield f'the mesh "{mesh.name}" is not parented to it, and stays behind', "parent it"
+    for constraint in path_constraints(walker):
+        cause = f'the constraint "{constraint.name}" on its root bone adds to its route'
+        yield cause, "turn that off, and give the curve to the Curve route"
     sizes = axis_lengths(motion.world)
     first = sizes[motion.timeline.start_index]
     if np.abs(sizes / first - 1).max() > 0.02:

@@ -5,7 +5,7 @@ import pytest
 
 from nebula_addon.core.errors import NebulaError
 from nebula_addon.core.math.local_frame import UP
-from support.biped import ANKLE, CROUCH, HEIGHT, LINK, RUN, STAND, WALK, gait_of
+from support.biped import ANKLE, CROUCH, HEIGHT, LINK, RUN, STAND, WALK, Action, gait_of
 
 
 def test_the_legs_and_their_measurements_are_found_from_the_motion():
@@ -51,3 +51,26 @@ def test_a_clip_that_takes_no_steps_is_no_walk_and_no_run():
     assert "nothing near the ground steps" in gait.problem
     with pytest.raises(NebulaError, match="is no run"):
         gait_of(run=STAND)
+
+
+def test_a_hop_is_a_gait_but_a_bounce_on_the_spot_is_not():
+    hop = gait_of(replace(WALK, duty=0.5, delay=0))
+    assert (hop.problem, hop.rig.feet) == ("", ["foot.L", "foot.R"])
+    assert hop.walk.stride == pytest.approx(WALK.stride, rel=0.01)
+    assert "do not take turns" in gait_of(replace(WALK, stride=0.3, duty=0.5, delay=0)).problem
+
+
+class Halting(Action):
+    """One foot steps, the body halts, and the other foot closes."""
+
+    def ankle(self, phase):
+        own, other = (np.clip(((phase + 0.15) % 1 - start) / 0.3, 0, 1) for start in (0, 0.5))
+        ahead = np.cos(np.pi * other) - np.cos(np.pi * own)
+        return self.stride * (ahead - 1) / 4, 0.1 * np.sin(np.pi * own)
+
+
+@pytest.mark.parametrize("stride", [0.4, 0.8])
+def test_a_gait_that_halts_between_steps_has_its_true_stride(stride):
+    walk = gait_of(Halting(stride, 40, 0.7)).walk
+    assert (walk.strides, walk.stride) == (1, pytest.approx(stride, rel=0.05))
+    assert walk.contact_shares == pytest.approx([0.7] * 2, abs=0.08)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nebula_addon.core.quality import SoleSamples, slide
+from nebula_addon.core.quality import SoleSamples, slide_and_hover
 
 
 def test_brief_contacts_still_count_beside_a_long_one():
@@ -13,6 +13,6 @@ def test_brief_contacts_still_count_beside_a_long_one():
     clearance = np.where((frame % 5 < 2) | (frame >= running), 0.0, 0.1)
     foot = SoleSamples(np.outer(along, (0, 1, 0))[:, None], clearance[:, None])
 
-    found = slide([foot], body, np.tile((0.0, 0, 1), (len(frame), 1)), 1, 24)
+    found, _ = slide_and_hover([foot], body, np.tile((0.0, 0, 1), (len(frame), 1)), 1, 24)
 
     assert found.value == pytest.approx(100 * 17 * creep / (20 * pace), rel=0.05)

@@ -33,6 +33,7 @@ class Action:
     duty: float
     strides: float = 1
     yaw: float = 0.0
+    delay: float = 0.5  # of the right foot, in strides
 
     def ankle(self, phase):
         """How far it is ahead of the hip, and how high it is lifted."""
@@ -70,7 +71,7 @@ class Biped:
             reads=((),) * count,
             poles=~yes,
             tips=np.zeros((count, 3)),
-            is_armature=True,
+            is_object=PARENTS < 0,
         )
 
     def clip(self, action):
@@ -83,7 +84,7 @@ class Biped:
         action, shape = self._actions[clip.name], (len(frames), len(NAMES), 3)
         location, turns = np.zeros(shape), np.zeros(shape)
         location[:, 1, 2], turns[:, 1, 2] = -CROUCH, action.yaw
-        for foot, delay in zip(FEET, (0, 0.5), strict=True):
+        for foot, delay in zip(FEET, (0, action.delay), strict=True):
             ahead, lift = action.ankle((frames - 1) / action.frames + delay)
             down = 2 * LINK - CROUCH - lift
             swing, bend = np.arctan2(ahead, down), np.arccos(np.hypot(ahead, down) / (2 * LINK))

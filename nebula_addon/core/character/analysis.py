@@ -18,6 +18,7 @@ from .clips.cycles import (
     close_loop,
     contacts_of,
     flat_sole,
+    ground_speed,
     without_holds,
 )
 from .rig.character_rig import CharacterRig, Leg
@@ -30,6 +31,8 @@ from .rig.limbs import (
     find_footing,
     find_limbs,
     find_twins,
+    low_nodes,
+    missed_feet,
     only_legs_come_low,
 )
 from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, subtree
@@ -37,6 +40,7 @@ from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
 _UNEVEN = 0.03  # treading that is this uneven may be no treading at all
+_ALOFT = 0.04  # of its height
 _DEEP_BEND = np.radians(115)
 # A knee may turn this many times as fast as in the clip, or as this many radians a stride.
 _KNEE_HASTE, _SLOWEST_KNEE = 1.65, 2.0
@@ -90,7 +94,8 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         controls = [find_controls(evaluator, bent[i], leg, animated) for i, leg in enumerate(limbs)]
     except NoWalkError as error:
         controls, problem = [[] for _ in limbs], str(error)
-    roots = [] if animated[HOLDER] else find_roots(evaluator, loop.channels_at(0), figure.height)
+    first = loop.channels_at(0)
+    roots = [] if animated[HOLDER] else find_roots(evaluator, first, figure.height, animated)
     keyed = {*roots, *(control.node for own in controls for control in own)}
     ends = keyed | {node for limb in limbs for node in (*limb.chain, limb.end)}
     bearing = frozenset(node for end in ends for node in ancestry(skeleton.parents, end))
@@ -133,6 +138,8 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         leg_length=fmean([limb.length for limb in limbs] or [height / 2]),
         full_step=walk.stride,
         response_frames=walk.stride_frames,
+        low_nodes=tuple(low_nodes(figure)),
+        missed_feet=tuple(missed_feet(skeleton, figure, limbs)),
     )
     return Gait(rig, tuple(cycles), idle, problem)
 
@@ -202,11 +209,20 @@ def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
     lean = figure.middle()[:, :2].mean(axis=0) - stance.mean(axis=0)
     if length(lean) > 0.5 * max(figure.height, float(length(np.ptp(stance, axis=0)))):
         raise NoWalkError("the body is not over its feet")
-    if np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum():
+    together = np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum()
+    if together and not _hops(figure, limbs):
         raise NoWalkError("the feet do not take turns")
     shares = np.mean(contacts, axis=1)
     if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.15:
         raise NoWalkError("the feet do not carry the body between them")
+
+
+def _hops(figure: Figure, limbs: list[Limb]) -> bool:
+    """Whether all its feet leave the floor at once, and come down a good way further on."""
+    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in limbs], axis=(0, 2))
+    aloft = np.mean(lowest > lowest.min() + _ALOFT * figure.height)
+    stride = ground_speed(figure, limbs) * len(lowest)
+    return bool(aloft > 0.15 and stride > 0.4 * fmean(limb.length for limb in limbs))
 
 
 def _unevenness(reading: _Reading) -> float:
@@ -241,7 +257,9 @@ def _leg(figure: Figure, walk: Clip, index: int, limb: Limb, controls: list[Cont
     )
     if any(not control.turns and control.follows == limb.hip for control in controls):
         # Blender's pole loses its hold once the thigh is at right angles to the whole leg.
-        square = np.sqrt(max((full - upper) ** 2 - upper**2, 0))
+        knee = figure.heads[:, (*limb.chain, limb.end)[len(links) // 2]]
+        lower = float(np.median(length(moved(figure.poses[:, limb.end], limb.tip) - knee)))
+        square = np.sqrt(max(lower**2 - upper**2, 0))
         leg = replace(leg, shortest=min(1.15 * square, leg.tightest))
     one_frame = max(round(len(spans) / walk.duration), 1)
     bends = leg.bend_at(spans)

@@ -1,11 +1,14 @@
 """The ground as a walker meets it: in the planet's frame, and in the walker's own units."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Protocol
 
 import numpy as np
 
-from ..math.arrays import Floats, Matrices, Vectors
+from ..math.arrays import Floats, Matrices, Vectors, unit
+from ..math.local_frame import FORWARD, frame_from
+from ..math.rotations import rotate
 from ..math.transforms import moved, turned
 from .shapes import Shape, Sphere
 
@@ -76,6 +79,9 @@ class Joined:
 
 _LONG_RAY, _LAST_STRETCH = 100.0, 1e-4
 _BALL = Sphere(0.0)
+_WAYS_OUT = unit(
+    np.array([way for way in product((-1, 0, 1), (-1, 0, 1), (0, 1)) if any(way)], float)
+)
 
 
 @dataclass(frozen=True)
@@ -119,3 +125,11 @@ class Ground:
     def height_over(self, points: Vectors, up: Vectors, reach: float) -> Floats:
         """How far each point is above ground within `reach` of it; infinity if there is none."""
         return self.cast(points + up * reach, -up, 2 * reach) - reach
+
+    def depth_in(self, points: Vectors, up: Vectors, reach: float) -> Floats:
+        """The shortest way out, sideways or upward, for each of (points, 3) under the ground.
+
+        The nearest face will not do, as that may be the floor under a prop.
+        """
+        ways = rotate(frame_from(up, FORWARD)[:, None], _WAYS_OUT)
+        return self.cast(np.broadcast_to(points[:, None], ways.shape), ways, reach).min(axis=1)

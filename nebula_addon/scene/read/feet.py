@@ -24,7 +24,10 @@ _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
 def read_feet(
     reader: SceneReader, walker: Object, motion: Motion, frames: Floats
 ) -> tuple[list[Vectors], bool]:
-    """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints."""
+    """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints.
+
+    Where they are skin, the other low parts of the body follow the feet.
+    """
     gait = motion.gait
     assert gait is not None
     if not (skin := gait.rig.foot_skin) or not _only_the_walk_moves(reader, walker, gait, skin):
@@ -35,7 +38,7 @@ def read_feet(
         if bone := motion.bones.get(gait.rig.skeleton.names[node]):
             rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
             keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
-    return skin.posed(keyed, motion.world[rows]), True
+    return skin.points(skin.poses(keyed, motion.world[rows])), True
 
 
 def _only_the_walk_moves(reader: SceneReader, walker: Object, gait: Gait, skin: FootSkin) -> bool:
@@ -56,12 +59,12 @@ def feet_in_blender(
 ) -> tuple[list[Vectors], bool]:
     """The feet of any character, as `read_feet` gives them, but at Blender's own pace."""
     character, skeleton = reader.character(walker), gait.rig.skeleton
-    foot_of = {skeleton.names[n]: foot for n, foot in enumerate(gait.rig.foot_of) if foot >= 0}
+    foot_of = {skeleton.names[n]: foot for n, foot in enumerate(gait.rig.part_of) if foot >= 0}
     needs = dict.fromkeys([walker, *character.parts, *character.meshes], True)
     with scratch_scene(reader.scene, needs, reader.solved) as scratch:
         pieces = _cut_to_feet(scratch, walker, character.meshes, foot_of, frames[0])
         owners = np.concatenate([np.zeros(0, np.intp), *pieces.values()])
-        has_skin = len(set(owners.tolist())) == len(gait.rig.legs)
+        has_skin = bool(np.isin(np.arange(len(gait.rig.legs)), owners).all())
         joints = [
             name
             for name, deforms in zip(skeleton.names, skeleton.deforms, strict=True)
@@ -81,8 +84,8 @@ def feet_in_blender(
                     np.array([scratch.evaluated(objects[n]).matrix_world for n in joints])[:, :3, 3]
                 )
     owners = owners if has_skin else np.array([foot_of[name] for name in joints])
-    tracks = np.array(points)
-    return [tracks[:, owners == foot] for foot in range(len(gait.rig.legs))], has_skin
+    tracks, count = np.array(points), (gait.rig.part_of if has_skin else gait.rig.foot_of).max() + 1
+    return [tracks[:, owners == foot] for foot in range(count)], has_skin
 
 
 def _skin(piece: Object) -> Vectors:
@@ -129,12 +132,12 @@ def _outline(
         points = meshes.vertices(mesh)
         chosen = skins.distinct_vertices(points, _MOST_VERTICES)
         weights = skins.read_weights(obj, mesh, chosen, bones)
-    feet = np.array([foot_of.get(name, -1) for name in names])[weights.owners(len(chosen), 0)]
-    rows = np.sort(outermost(points[chosen], feet))
+    feet, owners = np.array([foot_of.get(n, -1) for n in names]), weights.owners(len(chosen), 0)
+    rows = np.sort(outermost(points[chosen], owners, feet))
     own: list[dict[str, float]] = [{} for _ in rows]
     for row, bone, weight in zip(*weights.of(rows), strict=True):
         own[row][names[bone]] = weight
-    return points[chosen[rows]], own, feet[rows]
+    return points[chosen[rows]], own, feet[owners[rows]]
 
 
 def _carrier(walker: Object, obj: Object) -> str:

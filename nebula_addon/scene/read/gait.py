@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, MutableMapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -11,7 +12,7 @@ from bpy.types import Action, Object
 from ...core.character.analysis import AnalysisInput, analyse
 from ...core.character.clips.clip import Gait
 from ...core.character.rig.skeleton import SourceClip
-from ...core.character.rig.skinning import foot_skin_of
+from ...core.character.rig.skinning import foot_skin_of, soft_soles_of
 from ...core.errors import setting_error
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, UP, nearest_axis
@@ -71,13 +72,19 @@ def _analysed(
         if not (gait.rig.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
-        return _with_rig(gait, foot_skin=foot_skin_of(evaluator.verified, gait.rig.foot_of, still))
+        soles, foot_of = [leg.limb.sole.rows for leg in gait.rig.legs], gait.rig.foot_of
+        return _with_rig(
+            gait,
+            foot_skin=foot_skin_of(evaluator.verified, gait.rig.part_of, still),
+            soft_soles=soft_soles_of(evaluator.verified, soles, foot_of, still),
+        )
 
 
 def _names(character: Character, gait: Gait) -> tuple[str, ...]:
-    if gait.rig.skeleton.is_armature:
-        return (character.holder.name, *gait.rig.skeleton.names[1:])
-    return tuple(obj.name_full for obj in (character.holder, *character.parts))
+    """The nodes' names, with the objects' as this copy of the character has them."""
+    skeleton = gait.rig.skeleton
+    bones = compress(skeleton.names, ~skeleton.is_object)
+    return (character.holder.name, *bones, *(part.name_full for part in character.parts))
 
 
 def keyed_bones(holder: Object, gait: Gait) -> set[int]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from bpy.types import Action, FCurve, Object, Scene
 
@@ -24,10 +25,15 @@ class Character:
 
     @property
     def parts(self) -> list[Object]:
-        """The objects that stand in for bones where there is no armature."""
-        if self.holder.type == "ARMATURE":
-            return []
-        return [obj for obj in self.members if obj.type not in {"CAMERA", "LIGHT"}]
+        """The objects that stand in for bones: all of a body with no armature, or IK targets."""
+        holder = self.holder
+        if holder.type != "ARMATURE":
+            return [obj for obj in self.members if obj.type not in {"CAMERA", "LIGHT"}]
+        empties = [obj for obj in self.members if obj.type == "EMPTY" and obj.parent == holder]
+        bones = holder.pose.bones if empties and holder.pose else ()
+        solvers: list[Any] = [c for bone in bones for c in bone.constraints if c.type == "IK"]
+        targets = {target for ik in solvers for target in (ik.target, ik.pole_target)}
+        return [obj for obj in empties if obj in targets and obj.parent_type == "OBJECT"]
 
     @property
     def meshes(self) -> list[Object]:
@@ -73,6 +79,15 @@ def stray_skins(holder: Object, scene: Scene) -> list[Object]:
     return [obj for obj in scene.objects if is_stray_skin(obj) and obj.find_armature() == holder]
 
 
+def path_constraints(holder: Object) -> list[Any]:
+    """The constraints that lead a whole skeleton along a curve, which is the route's job."""
+    roots = [bone for bone in holder.pose.bones if not bone.parent] if holder.pose else []
+    bodies = [root for root in roots if any(b.bone.use_deform for b in root.children_recursive)]
+    return [
+        c for bone in bodies for c in bone.constraints if c.type == "FOLLOW_PATH" and not c.mute
+    ]
+
+
 def clip_curves(character: Character, action: Action) -> ClipCurves:
     """The curves that this clip has for each of the character's objects."""
     holder = character.holder
@@ -81,6 +96,9 @@ def clip_curves(character: Character, action: Action) -> ClipCurves:
         found = {holder: max(options, key=lambda option: _bone_count(holder, option), default={})}
         if not _bone_count(holder, found[holder]):
             return {}
+        for part in character.parts:
+            if share := _target_share(part, action):
+                found[part] = curves.curves_of(*share)
     else:
         found = {obj: curves.curves_of(*share) for obj, share in _shares(character, action).items()}
     return {
@@ -114,6 +132,18 @@ def clip_name(character: Character, action: Action) -> str:
 
 def _bone_count(rig: Object, channels: Iterable[Channel]) -> int:
     return len({paths.split_bone(path)[0] for path, _ in channels} & set(rig.pose.bones.keys()))
+
+
+def _target_share(target: Object, clip: Action) -> tuple[Action, Slot] | None:
+    """An IK target's part in an armature's clip: a slot, or an action that is just as long."""
+    held = [(action, slot) for _, action, slot in _held_actions(target)]
+    slots = [(clip, slot) for slot in curves.slots_of(clip) if slot == f"OB{target.name}"]
+    alike = [share for share in held if abs(_duration(share[0]) - _duration(clip)) < 0.5]
+    return next(iter([*(share for share in held if share[0] == clip), *slots, *alike]), None)
+
+
+def _duration(action: Action) -> float:
+    return action.frame_range[1] - action.frame_range[0]
 
 
 def _shares(character: Character, action: Action) -> dict[Object, tuple[Action, Slot]]:

@@ -21,7 +21,7 @@ from ..animation.curves import Channel
 from ..evaluate import meshes
 from ..evaluate.scratch import ScratchScene, scratch_scene
 from . import skeletons, skins
-from .characters import Character, clip_curves
+from .characters import Character, clip_curves, path_constraints
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
 
@@ -58,18 +58,16 @@ class ScratchRigEvaluator:
         )
         self._rest_other_clips(layered | curves.active_curves(holder).keys())
         self._stand_alone()
-        if holder.type == "ARMATURE":
-            self._bones = skeletons.bones_in_order(holder)
-            self._bone_rows = [holder.pose.bones.find(bone.name) for bone in self._bones]
-            self.skeleton: Skeleton = skeletons.armature_skeleton(character.holder.name, holder)
-        else:
-            self._bones, self._bone_rows = [], []
-            names = [obj.name_full for obj in self._originals]
-            self.skeleton = skeletons.object_skeleton(names, self._objects)
-        self._nodes = {name: node for node, name in enumerate(self.skeleton.names) if node}
+        is_armature, names = holder.type == "ARMATURE", [o.name_full for o in self._originals]
+        self._bones = skeletons.bones_in_order(holder) if is_armature else []
+        self._bone_rows = [holder.pose.bones.find(bone.name) for bone in self._bones]
+        describe = skeletons.armature_skeleton if is_armature else skeletons.object_skeleton
+        self.skeleton: Skeleton = describe([character.holder.name, *names[1:]], self._objects)
+        self._nodes = {bone.name: node for node, bone in enumerate(self._bones, start=1)}
+        self._object_nodes: list[int] = np.flatnonzero(self.skeleton.is_object).tolist()
         self._still = [
             {path: np.array(getattr(owner, path)) for path in paths.TRANSFORM_PATHS}
-            for owner in (*self._objects, *self._bones)
+            for owner in (holder, *self._bones, *self._objects[1:])
         ]
         self.layered: Flags = self._animated({character.holder: layered})
         self.layered[HOLDER] = False
@@ -162,6 +160,8 @@ class ScratchRigEvaluator:
             setattr(holder, path, paths.REST[path.removeprefix("delta_")])
         holder.parent = None
         holder.constraints.clear()
+        for constraint in path_constraints(holder):
+            constraint.mute = True
         if holder.type == "ARMATURE" and holder.data.pose_position == "REST":
             holder.data = self._scratch.owning(holder.data.copy())
             holder.data.pose_position = "POSE"
@@ -171,8 +171,8 @@ class ScratchRigEvaluator:
         if name not in paths.TRANSFORM_PATHS:
             return None, name
         if bone is None:
-            return self._originals.index(obj), name
-        return self._nodes.get(bone) if self._bones else None, name
+            return self._object_nodes[self._originals.index(obj)], name
+        return self._nodes.get(bone), name
 
     def _animated(self, found: Mapping[Object, Any]) -> Flags:
         nodes = [self._node_at(obj, path)[0] for obj, own in found.items() for path, _ in own]
@@ -184,20 +184,21 @@ class ScratchRigEvaluator:
                 mesh.hide_viewport = not shown
 
     def _posed(self, bases: Matrices) -> Matrices:
-        holder, scratch = self._holder, self._scratch
-        if not self._bones:
-            for part, basis in zip(self._objects[1:], bases[1:], strict=True):
-                part.matrix_basis = Matrix(basis.tolist())
-            scratch.go_to(0)
-            return np.array([scratch.evaluated(obj).matrix_world for obj in self._objects])
+        holder, scratch, bones = self._holder, self._scratch, slice(1, len(self._bones) + 1)
+        parts = list(zip(self._objects, self._object_nodes, strict=True))[1:]
+        for part, node in parts:
+            part.matrix_basis = Matrix(bases[node].tolist())
         # Blender's matrices are stored by columns.
         buffer = np.empty((len(self._bones), 4, 4), np.float32)
-        buffer[self._bone_rows] = bases[1:].swapaxes(1, 2)
-        holder.pose.bones.foreach_set("matrix_basis", buffer.ravel())
-        holder.update_tag()
+        if self._bones:
+            buffer[self._bone_rows] = bases[bones].swapaxes(1, 2)
+            holder.pose.bones.foreach_set("matrix_basis", buffer.ravel())
+            holder.update_tag()
         scratch.go_to(0)
-        scratch.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
-        return np.concatenate([np.eye(4)[None], buffer[self._bone_rows].swapaxes(1, 2)])
+        if self._bones:
+            scratch.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
+        placed = (scratch.evaluated(part).matrix_world for part, _ in parts)
+        return np.array([np.eye(4), *buffer[self._bone_rows].swapaxes(1, 2), *placed])
 
     def _points(self, pick: _Pick) -> Vectors:
         evaluated = self._scratch.evaluated(pick.mesh)
@@ -227,7 +228,7 @@ class ScratchRigEvaluator:
     def _carrier(self, copy: Object) -> int:
         for obj in (copy, *links.ancestors(copy)):
             if obj in self._objects:
-                return self._objects.index(obj)
+                return self._object_nodes[self._objects.index(obj)]
             if obj.parent == self._holder and obj.parent_type == "BONE":
                 return self._nodes.get(obj.parent_bone, HOLDER)
         return HOLDER

@@ -27,6 +27,7 @@ class _Node(NamedTuple):
     reads: tuple[int, ...] = ()
     is_pole: bool = False
     tip: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    is_object: bool = True
 
 
 def bones_in_order(rig: Object) -> list[PoseBone]:
@@ -34,11 +35,15 @@ def bones_in_order(rig: Object) -> list[PoseBone]:
     return sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))
 
 
-def armature_skeleton(name: str, rig: Object) -> Skeleton:
+def armature_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
+    """The first object is the armature. The others are its IK targets, which follow the bones."""
+    (name, *target_names), (rig, *targets) = names, objects
     bones = bones_in_order(rig)
-    index = {bone.name: number for number, bone in enumerate(bones, start=1)}
+    keys: list[str | Object] = [*(bone.name for bone in bones), *targets]
+    index = {key: number for number, key in enumerate(keys, start=1)}
     solved = _driven_bones(rig) | {name for bone in bones for name in ik_chain(bone)}
-    poles = {ik.pole_subtarget for bone in bones for ik in _solvers(bone) if ik.type == "IK"}
+    solvers = [ik for bone in bones for ik in _solvers(bone) if ik.type == "IK"]
+    poles = {ik.pole_subtarget or ik.pole_target for ik in solvers}
     any_deform = any(bone.bone.use_deform for bone in bones)
     nodes = [_Node(name, NO_PARENT, rig.rotation_mode, deforms=False)]
     for bone in bones:
@@ -53,13 +58,16 @@ def armature_skeleton(name: str, rig: Object) -> Skeleton:
                 inherits_rotation=rest.use_inherit_rotation,
                 deforms=rest.use_deform or not any_deform,
                 constrained=bone.name in solved or any(not c.mute for c in bone.constraints),
-                reads=tuple(index[name] for name in _targets(bone) if name in index),
+                reads=tuple(index[key] for key in _targets(bone) if key in index),
                 is_pole=bone.name in poles,
                 # Importers make up the tails of bones that are not connected.
                 tip=(0, rest.length * (rest.use_connect and not bone.children), 0),
+                is_object=False,
             )
         )
-    return _skeleton(nodes, is_armature=True)
+    for name, target in zip(target_names, targets, strict=True):
+        nodes.append(_part(name, target, HOLDER)._replace(deforms=False, is_pole=target in poles))
+    return _skeleton(nodes)
 
 
 def object_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
@@ -68,23 +76,25 @@ def object_skeleton(names: list[str], objects: list[Object]) -> Skeleton:
     nodes = [_Node(names[0], NO_PARENT, objects[0].rotation_mode)]
     for name, obj in zip(names[1:], objects[1:], strict=True):
         reads = [link.target for link in links.links_of(obj, False) if link.name != "parent"]
-        nodes.append(
-            _Node(
-                name,
-                next(index[above] for above in links.ancestors(obj) if above in index),
-                obj.rotation_mode,
-                location_axes=np.array(obj.matrix_parent_inverse)[:3, :3],
-                constrained=any(not constraint.mute for constraint in obj.constraints),
-                reads=tuple(index[target] for target in reads if target in index),
-            )
-        )
-    return _skeleton(nodes, is_armature=False)
+        parent = next(index[above] for above in links.ancestors(obj) if above in index)
+        nodes.append(_part(name, obj, parent, tuple(index[o] for o in reads if o in index)))
+    return _skeleton(nodes)
 
 
-def _skeleton(nodes: list[_Node], is_armature: bool) -> Skeleton:
+def _part(name: str, obj: Object, parent: int, reads: tuple[int, ...] = ()) -> _Node:
+    return _Node(
+        name,
+        parent,
+        obj.rotation_mode,
+        location_axes=np.array(obj.matrix_parent_inverse)[:3, :3],
+        constrained=any(not constraint.mute for constraint in obj.constraints),
+        reads=reads,
+    )
+
+
+def _skeleton(nodes: list[_Node]) -> Skeleton:
     columns = zip(_Node._fields, zip(*nodes, strict=True), strict=True)
     fields: list[Any] = [c if name in _KEPT_AS_TUPLES else np.array(c) for name, c in columns]
-    fields.append(is_armature)
     return Skeleton(*fields)
 
 
@@ -106,8 +116,9 @@ def ik_chain(bone: PoseBone) -> list[str]:
     return names
 
 
-def _targets(bone: PoseBone) -> list[str]:
-    """The bones that its constraints read, and those of an IK solver that ends below it."""
+def _targets(bone: PoseBone) -> list[Any]:
+    """The bones, by name, and the objects that its constraints and a child's IK solver read."""
     solvers = [c for child in bone.children for c in child.constraints if c.type == "IK"]
     holders = [h for c in (*bone.constraints, *solvers) for h in (c, *getattr(c, "targets", ()))]
-    return [getattr(h, name, "") for h in holders for name in ("subtarget", "pole_subtarget")]
+    names = "subtarget", "pole_subtarget", "target", "pole_target"
+    return [getattr(holder, name, "") for holder in holders for name in names]

@@ -110,7 +110,9 @@ def baking(
                 notices += _draft(drafts, reducer, reader, chunk, result, frames)
             yield step._replace(underway=0.6 * len(chunk))
             with events.paused():
-                quality |= measure(reader, chunk, result, frames)
+                figures, warnings = measure(reader, chunk, result, frames)
+            quality |= figures
+            notices += warnings
             # An Esc that was pressed during the last chunk must still be heard.
             yield step._replace(underway=len(chunk))
             # What this chunk depended on, the next probably will.

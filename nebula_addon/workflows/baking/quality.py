@@ -2,38 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from bpy.types import Object
 
 from ...core import quality
-from ...core.math.arrays import Floats, Vectors, columns_of
-from ...core.math.local_frame import FORWARD, RIGHT, UP, up_of
-from ...core.math.rotations import rotate
-from ...core.math.transforms import invert, moved, turned
+from ...core.errors import Problem
+from ...core.math.arrays import Floats, Vectors
 from ...core.motion import Motion, Result
 from ...core.motions.align.correction import against
-from ...core.quality import Measure, Quality, SoleSamples
+from ...core.quality import Measure, Quality
 from ...core.world.gravity import field_along
 from ...scene.evaluate.sampling import Sampler
-from ...scene.properties import lands, scene_settings, settings
-from ...scene.read.bodies import Planet, Planets
-from ...scene.read.feet import read_feet
+from ...scene.properties import scene_settings, settings
+from ...scene.read.bodies import Planets
 from ...scene.read.sources import read_sources_past_zero, source_settings
 from ...scene.reader import SceneReader
 from ...scene.worlds import pulling_sources
-
-# The ways that the ground may face, in character space.
-_SLOPES = UP + 0.5 * np.array([0 * UP, FORWARD, -FORWARD, RIGHT, -RIGHT])
-_SAMPLES = 64  # frames that are looked at to choose a foot's underside
+from .footing import measure_footing
 
 
 def measure(
     reader: SceneReader, actors: list[Object], result: Result, frames: Floats
-) -> dict[str, Quality]:
+) -> tuple[dict[str, Quality], list[Problem]]:
+    """Each actor's figures, and a warning for each walker that is over the limits."""
     if not actors:
-        return {}
+        return {}, []
     reader, first = replace(reader, solved=result), int(frames[0])
     motions = [result[actor.name_full] for actor in actors]
     local = _side_by_side(motions, frames, lambda motion: motion.frame)
@@ -50,13 +44,12 @@ def measure(
         for m, turn, lag in zip(motions, turns, lags, strict=True)
     ]
     walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
-    planets = _planets(reader, list(walkers), frames)
+    planets, warnings = _planets(reader, list(walkers), frames), []
     for walker, index in walkers.items():
-        slide, sink = _footing(reader, walker, planets.under(walker), frames)
-        # A jumper may spend the whole range in the air, or on another planet.
-        is_away = lands(walker) and slide.value == quality.CARRIED
-        found[index] = replace(found[index], slide=None if is_away else slide, sink=sink)
-    return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}
+        slide, sink, own = measure_footing(reader, walker, planets.under(walker), frames)
+        found[index] = replace(found[index], slide=slide, sink=sink)
+        warnings += own
+    return {actor.name: figures for actor, figures in zip(actors, found, strict=True)}, warnings
 
 
 def _side_by_side(
@@ -100,39 +93,3 @@ def _planets(reader: SceneReader, walkers: list[Object], frames: Floats) -> Plan
     planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
     frames = np.append(reader.start_frame, frames)
     return Planets(reader, Sampler(reader.scene, frames, reader.solved, planets), 0)
-
-
-def _footing(
-    reader: SceneReader, walker: Object, planet: Planet, frames: Floats
-) -> tuple[Measure, Measure]:
-    """Slide and sink."""
-    motion = reader.solved[walker.name_full]
-    timeline, rows, first = motion.timeline, motion.timeline.rows(frames), int(frames[0])
-    height = motion.height
-    to_planet, frame = invert(planet.world[1:]), motion.frame[rows]
-    body, up = moved(to_planet, motion.position_world[rows]), turned(to_planet, up_of(frame))
-
-    feet, has_skin = read_feet(reader, walker, motion, frames)
-    feet = [_underside(foot, frame) if has_skin else foot for foot in feet]
-    points, ground = moved(to_planet[:, None], np.concatenate(feet, axis=1)), planet.ground
-    steps = frames - timeline.start
-    if (
-        shift := reader.with_deformation(partial(ground.surface.displacement, points, steps))
-    ) is not None:
-        points = points - shift
-    clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1)
-    if not has_skin:
-        # Joints have no sole, so each is taken to touch at its usual planted height.
-        clearance -= np.percentile(clearance, 10, axis=0)
-    ends = np.cumsum([foot.shape[1] for foot in feet])[:-1]
-    columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
-    treads = [SoleSamples(*foot) for foot in zip(*columns, strict=True)]
-    return quality.slide(treads, body / height, up, first, reader.fps), quality.sink(treads, first)
-
-
-def _underside(foot: Vectors, frame: Floats) -> Vectors:
-    """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
-    # Golden steps fall on every phase of a stride, whatever its length.
-    some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(foot)).astype(np.intp)
-    heights = rotate(frame[some, None], _SLOPES) @ foot.swapaxes(1, 2)[some]
-    return columns_of(foot, np.unique(heights.argmin(axis=2)))

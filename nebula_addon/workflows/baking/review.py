@@ -79,7 +79,8 @@ def review(scene: Scene, first: int, last: int) -> Review:
             is_part = any(_is_part(obj, holder, result) for holder in links.ancestors(obj))
             if not (is_driven(obj) or obj in carried or is_part):
                 found.outdated[obj.name] = "Nebula no longer moves it"
-        found.quality = measure(reader, actors, result, frames)
+        found.quality, warnings = measure(reader, actors, result, frames)
+        found.warnings += map(str, warnings)
     found.outdated |= refresh.outdated(scene, first, last)
     return found
 

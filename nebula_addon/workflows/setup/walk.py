@@ -25,7 +25,13 @@ from ...scene.properties import is_source, settings
 from ...scene.read.bodies import no_faces
 from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
-from ...scene.rigs.characters import clip_curves, clips_of, find_holder, stray_skins
+from ...scene.rigs.characters import (
+    clip_curves,
+    clips_of,
+    find_holder,
+    path_constraints,
+    stray_skins,
+)
 from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..upkeep import follow_edits
@@ -65,6 +71,10 @@ def walk_on_planet(
             and not own.walk.is_property_set("lean")
         ):
             own.walk.lean = _MANY_LEGS_LEAN
+        for constraint in path_constraints(holder):
+            constraint.mute = True
+            if constraint.target and not own.walk.is_property_set("route"):
+                own.walk.route, own.walk.curve = "CURVE", constraint.target
         if action:
             release_clip(reader, holder, action, any_clip=not WALK.is_on(holder))
         switch_on(holder, WALK)
@@ -130,17 +140,18 @@ def _best_clip(
     )
     shape = proportions(holder, world)
     ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
-    found: list[tuple[Action | None, Gait]] = []
+    found: list[tuple[float, Action | None, Gait]] = []
     with rig_evaluator(character, reader.scene) as evaluator:
         given = analysis_input(holder, evaluator, shape, ups, reader.fps)
         for action in options[:_MOST_CLIPS_TRIED] or [None]:
             clip = clip_of(holder, evaluator, "action", action)
             gait = analyse(evaluator, replace(given, walk=clip, run=None, idle=None))
             # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
-            if action and "walk" in action.name.lower() and _walk_likeness(gait) > 0.5:
+            score = _walk_likeness(gait) * (2 if action and "walk" in action.name.lower() else 1)
+            if score > 1:
                 return action, gait
-            found.append((action, gait))
-        action, gait = max(found, key=lambda option: _walk_likeness(option[1]))
+            found.append((score, action, gait))
+        _, action, gait = max(found, key=lambda option: option[0])
         if gait.rig.legs or given.trust_up:
             return action, gait
         up, forward = _as_it_stands(given.forward, world, planet_world)

@@ -1,5 +1,7 @@
 """One foot round one loop: when it bears weight, and its motion with the slip taken out."""
 
+from statistics import fmean
+
 import numpy as np
 
 from ...math import rotations
@@ -15,8 +17,9 @@ from ..rig.limbs import Limb
 _TOLERANCES = (0.02, 0.03, 0.045, 0.06)
 _BEARING_BAND = 0.002
 _SLOW_CLIMB = 0.5  # in one loop
-_PUSHING = 0.4  # of the ground's speed
+_PUSHING, _WAITING = 0.4, 0.15  # of the ground's speed
 _CATCH_UP = 0.3  # of a swing
+_SHORTEST_HALT = 0.06  # of the loop
 _SHORTEST_CONTACT = 0.3  # of the loop, before a looser tolerance is tried
 
 
@@ -27,14 +30,26 @@ def slip(sole: Vectors, body_height: float) -> Vectors:
     return np.einsum("sp,spi->si", weights, following - sole) * [1, 1, 0]
 
 
-def find_contact(sole: Vectors, body_height: float) -> Flags:
-    """A foot bears weight while it is low and goes backward at near the ground's speed."""
+def find_halts(soles: list[Vectors], body_height: float) -> Flags:
+    """Where every foot stands still for a while, as between the steps of a limp."""
+    speeds = np.array([length(slip(sole, body_height)) for sole in soles])
+    lows = np.array([sole[..., 2].min(axis=1) for sole in soles])
+    is_down = lows < lows.min(axis=1, keepdims=True) + _TOLERANCES[0] * body_height
+    halts = np.tile((is_down & (speeds < _WAITING * speeds.mean())).all(axis=0), 3)
+    for halt in runs(halts):
+        halts[halt] = halt.stop - halt.start > _SHORTEST_HALT * len(soles[0])
+    return np.split(halts, 3)[1]
+
+
+def find_contact(sole: Vectors, body_height: float, halts: Flags) -> Flags:
+    """A foot bears weight in a halt, and while it is low and goes back at the ground's speed."""
     low, backward = sole[..., 2].min(axis=1), slip(sole, body_height)[:, 1]
-    backward = (backward + np.roll(backward, 1)) / 2
+    backward = (backward + np.roll(backward, 1)) / 2 * ~halts
     if backward.max() <= 0:
         return np.zeros(len(sole), bool)
     height = (low - np.percentile(low[backward > 0], 10)) / body_height
-    pushing = backward > _PUSHING * np.median(backward[(backward > 0) & (height < _TOLERANCES[0])])
+    is_low = (backward > 0) & (height < _TOLERANCES[0])
+    pushing = backward > _PUSHING * np.median(backward[is_low])
     # A foot that only creeps off the floor while it keeps pushing is still meant to be on it.
     climb = np.abs(np.roll(height, -2) - np.roll(height, 2)) * len(height) / 4
     lingers = (climb < _SLOW_CLIMB) & (height < _TOLERANCES[-1])
@@ -43,10 +58,23 @@ def find_contact(sole: Vectors, body_height: float) -> Flags:
         if contact.mean() >= _SHORTEST_CONTACT:
             break
     # A foot that neither lifts nor swings forward between two pushes has only stuttered.
-    contact, backward, height = (np.tile(values, 3) for values in (contact, backward, height))
+    contact, backward, height = (np.tile(v, 3) for v in (contact | halts, backward, height))
     for gap in runs(~contact):
         contact[gap] = backward[gap].sum() > 0 and height[gap].max() < _TOLERANCES[-1]
     return contact[len(sole) : 2 * len(sole)]
+
+
+def ground_speed(backward: list[Floats], planted: list[Flags]) -> float:
+    """How far the body goes in a sample, from how far each foot slips back while it is down."""
+    own = [slip[down] for slip, down in zip(backward, planted, strict=True)]
+    count, fastest = np.sum(planted, axis=0), np.max(backward, axis=0)
+    floor = np.sum(np.multiply(backward, planted), axis=0) / np.maximum(count, 1)
+    # The slow ends of a push are in no contact.
+    floor = np.where(count, floor, fastest)[(count > 0) | (fastest > 0)]
+    if np.mean(floor < _WAITING * floor.mean()) > 3 * _SHORTEST_HALT:
+        # It goes by fits and starts, so it has no usual speed, only a mean.
+        return float(floor.mean())
+    return fmean(map(np.median, own))
 
 
 def _whole_pushes(pushing: Flags, low: Flags, lingers: Flags) -> Flags:

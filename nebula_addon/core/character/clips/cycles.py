@@ -33,6 +33,7 @@ from .clip import Clip
 _MOST_SEARCH_SAMPLES = 600
 _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 240
 _SHORTEST_PAUSE = 3  # frames
+_STRAGGLERS = 0.35  # of the nodes that a clip moves
 _SAME_DIRECTION = np.cos(np.radians(4))
 _LEAST_CONTACT = 0.06  # of the loop
 _MOST_DRIFT = 0.4  # leg lengths that locking may move a foot by
@@ -62,7 +63,10 @@ class SampledLoop:
         return self.moved_by(affine(np.eye(3), -floor * UP))
 
     def facing_its_travel(self, limbs: list[Limb]) -> "SampledLoop":
-        travel = turned(invert(self.placing), unit(_ground_step(self.figure, limbs)))
+        # A foot that wanders from side to side shows the way only over its whole contact.
+        slips, planted = map(np.array, _slips(self.figure, limbs))
+        drift = slips[planted].sum(axis=0)
+        travel = turned(invert(self.placing), unit(-drift))
         axis = AXES[nearest_axis(travel)]
         forward = axis if axis @ travel > _SAME_DIRECTION else travel
         return self.turned_to(UP, turned(self.placing, forward))
@@ -111,7 +115,9 @@ def without_holds(evaluator: RigEvaluator, clip: SourceClip) -> tuple[SourceClip
     frames = np.arange(clip.first, clip.last + 0.25, 0.5)
     channels = plain(frames)
     changes = (np.abs(np.diff(v, axis=0)) > 1e-6 * np.abs(v).max() for v in channels)
-    moves = np.any([each.any(axis=(1, 2)) for each in changes], axis=0)
+    moving = np.any([each.any(axis=2) for each in changes], axis=0).sum(axis=1)
+    # A tail may swing on while all else is held.
+    moves = moving > _STRAGGLERS * np.percentile(moving, 90)
     if len(rows := np.flatnonzero(moves)) < 4:
         return None
     if moves[rows[0] : rows[-1] + 1].mean() > 0.6:
@@ -213,19 +219,24 @@ def _spread_seam(channels: Transforms) -> Transforms:
 
 def contacts_of(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
     soles = [limb.sole.of(figure) for limb in limbs]
-    planted = [contacts.find_contact(sole, figure.height) for sole in soles]
+    halts = contacts.find_halts(soles, figure.height)
+    planted = [contacts.find_contact(sole, figure.height, halts) for sole in soles]
     if not all(_LEAST_CONTACT <= contact.mean() < 1 for contact in planted):
         raise NoWalkError("the feet do not push back along the ground")
     return soles, planted
 
 
-def _ground_step(figure: Figure, limbs: list[Limb]) -> Vectors:
-    """How far the body moves over the ground from one sample to the next."""
-    slips = [
-        contacts.slip(sole, figure.height)[contact & np.roll(contact, -1)]
-        for sole, contact in zip(*contacts_of(figure, limbs), strict=True)
-    ]
-    return -np.mean([np.median(slip, axis=0) for slip in slips], axis=0)
+def _slips(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
+    """How far each foot goes along the floor to the next sample, and whether it stays down."""
+    soles, planted = contacts_of(figure, limbs)
+    slips = [contacts.slip(sole, figure.height) for sole in soles]
+    return slips, [contact & np.roll(contact, -1) for contact in planted]
+
+
+def ground_speed(figure: Figure, limbs: list[Limb]) -> float:
+    """How far the body moves forward from one sample to the next."""
+    slips, planted = _slips(figure, limbs)
+    return contacts.ground_speed([-slip @ FORWARD for slip in slips], planted)
 
 
 class ClipBuilder(NamedTuple):
@@ -239,7 +250,7 @@ class ClipBuilder(NamedTuple):
     def moving(self, sampled: SampledLoop) -> Clip:
         figure, limbs = sampled.figure, self.limbs
         soles, planted = contacts_of(figure, limbs)
-        step, tracks = float(_ground_step(figure, limbs) @ FORWARD), []
+        step, tracks = ground_speed(figure, limbs), []
         for limb, sole, contact in zip(limbs, soles, planted, strict=True):
             mismatch = -contacts.slip(sole, figure.height) @ FORWARD - step
             held = contacts.within_reach(contact, sole, mismatch, _MOST_DRIFT * limb.length)

@@ -1,14 +1,15 @@
 """The ground fit from end to end: place the feet, set the body's height, and bend the legs."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices
+from ...math.arrays import Flags, Floats, Matrices, Vectors, length
 from ...math.local_frame import up_of
 from ...math.rigid import Rigid
-from ...math.transforms import Transforms, affine, origin
+from ...math.transforms import Transforms, affine, moved, origin
 from ...path.trajectory import Trajectory
 from ..pose import FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
@@ -16,6 +17,8 @@ from .batch import BatchGround, PoseBatch
 from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
 from .leg_ik import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis
+
+_SOFT_PASSES = 2
 
 
 class FittedPose(NamedTuple):
@@ -40,6 +43,38 @@ def fit_to_ground(
 
     `crouch` lowers the hips by so many leg lengths. A rig with no legs is only carried.
     """
+    # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
+    whole = replace(batch, shown=batch.steps)
+    for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
+        trial = _fit(rig, pose, trajectory, ground, whole, crouch)
+        pose = pose._replace(sole=_skinned_soles(rig, trial))
+    return _fit(rig, pose, trajectory, ground, batch, crouch)
+
+
+def _skinned_soles(rig: CharacterRig, fitted: FittedPose) -> Vectors:
+    """Each sole as the skin has it in these poses, in its foot's own frame."""
+    skin, soles = rig.soft_soles, []
+    assert skin is not None
+    keyed = {
+        node: Transforms(*(values[:, column] for values in fitted.channels))
+        for column, node in enumerate(rig.nodes)
+    }
+    poses = skin.poses(keyed, fitted.holder)
+    for leg, points in zip(rig.legs, skin.points(poses), strict=True):
+        end = poses[:, skin.nodes.index(leg.limb.end)]
+        foot = Rigid(Rigid.of(end).rotation, moved(end, leg.limb.tip))
+        soles.append(foot.inverse().moved_cloud(points))
+    return np.stack(soles, axis=1)
+
+
+def _fit(
+    rig: CharacterRig,
+    pose: FlatPose,
+    trajectory: Trajectory,
+    ground: BatchGround,
+    batch: PoseBatch,
+    crouch: Floats | float,
+) -> FittedPose:
     solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
     # No contact or swing reaches across a flight, or from one planet to another.
@@ -111,5 +146,10 @@ def _fit_legs(
     for index, foot in enumerate(feet):
         target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
         normal = to_body.turned(up_of(shown(foot.base.rotation)))
-        solver.reach(index, target, normal, shown(longest[index]))
+        # A heel that drops also swings back, and the leg must open for all of that.
+        hip, unlowered = shown(spans[index].hip), to_body.moved(shown(foot.foot.location))
+        opening = np.maximum(length(target.location - hip) - length(unlowered - hip), 0)
+        most = np.minimum(shown(longest[index]) + opening, rig.legs[index].comfort)
+        most = np.maximum(most, shown(longest[index]))
+        solver.reach(index, target, normal, most, shown(spans[index].slack))
     return height

@@ -23,6 +23,7 @@ from ...math.signals import Gaps, ceiling, picked, running_sum, slope_limited
 from ..pose import FootTrack, bearing
 from ..rig.character_rig import CharacterRig, Leg
 from .batch import BatchGround, PoseBatch
+from .treads import on_treads
 
 # In leg lengths.
 _REACH = 0.7
@@ -30,7 +31,7 @@ _SMALLEST_SOLE = 0.03
 _UPHILL = 0.35
 _LEAST_LIFT, _SHORT_STEP_LIFT, _HIGHEST_LIFT = 0.04, 0.075, 0.25
 _FASTEST_LIFT = 4.0  # in the body's time of response
-_SHORTEST_STEP = 0.01
+_SHORTEST_STEP, _FULL_STEP = 0.01, 1.4
 _BEARING_BAND = 0.004
 
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
@@ -103,7 +104,8 @@ def _locked_base(
     base = base + rotations.rotate(to_floor, body_up) * shift
     middles = (contacts.starts + contacts.stops) // 2
     level = Rigid(picked(floor.rotation, middles), contacts.means(floor.moved(base)))
-    prints = _fitted(ground.at(middles), level, leg)
+    under = ground.at(middles)
+    prints = on_treads(under, _fitted(under, level, leg), picked(body_up, middles), leg)
     rotation, position = (picked(np.asfortranarray(v), contacts.latest) for v in prints)
     offset = rotations.rotate(to_floor, position - floor.location) - base
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation))
@@ -270,7 +272,7 @@ def _clearance(rig: CharacterRig, foot: PosedFoot, step_length: Floats) -> Float
     """The least room to leave under the sole: none in a contact, and some in any real step."""
     contacts, own, leg = foot.contacts, foot.track.clearance, foot.leg.limb.length
     # A short step, as on stopping, is slow. Unless it is picked up well it looks like a slip.
-    is_short = 1 - smoothstep(step_length / rig.full_step, 0.35, 0.6)
+    is_short = 1 - smoothstep(step_length / max(rig.full_step, _FULL_STEP * leg), 0.35, 0.6)
     # The eye judges that against the whole body, so short legs are picked up further.
     short_lift = np.clip(_VISIBLE_LIFT * rig.height / leg, _SHORT_STEP_LIFT, _HIGHEST_LIFT)
     highest = (_LEAST_LIFT + (short_lift - _LEAST_LIFT) * is_short) * leg

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,15 @@ _KNEE_FOLLOWS = 0.7
 _Changes = dict[int, Rigid]  # of nodes, in the holder's space
 _STRAIGHTEST, _MOST_BENT = 0.02, 2.95
 _BISECTIONS = 22
+_MOST_STRETCH = 0.3  # of a leg, between its last link and a foot that is not parented to it
+
+
+class _Spans(NamedTuple):
+    """A leg's limits at each step, in the holder's space."""
+
+    shortest: Floats
+    longest: Floats
+    slack: Floats
 
 
 class LegSolver:
@@ -66,18 +76,23 @@ class LegSolver:
         joints = self._joints(leg)
         return moved(self.holder, joints[:, 0]), moved(self.holder, joints[:, -1])
 
-    def reach(self, index: int, foot: Rigid, normal: Vectors, longest: Floats) -> None:
-        """Put a leg's foot there, or as near as this span allows. All are in character space."""
+    def reach(
+        self, index: int, foot: Rigid, normal: Vectors, longest: Floats, slack: Floats
+    ) -> None:
+        """Put a leg's foot there, or as near as this span allows. All are in character space.
+
+        A foot that is not parented to its leg goes on until it is only `slack` short.
+        """
         leg, to_holder = self._rig.legs[index], self._to_holder
         joints = self._joints(leg)
         scale = length(turned(to_holder, unit(foot.location - moved(self.holder, joints[:, 0]))))
-        spans = leg.shortest * scale, longest * scale
+        spans = _Spans(leg.shortest * scale, longest * scale, slack * scale)
         target, turns = self._in_holder(leg, foot)
         turn = rotations.multiply(target.rotation, rotations.inverse(turns[leg.limb.end]))
         changes = self._bend(leg, joints, Rigid(turn, target.location), spans)
         for _ in range(2 if leg.limb.foot is None else 0):
             place = self._tip_place(index, foot, normal, changes[leg.limb.end])
-            longer = spans[0], spans[1] + length(place - target.location)
+            longer = spans._replace(longest=spans.longest + length(place - target.location))
             changes = self._bend(leg, joints, Rigid(turn, place), longer)
         for control in sorted(leg.controls):
             change = self._change_for(control, leg, joints, changes)
@@ -119,9 +134,7 @@ class LegSolver:
         rise = dot(planned, normal[:, None]).min(axis=1) - heights.min(axis=1)
         return moved(self._to_holder, foot.location + slide + normal * rise[:, None])
 
-    def _bend(
-        self, leg: Leg, joints: Vectors, goal: Rigid, spans: tuple[Floats, Floats]
-    ) -> _Changes:
+    def _bend(self, leg: Leg, joints: Vectors, goal: Rigid, spans: _Spans) -> _Changes:
         """Bend a leg so that its foot turns by the goal's rotation, and is at its location."""
         limb, hip, (turn, ankle) = leg.limb, joints[:, 0], goal
         changes: _Changes = {}
@@ -130,7 +143,7 @@ class LegSolver:
                 turned(self._poses[n], h) for n, h in zip(limb.chain, limb.hinges, strict=False)
             ]
             axes = unit(side_by_side(hinges)) if hinges else np.zeros((len(joints), 0, 3))
-            span = np.minimum(np.maximum(length(ankle - hip), spans[0]), spans[1])
+            span = np.minimum(np.maximum(length(ankle - hip), spans.shortest), spans.longest)
             turns, placed = reach_for(joints, axes, limb.bends, ankle, span)
             # The knee turns most of the way with a foot that has turned.
             up, along = unit(turned(self._to_holder, UP)), unit(hip - ankle)
@@ -140,7 +153,11 @@ class LegSolver:
             links = Rigid.about(rotations.multiply(swivel[:, None], turns), joints[:, :-1], heads)
             for link, node in enumerate(limb.chain):
                 changes[node] = Rigid(links.rotation[:, link], links.location[:, link])
-            ankle = placed[:, -1] if len(limb.chain) > 1 else ankle
+            if len(limb.chain) > 1:
+                short = length(ankle - hip) - length(placed[:, -1] - hip)
+                give = _MOST_STRETCH * leg.full * (limb.foot in limb.detached)
+                short = np.clip(short - np.clip(short, 0, spans.slack), -give, give)
+                ankle = placed[:, -1] - along * short[:, None]
         if limb.foot is not None:
             changes[limb.foot] = Rigid.about(turn, joints[:, -1], ankle)
         return changes

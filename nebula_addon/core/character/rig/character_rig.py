@@ -43,7 +43,10 @@ class CharacterRig:
     leg_length: float
     full_step: float  # how far a foot goes in a step that is not cut short
     response_frames: float  # the time over which the body adapts to the ground
+    low_nodes: tuple[int, ...] = ()  # their skin comes down to the floor in the walk
+    missed_feet: tuple[int, ...] = ()  # those of them that look like feet, but are in no leg
     foot_skin: FootSkin | None = None  # none where only Blender can pose the feet
+    soft_soles: FootSkin | None = None  # none where each sole follows its foot alone
 
     @property
     def foot_of(self) -> Indices:
@@ -52,6 +55,14 @@ class CharacterRig:
         for index, leg in enumerate(self.legs):
             feet[subtree(self.skeleton.parents, [leg.limb.end, *leg.limb.detached])] = index
         return feet
+
+    @property
+    def part_of(self) -> Indices:
+        """As `foot_of`, with each low node counted on after the legs."""
+        parts = self.foot_of
+        low = [node for node in self.low_nodes if parts[node] < 0]
+        parts[low] = len(self.legs) + np.arange(len(low))
+        return parts
 
     @property
     def feet(self) -> list[str]:

@@ -72,10 +72,14 @@ def find_controls(
     return controls
 
 
-def find_roots(evaluator: RigEvaluator, still: Transforms, size: float) -> list[int]:
-    """The bones that shift the whole body, or none where only the holder can."""
+def find_roots(
+    evaluator: RigEvaluator, still: Transforms, size: float, animated: Flags
+) -> list[int]:
+    """The nodes that shift the whole body, or none where only the holder can."""
     skeleton = evaluator.skeleton
-    roots = np.flatnonzero((skeleton.parents == HOLDER) & ~skeleton.constrained)
+    # An IK target that no clip moves is the user's to key.
+    is_free = ~skeleton.constrained & (animated | ~skeleton.is_object)
+    roots = np.flatnonzero((skeleton.parents == HOLDER) & is_free)
     if not skeleton.is_armature or not len(roots):
         return []
     shift = 0.05 * size * unit(_TURN)

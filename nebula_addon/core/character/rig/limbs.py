@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import TINY, Floats, Indices, Vectors, angle_between, cross, length, unit
+from ...math.arrays import TINY, Flags, Floats, Indices, Vectors, angle_between, cross, length, unit
 from ...math.local_frame import FORWARD, RIGHT, UP
 from ...math.transforms import decompose, invert, moved, turned
 from .figure import Figure
@@ -17,6 +17,8 @@ from .skeleton import HOLDER, Skeleton, ancestry, common_ancestor, subtree
 _NEAR_FLOOR = 0.12
 _SHORTEST_STEP = 0.05
 _ON_FLOOR = 0.05
+_TOUCHING = 0.02
+_MISSED = 0.005
 
 SOLE_POINTS = 16
 _TILTS = np.array([[0, 0, 1], [0.3, 0, 1], [-0.3, 0, 1], [0, -0.3, 1], [0, 0.3, 1], [0, 0.8, 1]])
@@ -103,6 +105,13 @@ def _choose_sole(figure: Figure, rows: Indices) -> Sole:
     underside = np.flatnonzero(flat[:, 2] < flat[:, 2].min() + 0.01 * figure.height)
     chosen = _spread(flat, [int(np.argmin(flat[:, 2]))], extremes, SOLE_POINTS - 3)
     chosen = _spread(flat, chosen, np.union1d(underside, extremes), SOLE_POINTS)
+    # An even spread can pass over the very tip of a toe, which then digs in.
+    levels = cloud @ _TILTS.T
+    for place in range(SOLE_POINTS - 1, SOLE_POINTS // 2, -1):
+        depth = (levels[:, chosen].min(axis=1, keepdims=True) - levels).max(axis=(0, 2))
+        if depth.max() < _MISSED * figure.height:
+            break
+        chosen[place] = int(np.argmax(depth > (1 - 1e-4) * depth.max()))
     return Sole(whole.rows[chosen], whole.padding[chosen])
 
 
@@ -173,10 +182,28 @@ def find_limbs(
 
 def only_legs_come_low(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> bool:
     """Whether these legs are all that comes near the floor, so that no other can be hidden."""
-    tops = [node for limb in limbs for node in (limb.hip, *limb.detached)]
     lows = figure.levels.min(axis=0)
     near = figure.owners[lows < lows.min() + 2 * _NEAR_FLOOR * figure.height]
-    return bool(limbs) and bool(subtree(skeleton.parents, tops)[near].all())
+    return bool(limbs) and bool(_in_legs(skeleton, limbs)[near].all())
+
+
+def low_nodes(figure: Figure) -> list[int]:
+    """The nodes whose skin touches the floor, which is at zero."""
+    touches = (figure.levels.min(axis=0) < _TOUCHING * figure.height) & figure.has_skin
+    return np.unique(figure.owners[touches]).tolist()
+
+
+def missed_feet(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> list[int]:
+    """The low nodes that are in none of these legs, but are paired and stay down as feet do."""
+    low, in_legs = low_nodes(figure), _in_legs(skeleton, limbs)
+    down = {n: figure.lowest([n]) < _TOUCHING * figure.height for n in low if not in_legs[n]}
+    resting = [node for node in down if down[node].mean() > 0.3]
+    twins = find_twins(skeleton, figure) if resting and limbs else {}
+    return [node for node in resting if set(twins.get(node, ())) & set(low)]
+
+
+def _in_legs(skeleton: Skeleton, limbs: list[Limb]) -> Flags:
+    return subtree(skeleton.parents, [n for limb in limbs for n in (limb.hip, *limb.detached)])
 
 
 def _excursion(positions: Vectors) -> Floats:

@@ -1,6 +1,6 @@
 """What the analysis knows of a character: a tree of nodes, and an evaluator that poses it.
 
-A node is a bone, or an object of a character that has no armature. Node 0 is the *holder*, the
+A node is a bone, or an object that stands in for one. Node 0 is the *holder*, the
 object with the settings, and poses are given in its space.
 """
 
@@ -32,7 +32,11 @@ class Skeleton:
     reads: tuple[tuple[int, ...], ...]  # the nodes that those constraints look at
     poles: Flags  # an IK solver points a knee at it
     tips: Vectors  # the far end of a last bone in its own space, or zero
-    is_armature: bool
+    is_object: Flags  # and not a bone
+
+    @property
+    def is_armature(self) -> bool:
+        return not self.is_object.all()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .skeleton import HOLDER, Skeleton, Skin, ancestry
 _DIRECTIONS = unit(np.random.default_rng(0).normal(size=(400, 3)))
 _UNMOVED = np.eye(4)
 _TOLERANCE = 1e-4  # of the character's size
+_SOFT = 0.15  # of a point's weight
 
 
 @dataclass(frozen=True)
@@ -94,37 +95,59 @@ def verified_rig(
 
 
 class FootSkin(NamedTuple):
-    """The outermost points of the feet, to measure a finished walk by."""
+    """Some points of each foot, and only the nodes that move them."""
 
     rig: LinearRig
     nodes: list[int]  # of the skeleton
     still: Transforms  # their channels where nothing keys them
     feet: Indices  # of each point
 
-    def posed(self, keyed: Mapping[int, Transforms], holder: Matrices) -> list[Vectors]:
-        """Each foot's (frames, points, 3), for a holder that is placed so on each frame."""
+    def poses(self, keyed: Mapping[int, Transforms], holder: Matrices) -> Matrices:
+        """The matrices of its nodes, for a holder that is placed so on each frame."""
         channels = Transforms(
             *(values.T[..., None].repeat(len(holder), 2).T for values in self.still)
         )
         for column, node in enumerate(self.nodes):
             for values, own in zip(channels, keyed.get(node, ()), strict=False):
                 values[:, column] = own
-        points = self.rig.skin(self.rig.pose(channels, holder))
-        return np.split(points, np.flatnonzero(np.diff(self.feet)) + 1, axis=1)
+        return self.rig.pose(channels, holder)
+
+    def points(self, poses: Matrices) -> list[Vectors]:
+        """Each foot's (frames, points, 3)."""
+        return np.split(self.rig.skin(poses), np.flatnonzero(np.diff(self.feet)) + 1, axis=1)
 
 
-def outermost(points: Vectors, feet: Indices) -> Indices:
-    """The rows of each foot's outline. A negative foot is none."""
-    each = [np.flatnonzero(feet == foot) for foot in np.unique(feet[feet >= 0])]
+def outermost(points: Vectors, owners: Indices, foot_of: Indices) -> Indices:
+    """The rows of each foot's outline, node by node, as toes bend. A negative foot is none."""
+    nodes = [node for node in np.unique(owners) if foot_of[node] >= 0]
+    each = [np.flatnonzero(owners == node) for node in sorted(nodes, key=foot_of.__getitem__)]
     outlines = [rows[np.unique(np.argmax(_DIRECTIONS @ points[rows].T, axis=1))] for rows in each]
     return np.concatenate([np.zeros(0, np.intp), *outlines])
 
 
-def foot_skin_of(verified: VerifiedRig, foot_of: Indices, still: Transforms) -> FootSkin | None:
-    """The skin of the feet, if all of it is true. `foot_of` has an entry for each node."""
-    feet = foot_of[verified.owners]
-    rows = outermost(verified.rig.points, feet)
-    if len(np.unique(feet[rows])) <= foot_of.max() or not verified.is_true[rows].all():
+def foot_skin_of(verified: VerifiedRig, part_of: Indices, still: Transforms) -> FootSkin | None:
+    """The outlines of the feet and other low parts, if all are true. See `CharacterRig.part_of`."""
+    feet = part_of[verified.owners]
+    rows = outermost(verified.rig.points, verified.owners, part_of)
+    if len(np.unique(feet[rows])) <= part_of.max():
+        return None
+    return _cut(verified, rows, feet[rows], still)
+
+
+def soft_soles_of(
+    verified: VerifiedRig, soles: list[Indices], foot_of: Indices, still: Transforms
+) -> FootSkin | None:
+    """The soles, if they are true, and so much weighted to other bones that bending a leg tells."""
+    rows, feet = np.concatenate(soles), np.arange(len(soles)).repeat(list(map(len, soles)))
+    if not len(verified.owners):
+        return None
+    elsewhere = (verified.rig.weights[:, rows] * (foot_of[:, None] != feet)).sum(axis=0)
+    is_soft = (elsewhere > _SOFT) & (foot_of[verified.owners[rows]] == feet)
+    return _cut(verified, rows, feet, still) if is_soft.any() else None
+
+
+def _cut(verified: VerifiedRig, rows: Indices, feet: Indices, still: Transforms) -> FootSkin | None:
+    if not verified.is_true[rows].all():
         return None
     rig, nodes = verified.rig.cut_to(rows)
-    return FootSkin(rig, nodes, Transforms(*(values[nodes] for values in still)), feet[rows])
+    return FootSkin(rig, nodes, Transforms(*(values[nodes] for values in still)), feet)

@@ -100,15 +100,17 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     world, channels = product(body_world, holder), _channels(rig, fitted, batch, count)
     for column, plan in enumerate(plans):
         names = plan.walk.gait.rig.skeleton.names
-        nodes = {
-            names[node]: Channels(location[:, column], rotation[:, column], scale[:, column], mode)
-            for node, (location, rotation, scale, mode) in channels.items()
-        }
+        bones: dict[str, Channels] = {}
+        parts: dict[str, Channels] = {}
+        for node, (location, rotation, scale, mode) in channels.items():
+            own = Channels(location[:, column], rotation[:, column], scale[:, column], mode)
+            (parts if rig.skeleton.is_object[node] else bones)[names[node]] = own
         yield WalkMotion(
             world[:, column],
             origin(body_world[:, column]),
             frame[:, column],
-            *((nodes, {}) if rig.skeleton.is_armature else ({}, nodes)),
+            bones,
+            parts,
             _notices(plan, shown[-1]),
             plan.lap_frames,
             tuple(_footfalls(plan, fitted, batch, column)),

@@ -1,0 +1,46 @@
+"""Move a footprint that lies across the edge of a step onto one tread."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...math.arrays import Vectors
+from ...math.local_frame import FORWARD, forward_of, frame_from
+from ...math.rigid import Rigid
+from ..rig.character_rig import Leg
+from .batch import BatchGround
+
+# In leg lengths.
+_SPACING = 0.01
+_FURTHEST, _MARGIN = 20, 8  # in spacings: the move, and the room before a toe and behind a heel
+_LEAST_RISE, _LEVEL = 0.06, 0.005
+_LEAST_SUPPORT = 0.6  # of the sole
+
+
+def on_treads(ground: BatchGround, prints: Rigid, up: Vectors, leg: Leg) -> Rigid:
+    """The footprints, with each that is at a step set level where it is best supported."""
+    size, along = leg.limb.length, leg.outline @ FORWARD
+    spacing, middle = _SPACING * size, leg.outline.mean(axis=0) * [1, 0, 0]
+    ends = np.linspace(along.min() - _MARGIN * spacing, along.max() + _MARGIN * spacing, 5)
+    gaps = ground.heights(prints.moved_cloud((middle + np.outer(ends, FORWARD))[None]), up, size)
+    gaps = np.clip(gaps, -size, size)
+    if not len(rows := np.flatnonzero(np.abs(np.diff(gaps, 2)).max(axis=1) > _LEAST_RISE * size)):
+        return prints
+
+    up = up[rows]
+    level = Rigid(frame_from(up, forward_of(prints.rotation[rows])), prints.location[rows])
+    count, beyond = round(np.ptp(along) / spacing) + 1, _FURTHEST + _MARGIN
+    line = middle + np.outer(along.min() + spacing * np.arange(-beyond, count + beyond), FORWARD)
+    profile = -np.minimum(ground.at(rows).heights(level.moved_cloud(line[None]), up, size), size)
+    windows = sliding_window_view(profile, count + 2 * _MARGIN, axis=1)
+    tops = windows.max(axis=2)
+    support = np.mean(windows[..., _MARGIN:-_MARGIN] > tops[..., None] - _LEVEL * size, axis=2)
+    moves = np.arange(-_FURTHEST, _FURTHEST + 1)
+    best = np.argmax(support - 0.4 * np.abs(moves + 0.1) / _FURTHEST, axis=1)
+    chosen = np.arange(len(rows)), best
+    moved = level.moved(np.outer(moves[best] * spacing, FORWARD)) + up * tops[chosen][:, None]
+    # Ground that is merely rough has no tread.
+    has_tread = (support[chosen] >= _LEAST_SUPPORT) & (tops[chosen] > -size)
+    rotation, location = prints.rotation.copy(), prints.location.copy()
+    rotation[rows[has_tread]] = level.rotation[has_tread]
+    location[rows[has_tread]] = moved[has_tread]
+    return Rigid(rotation, location)

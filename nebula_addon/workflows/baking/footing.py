@@ -1,0 +1,163 @@
+"""Measure how a walker meets the ground, and say why where it does so badly."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ...core import quality
+from ...core.character.clips.clip import Gait
+from ...core.errors import Problem
+from ...core.math.arrays import Floats, Vectors, columns_of, length
+from ...core.math.local_frame import FORWARD, RIGHT, UP, frame_from, up_of
+from ...core.math.rotations import rotate
+from ...core.math.transforms import invert, moved, turned
+from ...core.quality import Measure, SoleSamples
+from ...core.world.ground import Ground
+from ...scene.properties import lands, settings
+from ...scene.read.bodies import Planet
+from ...scene.read.feet import read_feet
+from ...scene.reader import SceneReader
+
+_SIDES = np.array([FORWARD, -FORWARD, RIGHT, -RIGHT])
+_SLOPES = np.array([UP, *(UP + 0.5 * _SIDES)])  # the ways that the ground may face
+_SAMPLES = 64  # frames that are looked at to choose a foot's underside
+_MOST_SLIDE, _MOST_SINK, _MOST_HOVER = 2.0, 1.0, 1.0  # percent
+_MOST_DIP = 5.0  # of a tail, a hem or a knee
+_BURIED = 0.002  # of the body's height
+_TOO_FAST, _TOO_SLOW = 1.5, 0.5  # of a clip's pace
+_TOO_STEEP = 25  # degrees
+_VALUE = attrgetter("value")
+
+
+class Footing(NamedTuple):
+    slide: Measure | None
+    sink: Measure
+    warnings: list[Problem]
+
+
+def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames: Floats) -> Footing:
+    motion = reader.solved[walker.name_full]
+    gait, rows, first = motion.gait, motion.timeline.rows(frames), int(frames[0])
+    assert gait is not None
+    rig, to_planet = gait.rig, invert(planet.world[1:])
+    body = moved(to_planet, motion.position_world[rows])
+    up = turned(to_planet, up_of(motion.frame[rows]))
+    parts, feet = _low_parts(reader, walker, planet, frames, up), range(len(rig.legs))
+    soles = [parts[foot] for foot in feet]
+    slide, hover = quality.slide_and_hover(soles, body / motion.height, up, first, reader.fps)
+    sinks = {part: quality.sink(samples, first) for part, samples in parts.items()}
+    sink = max((sinks[foot] for foot in feet), key=_VALUE)
+    missed = [sinks[part] for part in rig.part_of[list(rig.missed_feet)] if part in sinks]
+    # A jumper may spend the whole range in the air, or on another planet.
+    is_away = lands(walker) and slide.value == quality.CARRIED
+    figures = None if is_away else slide, max([sink, *missed], key=_VALUE)
+    # A wall or a cliff on the route has a warning of its own.
+    hazards = [n for n in motion.notices if n.frame is not None and first <= n.frame <= frames[-1]]
+    if hazards or not settings(walker).walk.plant_feet:
+        return Footing(*figures, [])
+    ground = replace(planet.ground, unit=motion.size)
+    walk = _Walk(walker.name, gait, ground, body / motion.size, up, first)
+    return Footing(*figures, [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, sinks)])
+
+
+def _low_parts(
+    reader: SceneReader, walker: Object, planet: Planet, frames: Floats, up: Vectors
+) -> dict[int, SoleSamples]:
+    """The skin that comes near the ground, numbered as in `CharacterRig.part_of`."""
+    motion, ground = reader.solved[walker.name_full], planet.ground
+    frame, height = motion.frame[motion.timeline.rows(frames)], motion.height
+    clouds, has_skin = read_feet(reader, walker, motion, frames)
+    parts = {i: _underside(c, frame) if has_skin else c for i, c in enumerate(clouds) if c.size}
+    points = moved(invert(planet.world[1:, None]), np.concatenate(list(parts.values()), axis=1))
+    deformation = partial(ground.surface.displacement, points, frames - motion.timeline.start)
+    if (shift := reader.with_deformation(deformation)) is not None:
+        points = points - shift
+    clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1)
+    # A toe in the face of a step is far under its top, but only just inside it.
+    if (buried := clearance < -_BURIED).any():
+        depth = ground.depth_in(points[buried], up[np.nonzero(buried)[0]], height / 3)
+        clearance[buried] = np.maximum(clearance[buried], -depth / height)
+    if not has_skin:
+        # Joints have no sole, so each is taken to touch at its usual planted height.
+        clearance -= np.percentile(clearance, 10, axis=0)
+    ends = np.cumsum([cloud.shape[1] for cloud in parts.values()])[:-1]
+    columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
+    return {part: SoleSamples(*own) for part, *own in zip(parts, *columns, strict=True)}
+
+
+def _underside(foot: Vectors, frame: Floats) -> Vectors:
+    """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
+    # Golden steps fall on every phase of a stride, whatever its length.
+    some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(foot)).astype(np.intp)
+    heights = rotate(frame[some, None], _SLOPES) @ foot.swapaxes(1, 2)[some]
+    return columns_of(foot, np.unique(heights.argmin(axis=2)))
+
+
+class _Walk(NamedTuple):
+    """A finished walk, in the planet's frame and in the walker's units."""
+
+    name: str
+    gait: Gait
+    ground: Ground
+    body: Vectors
+    up: Vectors
+    first: int
+
+    def speed_at(self, frame: int) -> float:
+        near = self.body[max(frame - self.first - 1, 0) : frame - self.first + 2]
+        return float(length(np.diff(near, axis=0)).max(initial=0))
+
+
+def _bad_footing(
+    walk: _Walk, slide: Measure | None, sink: Measure, hover: Measure
+) -> Iterator[Problem]:
+    faults = [(sink.value / _MOST_SINK, sink, "sink {:.1f}% of its height")]
+    # Slide is a share of the way, so it says little of one that hardly leaves its spot.
+    if slide and length(np.diff(walk.body, axis=0)).sum() > walk.gait.walk.stride:
+        faults.append((slide.value / _MOST_SLIDE, slide, "slide {:.1f}% of the way"))
+    # A foot that is picked up slowly passes for one that hovers.
+    if walk.speed_at(hover.frame) > _TOO_SLOW * walk.gait.walk.pace:
+        faults.append((hover.value / _MOST_HOVER, hover, "hover by {:.1f}% of its height"))
+    excess, worst, text = max(faults, key=itemgetter(0))
+    if excess > 1:
+        cause, cure = _likely_cause(walk, worst.frame)
+        cause = f"{cause}, so its feet {text.format(worst.value)}, most"
+        yield Problem(walk.name, cause, cure, frame=worst.frame)
+
+
+def _likely_cause(walk: _Walk, frame: int) -> tuple[str, str]:
+    """What is amiss with the walk on this frame, and the cure."""
+    gait, speed, up = walk.gait, walk.speed_at(frame), walk.up[frame - walk.first]
+    if (haste := speed / gait.cycles[-1].pace) > _TOO_FAST:
+        return f"it goes {haste:.1f} times its clip's pace", "slow it, or give it a Run Clip"
+    reach = gait.rig.leg_length / 2
+    round_it = walk.body[frame - walk.first] + reach * rotate(frame_from(up, FORWARD), _SIDES)
+    heights = walk.ground.height_over(round_it, up, 4 * reach)
+    if np.isfinite(heights).all():
+        slope = np.degrees(np.arctan(length(heights[::2] - heights[1::2]) / (2 * reach)))
+        if slope > _TOO_STEEP:
+            return f"the ground slopes by {slope:.0f}°", "raise Lean, or choose a gentler route"
+    if speed < _TOO_SLOW * gait.walk.pace:
+        return "its steps are short and slow", "start and stop it more briskly"
+    return "its clip may have been misread", "check the feet and the cycle under Clip Analysis"
+
+
+def _buried(walk: _Walk, sinks: dict[int, Measure]) -> Iterator[Problem]:
+    """Name the deepest of the parts that are not fitted to the ground, if it is too deep."""
+    rig, part_of = walk.gait.rig, walk.gait.rig.part_of
+    low = {n: sinks[part_of[n]] for n in rig.low_nodes if len(rig.legs) <= part_of[n] in sinks}
+    for nodes, most, cure in (
+        (rig.missed_feet, _MOST_SINK, "list all the feet under Choose Feet"),
+        (rig.low_nodes, _MOST_DIP, "key it higher, or choose smoother ground"),
+    ):
+        if deep := [node for node in nodes if node in low and low[node].value > most]:
+            node = max(deep, key=lambda node: low[node].value)
+            cause = f'"{rig.skeleton.names[node]}" is low in the clip but is not planted'
+            cause += f", and sinks {low[node].value:.1f}% of the body's height"
+            yield Problem(walk.name, cause, cure, frame=low[node].frame)
+            return

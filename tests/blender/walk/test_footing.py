@@ -1,0 +1,109 @@
+"""Feet on stairs and with soft soles, and what the bake says when the footing is bad."""
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Quaternion
+
+from nebula_addon import api
+from nebula_addon.assets.mannequin import add_mannequin
+from support.cast import FEET, on_rough_planet
+from support.creatures import add_creature, key_turns
+from support.scenes import add_box, add_object, assert_same, bone_worlds, key, play
+from support.scoring import foot_tracks, score, world_points
+from support.solvers import add_sheet
+
+STEPS = 8
+
+
+def add_stairs(rise, run):
+    """A flight that starts at Y = -1 and rises toward -Y, and the corner at each step's foot."""
+    corners = np.array([(-1 - run * step, rise * step) for step in range(STEPS)])
+    outline = [(4, 0), *((y, z + up) for y, z in corners for up in (0, rise)), (-12, rise * STEPS)]
+    mesh = bpy.data.meshes.new("Stairs")
+    faces = [(i, i + 2, i + 3, i + 1) for i in range(0, 2 * len(outline) - 2, 2)]
+    mesh.from_pydata([(x, y, z) for y, z in outline for x in (-4, 4)], [], faces)
+    stairs = add_object("Stairs", data=mesh)
+    stairs.nebula.gravity.shape = "PLANE"
+    return stairs, np.vstack([corners, outline[-1]])
+
+
+@pytest.mark.parametrize(("rise", "run"), [(0.17, 0.28), (0.13, 0.36)])
+@pytest.mark.parametrize("way", ["up", "down"])
+def test_stairs_are_walked_on_their_treads_and_no_step_is_cut(scene, rise, run, way):
+    scene.frame_end, hero, (stairs, corners) = 96, add_mannequin(scene), add_stairs(rise, run)
+    if way == "down":
+        hero.location, hero.rotation_euler.z = (0, -2 - run * STEPS, rise * STEPS), np.pi
+    api.walk_on_planet(hero, stairs)
+    report = api.bake()
+    skin = play(lambda: world_points(hero.children[0]))[:, :, None, 1:]
+    depth = np.linalg.norm(np.maximum(corners - skin, 0), axis=-1).min(axis=-1).max()
+    assert 100 * depth / 1.8 < 1
+    assert report.quality[hero.name].sink.value < 1
+    assert report.warnings == ()
+    for track in foot_tracks(hero, FEET):
+        is_still = np.linalg.norm(np.diff(track, axis=0), axis=-1).max(axis=1) < 2e-3
+        lowest = track[1:][is_still, :, 2].min(axis=1)
+        assert len(lowest) > 8
+        assert lowest / rise == pytest.approx(np.round(lowest / rise), abs=0.05)
+
+
+def test_a_sole_that_is_weighted_to_the_shin_and_the_hips_is_planted_live_and_baked(scene):
+    hero = add_mannequin(scene)
+    skin = hero.children[0]
+    for side in "LR":
+        foot = skin.vertex_groups[f"foot.{side}"].index
+        own = [v.index for v in skin.data.vertices if any(g.group == foot for g in v.groups)]
+        skin.vertex_groups[f"shin.{side}"].add(own, 0.4, "ADD")
+        skin.vertex_groups["hips"].add(own, 0.1, "ADD")
+    planet = on_rough_planet(hero, seconds=4)
+    live = bone_worlds(hero, [90, 40])
+    api.bake()
+    assert_same(bone_worlds(hero, [90, 40]), live)
+    found = score(hero, planet, FEET)
+    found.assert_planted()
+    assert found.sink < 0.4
+
+
+def test_a_walker_that_slides_is_told_why(scene):
+    hero, _ = add_creature("stubby")
+    on_rough_planet(hero, seconds=3)
+    assert api.bake().warnings == ()
+    hero.nebula.walk.speed = 9 * api.inspect_walk(hero).pace
+    (warning,) = api.bake().warnings
+    assert "times its clip's pace" in warning
+    assert "Run Clip" in warning
+    hero.nebula.walk.plant_feet = False
+    assert api.bake().warnings == ()
+
+
+def test_feet_that_were_left_out_count_in_the_sink_and_are_named():
+    horse, feet = add_creature("horse")
+    on_rough_planet(horse, seconds=3)
+    horse.nebula.walk.lean = 0
+    for name in feet[:2]:
+        horse.nebula.walk.feet.add().name = name
+    report = api.bake()
+    true = score(horse, horse.nebula.walk.planet, feet).sink
+    assert true > 2
+    assert report.quality[horse.name].sink.value == pytest.approx(true, abs=0.5)
+    assert any(name in text and "Choose Feet" in text for text in report.warnings for name in feet)
+
+
+def test_a_tail_in_the_ground_is_named_but_is_no_part_of_the_sink(scene):
+    scene.frame_end, (horse, _) = 48, add_creature("horse")
+    bpy.context.view_layer.objects.active = horse
+    bpy.ops.object.mode_set(mode="EDIT")
+    tail = horse.data.edit_bones.new("tail")
+    tail.head, tail.tail, tail.parent = (0, 0.5, 1.1), (0, 3, 0.06), horse.data.edit_bones["body"]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    tuft = add_box("Tuft", (0, 0, 0), (0.1,) * 3)
+    tuft.parent, tuft.parent_type, tuft.parent_bone = horse, "BONE", "tail"
+    key_turns(horse, "tail", [Quaternion()])
+    floor, kerb = add_sheet("Floor", (0, 0, 0), 40), add_box("Kerb", (0, 3.2, 0), (2, 2, 0.6))
+    api.walk_on_planet(horse, floor).nebula.walk.ground = props = bpy.data.collections.new("Props")
+    props.objects.link(kerb)
+    key(horse, "nebula.walk.speed", {1: 0})
+    report = api.bake()
+    assert report.quality[horse.name].sink.value < 0.5
+    assert [text for text in report.warnings if '"tail" is low in the clip' in text]

@@ -83,7 +83,7 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
         return True
 
     def advise(self, reader: SceneReader, obj: Object, motion: Motion) -> list[Problem]:
-        texts = *_body_advice(reader, obj, motion), *_clip_advice(reader, obj, motion.gait)
+        texts = *body_advice(reader, obj, motion), *_clip_advice(reader, obj, motion.gait)
         return [Problem(obj.name, *text) for text in texts]
 
     def guides(self, reader: SceneReader, obj: Object) -> list[Object | None]:
@@ -153,7 +153,8 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
     return replace(motion, position_world=walked.position_world, frame=walked.frame)
 
 
-def _body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
+def body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
+    """What is amiss with its set-up, each with the cure."""
     for mesh in _stray_skins(reader).get(walker, ()):
         yield f'the mesh "{mesh.name}" is not parented to it, and stays behind', "parent it"
     for constraint in path_constraints(walker):

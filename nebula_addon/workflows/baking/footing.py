@@ -18,6 +18,7 @@ from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
 from ...core.quality import Measure, SoleSamples
 from ...core.world.ground import Ground
+from ...kinds.walk import body_advice
 from ...scene.properties import lands, settings
 from ...scene.read.bodies import Planet
 from ...scene.read.feet import read_feet
@@ -56,9 +57,9 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     # A jumper may spend the whole range in the air, or on another planet.
     is_away = lands(walker) and slide.value == quality.CARRIED
     figures = None if is_away else slide, max([sink, *missed], key=_VALUE)
-    # A wall or a cliff on the route has a warning of its own.
+    # A cliff on the route, or a fault in the set-up, has a warning that knows the cause.
     hazards = [n for n in motion.notices if n.frame is not None and first <= n.frame <= frames[-1]]
-    if hazards or not settings(walker).walk.plant_feet:
+    if hazards or any(body_advice(reader, walker, motion)) or not settings(walker).walk.plant_feet:
         return Footing(*figures, [])
     ground = replace(planet.ground, unit=motion.size)
     walk = _Walk(walker.name, gait, ground, body / motion.size, up, first)

@@ -12,7 +12,7 @@ from .batch import BatchGround
 # In leg lengths.
 _SPACING = 0.01
 _FURTHEST, _MARGIN = 20, 8  # in spacings: the move, and the room before a toe and behind a heel
-_LEAST_RISE, _LEVEL = 0.06, 0.005
+_LEVEL, _LEAST_RISE, _CLIFF = 0.005, 0.06, 0.7
 _LEAST_SUPPORT = 0.6  # of the sole
 
 
@@ -38,8 +38,8 @@ def on_treads(ground: BatchGround, prints: Rigid, up: Vectors, leg: Leg) -> Rigi
     best = np.argmax(support - 0.4 * np.abs(moves + 0.1) / _FURTHEST, axis=1)
     chosen = np.arange(len(rows)), best
     moved = level.moved(np.outer(moves[best] * spacing, FORWARD)) + up * tops[chosen][:, None]
-    # Ground that is merely rough has no tread.
-    has_tread = (support[chosen] >= _LEAST_SUPPORT) & (tops[chosen] > -size)
+    # Ground that is merely rough has no tread, and nor has the edge of a cliff.
+    has_tread = (support[chosen] >= _LEAST_SUPPORT) & (np.abs(profile).max(axis=1) < _CLIFF * size)
     rotation, location = prints.rotation.copy(), prints.location.copy()
     rotation[rows[has_tread]] = level.rotation[has_tread]
     location[rows[has_tread]] = moved[has_tread]

@@ -56,10 +56,10 @@ class LinearRig:
         shares *= self.weights[nodes, None]
         return nodes, shares.reshape(4 * len(nodes), len(self.points))
 
-    def cut_to(self, rows: Indices) -> tuple["LinearRig", list[int]]:
-        """A rig of only these points and the nodes that move them, and a list of those nodes."""
+    def cut_to(self, rows: Indices, kept: Flags) -> tuple["LinearRig", list[int]]:
+        """A rig of only these points, the nodes that move them and those `kept`; and its nodes."""
         weights = self.weights[:, rows]
-        moving = np.flatnonzero(weights.any(axis=1)).tolist()
+        moving = np.flatnonzero(weights.any(axis=1) | kept).tolist()
         nodes = sorted({node for end in moving for node in ancestry(self.parents, end)})
         parents = np.searchsorted(nodes, self.parents[nodes])
         parts = self.rest[nodes], self.movable[nodes], self.points[rows], weights[nodes]
@@ -131,7 +131,7 @@ def foot_skin_of(verified: VerifiedRig, part_of: Indices, still: Transforms) -> 
     rows = outermost(verified.rig.points, verified.owners, part_of)
     if len(np.unique(feet[rows])) <= part_of.max():
         return None
-    return _cut(verified, rows, feet[rows], still)
+    return _cut(verified, rows, feet[rows], part_of, still)
 
 
 def soft_soles_of(
@@ -143,11 +143,14 @@ def soft_soles_of(
         return None
     elsewhere = (verified.rig.weights[:, rows] * (foot_of[:, None] != feet)).sum(axis=0)
     is_soft = (elsewhere > _SOFT) & (foot_of[verified.owners[rows]] == feet)
-    return _cut(verified, rows, feet, still) if is_soft.any() else None
+    return _cut(verified, rows, feet, foot_of, still) if is_soft.any() else None
 
 
-def _cut(verified: VerifiedRig, rows: Indices, feet: Indices, still: Transforms) -> FootSkin | None:
+def _cut(
+    verified: VerifiedRig, rows: Indices, feet: Indices, foot_of: Indices, still: Transforms
+) -> FootSkin | None:
     if not verified.is_true[rows].all():
         return None
-    rig, nodes = verified.rig.cut_to(rows)
+    # An ankle is needed even if all its skin is on a toe that is not parented to it.
+    rig, nodes = verified.rig.cut_to(rows, foot_of >= 0)
     return FootSkin(rig, nodes, Transforms(*(values[nodes] for values in still)), feet)

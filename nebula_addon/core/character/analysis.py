@@ -217,9 +217,13 @@ def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
         raise NoWalkError("the feet do not carry the body between them")
 
 
+def _lowest_sole(figure: Figure, limbs: list[Limb]) -> Floats:
+    return np.min([limb.sole.of(figure)[..., 2] for limb in limbs], axis=(0, 2))
+
+
 def _hops(figure: Figure, limbs: list[Limb]) -> bool:
     """Whether all its feet leave the floor at once, and come down a good way further on."""
-    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in limbs], axis=(0, 2))
+    lowest = _lowest_sole(figure, limbs)
     aloft = np.mean(lowest > lowest.min() + _ALOFT * figure.height)
     stride = ground_speed(figure, limbs) * len(lowest)
     return bool(aloft > 0.15 and stride > 0.4 * fmean(limb.length for limb in limbs))
@@ -227,7 +231,7 @@ def _hops(figure: Figure, limbs: list[Limb]) -> bool:
 
 def _unevenness(reading: _Reading) -> float:
     figure = reading.sampled.figure
-    lowest = np.min([limb.sole.of(figure)[..., 2] for limb in reading.limbs], axis=(0, 2))
+    lowest = _lowest_sole(figure, reading.limbs)
     return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(reading.limbs)
 
 

@@ -82,9 +82,12 @@ def stray_skins(holder: Object, scene: Scene) -> list[Object]:
 def path_constraints(holder: Object) -> list[Any]:
     """The constraints that lead a whole skeleton along a curve, which is the route's job."""
     roots = [bone for bone in holder.pose.bones if not bone.parent] if holder.pose else []
-    bodies = [root for root in roots if any(b.bone.use_deform for b in root.children_recursive)]
     return [
-        c for bone in bodies for c in bone.constraints if c.type == "FOLLOW_PATH" and not c.mute
+        constraint
+        for root in roots
+        for constraint in root.constraints
+        if constraint.type == "FOLLOW_PATH" and not constraint.mute
+        if any(bone.bone.use_deform for bone in root.children_recursive)
     ]
 
 

@@ -53,7 +53,10 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     slide, hover = quality.slide_and_hover(soles, body / motion.height, up, first, reader.fps)
     sinks = {part: quality.sink(samples, first) for part, samples in parts.items()}
     sink = max((sinks[foot] for foot in feet), key=_VALUE)
-    missed = [sinks[part] for part in rig.part_of[list(rig.missed_feet)] if part in sinks]
+    part_of = rig.part_of
+    others = {part: own for part, own in sinks.items() if part not in feet}
+    low = {node: others[part_of[node]] for node in rig.low_nodes if part_of[node] in others}
+    missed = [low[node] for node in rig.missed_feet if node in low]
     # A jumper may spend the whole range in the air, or on another planet.
     is_away = lands(walker) and slide.value == quality.CARRIED
     figures = None if is_away else slide, max([sink, *missed], key=_VALUE)
@@ -63,7 +66,7 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
         return Footing(*figures, [])
     ground = replace(planet.ground, unit=motion.size)
     walk = _Walk(walker.name, gait, ground, body / motion.size, up, first)
-    return Footing(*figures, [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, sinks)])
+    return Footing(*figures, [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)])
 
 
 def _low_parts(
@@ -148,10 +151,9 @@ def _likely_cause(walk: _Walk, frame: int) -> tuple[str, str]:
     return "its clip may have been misread", "check the feet and the cycle under Clip Analysis"
 
 
-def _buried(walk: _Walk, sinks: dict[int, Measure]) -> Iterator[Problem]:
-    """Name the deepest of the parts that are not fitted to the ground, if it is too deep."""
-    rig, part_of = walk.gait.rig, walk.gait.rig.part_of
-    low = {n: sinks[part_of[n]] for n in rig.low_nodes if len(rig.legs) <= part_of[n] in sinks}
+def _buried(walk: _Walk, low: dict[int, Measure]) -> Iterator[Problem]:
+    """Name the deepest of the nodes that are not fitted to the ground, if it is too deep."""
+    rig = walk.gait.rig
     for nodes, most, cure in (
         (rig.missed_feet, _MOST_SINK, "list all the feet under Choose Feet"),
         (rig.low_nodes, _MOST_DIP, "key it higher, or choose smoother ground"),

@@ -100,13 +100,13 @@ def _choose_sole(figure: Figure, rows: Indices) -> Sole:
     """Choose the few points of a foot that can be its lowest, on level or sloping ground."""
     whole = Sole(rows, np.zeros(len(rows))) if figure.has_skin else _of_joints(figure, rows)
     cloud = whole.of(figure)
-    extremes = np.unique(np.argmin(cloud @ _TILTS.T, axis=1))
+    levels = cloud @ _TILTS.T
+    extremes = np.unique(np.argmin(levels, axis=1))
     flat = cloud[np.argmin(cloud[..., 2].mean(axis=1))]
     underside = np.flatnonzero(flat[:, 2] < flat[:, 2].min() + 0.01 * figure.height)
     chosen = _spread(flat, [int(np.argmin(flat[:, 2]))], extremes, SOLE_POINTS - 3)
     chosen = _spread(flat, chosen, np.union1d(underside, extremes), SOLE_POINTS)
     # An even spread can pass over the very tip of a toe, which then digs in.
-    levels = cloud @ _TILTS.T
     for place in range(SOLE_POINTS - 1, SOLE_POINTS // 2, -1):
         depth = (levels[:, chosen].min(axis=1, keepdims=True) - levels).max(axis=(0, 2))
         if depth.max() < _MISSED * figure.height:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .character.clips.clip import Gait
 from .character.foot_events import Footfalls
+from .character.rig.skeleton import ClipProperty
 from .errors import Problem, object_error
 from .math.arrays import Flags, Floats, Indices, Matrices, Quaternions, Vectors
 from .math.lazy import Lazy
@@ -86,6 +87,7 @@ class Motion:
     bones: Mapping[str, Channels] = field(default_factory=dict)
     parts: Mapping[str, Channels] = field(default_factory=dict)  # a character's other objects
     properties: Mapping[str, Floats] = field(default_factory=dict)  # custom ones, by data path
+    clip_values: Mapping[ClipProperty, Floats] = field(default_factory=dict)  # of a walker
     notices: tuple[Problem, ...] = ()
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
@@ -94,6 +96,12 @@ class Motion:
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
     carrier: Carrier | None = None
+
+    @property
+    def own_properties(self) -> dict[str, Floats]:
+        """All the properties that it sets on the actor itself, by data path."""
+        own = {p.path: rows for p, rows in self.clip_values.items() if not (p.member or p.way)}
+        return own | dict(self.properties)
 
     @property
     def size(self) -> float:

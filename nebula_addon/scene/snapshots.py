@@ -12,7 +12,7 @@ from bpy.types import ID, Bone, Node, NodeSocket, PoseBone
 from mathutils import Matrix
 
 from . import links
-from .animation import curves, paths
+from .animation import curves, looped, paths
 
 _SCALARS = {bool, int, float, str}
 # What only changes how a thing is shown in an editor.
@@ -41,6 +41,8 @@ class Snapshots:
             if data := curves.animation_of(owner):
                 channels |= curves.strip_channels(curves.playing_tracks(data))
                 channels |= {(d.data_path, d.array_index) for d in data.drivers if not d.mute}
+                own = looped.own_values(owner).items()
+                channels |= {(path, index) for path, values in own for index in range(len(values))}
             self._animated[owner], self._paths[owner] = channels, {path for path, _ in channels}
         return self._animated[owner]
 

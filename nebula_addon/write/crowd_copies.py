@@ -14,7 +14,7 @@ from ..core.math.arrays import Floats, Matrices, Quaternions, Vectors, length
 from ..core.math.rotation_modes import from_channels, rotation_path, to_channels
 from ..core.math.transforms import origin
 from ..scene import links
-from ..scene.animation import curves, paths
+from ..scene.animation import curves, looped, paths
 from ..scene.bakes.record import BAKE_TAG
 from ..scene.bakes.unbake import unbake_copy
 from ..scene.crowds.members import COPY, MEMBER, PART, stem
@@ -156,15 +156,21 @@ def _duplicate(objects: list[Object], linking: list[bool]) -> list[Object]:
 
 
 def _unshare_driven(copy: Any, copies: Mapping[Object, Object]) -> None:
-    """Data with drivers that read the model, such as corrective shape keys, cannot be shared."""
+    """Data with drivers that read the model, such as corrective shape keys, cannot be shared.
+
+    Nor can animated shape keys, which loop with each member's own stride.
+    """
 
     def targets(data: Any) -> list[Any]:
         blocks = filter(None, (data, getattr(data, "shape_keys", None)))
         return [t for block in blocks for t in links.driver_targets(block) if t.id in copies]
 
-    if targets(copy.data):
+    keys = getattr(copy.data, "shape_keys", None)
+    if targets(copy.data) or (keys and keys.animation_data and keys.animation_data.nla_tracks):
         copy.data = local_copy(copy.data)
         copy.data[COPY] = PART
+        if keys:
+            looped.restore(copy.data.shape_keys)
         for target in targets(copy.data):
             target.id = copies[target.id]
 

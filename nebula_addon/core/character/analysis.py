@@ -19,6 +19,7 @@ from .clips.cycles import (
     contacts_of,
     flat_sole,
     ground_speed,
+    loop_properties,
     without_holds,
 )
 from .rig.character_rig import CharacterRig, Leg
@@ -35,7 +36,7 @@ from .rig.limbs import (
     missed_feet,
     only_legs_come_low,
 )
-from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, subtree
+from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, by_property, subtree
 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
@@ -73,12 +74,18 @@ class _Reading(NamedTuple):
 
 
 def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
+    clips = [clip for clip in (given.walk, given.run, given.idle) if clip]
+    played = tuple(dict.fromkeys(each for clip in clips for each in clip.properties))
+
     def sampled(
         clip: SourceClip | None, cycle: tuple[float, float] | None = None, steady: bool = True
     ) -> SampledLoop:
         channels, frames = close_loop(evaluator, clip, cycle, steady)
-        figure = sample_figure(evaluator, channels, given.shape)
-        return SampledLoop(channels, frames, figure, np.eye(4))
+        times = np.linspace(*frames, len(channels.location))
+        values = loop_properties(evaluator, clip, played, times) if played else None
+        own = None if values is None else by_property(played, values)
+        figure = sample_figure(evaluator, channels, given.shape, own)
+        return SampledLoop(channels, frames, figure, np.eye(4), values)
 
     skeleton = evaluator.skeleton
     loop, limbs, problem = _best_reading(skeleton, sampled(given.walk, given.cycle), given)
@@ -87,7 +94,6 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         as_made = sampled(given.walk, given.cycle, steady=False)
         loop, limbs, problem = _best_reading(skeleton, as_made, given)
     figure, height = loop.figure, loop.figure.height or 1.0
-    clips = [clip for clip in (given.walk, given.run, given.idle) if clip]
     animated = np.any([given.also_animated, *(clip.animates for clip in clips)], axis=0)
     try:
         bent = [loop.channels_at(int(np.argmin(_spans(figure, limb)[0]))) for limb in limbs]
@@ -140,6 +146,7 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         response_frames=walk.stride_frames,
         low_nodes=tuple(low_nodes(figure)),
         missed_feet=tuple(missed_feet(skeleton, figure, limbs)),
+        properties=played,
     )
     return Gait(rig, tuple(cycles), idle, problem)
 

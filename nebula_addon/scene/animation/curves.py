@@ -24,14 +24,22 @@ Keyed = Floats | Sequence[Bezier]
 Curve = Floats | Bezier  # an array is the float32 (keys, 2) points of a linear one
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+LOOPED = "nebula_looped"  # see `looped`
 _ALIGNED = 3  # such handles stay put when a neighbour is edited
 _STILL = 1e-7  # of a channel's value
 
 
-def slots_of(action: Action) -> list[Slot]:
+def slots_of(action: Action, id_type: str = "OBJECT") -> list[Slot]:
     if not HAS_SLOTS:
         return [None]
-    return [s.identifier for s in action.slots[:] if s.target_id_type in {"OBJECT", "UNSPECIFIED"}]
+    return [s.identifier for s in action.slots[:] if s.target_id_type in {id_type, "UNSPECIFIED"}]
+
+
+def slot_named(block: ID) -> Slot:
+    """The slot that Blender would choose for a data-block: its last, or else one of its name."""
+    if not HAS_SLOTS:
+        return None
+    return animation_of(block).last_slot_identifier or f"{block.id_type[:2]}{block.name}"
 
 
 def slot_of(player: AnimData | NlaStrip) -> Slot:
@@ -72,8 +80,13 @@ def animation_of(owner: ID) -> AnimData | None:
 def playing_tracks(data: AnimData) -> list[NlaTrack]:
     if not (data.nla_tracks and data.use_nla):
         return []
-    tracks = [track for track in data.nla_tracks if track.strips]
+    tracks = [track for track in data.nla_tracks if track.strips and not is_looped(track)]
     return [t for t in tracks if t.is_solo] or [t for t in tracks if not t.mute]
+
+
+def is_looped(track: NlaTrack) -> bool:
+    """Whether it is a bake of the properties that loop with a clip, and so no input."""
+    return any(strip.action and strip.action.get(LOOPED) for strip in track.strips[:1])
 
 
 def strips_of(tracks: Iterable[NlaTrack | NlaStrip]) -> Iterator[NlaStrip]:
@@ -103,6 +116,11 @@ def find_slot(action: Action | None, saved: Slot) -> Slot:
     if not (HAS_SLOTS and action and action.slots):
         return None
     return saved if saved and action.slots.get(saved) else action.slots[0].identifier
+
+
+def new_action(name: str, block: ID) -> tuple[Action, Slot]:
+    action: Any = bpy.data.actions.new(name)
+    return action, action.slots.new(block.id_type, block.name).identifier if HAS_SLOTS else None
 
 
 def own_copy(action: Action | None, slot: Slot, name: str, owner: str) -> tuple[Action, Slot]:

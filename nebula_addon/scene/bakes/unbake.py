@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core.errors import Problem
-from ..animation import curves, paths, strips
+from ..animation import curves, looped, paths, strips
 from ..animation.curves import Channel, Slot
 from ..properties import settings
 from . import channels
@@ -62,6 +62,7 @@ def unbake_all(
 
 def unbake_copy(copy: Object) -> Action | None:
     """Leave a copy only what Nebula reads. Returns the action that this had to make, if any."""
+    looped.restore(copy)
     if not (record := record_of(copy)):
         return None
     edits, pushed = edits_to(playing_bake(copy), record, quickly=True), pushed_down(copy)

@@ -16,7 +16,7 @@ from bpy.types import ID, Collection, Mesh, Object
 
 from ...core.math.rotation_modes import rotation_path
 from .. import links
-from ..animation import curves, paths
+from ..animation import curves, looped, paths
 from ..bakes.record import edits_to, is_baked, playing_bake, pushed_down, record_of
 from ..bakes.unbake import unbake_copy
 from ..changes import contents
@@ -176,7 +176,7 @@ def _looks(families: list[Family]) -> dict[Object, _Checksums]:
             bones = {name for obj in family if obj.pose for name in obj.pose.bones.keys()}  # noqa: SIM118
             for obj in family:
                 seen, record = obj, record_of(obj)
-                if is_baked(obj):
+                if is_baked(obj) or looped.own_values(obj):
                     made.append(seen := inert_copy(obj))
                     made.append(unbake_copy(seen))
                 still = Snapshots(lambda _: None)

@@ -16,7 +16,7 @@ from mathutils import Matrix
 from ...core.math.mounting import Channels
 from ...core.motion import Motion
 from .. import links
-from ..animation import curves, paths
+from ..animation import curves, looped, paths
 from ..bakes.channels import add_missing
 from ..bakes.record import is_baked
 from ..bakes.unbake import unbake_copy
@@ -96,6 +96,13 @@ class ScratchScene:
         self._made.append(block)
         return block
 
+    def own_data(self, copy: Object) -> None:
+        """Give a copy data of its own, with the user's values where a clip's are shown."""
+        if copy.data not in self._made:
+            copy.data = self.owning(local_copy(copy.data))
+        for block in _shaping(copy.data):
+            looped.restore(block)
+
     def add_socket(self, copy: Object) -> Object:
         """An empty whose world matrix is what this object's parent gives it."""
         socket: Object = self.owning(bpy.data.objects.new(".Nebula Socket", None))
@@ -126,6 +133,8 @@ class ScratchScene:
         copy.hide_viewport = False
         if with_shape and isinstance(obj.data, Mesh) and obj.data.is_editmode:
             copy.data = self.owning(local_copy(obj.data))  # Edit Mode skips most modifiers
+        if with_shape and any(map(looped.own_values, _shaping(obj.data))):
+            self.own_data(copy)
         for owner in (copy, *(copy.pose.bones if copy.pose else ())):
             for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
                 owner.constraints.remove(constraint)
@@ -200,7 +209,7 @@ class ScratchScene:
         action, slot = curves.own_copy(data.action, curves.slot_of(data), copy.name, copy.name)
         values = paths.values_by_path(channels, bones)
         if channels is motion.channels:
-            values |= motion.properties
+            values |= motion.own_properties
             add_missing(copy, motion.properties)
         curves.CurveWriter(self.owning(action), slot).key_all(motion.timeline.frames, values)
         for driver in data.drivers:
@@ -209,6 +218,10 @@ class ScratchScene:
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         for track in data.nla_tracks:
             track.is_solo = False
+
+
+def _shaping(data: Any) -> list[ID]:
+    return list(filter(None, (data, getattr(data, "shape_keys", None))))
 
 
 def _needing_copies(needs: Reads) -> list[Object]:

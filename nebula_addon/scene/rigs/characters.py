@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 from bpy.types import Action, FCurve, Object, Scene
@@ -183,7 +184,7 @@ def _held_actions(obj: Object) -> list[tuple[str | None, Action, Slot]]:
     held: list[tuple[str | None, Action, Slot]] = []
     if authored.action:
         held.append((None, authored.action, authored.slot))
-    for track in data.nla_tracks if data else ():
+    for track in filterfalse(curves.is_looped, data.nla_tracks) if data else ():
         strips = [strip for strip in curves.strips_of([track]) if strip.action]
         held += [(track.name, strip.action, curves.slot_of(strip)) for strip in strips]
     return held

@@ -1,27 +1,28 @@
 """A character's copy on a scratch scene, which the analysis can play and pose."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, FCurve, Object, Scene
 from mathutils import Matrix
 
-from ...core.character.rig.skeleton import HOLDER, Skeleton, Skin, SourceClip
+from ...core.character.rig.skeleton import HOLDER, ClipProperty, Skeleton, Skin, SourceClip
 from ...core.character.rig.skinning import VerifiedRig, verified_rig
 from ...core.math import rotations
 from ...core.math.arrays import Flags, Floats, Indices, Matrices, Vectors
 from ...core.math.rotation_modes import from_channels, rotation_path
 from ...core.math.transforms import Transforms, moved_cloud
 from .. import links
-from ..animation import curves, keys, paths
+from ..animation import curves, keys, looped, paths
 from ..animation.curves import Channel
 from ..evaluate import meshes
 from ..evaluate.scratch import ScratchScene, scratch_scene
 from . import skeletons, skins
 from .characters import Character, clip_curves, path_constraints
+from .clip_properties import Place, block_at, property_curves
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
 
@@ -50,6 +51,7 @@ class ScratchRigEvaluator:
         self._meshes = [scratch.copies[obj] for obj in character.meshes]
         self._holder = holder = self._objects[0]
         self._clips: dict[str, dict[tuple[int, str, int], keys.Keys]] = {}
+        self._property_curves: dict[str, dict[Place, dict[Channel, FCurve]]] = {}
         self._own_scale = np.array(holder.scale)
         layered = (
             curves.strip_channels(curves.playing_tracks(holder.animation_data))
@@ -88,7 +90,42 @@ class ScratchRigEvaluator:
         first, last = ranges.min(), ranges.max()
         if action.use_frame_range:
             first, last = action.frame_range[:]
-        return SourceClip(action.name, float(first), float(last), animates)
+        self._property_curves[action.name] = others = property_curves(self._character, action)
+        changed = (each for place, own in others.items() for each in self._changed(place, own))
+        return SourceClip(action.name, float(first), float(last), animates, tuple(changed))
+
+    def _changed(self, place: Place, keyed: Mapping[Channel, FCurve]) -> Iterator[ClipProperty]:
+        """The properties that these curves do not merely hold at the value that they have."""
+        changed = {}
+        for (path, index), curve in keyed.items():
+            if (own := self._own_value(place, path)) is not None and index < len(own):
+                levels = curves.key_values(curve, "co")[1::2]
+                if curve.modifiers or not np.allclose(levels, own[index], atol=1e-6):
+                    changed[path] = len(own)
+        block = block_at(self._character, place)
+        for path, width in changed.items():
+            value = block.path_resolve(path)
+            is_whole = isinstance(
+                value if isinstance(value, str | int | float) else value[0], str | int
+            )
+            yield ClipProperty(*place, path, width, is_whole)
+
+    def _own_value(self, place: Place, path: str) -> Floats | None:
+        """A property as the user has it, under any preview or bake."""
+        block = block_at(self._character, place)
+        if (hidden := looped.own_values(block).get(path)) is not None:
+            return np.array(hidden)
+        return paths.read(self._scratch.copies.get(block, block), path)
+
+    def play_properties(
+        self, clip: SourceClip | None, properties: Sequence[ClipProperty], frames: Floats
+    ) -> Floats:
+        keyed, columns = self._property_curves[clip.name] if clip else {}, []
+        for member, way, path, *_ in properties:
+            for index, own in enumerate(self._own_value(place := Place(member, way), path)):
+                curve = keyed.get(place, {}).get((path, index))
+                columns.append(curves.evaluate(curve, frames) if curve else own + 0 * frames)
+        return np.array(columns).T
 
     def play(self, clip: SourceClip | None, frames: Floats) -> Transforms:
         values = [
@@ -123,10 +160,35 @@ class ScratchRigEvaluator:
         poses = self.verified.rig.pose(channels)
         return Skin(poses, self.verified.rig.skin(poses), self.verified.owners)
 
-    def skin_in_blender(self, channels: Transforms) -> Skin:
+    def skin_with(self, channels: Transforms, values: Mapping[ClipProperty, Floats]) -> Skin:
+        found = [(self._shaping_copy(each), each.path, rows) for each, rows in values.items()]
+        if not (found := [each for each in found if each[0]]):
+            return self.skin(channels)
+        before = [paths.read(block, path) for block, path, _ in found]
+        skin = self.skin_in_blender(channels, found)
+        for (block, path, _), own in zip(found, before, strict=True):
+            paths.write(block, path, own)
+        return skin
+
+    def _shaping_copy(self, wanted: ClipProperty) -> Any:
+        """The copy of the data-block that has this property, if that can shape the body."""
+        copy = self._scratch.copies.get(block_at(self._character, Place(wanted.member, "")))
+        if copy is None or wanted.way not in ("", "data.shape_keys"):
+            return None
+        if not wanted.way:
+            return copy
+        self._scratch.own_data(copy)
+        return copy.data.shape_keys
+
+    def skin_in_blender(
+        self, channels: Transforms, values: Sequence[tuple[Any, str, Floats]] = ()
+    ) -> Skin:
         picks, poses, points = self._picks, [], []
         self._show_meshes(True)
-        for bases in channels.matrices():
+        for sample, bases in enumerate(channels.matrices()):
+            for block, path, rows in values:
+                paths.write(block, path, rows[sample])
+                block.update_tag()
             poses.append(self._posed(bases))
             points.append(np.hstack([np.zeros((3, 0)), *(self._points(p).T for p in picks)]))
         owners = np.concatenate([np.zeros(0, np.intp), *(pick.owners for pick in picks)])

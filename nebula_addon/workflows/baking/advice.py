@@ -11,6 +11,7 @@ from ...scene.checks import is_simulated_body
 from ...scene.evaluate import meshes
 from ...scene.patches import is_patch
 from ...scene.properties import settings
+from ...scene.read.clip_values import unlooped
 from ...scene.reader import SceneReader
 from ..floating_origin.jitter import jitter_advice
 
@@ -19,6 +20,7 @@ def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Probl
     found = [
         each for kind in kinds_of(reader, actor) for each in kind.advise(reader, actor, motion)
     ]
+    found += [Problem(actor.name, *text) for text in unlooped(reader, actor, motion)]
     if jitter := jitter_advice(reader, actor, motion):
         found.append(jitter)
     if actor.parent and _is_sheared(motion):

@@ -25,11 +25,12 @@ from ...scene.bakes.record import is_baked
 from ...scene.bakes.unbake import unbake_all
 from ...scene.crowds.fit import crowd_notices
 from ...scene.properties import is_driven
+from ...scene.read.clip_values import ClipValues, blocks_led_by
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.timing import animation_range
 from ...scene.versions import adopt, check_readable
-from ...write import proxies
+from ...write import clip_values, proxies
 from ...write.bake import Drafts, Order, attach, drafting
 from ..environment import refresh
 from ..floating_origin import origin
@@ -37,7 +38,7 @@ from ..upkeep import follow_edits
 from . import status
 from .advice import advice_for, source_advice
 from .key_reduction import KeyReducer
-from .keying import plan_keys
+from .keying import plan_keys, plan_looped
 from .quality import measure
 
 # A chunk holds about this many frames of plain actors: a fraction of a second's work.
@@ -99,6 +100,7 @@ def baking(
     notices = source_advice(reader) + crowd_notices(reader, last)
     quality: dict[str, Quality] = {}
     carriers: Result = {}
+    looping: ClipValues = {}
     reducer = KeyReducer(reader, frames)
     with drafting() as drafts:
         for chunk in _chunks(reader, actors, last - min(first, reader.start_frame) + 1):
@@ -108,6 +110,8 @@ def baking(
             yield step._replace(underway=0.4 * len(chunk))
             with events.paused():
                 notices += _draft(drafts, reducer, reader, chunk, result, frames)
+                for actor in chunk:
+                    looping |= plan_looped(reader, actor, result[actor.name_full], frames)
             yield step._replace(underway=0.6 * len(chunk))
             with events.paused():
                 figures, warnings = measure(reader, chunk, result, frames)
@@ -122,14 +126,16 @@ def baking(
         with events.paused(), without_gc():
             for obj, motion in origin_shift.shifted_objects(reader, first, last).items():
                 notices += _draft(drafts, reducer, reader, [obj], {obj.name_full: motion}, frames)
+            clip_values.clear(blocks_led_by(reader, [*actors, *stale]))
             notices += unbake_all(stale, drafts.actions)
             proxies.hide(*drafts.by_object)
             for obj, draft in drafts.by_object.items():
                 attach(obj, draft)
+            key_count = sum(clip_values.bake(block, frames, own) for block, own in looping.items())
             if actors:
                 adopt(scene)
     renewed = refresh.refresh(scene, first, last)
-    key_count = sum(draft.key_count for draft in drafts.by_object.values())
+    key_count += sum(draft.key_count for draft in drafts.by_object.values())
     names = tuple(actor.name for actor in actors)
     report = Report(names, (*map(str, notices), *renewed), key_count, quality)
     with events.paused():
@@ -197,6 +203,7 @@ def clear(scene: Scene, objects: Iterable[Object] | None) -> Report:
         for obj in baked:
             check_readable(obj)
             checks.check_editable(obj)
+        clip_values.clear(blocks_led_by(reader, baked))
         notices = unbake_all(baked, {})
         origin.settle_cleared(scene, baked)
         status.note_clear(scene, [obj.name for obj in baked])

@@ -10,9 +10,10 @@ from bpy.types import Object
 from ...core.math.arrays import Floats
 from ...core.motion import Motion
 from ...engine import origin_shift
-from ...scene.animation import paths
+from ...scene.animation import curves, looped, paths
 from ...scene.bakes.authored import Authored
 from ...scene.evaluate.sampling import Sampler
+from ...scene.read.clip_values import ClipValues, clip_values
 from ...scene.reader import SceneReader
 from ...write.bake import absorbed_paths
 
@@ -33,6 +34,7 @@ def plan_keys(
     first = int(frames[0]) - motion.timeline.first
     rows, kept = slice(first, first + len(frames)), origin_shift.kept_paths(reader, actor)
     solved = paths.values_by_path(motion.channels, motion.bones) | dict(motion.properties)
+    solved |= clip_values(reader, actor, motion).get(actor, {})
     own = {path: values[rows] for path, values in solved.items() if path not in kept}
     plan = {actor: PlannedKeys(_needed(reader, actor, own, frames), True)}
     for part in reader.character(actor).parts if motion.parts else ():
@@ -40,6 +42,28 @@ def plan_keys(
             own = {path: values[rows] for path, values in channels.by_path().items()}
             plan[part] = PlannedKeys(_needed(reader, part, own, frames), False)
     return plan
+
+
+def plan_looped(reader: SceneReader, actor: Object, motion: Motion, frames: Floats) -> ClipValues:
+    """What to key on the data of an actor's character, and on its other objects."""
+    return {
+        block: {path: rows[motion.timeline.rows(frames)] for path, rows in values.items()}
+        for block, values in clip_values(reader, actor, motion).items()
+        if block != actor
+    }
+
+
+def stale_loop(reader: SceneReader, actor: Object, motion: Motion, frames: Floats) -> str | None:
+    """What, of all that `plan_looped` would key, is not baked so."""
+    for block, values in plan_looped(reader, actor, motion, frames).items():
+        strips = (track.strips[0] for track in looped.tracks_of(block) if not track.mute)
+        keyed = next((curves.curves_of(s.action, curves.slot_of(s)) for s in strips), {})
+        for path, rows in values.items():
+            own = (keyed.get((path, index)) for index in range(rows.shape[1]))
+            played = [curves.evaluate(curve, frames) for curve in own if curve]
+            if len(played) < rows.shape[1] or not np.allclose(played, rows.T, 1e-3, 1e-3):
+                return f'in "{block.name}", {path} differs'
+    return None
 
 
 def _needed(
@@ -64,7 +88,7 @@ def _bones_at_rest(authored: Authored, solved: dict[str, Floats]) -> set[str]:
     by_name, found = defaultdict(list), set[str]()
     for path in solved:
         bone, name = paths.split_bone(path)
-        if bone is not None and path not in authored.paths and authored.is_plain(path):
+        if bone and name in paths.REST and path not in authored.paths and authored.is_plain(path):
             by_name[name].append(path)
     for name, own in by_name.items():
         rows = np.array([solved[path].T for path in own])

@@ -26,13 +26,16 @@ from ...scene.animation import paths
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
+from ...scene.read.clip_values import ClipValues
+from ...scene.read.clip_values import clip_values as values_of
 from ...scene.reader import SceneReader
+from ...scene.rigs.clip_properties import way_to
 from ...scene.versions import adopt
-from ...write import proxies
+from ...write import clip_values, proxies
 from ...write.proxies import ProxyPose
 from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
-from .playback import Playback
+from .playback import Looping, Playback
 
 _is_close = partial(math.isclose, rel_tol=1e-6, abs_tol=1e-7)
 _log = logging.getLogger("nebula")
@@ -42,6 +45,8 @@ _log = logging.getLogger("nebula")
 class _State:
     last_objects: bytes | None = None
     last_scene: int | None = None
+    # The scenes in which no clip's values are shown, which need no search for them.
+    unlooped: set[int] = field(default_factory=set)
     reported: set[str] = field(default_factory=set)
 
 
@@ -70,6 +75,7 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             events.state.idle_for = None
             _preview(scene, after_edit)
         else:
+            _show_clip_values(SceneReader(scene), {}, 0)
             events.state.idle_for = objects
 
 
@@ -85,31 +91,52 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys()))
     for obj, pose in poses.items():
         proxies.show(obj, pose)
+    shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
+    _show_clip_values(reader, shown, frame)
     if not origin_shift.is_on(scene):
-        events.state.playback = _playback(reader, outcomes, poses)
+        events.state.playback = _playback(reader, shown)
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
+
+
+def _show_clip_values(reader: SceneReader, motions: Mapping[Object, Motion], frame: float) -> None:
+    """Set the properties that loop with each walker's clip, and put back all others."""
+    shown: ClipValues = {}
+    for actor, motion in motions.items():
+        if motion.clip_values:
+            at = np.array([frame - motion.timeline.first])
+            for block, values in values_of(reader, actor, motion).items():
+                shown[block] = {path: sample(rows, at)[0] for path, rows in values.items()}
+    if reader.scene.session_uid not in _state.unlooped:
+        clip_values.hide(reader.objects, but=shown)
+    for block, values in shown.items():
+        clip_values.show(block, values)
+    (_state.unlooped.discard if shown else _state.unlooped.add)(reader.scene.session_uid)
+
+
+def _hide_all() -> None:
+    proxies.hide_all()
+    clip_values.hide(bpy.data.objects)
 
 
 def _previewed(reader: SceneReader) -> list[Object]:
     return [o for o in reader.actors if not is_baked(o) and scene_settings(reader.scene).live]
 
 
-def _playback(
-    reader: SceneReader,
-    outcomes: Mapping[Object, Motion | NebulaError],
-    poses: Mapping[Object, proxies.ProxyPose],
-) -> Playback | None:
-    shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
-    for actor, motion in list(shown.items()):
+def _playback(reader: SceneReader, motions: Mapping[Object, Motion]) -> Playback | None:
+    shown, looping = dict(motions), []
+    for actor, motion in motions.items():
+        for block, values in values_of(reader, actor, motion).items():
+            owner, way = way_to(reader.character(actor), block)
+            looping.append(Looping(owner.session_uid, way, motion.timeline.first, values))
         for part in reader.character(actor).parts if motion.parts else ():
             if part.name_full in motion.parts:
                 # No motion has a part's deltas, or says which of two that move it is shown.
                 if part in shown or any(map(reader.authored(part).is_animated, paths.DELTA_PATHS)):
                     return None
                 shown[part] = motion
-    return Playback(reader.scene, shown)
+    return Playback(reader.scene, shown, looping)
 
 
 def _gather(
@@ -223,7 +250,7 @@ def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
     events.wake()
     with events.paused():
-        proxies.hide_all()
+        _hide_all()
 
 
 def _on_file_ready(*_arguments: object) -> None:
@@ -234,6 +261,7 @@ def _on_file_ready(*_arguments: object) -> None:
 
 
 def _on_undo(*_arguments: object) -> None:
+    _state.unlooped.clear()
     proxies.tag_all()
     _on_file_ready()
 
@@ -261,7 +289,7 @@ def running() -> Iterator[None]:
     forget_all()
     # Blender hides its data while it enables and disables add-ons at start-up.
     if hasattr(bpy.data, "objects"):
-        proxies.hide_all()
+        _hide_all()
 
 
 def _with_unkeyed_edit(

@@ -6,7 +6,7 @@ the known motions to the proxies. Anything else, such as a jump, compares all th
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -17,7 +17,7 @@ from ...core.motion import Motion
 from ...engine.events import all_objects
 from ...engine.solve import last_covered
 from ...scene.changes.flags import edited_types
-from ...write import proxies
+from ...write import clip_values, proxies
 
 _LONGEST_STEP = 4  # frames; playback drops some to keep time
 
@@ -32,10 +32,21 @@ class _Track:
     bones: Mapping[str, Rows]
 
 
+class Looping(NamedTuple):
+    """The properties of one data-block that loop with a clip."""
+
+    owner: int  # the session UID of its object
+    way: str
+    first: int
+    values: Rows
+
+
 class Playback:
     """The motions that have just been shown, with the proxies that showed them."""
 
-    def __init__(self, scene: Scene, shown: Mapping[Object, Motion]) -> None:
+    def __init__(
+        self, scene: Scene, shown: Mapping[Object, Motion], looping: list[Looping]
+    ) -> None:
         """The parts of a character are listed with its motion."""
         self._scene, self._frame = scene.session_uid, scene.frame_current_final
         self._objects = all_objects()
@@ -44,6 +55,7 @@ class Playback:
             _track(places[proxies.proxy_of(obj).session_uid], obj.name_full, motion)
             for obj, motion in shown.items()
         ]
+        self._looping = [(places[each.owner], each) for each in looping]
         self._first = max((m.timeline.first_shown for m in shown.values()), default=-np.inf)
         self._last = min(map(last_covered, shown.values()), default=np.inf)
 
@@ -54,13 +66,17 @@ class Playback:
         is_same = scene.session_uid == self._scene and objects_now == self._objects
         if not (is_next and is_same and self._first <= frame <= self._last) or _is_edited(scene):
             return False
-        self._frame, objects = frame, bpy.data.objects[:] if self._tracks else []
+        self._frame = frame
+        objects: list[Any] = bpy.data.objects[:] if self._tracks else []
         for track in self._tracks:
             proxy, row = objects[track.proxy], int(frame) - track.first
             _write(proxy, track.own, row)
             bones: Any = proxy.pose.bones if track.bones else {}
             for name, rows in track.bones.items():
                 _write(bones[name], rows, row)
+        for place, (_, way, first, values) in self._looping:
+            block = objects[place].path_resolve(way) if way else objects[place]
+            clip_values.show(block, {path: v[int(frame) - first] for path, v in values.items()})
         return True
 
 

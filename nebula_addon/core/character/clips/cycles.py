@@ -1,6 +1,6 @@
 """Cut a cycle out of an action and make a Clip of it: in place, on the floor, its feet cleaned."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -26,7 +26,15 @@ from ...math.transforms import Transforms, affine, decompose, invert, origin, ri
 from ..pose import FlatPose, FootTrack
 from ..rig.figure import Figure
 from ..rig.limbs import SOLE_POINTS, Limb, NoWalkError
-from ..rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, holder_motion, subtree
+from ..rig.skeleton import (
+    HOLDER,
+    ClipProperty,
+    RigEvaluator,
+    Skeleton,
+    SourceClip,
+    holder_motion,
+    subtree,
+)
 from . import contacts
 from .clip import Clip
 
@@ -49,6 +57,7 @@ class SampledLoop:
     frames: tuple[float, float]  # may end past the action's end, where frames were missing
     figure: Figure
     placing: Matrices
+    properties: Floats | None = None  # (samples, columns), as far round as the channels
 
     def moved_by(self, matrix: Matrices) -> "SampledLoop":
         return replace(self, figure=self.figure.moved_by(matrix), placing=matrix @ self.placing)
@@ -102,6 +111,17 @@ def close_loop(
     if last > end:
         channels = _run_on(channels, frames, end)
     return _spread_seam(channels), (first, last)
+
+
+def loop_properties(
+    evaluator: RigEvaluator, clip: SourceClip | None, played: Sequence[ClipProperty], frames: Floats
+) -> Floats:
+    """Properties round a loop. A whole clip keeps its seam, as a texture that scrolls needs it."""
+    values = evaluator.play_properties(clip, played, frames)
+    if clip and (frames[0] > clip.first + 1 or frames[-1] < clip.last - 1):
+        blends = np.repeat([not each.is_whole for each in played], [each.width for each in played])
+        values += np.outer(np.linspace(0, 1, len(frames)), (values[0] - values[-1]) * blends)
+    return values
 
 
 def without_holds(evaluator: RigEvaluator, clip: SourceClip) -> tuple[SourceClip, _Player] | None:

@@ -8,7 +8,7 @@ from ...math.arrays import Floats, Indices, Vectors
 from ...math.local_frame import Axes
 from .controls import Control
 from .limbs import Limb
-from .skeleton import Skeleton, subtree
+from .skeleton import ClipProperty, Skeleton, subtree
 from .skinning import FootSkin
 
 
@@ -47,6 +47,7 @@ class CharacterRig:
     missed_feet: tuple[int, ...] = ()  # those of them that look like feet, but are in no leg
     foot_skin: FootSkin | None = None  # none where only Blender can pose the feet
     soft_soles: FootSkin | None = None  # none where each sole follows its foot alone
+    properties: tuple[ClipProperty, ...] = ()  # those that a pose holds
 
     @property
     def foot_of(self) -> Indices:

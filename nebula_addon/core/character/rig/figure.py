@@ -1,5 +1,6 @@
 """A character sampled round one loop, as joints and a cloud of points."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ...math.arrays import Floats, Indices, Matrices, Vectors, columns_of
 from ...math.transforms import Transforms, affine, moved, origin
-from .skeleton import RigEvaluator, Skeleton, holder_motion
+from .skeleton import ClipProperty, RigEvaluator, Skeleton, holder_motion
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,17 @@ class Figure:
         return float(np.median(np.ptp(self.levels, axis=1)))
 
 
-def sample_figure(evaluator: RigEvaluator, loop: Transforms, shape: Vectors) -> Figure:
+def sample_figure(
+    evaluator: RigEvaluator,
+    loop: Transforms,
+    shape: Vectors,
+    values: Mapping[ClipProperty, Floats] | None = None,
+) -> Figure:
     """The figure in clip space: the holder's, with its proportions and the clip's own motion."""
     channels = Transforms(*(values[:-1] for values in loop))
-    poses, points, owners = evaluator.skin(channels)
+    poses, points, owners = (
+        evaluator.skin_with(channels, values) if values else evaluator.skin(channels)
+    )
     has_skin = bool(len(owners))
     if not has_skin:
         points, owners = _joints(evaluator.skeleton, poses)

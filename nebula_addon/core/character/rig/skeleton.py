@@ -4,7 +4,7 @@ A node is a bone, or an object that stands in for one. Node 0 is the *holder*, t
 object with the settings, and poses are given in its space.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -39,6 +39,22 @@ class Skeleton:
         return not self.is_object.all()
 
 
+class ClipProperty(NamedTuple):
+    """A property that a clip keys beside the pose, such as a shape key's value."""
+
+    member: int  # of the character's objects; the holder is the first
+    way: str  # from that object to the data-block that has it
+    path: str
+    width: int
+    is_whole: bool  # a switch, a choice or a count
+
+
+def by_property(properties: Sequence[ClipProperty], columns: Floats) -> dict[ClipProperty, Floats]:
+    """Each property's own part of (poses, columns) values."""
+    own = np.split(columns, np.cumsum([each.width for each in properties], dtype=int), axis=1)
+    return {p: v.round() if p.is_whole else v for p, v in zip(properties, own, strict=False)}
+
+
 @dataclass(frozen=True)
 class SourceClip:
     """An action as the evaluator can play it, before it is sampled."""
@@ -47,6 +63,7 @@ class SourceClip:
     first: float
     last: float
     animates: Flags  # one a node
+    properties: tuple[ClipProperty, ...] = ()  # those that it changes
 
 
 class Skin(NamedTuple):
@@ -67,6 +84,14 @@ class RigEvaluator(Protocol):
     def pose(self, channels: Transforms) -> Matrices: ...
 
     def skin(self, channels: Transforms) -> Skin: ...
+
+    def play_properties(
+        self, clip: SourceClip | None, properties: Sequence[ClipProperty], frames: Floats
+    ) -> Floats:
+        """These properties at these frames of a clip, shaped (frames, columns)."""
+
+    def skin_with(self, channels: Transforms, values: Mapping[ClipProperty, Floats]) -> Skin:
+        """`skin`, with these values of properties in each pose."""
 
 
 def holder_motion(channels: Transforms) -> Matrices:

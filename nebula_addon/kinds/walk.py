@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Object
 
 from ..core.character.clips.clip import Gait
 from ..core.character.schedule import lookahead_frames
@@ -17,14 +17,14 @@ from ..core.motion import Actor, Motion, Result
 from ..core.motions.walk.plan import Walk
 from ..core.motions.walk.solve import Walker, WalkMotion, solve_walkers
 from ..scene import checks
-from ..scene.animation import curves, paths
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
 from ..scene.read.bodies import Planets
+from ..scene.read.clip_values import shares_print
 from ..scene.read.gait import keyed_bones, read_gait
 from ..scene.read.route import read_route
 from ..scene.reader import SceneReader, once_per_look
-from ..scene.rigs.characters import clip_curves, is_stray_skin, path_constraints
+from ..scene.rigs.characters import is_stray_skin, path_constraints
 from ..scene.worlds import ground_pieces
 from .base import MotionKind, Needs, Wave
 from .jump import JUMP, never_lands, read_jumps
@@ -44,7 +44,9 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
         objects |= {walk.planet: False} if walk.planet else {}
         objects |= dict.fromkeys(ground_pieces(reader, obj), True)
         parts = obj, *character.parts, *character.meshes
-        return Needs(objects, own_shapes=parts, state=obj.mode == "EDIT")
+        return Needs(
+            objects, own_shapes=parts, state=(obj.mode == "EDIT", shares_print(reader, obj))
+        )
 
     def check(self, reader: SceneReader, obj: Object) -> None:
         walk = settings(obj).walk
@@ -144,6 +146,7 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
         frames_of(walked.world, actor.axes),
         bones=walked.bones,
         parts=walked.parts,
+        clip_values=walked.clip_values,
         notices=notices + never_lands(actor, walked.lost),
         gait=walk.gait,
         lap_frames=walked.lap_frames,
@@ -186,21 +189,3 @@ def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tu
             f'its own action keys "{name}", which the walk needs, so its bone keys are ignored',
             "",
         )
-    action = settings(walker).walk.action
-    # Without an armature, a clip may be many actions.
-    if action and (walker.type != "ARMATURE" or _has_held_curves(reader, action)):
-        played = clip_curves(reader.character(walker), action).values()
-        held = (p for own in played for (p, _), curve in own.items() if _is_held(p, curve))
-        if path := next(held, None):
-            yield f"only transforms of the clip are played, so {path} is held", ""
-
-
-@once_per_look
-def _has_held_curves(_reader: SceneReader, clip: Action) -> bool:
-    slots = (curves.curves_of(clip, slot) for slot in curves.slots_of(clip))
-    return any(_is_held(path, curve) for own in slots for (path, _), curve in own.items())
-
-
-def _is_held(path: str, curve: FCurve) -> bool:
-    is_transform = paths.split_bone(path)[1] in paths.TRANSFORM_PATHS
-    return not is_transform and len(set(curves.key_values(curve, "co")[1::2])) > 1

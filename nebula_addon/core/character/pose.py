@@ -33,6 +33,7 @@ class FlatPose(NamedTuple):
     scale: Vectors
     joint: Matrices  # from each bearing node's parent to where its channels start
     off_centre: Vectors  # from the holder's origin to a body that the clip keeps far from it
+    properties: Floats  # (poses, columns): see `by_property`
     base: Vectors  # (poses, legs, 3); these are the fields of a FootTrack
     foot_location: Vectors
     foot_rotation: Quaternions

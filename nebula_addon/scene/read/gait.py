@@ -24,6 +24,7 @@ from ..properties.motions.walk import CLIPS
 from ..reader import SceneReader, once_per_look
 from ..rigs.characters import Character
 from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
+from .clip_values import shares_print
 
 _Gaits = MutableMapping[Hashable, Gait]
 
@@ -161,6 +162,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
         holder.type != "ARMATURE" and holder.name_full,
         any(_moves_holder(reader, clip) for clip in clips if clip) and holder.scale[:],
         tuple(map(prints.block, clips)),
+        shares_print(reader, holder),
         prints.layers(holder),
         tuple(foot.name for foot in walk.feet),
         own.is_property_set("up_axis"),

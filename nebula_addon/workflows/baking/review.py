@@ -29,7 +29,7 @@ from ..environment import refresh
 from ..upkeep import follow_edits
 from .advice import advice_for
 from .key_reduction import KeyReducer
-from .keying import plan_keys
+from .keying import plan_keys, stale_loop
 from .quality import measure
 
 # Above what float32 keys and other versions of Blender and numpy account for.
@@ -123,8 +123,8 @@ def _why_outdated(
     for obj, wanted in plan.items():
         if reason := _difference(obj, motion, wanted, frames, is_thinned):
             return reason if obj == actor else f'in "{obj.name}", {reason}'
-    if not is_thinned:
-        return None
+    if (reason := stale_loop(reader, actor, motion, frames)) or not is_thinned:
+        return reason
     played = {obj: _played(obj, wanted, frames) for obj, wanted in plan.items()}
     frame = reducer.first_stray(result, actor, plan, played)
     return None if frame is None else f"it is outside thinning's tolerance at frame {frame}"

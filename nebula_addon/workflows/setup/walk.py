@@ -32,6 +32,7 @@ from ...scene.rigs.characters import (
     path_constraints,
     stray_skins,
 )
+from ...scene.rigs.clip_properties import release_shares
 from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..upkeep import follow_edits
@@ -85,6 +86,7 @@ def walk_on_planet(
 def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:
     """Stop the holder playing a clip, or keying one of its settings would write into that clip."""
     data, character = holder.animation_data, reader.character(holder)
+    release_shares(character, clip)
     own = clip_curves(character, clip).get(holder, {})
     playing = curves.active_curves(holder)
     is_clip = set(own.values()) & set(playing.values())

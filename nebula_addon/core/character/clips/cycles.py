@@ -323,11 +323,14 @@ class ClipBuilder(NamedTuple):
         for values, of_holder in zip(channels, (location - centre, rotation, shape), strict=True):
             values[:, HOLDER] = of_holder
         feet = _side_by_side(tracks, count)
-        poses = *channels, joint, np.tile(stray, (count, 1)), feet.base - centre, *feet[1:]
+        others = np.zeros((count + 1, 0)) if sampled.properties is None else sampled.properties
+        body = *channels, joint, np.tile(stray, (count, 1)), others[:-1]
+        poses = *body, feet.base - centre, *feet[1:]
         closed = FlatPose(*(np.concatenate([values, values[:1]]) for values in poses))
         closed = closed._replace(
             rotation=rotations.continuous(closed.rotation),
             foot_rotation=rotations.continuous(closed.foot_rotation),
+            properties=others,
         )
         root_motion = np.outer(step * np.arange(count + 1), FORWARD)
         return Clip(closed, root_motion, sampled.frames, loops=True)

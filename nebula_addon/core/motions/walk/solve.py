@@ -12,6 +12,7 @@ from ...character.foot_events import Footfalls, footfalls_of
 from ...character.ground_fit.batch import PoseBatch
 from ...character.ground_fit.fit import FittedPose, fit_to_ground
 from ...character.rig.character_rig import CharacterRig
+from ...character.rig.skeleton import ClipProperty, by_property
 from ...character.schedule import lookahead_frames
 from ...math import rotations
 from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of, end_to_end
@@ -42,6 +43,7 @@ class WalkMotion(NamedTuple):
     frame: Quaternions
     bones: dict[str, Channels]
     parts: dict[str, Channels]
+    clip_values: dict[ClipProperty, Floats]
     notices: list[tuple[str, int | None]]  # each with its frame, counted from time zero
     lap_frames: int | None
     footfalls: tuple[Footfalls, ...]  # none unless its feet are planted
@@ -87,9 +89,9 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
     trajectory, layers = joined([(plan, steps) for plan in plans])
     crouch = end_to_end([plan.crouch[plan.rows(steps)] for plan in plans])
-    fitted = fit_to_ground(
-        rig, blend(rig, layers), trajectory, ground_of(plans, steps), batch, crouch
-    )
+    pose = blend(rig, layers)
+    fitted = fit_to_ground(rig, pose, trajectory, ground_of(plans, steps), batch, crouch)
+    properties = _held(batch.apart(batch.window(pose.properties)), count)
     rotation, location, holder = (
         _held(batch.apart(v), count) for v in (*fitted.body, fitted.holder)
     )
@@ -111,6 +113,7 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
             frame[:, column],
             bones,
             parts,
+            by_property(rig.properties, properties[:, column]),
             _notices(plan, shown[-1]),
             plan.lap_frames,
             tuple(_footfalls(plan, fitted, batch, column)),

@@ -20,6 +20,13 @@ _TIMELESS = {
     "REMESH",
     "SMOOTH",
     "CAST",
+    "ARRAY",
+    "BEVEL",
+    "EDGE_SPLIT",
+    "MIRROR",
+    "SOLIDIFY",
+    "WEIGHTED_NORMAL",
+    "WELD",
 }
 _READS_SHAPE = {"SHRINKWRAP", "FOLLOW_PATH", "CLAMP_TO", "SPLINE_IK", "ARMATURE"}
 # What a shape can be made from, beside objects.

@@ -22,6 +22,8 @@ from ..math.arrays import (
 from ..math.signals import arc_length, blur, hold, picked, running_sum, runs, sample, slope_of
 from ..world.ground import Ground
 
+WALL = "the route meets a cliff or a wall"
+
 # Shares of the traveller's scale.
 SPACING = 0.1
 _HIGHEST_STEP = 0.6
@@ -295,6 +297,6 @@ def _hazards(
     first_of_cliff = cliff & ~np.roll(near_cliff, int(1 / SPACING) + 1)
     return [
         ("the route crosses a hole in the ground", rough.hole),
-        ("the route meets a cliff or a wall", first_of_cliff),
+        (WALL, first_of_cliff),
         ("the route passes under an overhang that is too low", roof & ~near_cliff),
     ]

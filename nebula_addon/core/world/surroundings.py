@@ -11,6 +11,7 @@ from ..math.transforms import invert, moved, moved_cloud
 from .bodies import Body
 from .gravity import NO_SOURCE, WEIGHTLESS, Field, field_along
 from .ground import Ground
+from .pieces import as_it_moves, during
 
 _LADDER = 2.0 ** np.arange(-4, 1)
 
@@ -91,11 +92,13 @@ class Surroundings:
             bare = length(points) - body.extent
             return np.where((np.abs(bare) < reach) & (body.extent > 0), bare, np.inf)
         steps = np.arange(len(points), dtype=float) - self.start
+        ground = as_it_moves(ground, steps)
         if (shift := ground.surface.displacement(points, steps)) is not None:
             points = points - shift
         heights = np.full(points.shape[:-1], np.inf)
         near = length(points) < body.extent + reach
         points, up = points[near], ground.up_at(points[near])
+        ground = during(ground, steps[np.nonzero(near)[0]])
         above = _headroom(ground, points, up, reach)
         found = ground.cast(points + up * above[:, None], -up, 2 * reach) - above
         heights[near] = np.where(found <= reach, found, np.inf)

@@ -51,6 +51,10 @@ class Sampler:
         if objects or settings:
             self._play(objects, settings)
 
+    @property
+    def last_frame(self) -> float:
+        return float(self._frames.max())
+
     def authored(self, obj: Object) -> Authored:
         if obj not in self._authored:
             self._authored[obj] = Authored(obj)

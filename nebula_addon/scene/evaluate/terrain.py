@@ -14,14 +14,16 @@ from bpy.types import Mesh, Object, Scene
 from mathutils.bvhtree import BVHTree
 
 from ...core.errors import object_error
-from ...core.math.arrays import Floats, Indices, Vectors, cross, dot, length
+from ...core.math.arrays import Floats, Indices, Vectors, cross, dot, length, unit
 from ...core.math.transforms import invert, moved_cloud, without_scale
 from ...core.motion import Motion, Result
 from ...core.world.heightfield import Heightfield, heightfield_of
+from ...core.world.occupancy import Occupancy
 from . import meshes
 from .scratch import ScratchScene, scratch_scene
 
 _FARTHEST = 1e30
+_FEW_RAYS = 16
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class GroundMesh:
 
     vertices: Vectors
     triangles: Indices
+    prop_triangles: int = 0  # how many, at the end, are not the planet's own
 
     @cached_property
     def tree(self) -> BVHTree:
@@ -48,6 +51,8 @@ class GroundMesh:
 
     def cast(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         reach = min(reach, _FARTHEST)
+        if 0 < self.prop_triangles < len(self.triangles):
+            return self._cast_apart(origins, directions, reach)
         # A lone ray is quicker through the tree.
         if len(origins) < 2 or not self.heightfield or not np.isfinite(origins).all():
             return self.cast_each(origins, directions, reach)
@@ -55,6 +60,26 @@ class GroundMesh:
         if (unsure := np.isnan(distances)).any():
             distances[unsure] = self.cast_each(origins[unsure], directions[unsure], reach)
         return distances
+
+    def _cast_apart(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
+        """The planet keeps its quick rays, and the props get only those that come near one."""
+        planet, props, occupied = self._apart
+        hits = planet.cast(origins, directions, reach)
+        if len(origins) < _FEW_RAYS:
+            return np.minimum(hits, props.cast_each(origins, directions, reach))
+        ends = origins + unit(directions) * np.minimum(hits, reach)[:, None]
+        if (near := occupied.may_meet(origins, ends)).any():
+            hits[near] = np.minimum(
+                hits[near], props.cast_each(origins[near], directions[near], reach)
+            )
+        return hits
+
+    @cached_property
+    def _apart(self) -> tuple["GroundMesh", "GroundMesh", Occupancy]:
+        own, others = np.split(self.triangles, [-self.prop_triangles])
+        first = others.min()
+        props = GroundMesh(self.vertices[first:], others - first)
+        return GroundMesh(self.vertices[:first], own), props, Occupancy.of(self.vertices[others])
 
     def cast_each(self, origins: Vectors, directions: Vectors, reach: float) -> Floats:
         cast, distances = self.tree.ray_cast, []
@@ -74,34 +99,48 @@ def _rows(values: Vectors | Indices) -> Iterator[tuple[Any, ...]]:
 
 
 def read_shape(
-    scene: Scene, pieces: list[Object], start_frame: int, solved: Mapping[str, Motion]
+    scene: Scene,
+    pieces: list[Object],
+    start_frame: int,
+    solved: Mapping[str, Motion],
+    mover: Object | None = None,
 ) -> GroundMesh:
-    """The first piece is the planet."""
-    with scratch_scene(scene, dict.fromkeys(pieces, True), solved) as scratch:
+    """The first piece is the planet; or else all are props, in the space of their `mover`."""
+    with scratch_scene(scene, _needs(pieces, mover), solved) as scratch:
         scratch.go_to(start_frame)
         points: list[Vectors] = []
         faces, offset = [], 0
-        for mesh, own in _meshes(scratch, pieces):
+        for mesh, own in _meshes(scratch, pieces, mover):
             points.append(own)
             faces.append(meshes.triangles(mesh) + offset)
             offset += len(own)
     vertices, triangles = np.concatenate(points), np.concatenate(faces)
     if not np.isfinite(vertices).all():
         raise object_error(pieces[0].name, "a vertex of the ground is not a number", "correct it")
-    return GroundMesh(vertices, triangles)
+    return GroundMesh(vertices, triangles, len(triangles) - len(faces[0]))
 
 
-def _meshes(scratch: ScratchScene, pieces: list[Object]) -> Iterator[tuple[Mesh | None, Vectors]]:
+def _needs(pieces: list[Object], mover: Object | None) -> dict[Object, bool]:
+    return {mover or pieces[0]: False} | dict.fromkeys(pieces, True)
+
+
+def _meshes(
+    scratch: ScratchScene, pieces: list[Object], mover: Object | None
+) -> Iterator[tuple[Mesh | None, Vectors]]:
     """Each mesh of the ground, with its vertices in the planet's space but in scene units.
 
     What a prop instances is ground too, but for particles. What the planet instances is scenery.
     """
-    planet = scratch.evaluated(scratch.copies[pieces[0]])
-    to_planet = invert(without_scale(np.array(planet.matrix_world)))
-    props = scratch.with_instances(pieces[1:], particles=False) if pieces[1:] else ()
-    for piece, world in chain([(planet, planet.matrix_world)], props):
+    base = scratch.evaluated(scratch.copies[mover or pieces[0]])
+    to_base = invert(without_scale(np.array(base.matrix_world)))
+    props, planet = (pieces, []) if mover else (pieces[1:], [(base, base.matrix_world)])
+    if mover:
+        yield None, np.zeros((0, 3))  # in the planet's stead
+    for piece, world in chain(
+        planet, scratch.with_instances(props, particles=False) if props else ()
+    ):
         with meshes.evaluated_mesh(piece) as mesh:
-            yield mesh, moved_cloud(to_planet @ np.array(world), meshes.vertices(mesh))
+            yield mesh, moved_cloud(to_base @ np.array(world), meshes.vertices(mesh))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +168,12 @@ class Terrain:
 
 
 def sample_deformation(
-    scene: Scene, pieces: list[Object], start_frame: int, solved: Result, terrain: Terrain
+    scene: Scene,
+    pieces: list[Object],
+    start_frame: int,
+    solved: Result,
+    mover: Object | None,
+    terrain: Terrain,
 ) -> bool:
     """Answer all that a terrain has been asked, in one pass. Returns whether any of it moves."""
     mesh, shifts = terrain.mesh, {key: np.zeros_like(p) for key, (p, _) in terrain.asked.items()}
@@ -138,10 +182,10 @@ def sample_deformation(
         for step, row, shift in zip(steps.tolist(), points, shifts[key], strict=True):
             by_step[step].append((row, shift))
     terrain.asked.clear()
-    with scratch_scene(scene, dict.fromkeys(pieces, True), solved) as scratch:
+    with scratch_scene(scene, _needs(pieces, mover), solved) as scratch:
         for step, rows in sorted(by_step.items()):
             scratch.go_to(frame := start_frame + step)
-            now = np.concatenate([points for _, points in _meshes(scratch, pieces)])
+            now = np.concatenate([points for _, points in _meshes(scratch, pieces, mover)])
             if len(now) != len(mesh.vertices):
                 cause = f"the ground has another number of vertices at frame {frame:g}"
                 cure = "walkers need ground that keeps its topology"

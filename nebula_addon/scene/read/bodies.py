@@ -13,11 +13,12 @@ from ...core.errors import NebulaError, setting_error
 from ...core.math import rotations
 from ...core.math.arrays import Indices, Matrices, Quaternions, Vectors, length
 from ...core.math.local_frame import UP, Axes, frames_of, up_of
-from ...core.math.transforms import affine, decompose, invert, moved_cloud
+from ...core.math.transforms import affine, invert, moved_cloud, origin
 from ...core.motion import Timeline
 from ...core.world.bodies import Body
 from ...core.world.gravity import Source
 from ...core.world.ground import Ground, Joined, OffCenter
+from ...core.world.pieces import assembled
 from ...core.world.surroundings import Surroundings
 from .. import links
 from ..bakes.authored import Authored
@@ -27,10 +28,11 @@ from ..evaluate.scratch import scratch_scene
 from ..evaluate.terrain import Terrain, read_shape, sample_deformation
 from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
-from ..properties import is_driven, is_source, scene_settings, settings
+from ..properties import is_source, scene_settings, settings
 from ..reader import SceneReader
 from ..worlds import ground_pieces, hull_pieces, planet_of, stays_on_planet, worlds_round
 from .field import read_field_shape
+from .props import by_mover, is_rescaled, may_move, read_poses
 from .sources import read_source, source_settings
 
 _HULL_CELLS = 24
@@ -51,7 +53,7 @@ class Planets:
     def under(self, walker: Object) -> Planet:
         planet, pieces = planet_of(walker), ground_pieces(self._reader, walker)
         if (key := (planet, *pieces)) not in self._found:
-            found = read_ground(self._reader, planet, pieces, self._sampler, self._start)
+            found = read_moving_ground(self._reader, planet, pieces, self._sampler, self._start)
             if not found:
                 raise no_faces(walker, planet)
             self._found[key] = Planet(planet_frame(planet, self._sampler.world(planet)), found[0])
@@ -66,33 +68,51 @@ def no_faces(walker: Object, planet: Object) -> NebulaError:
 def read_ground(
     reader: SceneReader, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
-    """Read a planet's ground and how far it reaches from the centre, if it has any faces."""
+    """Read a planet's ground and how far it reaches from the centre, if it has any faces.
+
+    Its props are where they stand at time zero. For those that move, see `read_moving_ground`.
+    """
     found = _own_ground(reader, planet, pieces, sampler, start_index)
     if found and holes_of(planet):
         return _with_rest(reader, planet, found, sampler.world(planet)[start_index])
     return found
 
 
+def read_moving_ground(
+    reader: SceneReader,
+    planet: Object,
+    pieces: list[Object],
+    sampler: Sampler,
+    start_index: int,
+    whole_globe: bool = False,
+) -> tuple[Ground, float] | None:
+    """As `read_ground`, with each prop that moves against the planet as a piece of its own."""
+    fixed, movers = by_mover(reader, planet, pieces[1:])
+    if not (found := read_ground(reader, planet, pieces[:1] + fixed, sampler, start_index)):
+        return None
+    if whole_globe and is_patch(planet):
+        found = _with_rest(reader, planet, found, sampler.world(planet)[start_index])
+    (ground, extent), moving = found, []
+    poses = read_poses(reader, planet, list(movers), sampler.last_frame) if movers else []
+    for (mover, props), (own, rescales) in zip(movers.items(), poses, strict=True):
+        if terrain := _read_terrain(reader, props, mover, rescales):
+            corners = terrain.mesh.vertices
+            moving.append((terrain, np.array([corners.min(axis=0), corners.max(axis=0)]), own))
+            extent = max(extent, float(length(origin(own)).max()) + terrain.mesh.extent)
+    return assembled(ground, moving) if moving else ground, extent
+
+
 def _own_ground(
     reader: SceneReader, planet: Object, pieces: list[Object], sampler: Sampler, start_index: int
 ) -> tuple[Ground, float] | None:
-    scene, start, world = reader.scene, reader.start_frame, sampler.world(planet)
     if planet not in pieces:
         return None
-    needs = dict.fromkeys(pieces, True)
-    shape = reader.cache.fetch(
-        ("terrain", *(piece.name_full for piece in pieces)),
-        (start, reader.fingerprints.of(needs), _solved_places(reader, needs)),
-        lambda: read_shape(scene, pieces, start, reader.solved),
-    )
-    if not len(shape.triangles):
+    world = sampler.world(planet)
+    changes = is_rescaled(world) or sampler.authored(planet).is_animated("scale")
+    changes = changes or bool(by_mover(reader, planet, pieces[1:])[1])
+    if not (terrain := _read_terrain(reader, pieces, None, changes)):
         return None
-    scale = decompose(world).scale
-    is_rescaled = bool(np.ptp(scale, axis=0).max() > 1e-5 * np.abs(scale).max())
-    is_rescaled |= sampler.authored(planet).is_animated("scale")
-    terrain = Terrain(shape, is_rescaled or _may_deform(reader, pieces))
-    reader.terrains[terrain] = partial(sample_deformation, scene, pieces, start, reader.solved)
-    center = center_of(planet)
+    center, shape = center_of(planet), terrain.mesh
     surface = OffCenter(terrain, -center) if center.any() else terrain
     ground = Ground(surface, inverted=is_source(planet) and settings(planet).gravity.invert)
     field = read_field_shape(reader, planet, world[start_index])
@@ -100,22 +120,31 @@ def _own_ground(
     return replace(ground, shape=field) if field else ground, extent
 
 
-def _may_deform(reader: SceneReader, pieces: list[Object]) -> bool:
-    """Whether any piece can change shape, or move against the planet. If so, it is sampled."""
-    planet, props = pieces[0], pieces[1:]
+def _read_terrain(
+    reader: SceneReader, pieces: list[Object], mover: Object | None, changes: bool
+) -> Terrain | None:
+    scene, start, needs = reader.scene, reader.start_frame, dict.fromkeys(pieces, True)
+    shape = reader.cache.fetch(
+        ("terrain", mover and mover.name_full, *(piece.name_full for piece in pieces)),
+        (start, reader.fingerprints.of(needs), _solved_places(reader, needs)),
+        lambda: read_shape(scene, pieces, start, reader.solved, mover),
+    )
+    if not len(shape.triangles):
+        return None
+    terrain = Terrain(shape, changes or _may_deform(reader, pieces, pieces[0 if mover else 1 :]))
+    reader.terrains[terrain] = partial(
+        sample_deformation, scene, pieces, start, reader.solved, mover
+    )
+    return terrain
+
+
+def _may_deform(reader: SceneReader, pieces: list[Object], props: list[Object]) -> bool:
+    """Whether any piece can change shape, or what a prop instances can move."""
     instanced = [b for prop in props for b in links.data_behind(prop) if isinstance(b, Object)]
-    if any(map(links.can_deform, pieces + instanced)):
-        return True
-    carriers = links.upstream({planet: False})
-    is_fixed = all(planet in links.ancestors(prop) for prop in props)
-    others = links.upstream(dict.fromkeys(props + instanced, False)).keys() - carriers.keys()
-    return any(_may_move(reader, obj) for obj in (others if is_fixed else others | carriers.keys()))
-
-
-def _may_move(reader: SceneReader, obj: Object) -> bool:
-    authored = reader.authored(obj)
-    is_animated = authored.curves or not authored.is_only_keyed or links.rides_on_shape(obj)
-    return bool(is_animated or is_driven(obj))
+    behind = links.upstream(dict.fromkeys(instanced, False))
+    return any(map(links.can_deform, pieces + instanced)) or any(
+        may_move(reader, o) for o in behind
+    )
 
 
 def _solved_places(reader: SceneReader, pieces: links.Reads) -> Hashable:
@@ -153,9 +182,7 @@ def read_body(
     pieces = [obj, *props] if obj.type in meshes.HAS_SURFACE else []
     bare = None, source.radius if source and not source.shape and not source.invert else 0.0
     world = planet_frame(obj, sampler.world(obj))
-    found = read_ground(reader, obj, pieces, sampler, start_index)
-    if found and is_patch(obj):
-        found = _with_rest(reader, obj, found, sampler.world(obj)[start_index])
+    found = read_moving_ground(reader, obj, pieces, sampler, start_index, whole_globe=True)
     ground, extent = found or bare
     # At a site the patch stands still, and is the ground there while the globe turns under it.
     is_sliding = obj == site_planet(reader.scene) and np.ptp(world, axis=0).any()

@@ -6,14 +6,18 @@ from bpy.types import Object
 from ...core.errors import Problem
 from ...core.math.arrays import dot, length, unit
 from ...core.motion import Motion
+from ...core.path.ground_path import WALL
 from ...kinds import kinds_of
 from ...scene.checks import is_simulated_body
 from ...scene.evaluate import meshes
 from ...scene.patches import is_patch
 from ...scene.properties import settings
 from ...scene.read.clip_values import unlooped
+from ...scene.read.scenery import scenery_met
 from ...scene.reader import SceneReader
 from ..floating_origin.jitter import jitter_advice
+
+_MOST_WALLS = 10
 
 
 def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Problem]:
@@ -21,6 +25,9 @@ def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Probl
         each for kind in kinds_of(reader, actor) for each in kind.advise(reader, actor, motion)
     ]
     found += [Problem(actor.name, *text) for text in unlooped(reader, actor, motion)]
+    for frame, name in scenery_met(reader, actor, motion)[:_MOST_WALLS]:
+        cure = f'lead it round "{name}", which is scenery'
+        found.append(Problem(actor.name, WALL, cure, frame=frame))
     if jitter := jitter_advice(reader, actor, motion):
         found.append(jitter)
     if actor.parent and _is_sheared(motion):

@@ -189,8 +189,8 @@ def _draft(
     drafts.add(frames, orders)
     notices, first, last = [], frames[0], frames[-1]
     for actor, motion in zip(actors, motions, strict=True):
-        notices += [n for n in motion.notices if n.frame is None or first <= n.frame <= last]
-        notices += advice_for(reader, actor, motion)
+        own = *motion.notices, *advice_for(reader, actor, motion)
+        notices += [n for n in own if n.frame is None or first <= n.frame <= last]
     return notices
 
 

@@ -18,6 +18,7 @@ from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
 from ...core.quality import Measure, SoleSamples
 from ...core.world.ground import Ground
+from ...core.world.pieces import as_it_moves, during, own_travel
 from ...kinds.walk import body_advice
 from ...scene.properties import lands, settings
 from ...scene.read.bodies import Planet
@@ -46,7 +47,8 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     gait, rows, first = motion.gait, motion.timeline.rows(frames), int(frames[0])
     assert gait is not None
     rig, to_planet = gait.rig, invert(planet.world[1:])
-    body = moved(to_planet, motion.position_world[rows])
+    places, steps = moved(to_planet, motion.position_world[rows]), frames - motion.timeline.start
+    body = own_travel(planet.ground, places[:, None], steps)[:, 0]
     up = turned(to_planet, up_of(motion.frame[rows]))
     parts, feet = _low_parts(reader, walker, planet, frames, up), range(len(rig.legs))
     soles = [parts[foot] for foot in feet]
@@ -64,8 +66,8 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     hazards = [n for n in motion.notices if n.frame is not None and first <= n.frame <= frames[-1]]
     if hazards or any(body_advice(reader, walker, motion)) or not settings(walker).walk.plant_feet:
         return Footing(*figures, [])
-    ground = replace(planet.ground, unit=motion.size)
-    walk = _Walk(walker.name, gait, ground, body / motion.size, up, first)
+    ground, size = replace(planet.ground, unit=motion.size), motion.size
+    walk = _Walk(walker.name, gait, ground, places / size, body / size, up, first, steps)
     return Footing(*figures, [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)])
 
 
@@ -73,24 +75,29 @@ def _low_parts(
     reader: SceneReader, walker: Object, planet: Planet, frames: Floats, up: Vectors
 ) -> dict[int, SoleSamples]:
     """The skin that comes near the ground, numbered as in `CharacterRig.part_of`."""
-    motion, ground = reader.solved[walker.name_full], planet.ground
+    motion = reader.solved[walker.name_full]
+    ground = as_it_moves(planet.ground, steps := frames - motion.timeline.start)
     frame, height = motion.frame[motion.timeline.rows(frames)], motion.height
     clouds, has_skin = read_feet(reader, walker, motion, frames)
     parts = {i: _underside(c, frame) if has_skin else c for i, c in enumerate(clouds) if c.size}
     points = moved(invert(planet.world[1:, None]), np.concatenate(list(parts.values()), axis=1))
-    deformation = partial(ground.surface.displacement, points, frames - motion.timeline.start)
+    deformation = partial(ground.surface.displacement, points, steps)
     if (shift := reader.with_deformation(deformation)) is not None:
         points = points - shift
     clearance = np.minimum(ground.height_over(points, up[:, None], height / 3) / height, 1)
     # A toe in the face of a step is far under its top, but only just inside it.
     if (buried := clearance < -_BURIED).any():
-        depth = ground.depth_in(points[buried], up[np.nonzero(buried)[0]], height / 3)
+        rows = np.nonzero(buried)[0]
+        depth = during(ground, steps[rows]).depth_in(points[buried], up[rows], height / 3)
         clearance[buried] = np.maximum(clearance[buried], -depth / height)
     if not has_skin:
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)
     ends = np.cumsum([cloud.shape[1] for cloud in parts.values()])[:-1]
-    columns = np.split(points / height, ends, axis=1), np.split(clearance, ends, axis=1)
+    columns = (
+        np.split(own_travel(ground, points, steps) / height, ends, axis=1),
+        np.split(clearance, ends, axis=1),
+    )
     return {part: SoleSamples(*own) for part, *own in zip(parts, *columns, strict=True)}
 
 
@@ -108,9 +115,11 @@ class _Walk(NamedTuple):
     name: str
     gait: Gait
     ground: Ground
-    body: Vectors
+    places: Vectors
+    body: Vectors  # its way over the ground, which may carry it
     up: Vectors
     first: int
+    steps: Floats
 
     def speed_at(self, frame: int) -> float:
         near = self.body[max(frame - self.first - 1, 0) : frame - self.first + 2]
@@ -140,8 +149,10 @@ def _likely_cause(walk: _Walk, frame: int) -> tuple[str, str]:
     if (haste := speed / gait.cycles[-1].pace) > _TOO_FAST:
         return f"it goes {haste:.1f} times its clip's pace", "slow it, or give it a Run Clip"
     reach = gait.rig.leg_length / 2
-    round_it = walk.body[frame - walk.first] + reach * rotate(frame_from(up, FORWARD), _SIDES)
-    heights = walk.ground.height_over(round_it, up, 4 * reach)
+    round_it = walk.places[frame - walk.first] + reach * rotate(frame_from(up, FORWARD), _SIDES)
+    heights = as_it_moves(walk.ground, walk.steps[[frame - walk.first]]).height_over(
+        round_it, up, 4 * reach
+    )
     if np.isfinite(heights).all():
         slope = np.degrees(np.arctan(length(heights[::2] - heights[1::2]) / (2 * reach)))
         if slope > _TOO_STEEP:

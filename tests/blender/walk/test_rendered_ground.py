@@ -1,5 +1,7 @@
 """The ground is what renders, and a new source gets the shape that fits it."""
 
+import re
+
 import bpy
 import numpy as np
 import pytest
@@ -113,7 +115,7 @@ def test_what_a_prop_instances_is_ground(scene, hero, planet, instance):
 
 @pytest.mark.parametrize("is_parented", [False, True])
 @pytest.mark.parametrize("spins", [False, True])
-def test_a_prop_is_sampled_only_if_it_can_move_against_the_planet(
+def test_a_prop_is_a_piece_of_its_own_only_if_it_can_move_against_the_planet(
     hero, planet, monkeypatch, is_parented, spins
 ):
     prop, props, sampled = (
@@ -126,10 +128,70 @@ def test_a_prop_is_sampled_only_if_it_can_move_against_the_planet(
     if spins:
         key(planet, "rotation_euler", {1: (0, 0, 0), 24: (0, 0, 0.1)})
     api.walk_on_planet(hero, planet).nebula.walk.ground = props
-    sample = bodies.sample_deformation
-    monkeypatch.setattr(bodies, "sample_deformation", lambda *a: sampled.append(a) or sample(*a))
+    prop.modifiers.new("Bevel", "BEVEL")
+    sample = bodies.read_poses
+    monkeypatch.setattr(bodies, "read_poses", lambda *a: sampled.append(a) or sample(*a))
+    monkeypatch.setattr(bodies, "sample_deformation", pytest.fail)
     api.bake()
     assert bool(sampled) == (spins and not is_parented)
+
+
+def scatter_on(planet, thing, place):
+    """Instance a thing on the planet with geometry nodes."""
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "ObjectInfo", "JoinGeometry"
+    info, join = (tree.nodes.new(f"GeometryNode{kind}") for kind in kinds)
+    info.transform_space, thing.location = "RELATIVE", place
+    info.inputs["Object"].default_value, info.inputs["As Instance"].default_value = thing, True
+    tree.links.new(info.outputs["Geometry"], join.inputs[0])
+    tree.links.new(tree.nodes.new("NodeGroupInput").outputs[0], join.inputs[0])
+    tree.links.new(join.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+    planet.modifiers.new("Scatter", "NODES").node_group = tree
+    bpy.context.scene.collection.objects.unlink(thing)
+
+
+def parent_to(planet, thing, place):
+    thing.location, thing.parent = np.subtract(place, planet.location), planet
+
+
+def add_cards(corners):
+    mesh = bpy.data.meshes.new("Thing")
+    mesh.from_pydata(corners, [], np.arange(len(corners)).reshape(-1, 4).tolist())
+    return add_object("Thing", data=mesh)
+
+
+def card(x, y, width):
+    return [(x - width, y, -1), (x + width, y, -1), (x + width, y, 1), (x - width, y, 1)]
+
+
+THINGS = {
+    "rock": (lambda: add_ball(0.5, subdivisions=3, name="Thing"), True),
+    "post": (lambda: add_box("Thing", (0, 0, 0), (0.1, 0.1, 3)), True),
+    "fence": (lambda: add_cards(card(0, 0, 2)), True),
+    "pebble": (lambda: add_box("Thing", (0, 0, 0), (0.1, 0.1, 0.1)), False),
+    "grass": (
+        lambda: add_cards([c for i in range(-3, 4) for c in card(i / 9, i / 20, 0.02)]),
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize("put", [parent_to, scatter_on])
+@pytest.mark.parametrize("thing", THINGS)
+def test_a_route_through_solid_scenery_gets_the_warning_of_a_wall(scene, hero, put, thing):
+    scene.frame_end, (add, is_solid) = 60, THINGS[thing]
+    put(planet := add_ball(30, (0, 0, -30), subdivisions=4), add(), (0, -2, 0.2))
+    api.walk_on_planet(hero, planet)
+    if put is parent_to:
+        key(planet, "rotation_euler", {1: (0, 0, 0), 60: (1, 0, 2)})
+    warnings = api.bake().warnings
+    assert len(warnings) == is_solid
+    for warning in warnings:
+        frame = re.fullmatch(r'.*a cliff or a wall at frame (\d+); .* round "Thing".*', warning)[1]
+        assert 28 <= int(frame) <= 40
+        assert api.bake(frame_end=25).warnings == ()
 
 
 def landscape():

@@ -35,6 +35,19 @@ def shape_of(*pieces):
     return terrain.read_shape(bpy.context.scene, list(pieces), 1, {})
 
 
+def test_rays_that_skip_the_props_could_not_have_met_them():
+    random = np.random.default_rng(0)
+    props = [add_box("Prop", 10 * unit(random.normal(size=3)), (2, 1, 3)) for _ in range(12)]
+    shape, origins = (
+        shape_of(add_ball(subdivisions=3), *props),
+        11 * unit(random.normal(size=(2000, 3))),
+    )
+    directions = unit(random.normal(size=origins.shape) * 6 - origins)
+    for reach in (1.5, 1e30):
+        alone = shape.cast_each(origins, directions, reach)
+        assert shape.cast(origins, directions, reach) == pytest.approx(alone, abs=2e-4)
+
+
 def mirrored_uv_sphere():
     ball = add_mesh(
         "Ball", lambda mesh: bmesh.ops.create_uvsphere(mesh, u_segments=24, v_segments=12, radius=9)

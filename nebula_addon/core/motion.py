@@ -96,6 +96,7 @@ class Motion:
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
     carrier: Carrier | None = None
+    attitude: Quaternions | None = None  # where it banks or tilts away from its local frame
 
     @property
     def own_properties(self) -> dict[str, Floats]:
@@ -143,6 +144,11 @@ class Actor:
             self.timeline, mount.world(own), position_world, frame, channels, deltas, **more
         )
         return check_finite(self.name, motion)
+
+
+def attitude_of(motion: Motion) -> Quaternions:
+    """How its body is turned on each frame."""
+    return motion.frame if motion.attitude is None else motion.attitude
 
 
 def check_finite(name: str, motion: Motion) -> Motion:

@@ -31,8 +31,8 @@ _BATCH_FRAMES = 16_000
 _NO_DELTAS = (0, 0, 0), (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
 _NOT_STILL = ("scale", "delta_", "nebula.")
 _LARGEST = 1e30
-_KEYABLE = tuple(f"nebula.align.{name}" for name in ("speed", "override_active", "override_up"))
-_SPEED, OVERRIDE, OVERRIDE_UP = _KEYABLE
+_KEYABLE = [f"nebula.align.{name}" for name in ("speed", "bank", "override_active", "override_up")]
+_SPEED, _BANK, OVERRIDE, OVERRIDE_UP = _KEYABLE
 
 
 class _Aligned(NamedTuple):
@@ -97,9 +97,11 @@ def _read_one(wave: Wave, obj: Object, sampler: Sampler, ground: Object | None) 
         cause = f"is zero at frame {wave.timeline.first + int(np.argmax(active))}"
         raise setting_error(obj.name, "align.override_up", cause, "give it a direction")
     speed = np.maximum(sampler.values(obj, _SPEED)[:, 0], 0)
+    bank = np.clip(sampler.values(obj, _BANK)[:, 0], 0, 1)
+    options = align.override_mode, align.start_aligned, align.heading
     return Aligning(
         wave.actor(obj),
-        Alignment(speed, active, up, align.override_mode, align.start_aligned, align.heading),
+        Alignment(speed, active, up, *options, bank if bank.any() else None, align.keep_tilt),
         wave.pose(obj),
         before.carrier if before else None,
         sampler.world(ground) if ground else None,
@@ -151,7 +153,8 @@ def _member(obj: Object, authored: Authored) -> tuple[_Shared, _Member] | None:
         obj.delta_rotation_quaternion[:],
         obj.delta_scale[:],
     )
-    is_simple = deltas == _NO_DELTAS and authored.is_only_keyed and not align.override_active
+    is_level = not (align.override_active or align.bank or align.keep_tilt)
+    is_simple = deltas == _NO_DELTAS and authored.is_only_keyed and is_level
     is_still = not any(path.startswith(_NOT_STILL) for path in animated)
     if not (is_simple and is_still and all(0 < each < _LARGEST for each in scale)):
         return None

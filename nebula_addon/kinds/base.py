@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from bpy.types import Object
 
 from ..core.errors import Problem
-from ..core.motion import Actor, Motion, Result, Timeline
+from ..core.motion import Actor, Motion, Result, Timeline, attitude_of
 from ..core.world.bodies import RigidPose
 from ..scene.evaluate.sampling import Sampler, Setting
 from ..scene.links import Reads
@@ -52,10 +52,9 @@ class Wave:
 
     def pose(self, obj: Object) -> RigidPose:
         """Where earlier kinds, or else its own keys, have put it."""
-        motion = self.so_far(obj)
-        return (
-            RigidPose(motion.position_world, motion.frame) if motion else self.actor(obj).own_pose
-        )
+        if (motion := self.so_far(obj)) is None:
+            return self.actor(obj).own_pose
+        return RigidPose(motion.position_world, attitude_of(motion))
 
     def motion(self, obj: Object) -> Motion:
         return self.so_far(obj) or (actor := self.actor(obj)).placed(*actor.own_pose)

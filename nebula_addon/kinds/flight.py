@@ -13,6 +13,7 @@ from ..core.motions.flight.pilot import fly
 from ..core.motions.flight.plan import Flight, FlightLeg
 from ..core.world.bodies import RigidPose
 from ..core.world.gravity import Source
+from ..core.world.resting import too_steep
 from ..scene import checks, links
 from ..scene.animation import paths
 from ..scene.evaluate import meshes
@@ -35,9 +36,8 @@ class FlightKind(MotionKind[list[tuple[Actor, Flight]]]):
     def needs(self, reader: SceneReader, obj: Object) -> Needs:
         read = filter(None, [*pulling_sources(reader, obj), *self.guides(reader, obj)])
         last = max((leg.frame_end for leg in settings(obj).flight.legs), default=None)
-        return Needs(
-            dict.fromkeys(read, True), own_shapes=hull_pieces(reader, obj), last_frame=last
-        )
+        hull, settles = hull_pieces(reader, obj), settings(obj).settle
+        return Needs(dict.fromkeys(read, True), own_shapes=hull, state=settles, last_frame=last)
 
     def check(self, reader: SceneReader, obj: Object) -> None:
         _check_order(obj, reader.start_frame)
@@ -69,6 +69,7 @@ class FlightKind(MotionKind[list[tuple[Actor, Flight]]]):
                 )
                 for body, step in flown.crashes
             )
+            notices += too_steep(actor.name, actor.timeline.start, flown.slopes)
             result[actor.name] = actor.placed(*flown.poses, notices=notices)
         return result
 
@@ -121,7 +122,7 @@ def _read_flight(
         body = read_body(reader, world, own_pads, sampler, sources[world], start, from_space=True)
         bodies[body.name] = body.during(slice(start, None))
     hull = read_hull(reader, ship, actor.own_world[start], actor.axes)
-    return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps)
+    return Flight(ship.name, tuple(legs), bodies, hull, timeline.fps, settings(ship).settle)
 
 
 def _error(ship: Object, index: int, setting: str, cause: str, cure: str) -> NebulaError:

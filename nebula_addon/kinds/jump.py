@@ -11,6 +11,7 @@ from ..core.math.local_frame import FORWARD, RIGHT, UP
 from ..core.motion import Actor, Result
 from ..core.motions.ballistic import LONGEST_FALL_SECONDS, Jumps, Takeoff, throw
 from ..core.world.bodies import RigidPose
+from ..core.world.resting import too_steep
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_walker, scene_settings, settings
 from ..scene.read.bodies import read_body, read_hull
@@ -27,6 +28,7 @@ class _Thrown(NamedTuple):
     actor: Actor
     jumps: Jumps
     pose: RigidPose  # it keeps this, aligned or in orbit, until it is let go
+    settles: bool
 
 
 class JumpKind(MotionKind[list[_Thrown]]):
@@ -37,7 +39,7 @@ class JumpKind(MotionKind[list[_Thrown]]):
         return Needs(
             dict.fromkeys(pulling_sources(reader, obj), True),
             own_shapes=() if is_walker(obj) else hull_pieces(reader, obj),
-            state=settings(obj).align.speed,
+            state=(settings(obj).align.speed, settings(obj).settle),
             last_frame=max(
                 (each.frame + fall for each in settings(obj).jump.takeoffs), default=None
             ),
@@ -56,13 +58,17 @@ class JumpKind(MotionKind[list[_Thrown]]):
 
     def read(self, wave: Wave, objects: list[Object]) -> list[_Thrown]:
         props = read_jumps(wave, [obj for obj in objects if not is_walker(obj)])
-        return [_Thrown(wave.actor(o), own, wave.pose(o)) for o, own in props.items()]
+        return [
+            _Thrown(wave.actor(o), own, wave.pose(o), settings(o).settle)
+            for o, own in props.items()
+        ]
 
     def solve(self, batch: list[_Thrown]) -> Result:
         result = {}
-        for actor, jumps, pose in batch:
-            poses, lost = throw(jumps, pose, actor.timeline.start_index)
-            result[actor.name] = actor.placed(*poses, notices=never_lands(actor, lost))
+        for actor, jumps, pose, settles in batch:
+            poses, lost, slopes = throw(jumps, pose, actor.timeline.start_index, settles)
+            steep = too_steep(actor.name, actor.timeline.start, slopes)
+            result[actor.name] = actor.placed(*poses, notices=never_lands(actor, lost) + steep)
         return result
 
 

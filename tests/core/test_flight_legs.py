@@ -32,7 +32,7 @@ def planet(name="Planet", center=(0, 0, 0), radius=RADIUS, gravity=GRAVITY, spin
 def flown(start, *legs, bodies=None, lead_in=0):
     by_name = {body.name: body for body in bodies or [planet()]}
     flight = Flight("Ship", legs, by_name, HULL, FPS)
-    return fly(flight, RigidPose(np.array(start, float), rotations.IDENTITY), lead_in)
+    return fly(flight, RigidPose(np.array(start, float), rotations.IDENTITY), lead_in)[:2]
 
 
 def speeds(positions):

@@ -1,7 +1,7 @@
 """Jumps, throws and falls: ballistic arcs through the real field, until they meet any ground."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +20,10 @@ from ..math.arrays import (
 )
 from ..math.local_frame import UP, forward_of, frame_from, up_of
 from ..path.ground_path import ground_under
-from ..world.bodies import Body, RigidPose, clearance, settled, upright
+from ..world.bodies import Body, RigidPose, clearance, upright
 from ..world.gravity import NO_SOURCE, WEIGHTLESS, field_along
 from ..world.ground import Ground
+from ..world.resting import settled
 from .align import correction
 
 # After this it lands no more, so that no frame depends on where the timeline ends.
@@ -30,6 +31,7 @@ LONGEST_FALL_SECONDS = 30.0
 _RIGHTING_SECONDS = 0.5
 _UNHURRIED = 0.7  # of its turning speed
 _CHECKED_FRAMES = 4
+_LEVEL = np.radians(1)
 
 
 @dataclass(frozen=True)
@@ -191,22 +193,39 @@ def _turning(first: Quaternions, up: Vectors, limit: Floats) -> Quaternions:
     return rotations.multiply(correction.step_together(steps)[:, 0], first)
 
 
-def throw(jumps: Jumps, own_world: RigidPose, start_index: int) -> tuple[RigidPose, Takeoff | None]:
-    """A prop's poses over the timeline, and the take-off from which it never lands, if any."""
+class Throw(NamedTuple):
+    poses: RigidPose  # over the timeline
+    lost: Takeoff | None  # the take-off from which it never lands
+    slopes: list[tuple[int, float]]  # the step of each landing, and the slope that it rests on
+
+
+def throw(jumps: Jumps, own_world: RigidPose, start_index: int, settles: bool) -> Throw:
     whole = RigidPose(own_world.position.copy(), own_world.frame.copy())
     poses = RigidPose(whole.position[start_index:], whole.frame[start_index:])
-    free_from, lost = 0, None
+    free_from, lost, slope, slopes = 0, None, 0.0, []
     for takeoff in jumps.takeoffs:
         jumps.check_landed(takeoff, free_from)
-        arc, rest = leap(jumps, takeoff, poses), None
+        arc, rest = leap(_off_slope(jumps, takeoff, slope), takeoff, poses), None
         free_from = takeoff.step + len(arc.middle)
         if arc.landing:
             body, ground, step, spot = arc.landing
-            riding = body.to_world(settled(ground, spot, jumps.hull), slice(step, None))
+            resting, slope = settled(ground, spot, jumps.hull, settles)
+            slopes.append((step, slope))
+            riding = body.to_world(resting, slice(step, None))
             poses.position[step:], poses.frame[step:] = riding
             rest = RigidPose(riding.position[0], riding.frame[0])
         else:
             lost = takeoff
         in_air = slice(takeoff.step, free_from)
         poses.position[in_air], poses.frame[in_air] = flown(jumps, arc, rest)
-    return whole, lost
+    return Throw(whole, lost, slopes)
+
+
+def _off_slope(jumps: Jumps, takeoff: Takeoff, slope: float) -> Jumps:
+    """Have what rests on a slope right itself gently as it leaves."""
+    if slope < _LEVEL:
+        return jumps
+    speed = jumps.turn_speed
+    share = np.maximum(np.arange(len(speed)) - takeoff.step, 0) / (_RIGHTING_SECONDS * jumps.fps)
+    gentle = 2 * slope / _RIGHTING_SECONDS * share + speed * np.maximum(share - 1, 0)
+    return replace(jumps, turn_speed=np.minimum(speed, gentle))

@@ -1,4 +1,4 @@
-"""A world as ships and jumpers meet it, and how a hull comes to rest on it."""
+"""A world as ships and jumpers meet it, and how far a hull is from it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,16 +72,19 @@ def upright(ground: Ground, pose_planet: RigidPose) -> RigidPose:
     return RigidPose(position, rotations.multiply(tilt, frame))
 
 
-def clearance(ground: Ground, pose_planet: RigidPose, hull: Vectors) -> float:
-    """Find how far the hull, in character space, can drop; infinity with no ground in reach."""
+def hull_heights(ground: Ground, pose_planet: RigidPose, hull: Vectors) -> Floats:
+    """How far each point of a hull, in character space, can drop; infinity out of reach."""
     position, frame = pose_planet
     reach = 2 * float(length(hull).max()) + 0.01 * float(length(position)) + 1e-6
     points = position + rotations.rotate(frame, hull)
-    heights: Floats = ground.height_over(points, ground.up_at(position), reach)
-    return float(heights.min())
+    return ground.height_over(points, ground.up_at(position), reach)
 
 
-def settled(ground: Ground, spot_planet: RigidPose, hull: Vectors) -> RigidPose:
+def clearance(ground: Ground, pose_planet: RigidPose, hull: Vectors) -> float:
+    return float(hull_heights(ground, pose_planet, hull).min())
+
+
+def stood_upright(ground: Ground, spot_planet: RigidPose, hull: Vectors) -> RigidPose:
     """Stand a hull upright over a spot of the ground, just touching it."""
     pose = upright(ground, spot_planet)
     drop = clearance(ground, pose, hull)

@@ -72,6 +72,13 @@ class NebulaObject(PropertyGroup):
             "custom properties, for drivers and game engines",
         ),
     ]
+    settle: Annotated[
+        bool,
+        BoolProperty(
+            name="Settle",
+            description="After a landing, rest on all its feet instead of upright along gravity",
+        ),
+    ]
     gravity: Annotated[NebulaGravity, _group(NebulaGravity)]
     align: Annotated[NebulaAlign, _group(NebulaAlign)]
     orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]

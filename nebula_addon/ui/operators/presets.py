@@ -16,8 +16,8 @@ from ...workflows.setup.copying import copy_settings, groups_to_copy
 from .base import Reporting
 
 _ALIGN_PRESETS = {
-    "CHARACTER": {"speed": 8.0, "heading": "FREE", "start_aligned": True},
-    "LARGE_SHIP": {"speed": 2.0, "heading": "PATH", "start_aligned": True},
+    "CHARACTER": {"speed": 8.0, "heading": "FREE", "bank": 0.0, "start_aligned": True},
+    "LARGE_SHIP": {"speed": 2.0, "heading": "PATH", "bank": 1.0, "start_aligned": True},
 }
 
 
@@ -61,7 +61,7 @@ class NEBULA_OT_align_preset(Reporting):
             description="What the object is",
             items=[
                 ("CHARACTER", "Character", "Rights itself quickly, and turns by its own keys"),
-                ("LARGE_SHIP", "Large Ship", "Rights itself slowly, and faces the way it travels"),
+                ("LARGE_SHIP", "Large Ship", "Turns slowly, faces the way it travels, and banks"),
             ],
         )
 

@@ -36,7 +36,7 @@ class AlignPanel(Section):
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.layout.operator_menu_enum("nebula.align_preset", "kind", text="Presets")
-        form.fields(group, "speed", "heading", "start_aligned")
+        form.fields(group, "speed", "heading", "bank", "start_aligned", "keep_tilt")
         # The mode stays on show, as the override is often keyed to come on later.
         up = ["override_up"] * (group.override_mode == "UP")
         form.fields(group, "override_active", "override_mode", *up)
@@ -87,6 +87,7 @@ class FlightPanel(Section):
                 row.operator("nebula.place_site", text="", icon="RESTRICT_SELECT_OFF").leg = index
         form.explain("flight.legs")
         form.layout.operator("nebula.leg_add", icon="ADD")
+        form.field(settings(form.obj), "settle")
 
 
 class JumpPanel(Section):
@@ -103,6 +104,8 @@ class JumpPanel(Section):
                 column.field(takeoff, "velocity", index=axis, text=label)
         form.layout.operator("nebula.takeoff_add", icon="ADD")
         form.field(settings(form.obj).align, "speed", text="Turn Speed")
+        if not is_walker(form.obj):
+            form.field(settings(form.obj), "settle")
 
 
 class CameraPanel(Section):

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...core import quality
 from ...core.errors import Problem
 from ...core.math.arrays import Floats, Vectors
-from ...core.motion import Motion, Result
+from ...core.motion import Motion, Result, attitude_of
 from ...core.motions.align.correction import against
 from ...core.quality import Measure, Quality
 from ...core.world.gravity import field_along
@@ -31,7 +31,9 @@ def measure(
     reader, first = replace(reader, solved=result), int(frames[0])
     motions = [result[actor.name_full] for actor in actors]
     local = _side_by_side(motions, frames, lambda motion: motion.frame)
-    turns = quality.fastest_turns(local, first, reader.fps)
+    is_tilted = any(motion.attitude is not None for motion in motions)
+    attitudes = _side_by_side(motions, frames, attitude_of) if is_tilted else local
+    turns = quality.fastest_turns(attitudes, first, reader.fps)
     lags: Sequence[Measure | None] = [None] * len(motions)
     if any(motion.felt or motion.gait for motion in motions):
         gravity = _side_by_side(motions, frames, _gravity_obeyed)

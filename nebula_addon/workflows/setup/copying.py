@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...core.errors import ITSELF, NebulaError, setting_error
 from ...kinds.camera import CAMERA
 from ...scene import checks, links
-from ...scene.properties import MOTIONS, enabled_groups, is_source, is_walker, settings
+from ...scene.properties import MOTIONS, enabled_groups, is_source, is_walker, lands, settings
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, find_holder
 from .walk import walk_on_planet
@@ -67,6 +67,8 @@ def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> Non
         for name in enabled_groups(obj).keys() - groups:
             getattr(own, name).enabled = False
         own.channels = given.channels
+        if lands(model):
+            own.settle = given.settle
     obj.update_tag()
 
 

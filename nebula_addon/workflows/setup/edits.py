@@ -5,7 +5,7 @@ from bpy.types import ID, Object, Scene
 
 from ...engine import events
 from ...scene.bakes.record import is_baked
-from ...scene.properties import is_source, settings
+from ...scene.properties import is_source, lands, settings
 from ...scene.properties.motions.walk import CLIPS
 from ...scene.read.field import shape_that_fits
 from ...scene.reader import SceneReader
@@ -27,6 +27,9 @@ def on_edit(owner: ID, path: str) -> None:
         note_bones(owner)
         if path == "nebula.gravity.enabled" and is_source(owner):
             _fit_shape(owner)
+        # Its default is off, which keeps the landings of older files as they were made.
+        if lands(owner) and not own.is_property_set("settle"):
+            own.settle = True
     elif path == "nebula.orbit.center":
         own.orbit.center_name = own.orbit.center.name if own.orbit.center else ""
     elif path == "nebula.walk.action" and own.walk.action and not is_baked(owner):

@@ -22,7 +22,7 @@ from ...core.math.local_frame import (
 )
 from ...core.math.transforms import affine, decompose, invert, moved, origin, rigid, turned
 from ...core.motion import Motion
-from ...core.world.bodies import RigidPose, settled
+from ...core.world.bodies import RigidPose, stood_upright
 from ...engine import events
 from ...engine.cache import cache_of, motions_behind
 from ...kinds.camera import CAMERA
@@ -147,7 +147,7 @@ def _stand(reader: SceneReader, obj: Object, spot: Spot) -> None:
     axes = _axes_of(obj, world, turned(picked.now_world, picked.ground.up_at(origin(own_planet))))
     was = RigidPose(origin(own_planet), frames_of(own_planet[None], axes)[0])
     frame = was.frame if facing is None else frame_from(picked.ground.up_at(goal), facing)
-    pose = settled(picked.ground, RigidPose(goal, frame), read_hull(reader, obj, world, axes))
+    pose = stood_upright(picked.ground, RigidPose(goal, frame), read_hull(reader, obj, world, axes))
     move = rigid(pose.frame, pose.position) @ invert(rigid(was.frame, was.position))
     load.set_down(picked.now_world @ move @ own_planet, mount)
 

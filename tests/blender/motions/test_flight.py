@@ -67,7 +67,8 @@ def test_a_ship_flies_from_a_pad_to_a_spot_on_a_spinning_moon(kind, arrival):
     assert norm(places(orbiting)) == pytest.approx(6.7, abs=0.3)
     assert_same(landed, later)
     assert_same(nearly, landed, degrees=0.01, distance=0.01)
-    assert degrees_between([places(landed), ups(landed)], (0, 1, 1)).max() < 0.01
+    assert degrees_between(places(landed), (0, 1, 1)) < 0.01
+    assert degrees_between(ups(landed), (0, 1, 1)) < 2  # it rests on the moon's facets
     assert abs(deepest(ship, moon, down)) < 0.005
     assert abs(deepest(ship, planet, 1)) < 0.005
 

@@ -4,23 +4,23 @@ Those with no parent, delta or keyed scale come as arrays, which skips all that 
 A test holds the two forms together.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import repeat
 
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors
+from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, length
 from ...math.lazy import postponed
 from ...math.local_frame import AXES, Axes, forward_of
 from ...math.mounting import Channels, Mount
 from ...math.rotation_modes import to_channels
-from ...math.transforms import Transforms, decompose, invert, moved
+from ...math.transforms import Transforms, decompose, invert, moved, turned
 from ...motion import Actor, Carrier, Felt, Motion, Result, Timeline
 from ...world.bodies import RigidPose
 from ...world.gravity import Source, field_at
-from . import correction
+from . import attitude, correction
 from .correction import Alignment, Stepper, Steps
 from .parallel_transport import aligned_frames
 
@@ -63,6 +63,8 @@ def align_each(
     feels = np.array([[name not in one.carried_sources for one in actors] for name in names], bool)
     points = np.stack([one.pose.position for one in actors], axis=1)
     gravity, ruler = field_at(points, sources, feels, combine, start)
+    tilts = [_kept_tilt(one, gravity[:, index]) for index, one in enumerate(actors)]
+    actors = list(map(_levelled, actors, tilts))
     spaces = list(map(_space_and_travel, actors))
     aims = (_aim_one(one, *spaces[i], gravity[:, i]) for i, one in enumerate(actors))
     steps = Steps(*(np.stack(column, axis=1) for column in zip(*aims, strict=True)))
@@ -70,13 +72,68 @@ def align_each(
     result = {}
     for index, (one, (space, travel)) in enumerate(zip(actors, spaces, strict=True)):
         own = rotations.multiply(rotations.inverse(space), one.pose.frame)
-        result[one.actor.name] = one.actor.placed(
+        level = rotations.multiply(space, correction.with_held_start(frames[:, index], own, start))
+        body = _banked(one, space, level, gravity[:, index])
+        body = body if (tilt := tilts[index]) is None else rotations.multiply(body, tilt)
+        motion = one.actor.placed(
             one.pose.position,
-            rotations.multiply(space, correction.with_held_start(frames[:, index], own, start)),
+            body,
             awaits_first_move=bool(waits[index]) and travel is not None,
             felt=Felt(gravity[:, index], ruler[:, index], names, one.settings.override_active),
         )
+        is_level = body is level
+        result[one.actor.name] = motion if is_level else replace(motion, frame=level, attitude=body)
     return result
+
+
+def _kept_tilt(one: Aligning, gravity_world: Vectors) -> Quaternions | None:
+    if not one.settings.keep_tilt:
+        return None
+    first_up = correction.against(gravity_world[one.actor.timeline.start_index])
+    return attitude.own_tilt(one.actor, first_up)
+
+
+def _levelled(one: Aligning, tilt: Quaternions | None) -> Aligning:
+    """Take its own tilt off its pose. An orbit that turns it along its path has done so already."""
+    if tilt is None or (one.carrier and one.carrier.faces_path):
+        return one
+    frame = rotations.multiply(one.pose.frame, rotations.inverse(tilt))
+    return replace(one, pose=one.pose._replace(frame=frame))
+
+
+def _banked(
+    one: Aligning, space: Quaternions, level_world: Quaternions, gravity_world: Vectors
+) -> Quaternions:
+    """Roll level frames into their turns. The roll and the alignment share one speed limit."""
+    settings, timeline = one.settings, one.actor.timeline
+    if settings.bank is None:
+        return level_world
+    start, fps, (path, ground) = timeline.start_index, timeline.fps, _path(one)
+    velocity = correction.travel(path, one.pose.position, start, ground)[start:]
+    change = np.pad(np.diff(path[start:], 2, axis=0), [(1, 1), (0, 0)], "edge") * fps**2
+    change = change if ground is None else turned(ground[start:], change)
+    weight = length(gravity_world) * correction.target_up(settings, gravity_world).any(axis=1)
+    to_level = rotations.inverse(level_world[start:])
+    velocity, change = (rotations.rotate(to_level, rate) for rate in (velocity, change))
+    roll = attitude.bank(velocity, change, weight[start:], fps)
+    roll = rotations.from_vector(roll * settings.bank[start:, None])
+    to_space = rotations.inverse(space)
+    own, level = (rotations.multiply(to_space, frame) for frame in (one.pose.frame, level_world))
+    wanted = rotations.multiply(level[start:], roll)
+    corrections = attitude.within_speed(
+        rotations.multiply(wanted, rotations.inverse(own[start:])),
+        correction.max_turn(settings.speed[start:], settings.start_aligned, fps),
+    )
+    banked = rotations.multiply(corrections, own[start:])
+    return rotations.multiply(space, correction.with_held_start(banked, own, start))
+
+
+def _path(one: Aligning) -> tuple[Vectors, Matrices | None]:
+    """Its path about its orbit's centre or over its ground, and the way from that to the world."""
+    position, ground = one.pose.position, one.ground_world
+    if one.carrier:
+        return one.carrier.offset_world, None
+    return position if ground is None else moved(invert(ground), position), ground
 
 
 def _space_and_travel(one: Aligning) -> tuple[Quaternions, Vectors | None]:
@@ -85,14 +142,14 @@ def _space_and_travel(one: Aligning) -> tuple[Quaternions, Vectors | None]:
     if one.carrier and one.carrier.faces_path:
         return one.carrier.rotation, forward_of(frame)
     if one.carrier:
-        space, position, ground = one.carrier.rotation, one.carrier.offset_world, None
+        space, position = one.carrier.rotation, one.carrier.offset_world
     elif ground is None:
         space = np.broadcast_to(rotations.IDENTITY, frame.shape)
     else:
         space = decompose(ground).rotation
     if one.settings.heading != "PATH":
         return space, None
-    path = position if ground is None else moved(invert(ground), position)
+    path, ground = _path(one)
     return space, correction.travel(path, position, one.actor.timeline.start_index, ground)
 
 

@@ -41,6 +41,8 @@ class Alignment:
     override_mode: str = "FREE"
     start_aligned: bool = True
     heading: str = "FREE"
+    bank: Floats | None = None  # None if it never does
+    keep_tilt: bool = False
 
 
 class Steps(NamedTuple):

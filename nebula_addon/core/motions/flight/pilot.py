@@ -33,7 +33,8 @@ from ...math.local_frame import UP, forward_of, frame_facing, right_of
 from ...math.signals import runs, sample
 from ...math.transforms import invert, moved
 from ...path.ground_path import ground_under
-from ...world.bodies import Body, RigidPose, settled
+from ...world.bodies import Body, RigidPose, clearance, upright
+from ...world.resting import settled
 from ..orbit import conics
 from .plan import Flight, FlightLeg, ParkingOrbit, velocity_of
 
@@ -53,11 +54,13 @@ _BURN, _TURN = 0.2, 0.35  # of the coast, at each end
 class FlightPath(NamedTuple):
     poses: RigidPose  # in the world
     crashes: list[tuple[str, int]]  # through which body, and how many frames from time zero
+    slopes: list[tuple[int, float]]  # from which of those frames it stands on what slope
 
 
 class _Landed(NamedTuple):
     body: Body
     rest_planet: RigidPose
+    slope: float
 
     def poses(self) -> RigidPose:
         return self.body.to_world(self.rest_planet)
@@ -68,6 +71,7 @@ def fly(flight: Flight, own_world: RigidPose, start_index: int) -> FlightPath:
     state = _at_first(flight, own_world)
     poses = state.poses()
     airborne = np.full(len(poses.position), isinstance(state, ParkingOrbit))
+    slopes = [(0, state.slope)] if isinstance(state, _Landed) else []
     for leg, following in zip(flight.legs, [*flight.legs[1:], None], strict=True):
         body, begins = flight.bodies[leg.body] if leg.body else state.body, leg.start
         if leg.kind in {"LAUNCH", "LAND"} and body is not state.body:
@@ -77,6 +81,7 @@ def fly(flight: Flight, own_world: RigidPose, start_index: int) -> FlightPath:
             way, state = _launch(flight, leg, following, state)
         elif leg.kind == "LAND":
             way, state = _land(flight, leg, state)
+            slopes.append((leg.end, state.slope))
         else:
             begins, way, state = transfer(flight, leg, state, body)
         ends = begins + len(way.position)
@@ -84,9 +89,8 @@ def fly(flight: Flight, own_world: RigidPose, start_index: int) -> FlightPath:
             whole[begins:ends], whole[ends:] = part, rest[ends:]
         airborne[begins:], airborne[ends - 1 :] = True, isinstance(state, ParkingOrbit)
     shown = np.maximum(np.arange(-start_index, len(airborne)), 0)
-    return FlightPath(
-        RigidPose(poses.position[shown], poses.frame[shown]), _crashes(flight, poses, airborne)
-    )
+    whole_way = RigidPose(poses.position[shown], poses.frame[shown])
+    return FlightPath(whole_way, _crashes(flight, poses, airborne), slopes)
 
 
 def _at_first(flight: Flight, own: RigidPose) -> _Landed | ParkingOrbit:
@@ -98,7 +102,7 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | ParkingOrbit:
         body = flight.bodies[leg.body]
     if launches:
         place = body.to_planet(RigidPose(near, own.frame), 0)
-        return _Landed(body, _rest(flight, leg, body, place))
+        return _rest(flight, leg, body, place)
     offset = own.position - body.center[0]
     if length(offset) <= body.extent:
         cause = f'needs an orbit, but the ship starts on "{body.name}"'
@@ -109,7 +113,7 @@ def _at_first(flight: Flight, own: RigidPose) -> _Landed | ParkingOrbit:
     )
 
 
-def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> RigidPose:
+def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) -> _Landed:
     """Stand the ship on the topmost ground under a pose."""
     if (ground := body.ground) is None:
         raise flight.error(leg, "body", f'"{body.name}" has no faces to stand on', "choose a mesh")
@@ -119,7 +123,8 @@ def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) ->
     spot = ground_under(ground, over_planet.position) if spot is None else spot
     if spot is None or not ground.up_at(spot).any():
         raise flight.error(leg, "site", f'has no ground of "{body.name}" under it', "move it")
-    return settled(ground, RigidPose(spot, over_planet.frame), flight.hull)
+    over = RigidPose(spot, over_planet.frame)
+    return _Landed(body, *settled(ground, over, flight.hull, flight.settles))
 
 
 def _site_planet(leg: FlightLeg, body: Body) -> Vectors | None:
@@ -136,9 +141,27 @@ def _land(flight: Flight, leg: FlightLeg, orbit: ParkingOrbit) -> tuple[RigidPos
     body = orbit.body
     joined, frames = _joining(orbit, leg.start), leg.end - leg.start
     gliding = glide(*joined, _site_planet(leg, body), frames)
-    rest = _rest(flight, leg, body, RigidPose(gliding.position[-1], gliding.frame[-1]))
-    gliding = glide(*joined, rest.position, frames)
-    return body.to_world(lowered(gliding, rest), slice(leg.start, leg.end + 1)), _Landed(body, rest)
+    landed = _rest(flight, leg, body, RigidPose(gliding.position[-1], gliding.frame[-1]))
+    way = _descent(flight, glide(*joined, landed.rest_planet.position, frames), landed)
+    return body.to_world(way, slice(leg.start, leg.end + 1)), landed
+
+
+def _descent(flight: Flight, gliding: RigidPose, landed: _Landed) -> RigidPose:
+    """Come down upright, and tip onto the slope at the last, over the foot that is uphill."""
+    ground, rest = landed.body.ground, landed.rest_planet
+    if ground is None or not landed.slope:
+        return lowered(gliding, rest)
+    level = upright(ground, rest)
+    position, frame = lowered(gliding, level)
+    share = np.linspace(0, 1, len(position))
+    tipped = _smootherstep(np.maximum(share - GLIDE, 0) / (1 - GLIDE))
+    dug_in = max(-clearance(ground, level, flight.hull), 0)
+    lift = dug_in * smoothstep(share, 0, GLIDE) * (1 - tipped)
+    tilt = rotations.to_vector(rotations.multiply(rotations.inverse(level.frame), rest.frame))
+    tilts = rotations.from_vector(tilt * tipped[:, None])
+    return RigidPose(
+        position + ground.up_at(position) * lift[:, None], rotations.multiply(frame, tilts)
+    )
 
 
 def _launch(
@@ -154,7 +177,7 @@ def _launch(
     downrange = rotations.from_axis_angle(normal, np.array(orbit.rate * GLIDE * frames / 2))
     orbit = orbit._replace(offset_world=rotations.rotate(downrange, orbit.offset_world))
     joined, velocity = _joining(orbit, leg.end)
-    way = lowered(glide(joined, -velocity, pad.rest_planet.position, frames), pad.rest_planet)
+    way = _descent(flight, glide(joined, -velocity, pad.rest_planet.position, frames), pad)
     ascent = RigidPose(way.position[::-1], way.frame[::-1])
     return body.to_world(ascent, slice(leg.start, leg.end + 1)), orbit
 

@@ -36,6 +36,7 @@ class Flight:
     bodies: Mapping[str, Body]
     hull: Vectors  # in character space
     fps: float
+    settles: bool = True
 
     def error(self, leg: FlightLeg, setting: str, cause: str, cure: str = "") -> NebulaError:
         return setting_error(self.name, f"flight.legs[{leg.index}].{setting}", cause, cure)

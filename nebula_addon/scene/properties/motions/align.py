@@ -45,6 +45,23 @@ class NebulaAlign(MotionSettings, PropertyGroup):
             ),
         ),
     ]
+    bank: Annotated[
+        float,
+        FloatProperty(
+            name="Bank",
+            description="How fully it rolls into its turns. At 1 it leans as an aircraft would",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+            options=KEYABLE,
+        ),
+    ]
+    keep_tilt: Annotated[
+        bool,
+        BoolProperty(
+            name="Keep Tilt", description="Play its own pitch and roll on top of the alignment"
+        ),
+    ]
     override_active: Annotated[
         bool, BoolProperty(name="Override", description="Ignore gravity", options=KEYABLE)
     ]

@@ -1,0 +1,106 @@
+"""How a hull comes to rest on its feet."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import Problem
+from ..math import rotations
+from ..math.arrays import Floats, Vectors, angle_between, length, spaced_apart, unit
+from ..math.local_frame import UP, up_of
+from .bodies import RigidPose, hull_heights, stood_upright
+from .ground import Ground
+
+_STEEPEST = np.radians(30)  # on more, feet would slide
+_MOST_TILT = np.radians(60)
+_MOST_STANCE = 0.3  # the slope by which it may tip on a level floor, to put more feet down
+_STIFFNESS = 0.01  # keeps it upright where tilting gains nothing, as on a point
+_PASSES = 5
+_GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), axis=-1).reshape(-1, 2)
+_MOST_FEET = 8
+# Shares of the hull's width.
+_SOLE, _FOOT, _IN_THE_AIR = 0.01, 0.25, 0.005
+_TWISTS = np.radians([turn * side for turn in range(3, 46, 3) for side in (1, -1)])
+
+
+class Rest(NamedTuple):
+    pose: RigidPose
+    slope: float  # of the ground under its feet, in radians
+
+
+def settled(ground: Ground, spot_planet: RigidPose, hull: Vectors, tips: bool) -> Rest:
+    """Rest a hull, in character space, over a spot. It stays upright unless it `tips`."""
+    upright = stood_upright(ground, spot_planet, hull)
+    width = float(np.ptp(hull[:, :2], axis=0).max())
+    if not (tips and width) or np.isinf(hull_heights(ground, upright, hull)).all():
+        return Rest(upright, 0.0)
+    middle, soles = _stance(hull, width)
+    pose = _tipped(ground, upright, hull, middle)
+    feet = [length(soles - foot) <= _FOOT * width for foot in spaced_apart(soles, _FOOT * width)]
+
+    def wobble(pose: RigidPose) -> float:
+        heights = hull_heights(ground, pose, soles)
+        return max(float(heights[foot].min()) for foot in feet)
+
+    # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
+    if 3 < len(feet) <= _MOST_FEET and (least := wobble(pose)) > _IN_THE_AIR * width:
+        best = pose
+        for twist in rotations.from_axis_angle(UP, _TWISTS):
+            turned = upright._replace(frame=rotations.multiply(upright.frame, twist))
+            if (gap := wobble(option := _tipped(ground, turned, soles, middle))) < 0.8 * least:
+                best, least = option, gap
+            if least <= _IN_THE_AIR * width:
+                break
+        pose = _tipped(ground, best, hull, middle)
+    return Rest(pose, float(angle_between(up_of(pose.frame), up_of(upright.frame))))
+
+
+def too_steep(name: str, start: int, slopes: Iterable[tuple[int, float]]) -> tuple[Problem, ...]:
+    """Warn of the slopes that it could not stand on. Each comes with its step from `start`."""
+    cause = "the ground slopes by {:.0f}°, which is too steep to stand on,"
+    return tuple(
+        Problem(name, cause.format(np.degrees(slope)), "choose flatter ground", frame=start + step)
+        for step, slope in slopes
+        if slope > _STEEPEST
+    )
+
+
+def _stance(hull: Vectors, width: float) -> tuple[Vectors, Vectors]:
+    """The point that its weight bears on, and its soles, as it stands on a level floor."""
+    middle = (hull.min(axis=0) + hull.max(axis=0)) / 2
+    slope = _lowest_slope(hull[:, :2] - middle[:2], hull[:, 2])
+    # What would topple, such as a flag on its pole, must have its weight over its base.
+    topples = length(slope) > _MOST_STANCE
+    heights = hull[:, 2] + hull[:, :2] @ (slope * (not topples))
+    soles = hull[heights <= heights.min() + _SOLE * width]
+    return soles.mean(axis=0) if topples else middle, soles
+
+
+def _tipped(ground: Ground, pose: RigidPose, hull: Vectors, middle: Vectors) -> RigidPose:
+    """Tip a hull, and lower it along its vertical, until its middle can go no lower."""
+    up = ground.up_at(pose.position)
+    for is_last in np.arange(_PASSES + 1) == _PASSES:
+        heights = hull_heights(ground, pose, hull)
+        if not (is_over := np.isfinite(heights)).any():
+            break
+        pose = pose._replace(position=pose.position - up * heights.min())
+        if is_last:
+            break
+        slope = _lowest_slope((hull - middle)[is_over, :2], heights[is_over])
+        tip = rotations.between(UP, unit(np.append(-slope * (up_of(pose.frame) @ up), 1)))
+        frame = rotations.multiply(pose.frame, tip)
+        if angle_between(up_of(frame), up) < _MOST_TILT:
+            pose = pose._replace(frame=frame)
+    return pose
+
+
+def _lowest_slope(places: Floats, heights: Floats) -> Floats:
+    """The slope to add to points at these heights that lets the place (0, 0) drop furthest."""
+    best, stiffness = np.zeros(2), _STIFFNESS * np.abs(places).max()
+    # The drop is concave in the slope, so an ever finer grid closes in on its peak.
+    for span in 0.6 ** np.arange(20):
+        slopes = best + span * _GRID
+        drops = (heights + slopes @ places.T).min(axis=1) - stiffness * length(slopes)
+        best = slopes[np.argmax(drops)]
+    return best

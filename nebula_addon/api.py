@@ -22,6 +22,7 @@ from .workflows.crowds import scatter as _crowds
 from .workflows.crowds.scatter import Crowd
 from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
+from .workflows.setup import performance as _performance
 from .workflows.setup import walk as _walk_setup
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "clear",
     "inspect_walk",
     "local_frame",
+    "put_on_planet",
     "remove_crowd",
     "scatter_crowd",
     "walk_on_planet",
@@ -70,6 +72,16 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
         cause = f"action is {action!r}"
         raise NebulaError(cause, "give an Action, such as bpy.data.actions['Walk']")
     return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
+
+
+def put_on_planet(objects: Object | Iterable[Object], planet: Object) -> list[Object]:
+    """Play what these characters and props do on a level floor on the ground under them.
+
+    They stay together. Returns the objects that hold the settings.
+    """
+    chosen = _objects(objects) or []
+    scene = _scene_of(chosen[0] if chosen else _object("planet", planet))
+    return _performance.put_on_planet(scene, chosen, _object("planet", planet))
 
 
 def add_crowd(

@@ -76,6 +76,7 @@ class NEBULA_MT_object(Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+        layout.operator("nebula.put_on_planet", icon="ACTION")
         layout.operator("nebula.add_orbit")
         layout.operator_menu_enum("nebula.align_preset", "kind", text="Align to Gravity")
         layout.operator_menu_enum("nebula.gravity_preset", "body", text="Gravity Source")

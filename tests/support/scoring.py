@@ -50,7 +50,7 @@ def body_of(holder):
     return [obj for obj in family if obj.type == "MESH" and obj.users_scene] or [holder]
 
 
-def _foot_rows(holder, piece, foot):
+def foot_rows(holder, piece, foot):
     """Which of a piece's points belong to a foot: a bone with all below it, or an object."""
     if holder.type != "ARMATURE":
         return np.arange(len(piece.data.vertices) * (piece.name == foot))
@@ -95,7 +95,7 @@ class Terrain:
 def foot_tracks(holder, feet, to_local=lambda points: points, frames=None):
     """For each foot, its points shaped (frames, points, 3)."""
     pieces = body_of(holder)
-    rows = [[_foot_rows(holder, piece, foot) for piece in pieces] for foot in feet]
+    rows = [[foot_rows(holder, piece, foot) for piece in pieces] for foot in feet]
     ends = np.cumsum([sum(map(len, own)) for own in rows])
 
     def read():

@@ -174,7 +174,12 @@ def is_driven(obj: Object) -> bool:
 
 
 def is_walker(obj: Object) -> bool:
-    return uses_nebula(obj) and settings(obj).walk.enabled
+    return uses_nebula(obj) and (walk := settings(obj).walk).enabled and walk.route != "ANIMATED"
+
+
+def is_performer(obj: Object) -> bool:
+    """Whether its own animation is played on a planet."""
+    return uses_nebula(obj) and (walk := settings(obj).walk).enabled and walk.route == "ANIMATED"
 
 
 def ground_settings(obj: Object) -> NebulaWalk | None:

@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 
 from ...core.character.analysis import AnalysisInput, analyse
 from ...core.character.clips.clip import Gait
-from ...core.character.rig.skeleton import SourceClip
+from ...core.character.rig.skeleton import Skeleton, SourceClip
 from ...core.character.rig.skinning import foot_skin_of, soft_soles_of
 from ...core.errors import setting_error
 from ...core.math.arrays import Matrices, Vectors, unit
@@ -112,12 +112,6 @@ def analysis_input(
     own, skeleton = settings(holder), evaluator.skeleton
     walk = own.walk
     clip, run, idle = (clip_of(holder, evaluator, name, getattr(walk, name)) for name in CLIPS)
-    feet = [foot.name for foot in walk.feet if foot.name]
-    if missing := [name for name in feet if name not in skeleton.names[1:]]:
-        cause = f'lists "{missing[0]}", which is no part of the character'
-        raise setting_error(holder.name, "walk.feet", cause, "correct it")
-    if len(feet) == 1:
-        raise setting_error(holder.name, "walk.feet", "lists one foot", "list them all, or none")
     cycle = None if walk.detect_cycle else (walk.cycle_start, walk.cycle_end)
     if clip and cycle and not clip.first - 1 <= cycle[0] < cycle[1] <= clip.last + 1:
         problem = f"and cycle_end must lie within the clip's frames {clip.first:g} to {clip.last:g}"
@@ -133,9 +127,19 @@ def analysis_input(
         idle=idle,
         trust_up=own.is_property_set("up_axis"),
         trust_forward=not walk.detect_facing,
-        feet=[skeleton.names.index(name, 1) for name in feet],
+        feet=chosen_feet(holder, skeleton),
         cycle=cycle,
     )
+
+
+def chosen_feet(holder: Object, skeleton: Skeleton) -> list[int]:
+    feet = [foot.name for foot in settings(holder).walk.feet if foot.name]
+    if missing := [name for name in feet if name not in skeleton.names[1:]]:
+        cause = f'lists "{missing[0]}", which is no part of the character'
+        raise setting_error(holder.name, "walk.feet", cause, "correct it")
+    if len(feet) == 1:
+        raise setting_error(holder.name, "walk.feet", "lists one foot", "list them all, or none")
+    return [skeleton.names.index(name, 1) for name in feet]
 
 
 def clip_of(

@@ -14,7 +14,7 @@ from ..animation.curves import Channel, Slot
 from ..bakes.authored import Authored
 from ..bakes.record import BAKE_TAG
 from ..patches import is_anchor
-from ..properties import is_driven, is_source, is_walker, settings
+from ..properties import is_driven, is_performer, is_source, is_walker, settings
 
 ClipCurves = dict[Object, dict[Channel, FCurve]]
 
@@ -67,7 +67,7 @@ def actor_of(scene: Scene, obj: Object) -> Object:
     if is_driven(obj):
         return obj
     holder = find_holder(obj, scene)
-    return holder if is_walker(holder) else obj
+    return holder if is_walker(holder) or is_performer(holder) else obj
 
 
 def is_stray_skin(obj: Object) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from bpy.types import Action, FCurve, Object, Scene
 from mathutils import Matrix
 
+from ...core.character.rig.body_skin import WeightedSkin
 from ...core.character.rig.skeleton import HOLDER, ClipProperty, Skeleton, Skin, SourceClip
-from ...core.character.rig.skinning import VerifiedRig, verified_rig
+from ...core.character.rig.skinning import LinearRig, VerifiedRig, verified_rig
 from ...core.math import rotations
 from ...core.math.arrays import Flags, Floats, Indices, Matrices, Vectors
 from ...core.math.rotation_modes import from_channels, rotation_path
@@ -200,9 +201,24 @@ class ScratchRigEvaluator:
         skeleton = self.skeleton
         if not skeleton.is_armature or skeleton.constrained.any():
             return None
-        weights: list[Floats] = [np.zeros((len(skeleton.names), 0))]
-        weights += [pick.weights.shares(len(skeleton.names), pick.owners) for pick in self._picks]
-        return verified_rig(skeleton, np.hstack(weights), self.skin_in_blender)
+        return verified_rig(skeleton, self._weights(), self.skin_in_blender)
+
+    def weighted_skin(self) -> WeightedSkin:
+        """The body at rest: a rig's rest pose, or else the objects as they stand."""
+        skeleton, still = self.skeleton, self.play(None, np.zeros(1))
+        at_rest = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
+        for values, unmoved in zip(still, at_rest, strict=True):
+            values[:, ~skeleton.is_object] = unmoved
+        (rest,), (points,), owners = self.skin_in_blender(still)
+        if not len(owners):
+            return WeightedSkin.of_joints(skeleton, rest)
+        rig = LinearRig(skeleton.parents, rest, skeleton.movable, points, self._weights())
+        return WeightedSkin(rig, owners)
+
+    def _weights(self) -> Floats:
+        count = len(self.skeleton.names)
+        shares = (pick.weights.shares(count, pick.owners) for pick in self._picks)
+        return np.hstack([np.zeros((count, 0)), *shares])
 
     def _rest_other_clips(self, channels: set[Channel]) -> None:
         """Bones that another clip has posed go back to rest, whatever frame the scene is on."""

@@ -1,6 +1,18 @@
 """Operators: thin wrappers round the workflows."""
 
-from . import baking, crowds, environment, lists, markers, origin, placing, presets, setup, showing
+from . import (
+    baking,
+    crowds,
+    environment,
+    lists,
+    markers,
+    origin,
+    performing,
+    placing,
+    presets,
+    setup,
+    showing,
+)
 
 CLASSES = (
     *baking.CLASSES,
@@ -9,6 +21,7 @@ CLASSES = (
     *markers.CLASSES,
     *origin.CLASSES,
     *environment.CLASSES,
+    *performing.CLASSES,
     *placing.CLASSES,
     *presets.CLASSES,
     *setup.CLASSES,

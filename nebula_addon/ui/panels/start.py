@@ -16,6 +16,7 @@ class StartPanel(Page):
         column.operator("nebula.add_planet", icon="WORLD")
         column = form.layout.column(align=True)
         column.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+        column.operator("nebula.put_on_planet", icon="ACTION")
         column.operator("nebula.add_camera", icon="CAMERA_DATA")
         column.menu("NEBULA_MT_more")
         # Last, so that the buttons stay under the mouse as the text changes.

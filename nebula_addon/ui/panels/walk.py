@@ -7,7 +7,7 @@ from bpy.types import Object
 from ...core.math.local_frame import nearest_axis
 from ...core.motion import Motion
 from ...engine.cache import cache_of
-from ...scene.properties import is_source, is_walker, settings
+from ...scene.properties import is_performer, is_source, is_walker, settings
 from ...workflows.findings import findings_of
 from .actor import ActorPanel, walker_above
 from .base import Section
@@ -29,12 +29,11 @@ class WalkPanel(Section):
 
     @classmethod
     def applies_to(cls, obj: Object) -> bool:
-        return obj.type in {"ARMATURE", "MESH", "EMPTY"} and not (
-            is_source(obj) or walker_above(obj)
-        )
+        can_walk = obj.type in {"ARMATURE", "MESH", "EMPTY"}
+        return is_performer(obj) or (can_walk and not (is_source(obj) or walker_above(obj)))
 
     def fill(self, form: Form) -> None:
-        is_on, planet = is_walker(form.obj), settings(form.obj).walk.planet
+        is_on, planet = settings(form.obj).walk.enabled, settings(form.obj).walk.planet
         # The operator also finds the planet and the clip, which the switch alone does not.
         if not (is_on and planet):
             form.layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
@@ -43,6 +42,10 @@ class WalkPanel(Section):
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.fields(group, "planet", "ground")
+        if group.route == "ANIMATED":
+            form.fields(group, "route", "stays_with")
+            _feet(form, group)
+            return
         form.fields(group, "action", "idle_action", "run_action")
         form.fields(group, "route", *_OF_ROUTE.get(group.route, ()))
         row = form.layout.row(align=True)
@@ -73,10 +76,14 @@ def _findings(form: Form) -> None:
 
 
 def _corrections(form: Form, walk: Any) -> None:
-    obj = form.obj
     form.fields(walk, "detect_facing", "detect_cycle")
     if not walk.detect_cycle:
         form.fields(walk, "cycle_start", "cycle_end", align=True)
+    _feet(form, walk)
+
+
+def _feet(form: Form, walk: Any) -> None:
+    obj = form.obj
     names = (obj.data, "bones") if obj.type == "ARMATURE" else (form.context.scene, "objects")
     for index, foot in enumerate(walk.feet):
         row = form.layout.row(align=True)

@@ -21,7 +21,7 @@ from ...scene.animation import curves, paths
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
-from ...scene.properties import is_source, settings
+from ...scene.properties import is_source, is_walker, settings
 from ...scene.read.bodies import no_faces
 from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
@@ -49,22 +49,25 @@ def walk_on_planet(
     with events.paused():
         follow_edits()
         reader = cache_of(scene).look_at(scene)
-        _check(reader, holder, planet)
+        check_set_up(reader, holder, planet)
         worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
         action, gait = _best_clip(reader, holder, action, *worlds)
+    is_new = not is_walker(holder)
     if is_baked(holder):
         bake.clear(scene, [holder])
     with events.paused():
         if not is_source(planet):
             settings(planet).gravity.enabled = True
         for mesh in stray_skins(holder, scene):
-            _adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
+            adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
         own = settings(holder)
         up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
         # A character that stands askew in its own space is found afresh from how it stands.
         if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
             own.up_axis, own.forward_axis = up, forward
         own.walk.planet, own.walk.action = planet, action
+        if own.walk.route == "ANIMATED":
+            own.walk.property_unset("route")
         wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.rig.legs] or [0.0])
         if (
             len(gait.rig.legs) > 2
@@ -77,7 +80,7 @@ def walk_on_planet(
             if constraint.target and not own.walk.is_property_set("route"):
                 own.walk.route, own.walk.curve = "CURVE", constraint.target
         if action:
-            release_clip(reader, holder, action, any_clip=not WALK.is_on(holder))
+            release_clip(reader, holder, action, any_clip=is_new)
         switch_on(holder, WALK)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
@@ -118,7 +121,7 @@ def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bo
             paths.write(holder, path, values)
 
 
-def _check(reader: SceneReader, holder: Object, planet: Object) -> None:
+def check_set_up(reader: SceneReader, holder: Object, planet: Object) -> None:
     checks.check_editable(holder)
     if not is_source(planet):
         checks.check_editable(planet)
@@ -198,7 +201,7 @@ def _with_planet_up(
     return [*ups, axis] if is_new and not settings(holder).is_property_set("up_axis") else ups
 
 
-def _adopt_skin(holder: Object, mesh: Object, holder_world: Matrices, mesh_world: Matrices) -> None:
+def adopt_skin(holder: Object, mesh: Object, holder_world: Matrices, mesh_world: Matrices) -> None:
     basis = np.array(mesh.matrix_basis)
     mesh.parent, mesh.parent_type = holder, "OBJECT"
     mesh.matrix_parent_inverse = Matrix(

@@ -78,10 +78,11 @@ class LegSolver:
 
     def reach(
         self, index: int, foot: Rigid, normal: Vectors, longest: Floats, slack: Floats
-    ) -> None:
+    ) -> _Changes:
         """Put a leg's foot there, or as near as this span allows. All are in character space.
 
-        A foot that is not parented to its leg goes on until it is only `slack` short.
+        A foot that is not parented to its leg goes on until it is only `slack` short. Returns
+        how each node has moved.
         """
         leg, to_holder = self._rig.legs[index], self._to_holder
         joints = self._joints(leg)
@@ -97,6 +98,7 @@ class LegSolver:
         for control in sorted(leg.controls):
             change = self._change_for(control, leg, joints, changes)
             self._key(control, turns[control.node], change, changes)
+        return changes
 
     def shift(self, offset: Vectors) -> None:
         """Move the whole body in character space, leaving the holder where it is if it can be."""

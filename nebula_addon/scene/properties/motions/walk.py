@@ -65,7 +65,16 @@ class NebulaWalk(MotionSettings, PropertyGroup):
                 ("CURVE", "Curve", "Along a curve, laid on the ground"),
                 ("KEYS", "Keys", "Through its own location keys, laid on the ground"),
                 ("STEER", "Steer", "The way it faces, turning at a rate that can be keyed"),
+                ("ANIMATED", "Animated", "As its own animation goes on a level floor"),
             ),
+        ),
+    ]
+    stays_with: Annotated[
+        Object | None,
+        PointerProperty(
+            name="Stays With",
+            description="Another that was animated on the same floor, and is put on this planet",
+            type=Object,
         ),
     ]
     target: Annotated[

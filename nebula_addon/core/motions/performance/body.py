@@ -1,0 +1,194 @@
+"""Fit one performer to the ground: rest its body, place its feet, and bend its legs."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...character.ground_fit import support
+from ...character.ground_fit.batch import BatchGround, PoseBatch
+from ...character.ground_fit.leg_ik import LegSolver
+from ...character.ground_fit.pelvis import LegSpan, easy_reach
+from ...character.rig.skeleton import ancestry
+from ...math.arrays import Flags, Floats, Matrices, Vectors, length, smoothstep
+from ...math.local_frame import UP, up_of
+from ...math.rigid import Rigid
+from ...math.signals import Gaps, blur, ceiling
+from ...math.transforms import Transforms, affine, moved_cloud, origin
+from ...path.floor import Floor
+from ...world.ground import Ground
+from . import feet
+from .feet import FootMap
+from .performer import Performer
+
+_PASSES = 3
+_HEIGHT_SECONDS, _CROUCH_SECONDS = 0.3, 0.25
+_DEEPEST_CROUCH = 0.4  # leg lengths
+
+
+class Posed(NamedTuple):
+    """A performer on each frame, in the planet's frame."""
+
+    holder: Matrices
+    channels: Transforms  # (frames, rig's nodes, ...)
+
+
+class BodyFit:
+    """A performer's fit, as it is built up. A *move* is from the flat to the planet's frame."""
+
+    def __init__(self, performer: Performer, floor: Floor, level: float, ground: Ground) -> None:
+        self.performer, self.floor, self._rig = performer, floor, performer.rig
+        self._height, self._fps, count = performer.rig.height, performer.fps, len(floor.centre)
+        self._ground = BatchGround([ground], np.zeros(count, np.intp), np.ones(count))
+        self._batch = PoseBatch(1, range(count), range(count), self._fps)
+        # Character space is the flat, about the point of the floor under the body.
+        self._centre = floor.centre + level * UP
+        points, is_leg = performer.cloud - self._centre[:, None], ~performer.skin.is_trunk
+        self._cloud = support.Cloud(points, is_leg, self._height, self._rig.leg_length)
+        self._flat = performer.cloud - level * UP
+        self._to_level = Rigid(np.array([1.0, 0, 0, 0]), -level * UP)
+        self._soles = [self._flat[:, performer.skin.sole(i)] for i in range(len(self._rig.legs))]
+        self._foot_lifts = np.zeros((len(self._soles), count))
+        self._body = Rigid(floor.upright, floor.position)
+        on_floor = floor.frame() @ self._about(floor.centre)
+        self.feet: list[FootMap] = [
+            feet.on_ground(sole, on_floor, self._ground, self._height, self._fps)
+            for sole in self._soles
+        ]
+
+    @property
+    def move(self) -> Rigid:
+        return self._body @ self._about(self._centre)
+
+    @move.setter
+    def move(self, move: Rigid) -> None:
+        self._body = move @ self._about(self._centre).inverse()
+
+    @property
+    def upright(self) -> Rigid:
+        """The move that would stand it upright on the smoothed ground."""
+        return Rigid(self.floor.upright, self.floor.position) @ self._about(self._centre)
+
+    @cached_property
+    def lowest(self) -> Floats:
+        """How high it is over the floor, but for its feet."""
+        return self._cloud.points[:, self.performer.skin.is_trunk, 2].min(axis=1, initial=np.inf)
+
+    def stand_foot_on(self, leg: int, prop: Rigid, rows: Flags) -> None:
+        """Put a foot where this move of a prop takes it, on these rows."""
+        own, prop = self.feet[leg], prop @ self._to_level.inverse()
+        move = Rigid(*(np.where(rows[:, None], a, b) for a, b in zip(prop, own.move, strict=True)))
+        self.feet[leg] = own._replace(move=move, is_held=own.is_held | rows)
+
+    def rest(self, leaning: Floats, height: float) -> None:
+        """Stand it upright, but along the ground as far as it lies on that or `leaning` says.
+
+        `height` is that of the largest character, by which a prop's nearness is judged.
+        """
+        floor, batch = self.floor, self._batch
+        height = self._height if self._rig.legs else height
+        lying = support.support_share(self.lowest, height, batch)
+        share = np.maximum(np.maximum(lying, leaning), len(self._rig.legs) > 2)
+        rested = support.rest_on_ground(self._cloud, floor.frame(), self._ground, lying > 0, batch)
+        body = Rigid(floor.upright, floor.position).toward(
+            floor.frame().toward(rested, lying), share
+        )
+        self._body = body.shifted(up_of(body.rotation) * self._rise(body, lying)[:, None])
+
+    def shift(self, offset: Vectors) -> None:
+        self._body = self._body.shifted(offset)
+
+    def settle(self) -> Posed:
+        """Lower it until its legs reach, and raise it until no part is in the ground."""
+        self._crouch()
+        skin, floor = self.performer.skin, self.floor.frame()
+        for _ in range(_PASSES if self._rig.legs else 1):
+            placed = self._body.moved_cloud(self._bent()[1])
+            short = support.shortfalls(self._cloud, placed, floor, self._ground)
+            most = short[:, skin.is_trunk].max(axis=1, initial=-np.inf)
+            rise = support.settling(most, self.lowest, self._height, self._batch)
+            self.shift(up_of(floor.rotation) * rise[:, None])
+            for leg, lifts in enumerate(self._foot_lifts):
+                of_shin = (
+                    short[:, skin.shin == leg].max(axis=1, initial=0) - np.maximum(rise, 0) / 2
+                )
+                lifts += ceiling(np.maximum(of_shin, 0), _CROUCH_SECONDS * self._fps)
+        return self.posed()
+
+    def posed(self) -> Posed:
+        solver = self._bent()[0]
+        if self._rig.roots:
+            # The object goes along under the body, and the root bones make up for that.
+            under = origin(solver.holder) * [1, 1, 0]
+            solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) - under)
+            solver.shift(under)
+        return Posed(self._body.matrices() @ solver.holder, solver.channels)
+
+    def _about(self, centre: Vectors) -> Rigid:
+        return Rigid(np.array([1.0, 0, 0, 0]), -centre)
+
+    def _rise(self, body: Rigid, lying: Floats) -> Floats:
+        """The body goes up and down with its feet, and keeps its own arc while it is in the air."""
+        if not self.feet:
+            return np.zeros(len(lying))
+        held, to_body = np.array([foot.is_held for foot in self.feet]), body.inverse()
+        rises = [
+            to_body.moved(foot.move.moved(middle := sole.mean(axis=1)))[:, 2] - middle[:, 2]
+            for foot, sole in zip(self.feet, self._soles, strict=True)
+        ]
+        eased = [Gaps(on).bridge(rise) for on, rise in zip(held, rises, strict=True) if on.any()]
+        if not eased:
+            return np.zeros(len(lying))
+        rise, radius = np.mean(eased, axis=0), _HEIGHT_SECONDS * self._fps
+        climb = np.einsum("si,si->s", np.diff(body.location, axis=0), up_of(self.floor.upright)[1:])
+        altitude, flights = np.append(0, climb.cumsum()), Gaps(held.sum(axis=0) > 0)
+        level = altitude + rise
+        before, after = level[flights.before], level[flights.after]
+        is_between = flights.after > flights.before
+        rise += (before + (after - before) * flights.progress - level) * is_between
+        return (blur(altitude + rise, radius, extend=True) - altitude) * (1 - lying)
+
+    def _targets(self) -> list[Rigid]:
+        """Each ankle in the body's space."""
+        targets, to_body, body = [], self._body.inverse(), self.move @ self._to_level.inverse()
+        for index, (leg, sole) in enumerate(zip(self._rig.legs, self._soles, strict=True)):
+            held = self.feet[index]
+            move = feet.through_air(sole, held, body, self._ground, self._height, self._fps)
+            move = move.shifted(up_of(self.floor.sloped) * self._foot_lifts[index][:, None])
+            targets.append(to_body @ move @ self._to_level @ self.performer.foot(leg))
+        return targets
+
+    @cached_property
+    def _solver(self) -> LegSolver:
+        return LegSolver(self._rig, self.performer.flat_pose(self._centre))
+
+    def _crouch(self) -> None:
+        crouch = np.zeros(len(self._centre))
+        for leg, target, sole in zip(self._rig.legs, self._targets(), self._soles, strict=True):
+            hip, ankle = self._solver.hip_and_ankle(leg)
+            span = LegSpan(leg, hip, ankle, target.location, 0 * crouch, 0 * crouch)
+            drop = hip - target.location
+            # Only a leg that hangs down is helped by that, and only a low foot needs it.
+            hangs = smoothstep(drop[:, 2] / np.maximum(length(drop), 1e-9), 0.4, 0.65)
+            spare = np.maximum(sole[..., 2].min(axis=1) - 0.02 * self._height, 0)
+            needed = -span.height_for(easy_reach(leg, hip, ankle)) - spare
+            crouch = np.maximum(crouch, needed * hangs)
+        crouch = np.minimum(crouch, _DEEPEST_CROUCH * self._rig.leg_length)
+        self.shift(
+            -up_of(self._body.rotation) * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]
+        )
+
+    def _bent(self) -> tuple[LegSolver, Vectors]:
+        """A solver with its legs bent, and the skin that this gives in character space."""
+        solver, changes = self._solver.cut_to(np.array), dict[int, Rigid]()
+        if not self._rig.legs:
+            return solver, self._cloud.points
+        normal = self._body.inverse().turned(up_of(self.floor.sloped))
+        for index, (leg, target) in enumerate(zip(self._rig.legs, self._targets(), strict=True)):
+            longest = easy_reach(leg, *solver.hip_and_ankle(leg))
+            changes |= solver.reach(index, target, normal, longest, 0 * longest)
+        poses, skin = self.performer.recording.poses.copy(), self.performer.skin
+        for node in np.flatnonzero(skin.rig.weights.any(axis=1)).tolist():
+            if above := [n for n in ancestry(self._rig.skeleton.parents, node) if n in changes]:
+                poses[:, node] = changes[above[-1]].matrices() @ poses[:, node]
+        return solver, moved_cloud(solver.holder, skin.rig.skin(poses))

@@ -1,0 +1,68 @@
+"""Put on Planet: play characters and props on the ground as they were animated on the flat."""
+
+from bpy.types import Object, Scene
+
+from ...core.errors import NebulaError
+from ...engine import events
+from ...engine.cache import cache_of
+from ...scene import links
+from ...scene.bakes.record import is_baked
+from ...scene.evaluate.sampling import worlds_at
+from ...scene.properties import enabled_groups, is_source, settings
+from ...scene.reader import SceneReader
+from ...scene.rigs.characters import find_holder, stray_skins
+from ..baking import bake
+from ..upkeep import follow_edits
+from .walk import adopt_skin, check_set_up
+
+
+def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[Object]:
+    with events.paused():
+        follow_edits()
+        reader = cache_of(scene).look_at(scene)
+        holders = _holders(reader, [obj for obj in objects if obj != planet], planet)
+        if not holders:
+            raise NebulaError("there is nothing to put on the planet", "give a character or a prop")
+        for holder in holders:
+            check_set_up(reader, holder, planet)
+    if baked := list(filter(is_baked, holders)):
+        bake.clear(scene, baked)
+    with events.paused():
+        if not is_source(planet):
+            settings(planet).gravity.enabled = True
+        leader = next((obj for obj in holders if obj.type == "ARMATURE"), holders[0])
+        for holder in holders:
+            for mesh in stray_skins(holder, scene):
+                adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
+            for group in enabled_groups(holder).values():
+                group.enabled = False
+            walk = settings(holder).walk
+            walk.planet, walk.route = planet, "ANIMATED"
+            walk.stays_with = None if holder == leader else leader
+            walk.enabled = True
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+    return holders
+
+
+def _holders(reader: SceneReader, objects: list[Object], planet: Object) -> list[Object]:
+    """One for each body, and for each loose object that a rig's constraints reach for."""
+    holders = dict.fromkeys(_holder(reader, obj, planet) for obj in objects)
+    for rig in [holder for holder in holders if holder.pose]:
+        constraints = (c for bone in rig.pose.bones for c in links.own_constraints(bone))
+        targets = (
+            getattr(c, name, None) for c in constraints for name in ("target", "pole_target")
+        )
+        for target in targets:
+            if target in reader.objects and target != planet and not is_source(target):
+                holders[_holder(reader, target, planet)] = None
+    return [obj for obj in holders if holders.keys().isdisjoint(links.ancestors(obj))]
+
+
+def _holder(reader: SceneReader, obj: Object, planet: Object) -> Object:
+    """A prop that only shares a parent with a character is no part of it."""
+    holder = find_holder(obj, reader.scene, planet)
+    is_related = holder in (obj, obj.find_armature(), *links.ancestors(obj))
+    if is_related or obj in links.ancestors(holder):
+        return holder
+    line = [obj, *links.ancestors(obj)]
+    return [each for each in line if each not in links.ancestors(holder)][-1]

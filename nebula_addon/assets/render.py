@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import ITSELF, NebulaError, setting_error
+from ..scene.temporary import override, restore_later
 
 Settings = dict[str, object]  # values by their path from the scene, applied in order
 
@@ -93,18 +94,24 @@ def _set_up(
     for option in scene.render.ffmpeg.bl_rna.properties:
         # Setting `use_lossless_output` has side effects of its own.
         if not option.is_readonly and option.identifier != "use_lossless_output":
-            _restore_later(undo, scene.render.ffmpeg, option.identifier)
+            restore_later(undo, scene.render.ffmpeg, option.identifier)
     image: Any = scene.render.image_settings
     for name in ("color_depth", "color_mode", "file_format"):
-        _restore_later(undo, image, name)
+        restore_later(undo, image, name)
     if hasattr(image, "media_type"):
-        _override(undo, image, "media_type", "VIDEO" if file_format == "FFMPEG" else "IMAGE")
+        override(undo, image, "media_type", "VIDEO" if file_format == "FFMPEG" else "IMAGE")
     image.file_format = file_format
 
-    _override(undo, scene.render, "filepath", str(path.absolute()))
+    override(undo, scene.render, "filepath", _as_text(path))
     for setting, value in (DIRECT_LIGHT | settings).items():
         *owners, name = setting.split(".")
-        _override(undo, reduce(getattr, owners, scene), name, value)
+        override(undo, reduce(getattr, owners, scene), name, value)
+
+
+def _as_text(path: Path) -> str:
+    """From 4.5 Blender reads braces in an output path as a template, unless they are doubled."""
+    text = str(path.absolute())
+    return text.replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else text
 
 
 def _smooth_edges(undo: ExitStack, scene: Any) -> None:
@@ -119,14 +126,14 @@ def _smooth_edges(undo: ExitStack, scene: Any) -> None:
         tree: Any = bpy.data.node_groups.new("Smooth Edges", "CompositorNodeTree")
         undo.callback(bpy.data.node_groups.remove, tree)
         tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-        _override(undo, scene, "compositing_node_group", tree)
+        override(undo, scene, "compositing_node_group", tree)
         output = add("NodeGroupOutput")
     else:
-        _override(undo, scene, "use_nodes", True)
+        override(undo, scene, "use_nodes", True)
         tree = scene.node_tree
         for node in tree.nodes:
-            _override(undo, node, "mute", True)
-        _restore_later(undo, tree.nodes, "active")
+            override(undo, node, "mute", True)
+        restore_later(undo, tree.nodes, "active")
         output = tree.nodes.active = add("CompositorNodeComposite")
 
     layers, smooth = add("CompositorNodeRLayers"), add("CompositorNodeAntiAliasing")
@@ -148,15 +155,3 @@ def _render(scene: bpy.types.Scene, path: Path, **options: Any) -> None:
     except (OSError, RuntimeError) as error:
         reason = " ".join(str(error).split())
         raise NebulaError(f'"{path}" was not rendered ({reason})', "try another folder") from error
-
-
-def _restore_later(undo: ExitStack, owner: Any, name: str) -> None:
-    value = getattr(owner, name)
-    # A new scene has enums that were never set. They read as "", which cannot be assigned.
-    if value != "" or owner.bl_rna.properties[name].type != "ENUM":
-        undo.callback(setattr, owner, name, value)
-
-
-def _override(undo: ExitStack, owner: Any, name: str, value: object) -> None:
-    _restore_later(undo, owner, name)
-    setattr(owner, name, value)

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from ..core.errors import NebulaError
 from .arguments import parse
-from .console import FAILED, INTERRUPTED, WRONG_CALL, Console, leave_after
+from .console import FAILED, INTERRUPTED, WRONG_CALL, Console, leave_after, print_any_letter
 
 FAULT = "this is a fault in Nebula; please report it"
 _LIBRARIES = (
@@ -21,6 +21,7 @@ _LIBRARIES = (
 
 
 def main() -> NoReturn:
+    print_any_letter()
     leave_after(lambda: run(sys.argv[1:]))
 
 

@@ -3,10 +3,12 @@
 import ctypes
 import os
 import re
+import shutil
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import NoReturn, Self, TextIO
 
@@ -26,6 +28,8 @@ class Console:
         self._status = ""
 
     def __enter__(self) -> Self:
+        # Now, while standard output is still the terminal.
+        self._width = shutil.get_terminal_size().columns
         self._out, self._err = (self._take_over(descriptor) for descriptor in (1, 2))
         self._undo.callback(_flush)
         if not self._verbose:
@@ -37,22 +41,18 @@ class Console:
 
     def __exit__(self, *_exception: object) -> None:
         self.show_status("")
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self._undo.close()
 
     @property
     def is_terminal(self) -> bool:
         return self._out.isatty() and os.environ.get("TERM") != "dumb"
 
-    @property
-    def width(self) -> int:
-        return os.get_terminal_size(self._out.fileno()).columns or 80
-
     def show_status(self, text: str) -> None:
         """On a terminal, keep this line under all that is said."""
         if self.is_terminal and (text or self._status):
-            text = one_line(text)[: self.width - 1]
-            print(f"\r{text:{len(self._status)}}\r", end="", file=self._out, flush=True)
+            text = one_line(text)[: self._width - 1]
+            _write(f"\r{text:{len(self._status)}}\r", self._out)
             self._status = text
 
     def say(self, text: str) -> None:
@@ -67,15 +67,13 @@ class Console:
     def _print(self, text: str, stream: TextIO) -> None:
         status = self._status
         self.show_status("")
-        # A reader that has gone, such as `head`, is no reason to give up a night's work.
-        with suppress(BrokenPipeError):
-            print(text, file=stream, flush=True)
+        _write(f"{text}\n", stream)
         self.show_status(status)
 
     def _take_over(self, descriptor: int) -> TextIO:
         """Return a private copy of a descriptor and silence it, as Blender prints from C."""
         _flush()
-        own = os.fdopen(os.dup(descriptor), "w", errors="backslashreplace")
+        own = os.fdopen(os.dup(descriptor), "w", encoding="utf-8", errors="backslashreplace")
         self._undo.enter_context(own)
         if not self._verbose:
             self._undo.callback(os.dup2, own.fileno(), descriptor)
@@ -85,9 +83,23 @@ class Console:
         return own
 
 
+def _write(text: str, stream: TextIO) -> None:
+    # A reader or a terminal that has gone is no reason to give up a night's work.
+    with suppress(OSError):
+        stream.write(text)
+        stream.flush()
+
+
+def print_any_letter() -> None:
+    """Python's streams may be in a code page, and Blender's exporters print their paths."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in (sys.stdout, sys.stderr):
+        _write("", stream)
     ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
 
 
@@ -105,6 +117,5 @@ def leave_after(program: Callable[[], int | None]) -> NoReturn:
     if isinstance(status, str):
         print(status, file=sys.stderr)
         status = FAILED
-    sys.stdout.flush()
-    sys.stderr.flush()
+    _flush()
     os._exit(status or DONE)

@@ -9,6 +9,7 @@ from .values import EXPORTS
 
 Status = Literal["done", "skipped", "failed", "cancelled"]
 FIGURES = {"slide": "%", "sink": "%", "turn": "rad/s", "lag": "s"}  # with their units
+CLIPS = {"action": "walk", "idle": "idle", "run": "run"}  # fields, with what such a clip is called
 Figures = dict[str, dict[str, float]]  # of one actor: the value and the worst frame of each
 
 
@@ -24,12 +25,22 @@ class Job:
     planet: str | None = None
     radius: float | None = None
     height: float | None = None
+    # Each names a clip: of the character's file, or of the one in `clip_files`.
     action: str | None = None
-    seconds: float = 10.0
+    idle: str | None = None
+    run: str | None = None
+    clip_files: dict[str, str] = field(default_factory=dict)
+    fps: float | None = None
+    start: list[float] | None = None  # a latitude and a longitude; all angles are in degrees
+    heading: float | None = None
+    via: list[list[float]] = field(default_factory=list)
+    loop: bool = False
+    seconds: float | None = None
     preview: str | None = None
     frames: tuple[int, int] | None = None
     objects: list[str] | None = None
     export: list[str] = field(default_factory=list)
+    export_only: list[str] | None = None
     set: dict[str, dict[str, Any]] = field(default_factory=dict)  # by object
     scene: dict[str, Any] = field(default_factory=dict)
     crowd: list[dict[str, Any]] = field(default_factory=list)  # the settings of each
@@ -40,7 +51,8 @@ class Job:
 
     @property
     def inputs(self) -> list[Path]:
-        return [Path(path) for path in (self.source, self.planet) if path]
+        clips = (self.clip_files.get(role) for role in CLIPS)
+        return [Path(path) for path in (self.source, self.planet, *clips) if path]
 
     @property
     def outputs(self) -> list[Path]:
@@ -68,7 +80,10 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     quality: dict[str, Figures] = field(default_factory=dict)  # by actor
     summary: str = ""
+    # For --resume. A path that is relative starts at the output's folder.
     read: list[str] = field(default_factory=list)  # the files that its inputs refer to
+    sequences: list[str] = field(default_factory=list)  # likewise, each with frames or tiles
+    written: list[str] = field(default_factory=list)  # the side files of its exports
 
     def dumps(self) -> str:
         return json.dumps(asdict(self))

@@ -3,13 +3,16 @@
 import os
 from argparse import Namespace
 from dataclasses import fields, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import NebulaError
-from . import limits
+from ..workflows.atomic_write import check_writable
+from . import limits, values
 from .jobs import FIGURES, Job
-from .shots import folded, read_shots
+from .paths import expanded
+from .shots import folded, read_shots, with_clip_files
 
 
 def jobs_of(options: Namespace) -> list[Job]:
@@ -21,10 +24,21 @@ def jobs_of(options: Namespace) -> list[Job]:
     if options.command == "run":
         jobs = _shots(options, given)
     elif options.command == "walk":
-        jobs = [Job("walk", str(options.character), str(options.character.absolute()), **given)]
+        character, *others = expanded(options.character)
+        if others:
+            raise NebulaError(f'"{options.character}" matches several files', "name one")
+        job = Job("walk", str(character), str(character.absolute()), **given)
+        jobs = [with_clip_files(job, Path.cwd())]
     else:
         jobs = _files(options, given)
+    if "export_only" in given and not any(job.export for job in jobs):
+        raise NebulaError("--export-only has nothing to apply to", "add --export glb, or the like")
+    for job in jobs:
+        if job.kind == "walk" and job.frames and job.frames[0] < 0:
+            raise NebulaError(f'"{job.name}": a walk cannot start before frame 0', "start it later")
     _refuse_clashes(jobs, options)
+    for folder in dict.fromkeys(path.parent for job in jobs for path in job.outputs):
+        check_writable(folder)
     return jobs
 
 
@@ -33,21 +47,36 @@ def _shots(options: Namespace, given: dict[str, Any]) -> list[Job]:
         replace(
             job,
             export=sorted({*job.export, *given.get("export", ())}),
+            export_only=given.get("export_only", job.export_only),
             time_limit=given.get("time_limit", job.time_limit),
             allow_scripts=options.allow_scripts,
             overwrite_input=options.overwrite_input,
         )
-        for job in read_shots(options.shots, options.output)
+        for job in _chosen(read_shots(options.shots, options.output), options.only)
     ]
 
 
+def _chosen(jobs: list[Job], patterns: list[str] | None) -> list[Job]:
+    """The shots that --only names. A shot's very name is no pattern, whatever is in it."""
+    if patterns is None:
+        return jobs
+    names, wanted = [job.name for job in jobs], set()
+    for pattern in (text.replace("\\", "/") for text in patterns):
+        exact = [name for name in names if folded(name) == folded(pattern)]
+        if not (found := exact or [n for n in names if fnmatchcase(folded(n), folded(pattern))]):
+            raise NebulaError(f'--only "{pattern}" names no shot', values.hint(pattern, names))
+        wanted.update(found)
+    return [job for job in jobs if job.name in wanted]
+
+
 def _files(options: Namespace, given: dict[str, Any]) -> list[Job]:
-    if len(options.files) > limits.SHOTS:
+    files = [path for given_path in options.files for path in expanded(given_path)]
+    if len(files) > limits.SHOTS:
         raise NebulaError(f"that is over {limits.SHOTS:,} files", "make several calls")
     if options.command == "check":
         most = {name: getattr(options, f"max_{name}") for name in FIGURES}
         given["thresholds"] = {name: value for name, value in most.items() if value is not None}
-    jobs = [Job(options.command, str(p), str(p.absolute()), **given) for p in options.files]
+    jobs = [Job(options.command, str(p), str(p.absolute()), **given) for p in files]
     if options.command == "bake" and len(jobs) > 1 and _is_blend_name(options.output):
         cause = f'several inputs would be written to "{options.output}"'
         raise NebulaError(cause, "give -o a folder")

@@ -6,20 +6,25 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from ..core.crowd.kinds import NUMBERS, unused_by
 from ..core.errors import NebulaError
+from ..workflows.importing.formats import SUFFIXES
 from . import limits, values
-from .jobs import Job
+from .jobs import CLIPS, Job
+from .paths import user_path
 from .values import BadValueError
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _PATH = re.compile(
-    r"""(\b(?:file|character|planet|preview)"?\s*=\s*")([^"\n]*\.\w+\s*)(?=")""", re.I
+    r"""(\b(?:file|character|planet|preview|action|idle|run)"?\s*=\s*")([^"\n]*\.\w+(?::[^"\n\\]*)?\s*)(?=")""",
+    re.I,
 )
+_CLIP_FILE = re.compile(rf"(.+?(?:{'|'.join(map(re.escape, SUFFIXES))}))(?::(.+))?", re.I)
 _ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}")
 _SHOT = re.compile(r"""\s*\[\[\s*["']?shot["']?\s*\]\]""", re.I)
 _DEFAULTS = re.compile(r"""\s*\[\s*["']?defaults\b""", re.I)
@@ -31,12 +36,13 @@ Table = dict[str, Any]
 Readers = dict[str, Callable[[Any], Any]]
 
 _VERSION = 1
+_OF_ROUTE = ("start", "heading", "via", "loop")
 _ONLY_FOR = {
-    "character": {"planet", "radius", "height", "action", "seconds"},
-    "file": {"frames", "objects"},
+    "character": {"planet", "radius", "height", "seconds", "fps", *CLIPS, *_OF_ROUTE},
+    "file": {"objects"},
 }
 _FLAGS_OF_THE_RUN = {"output", "jobs", "scheduler", "resume", "report", "verbose"}
-_FLAGS_OF_THE_RUN |= {"allow_scripts", "overwrite_input"}
+_FLAGS_OF_THE_RUN |= {"allow_scripts", "overwrite_input", "only"}
 
 _LONGEST_NAME = 200  # bytes, which leaves room for an extension on any file system
 
@@ -162,11 +168,13 @@ def read_shots(path: Path, folder: Path) -> list[Job]:
         raise NebulaError(f"{path}: it has no shots", "add a [[shot]] table")
     if len(top["shot"]) > limits.SHOTS:
         raise NebulaError(f"{path}: it has over {limits.SHOTS:,} shots", "split it up")
-    shared = _shared_readers(path.absolute().parent, folder)
+    shared = _shared_readers(home := path.absolute().parent, folder)
     defaults = _read(text, "defaults", top.get("defaults", {}), shared)
     readers: Readers = {"name": partial(output_name, folder), **shared}
     return [
-        _job(text, index, _read(text, index, table, readers), defaults, folder)
+        with_clip_files(
+            _job(text, index, _read(text, index, table, readers), defaults, folder), home
+        )
         for index, table in enumerate(top["shot"])
     ]
 
@@ -190,6 +198,10 @@ def _job(text: ShotText, index: int, own: Table, defaults: Table, folder: Path) 
         problem = f"it applies only to a shot with a {other}; remove it"
         raise text.mistake(index, BadKeyError(stray[0], problem))
     shot = {k: v for k, v in merged(defaults, own).items() if k not in {other, *_ONLY_FOR[other]}}
+    if {"seconds", "frames"} <= own.keys():
+        raise text.mistake(index, BadKeyError("frames", "seconds gives the length too; remove one"))
+    if {"seconds", "frames"} <= shot.keys():
+        del shot["seconds" if "frames" in own else "frames"]
     stem = name.removesuffix(".blend")
     if (preview := shot.pop("preview", False)) is True:
         preview = f"{stem}.mp4"
@@ -231,12 +243,18 @@ def _shared_readers(home: Path, folder: Path) -> Readers:
         **dict.fromkeys(("file", "character", "planet"), partial(input_path, home)),
         "radius": values.length,
         "height": values.length,
-        "action": values.name,
+        **dict.fromkeys(CLIPS, values.name),
+        "fps": values.frame_rate,
+        "start": values.place,
+        "heading": values.degrees,
+        "via": values.places,
+        "loop": values.switch,
         "seconds": values.positive,
         "preview": preview,
         "frames": values.frame_range,
         "objects": partial(values.names, cure="remove it to bake everything"),
         "export": lambda value: sorted(set(map(values.export_format, values.listed(value)))),
+        "export_only": partial(values.names, cure="remove it to export everything"),
         "time_limit": values.positive,
         "set": lambda value: {name: flattened(own) for name, own in as_table(value).items()},
         "scene": flattened,
@@ -245,7 +263,17 @@ def _shared_readers(home: Path, folder: Path) -> Readers:
 
 
 def input_path(home: Path, value: object) -> str:
-    return str(_as_on_disk(home / _path_text(value)))
+    return str(_as_on_disk(home / user_path(_path_text(value))))
+
+
+def with_clip_files(job: Job, home: Path) -> Job:
+    """Tell the clips that are FILE or FILE:NAME, relative to `home`, from plain names."""
+    for role in CLIPS:
+        match = _CLIP_FILE.fullmatch(getattr(job, role) or "")
+        if match and os.path.lexists(path := input_path(home, match[1])):
+            changes: Table = {role: match[2], "clip_files": job.clip_files | {role: path}}
+            job = replace(job, **changes)
+    return job
 
 
 def output_name(folder: Path, value: object) -> str:

@@ -11,6 +11,7 @@ from ..core.errors import NebulaError
 EXPORTS = ("glb", "fbx", "usd", "abc")
 _METRES = {"": 1.0, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
 _LAST_FRAME = 1_048_574  # Blender's own limit
+_MOST_FPS = 1000
 _MOST_LISTED = 12
 
 
@@ -65,6 +66,42 @@ def angle(value: object) -> float:
     match = re.fullmatch(r"(.*?)\s*(?:(°|deg|degrees)|rad|radians)?", _text(value).lower(), re.S)
     assert match is not None
     return math.radians(number(match[1])) if match[2] else number(match[1])
+
+
+def degrees(value: object) -> float:
+    """Read an angle as degrees, which here a bare number is taken for."""
+    is_bare = _text(value)[-1:] in "0123456789."
+    return number(value) if is_bare else round(math.degrees(angle(value)), 12)
+
+
+def place(value: object) -> list[float]:
+    """Read a latitude and a longitude, as degrees."""
+    from ..core.world.floating_origin.origin import parse_degrees  # which is slow to import
+
+    parts = list(map(str, value)) if isinstance(value, list) else str(value).split(",")
+    angles = [parse_degrees(*pair) for pair in zip(parts, ("NS", "EW"), strict=False)]
+    if len(parts) != 2 or None in angles:
+        raise BadValueError(f'"{value}" is no place; write it like 45,90 or 45N,90E')
+    latitude, longitude = (round(math.degrees(each or 0), 12) for each in angles)
+    if abs(latitude) > 90:
+        raise BadValueError(f'"{value}" has a latitude past 90; the latitude comes first')
+    return [latitude, longitude]
+
+
+def places(value: object) -> list[list[float]]:
+    """Read a list of places, or a single one."""
+    is_one = any(isinstance(entry, int | float) for entry in listed(value))
+    return [place(entry) for entry in ([value] if is_one else listed(value))]
+
+
+def frame_rate(value: object) -> float:
+    if not 1 <= (found := number(value)) <= _MOST_FPS:
+        raise BadValueError(f'"{value}" is not from 1 to {_MOST_FPS:,} frames a second')
+    return found
+
+
+def switch(value: object) -> bool:
+    return one_of(value, ("true", "false")) == "true"
 
 
 def frame_range(value: object) -> tuple[int, int]:

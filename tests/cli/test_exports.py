@@ -45,8 +45,8 @@ def turns(track):
     return np.swapaxes(axes, -1, -2) @ axes[0]
 
 
-def cloud(objects):
-    return play(lambda: np.vstack([world_points(obj) for obj in objects]), FRAMES)
+def cloud(objects, frames=FRAMES):
+    return play(lambda: np.vstack([world_points(obj) for obj in objects]), frames)
 
 
 def test_each_export_plays_as_the_bake_does(nebula, scene):
@@ -67,13 +67,14 @@ def test_each_export_plays_as_the_bake_does(nebula, scene):
     for kind, read in IMPORTERS.items():
         start_afresh()
         read(str(Path(f"out/in.{kind}").absolute()))
+        frames = [frame - (kind == "glb") for frame in FRAMES]  # a glb starts at 0 s
         # Alembic holds no bones, only what they do to the skin.
         names = ["Ship"] if kind == "abc" else list(tracks)
-        again = play(lambda names=names: list(map(matrices().get, names)), FRAMES)
+        again = play(lambda names=names: list(map(matrices().get, names)), frames)
         for name, track in zip(names, np.swapaxes(again, 0, 1), strict=True):
             assert np.linalg.norm(places(track - tracks[name]), axis=-1).max() < 1e-3, (kind, name)
             assert turn_degrees(turns(track), turns(tracks[name])).max() < 0.1, (kind, name)
-        points = cloud([obj for obj in bpy.context.scene.objects if obj.type == "MESH"])
+        points = cloud([obj for obj in bpy.context.scene.objects if obj.type == "MESH"], frames)
         for frame in (0, 11, 23):
             gaps = np.linalg.norm(points[frame] - skin[frame, :, None], axis=-1)
             assert gaps.min(axis=1).max() < 1e-3, kind

@@ -16,6 +16,7 @@ from typing import Any
 
 from ...core.errors import NebulaError
 from ..jobs import Job, Outcome, failure
+from .manifest import forget_digests
 from .pool import TICK_SECONDS, Completion, run_job
 from .worker import Worker
 
@@ -54,10 +55,16 @@ def run_on_cluster(
             except Empty:
                 yield None
             else:
-                yield pending.pop(future.key), _outcome(future)
+                outcome = _outcome(future)
+                # Or Dask would make it again if the worker that holds its result were lost.
+                future.release()
+                yield pending.pop(future.key), outcome
 
 
 def _connect(address: str) -> Any:
+    if __name__.startswith("bl_ext.") and not import_module("bpy").app.online_access:
+        cure = "allow Online Access in Preferences > System, or start Blender with --online-mode"
+        raise NebulaError("--scheduler needs the network, and Blender is set to be offline", cure)
     try:
         dask = import_module("distributed")
     except ImportError as error:
@@ -92,6 +99,8 @@ def _remote() -> Callable[..., Any]:
 
 
 def work(job: str, run: str, resume: bool) -> str:
+    if run not in _stops:
+        forget_digests()
     stop = _stops.setdefault(run, Event())
     if stop.is_set():
         return Outcome("cancelled").dumps()

@@ -12,7 +12,8 @@ from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
-from ..atomic_write import temp_files_for, write_file, writing
+from ...core.errors import NebulaError
+from ...workflows.atomic_write import check_writable, write_file
 from ..console import DONE, FAILED, INTERRUPTED, Console, one_line
 from ..jobs import FIGURES, Job, Outcome
 from .cluster import run_on_cluster
@@ -28,8 +29,7 @@ def run_batch(jobs: list[Job], options: Namespace, console: Console) -> int:
     given = vars(options)
     if report := given.get("report"):
         # Better to hear now than in the morning that it cannot be written.
-        with temp_files_for([report]) as temp_files, writing(report):
-            temp_files[report].touch()
+        _check_report(report)
     outcomes, progress = [Outcome("cancelled") for _ in jobs], BatchProgress(console, jobs)
     resume = given.get("resume", False)
     with _stop_on_signals() as stop:
@@ -58,10 +58,26 @@ def _stop_on_signals() -> Iterator[Event]:
     stop = Event()
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in _stopping_signals():
                 before = signal.signal(number, lambda *_: stop.set())
                 undo.callback(signal.signal, number, before or signal.SIG_DFL)
         yield stop
+
+
+def _stopping_signals() -> Iterator[signal.Signals]:
+    for number in signal.Signals:
+        is_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if number.name in {"SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"} and not is_nohup:
+            yield number
+
+
+def _check_report(path: Path) -> None:
+    try:
+        check_writable(path.parent)
+    except NebulaError as error:
+        raise NebulaError(f'--report "{path}": {error}') from error
+    if path.is_dir():
+        raise NebulaError(f'"{path}" is a folder', "choose another --report")
 
 
 def _write_report(path: Path, jobs: list[Job], outcomes: list[Outcome]) -> None:

@@ -19,6 +19,8 @@ MARK = "@nebula "  # starts each answer; Blender may print before the worker can
 READY = "ready"
 _START_SECONDS = 600
 _POLL_SECONDS = 0.1
+_SIGNAL_SECONDS = 0.5
+_CRASHED = 0xC0000000  # the exit status of a crash on Windows is at least this
 
 # An extension's folder and module have other names, so the package is loaded by its path.
 _BOOTSTRAP = """
@@ -77,6 +79,7 @@ class Worker:
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
                 # Ctrl-C is for the process that started it, which then stops it in good order.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
             raise NebulaError(f"a worker cannot start: {error}") from error
@@ -92,6 +95,9 @@ class Worker:
                 raise NebulaError(f"it was stopped at the time limit of {seconds:g} s")
             with suppress(Empty):
                 if (answer := self._answers.get(timeout=_POLL_SECONDS)) is None:
+                    # A signal to all processes at once may have reached the worker first.
+                    if stop.wait(_SIGNAL_SECONDS):
+                        break
                     raise NebulaError(self._cause_of_death())
                 return answer
         raise StoppedError
@@ -100,8 +106,8 @@ class Worker:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(5)
         status = self._process.returncode or 0
-        if status < 0:
-            cause = signal.strsignal(-status)
+        if not 0 <= status < _CRASHED:
+            cause = signal.strsignal(-status) if status < 0 else f"{status:#x}"
             return f"its worker died ({cause}); the file may be corrupt, or memory or disk ran out"
         return f"its worker quit with status {status}; --verbose shows why"
 

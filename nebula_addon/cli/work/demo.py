@@ -18,8 +18,8 @@ from ...core.math.arrays import Flags, Vectors, length, unit
 from ...engine import events
 from ...scene.evaluate import meshes
 from ...scene.properties import settings
+from ...workflows.atomic_write import errors_naming, move_into_place, temp_files_for
 from ...workflows.setup.camera import add_camera
-from ..atomic_write import errors_naming, move_into_place, temp_files_for
 from ..console import DONE, Console
 from . import files
 

@@ -145,7 +145,7 @@ def _scalar(prop: Any, value: object) -> object:
         axis = f"NEG_{str(value)[1:]}".upper() if str(value).startswith("-") else None
         return axis if axis in names else values.one_of(value, names)
     if prop.type == "BOOLEAN":
-        return values.one_of(value, ("true", "false")) == "true"
+        return values.switch(value)
     if prop.type == "STRING":
         return str(value)
     found = _READERS.get(prop.unit, values.number)(value)

@@ -12,6 +12,7 @@ from typing import NoReturn
 from ...core.errors import NebulaError
 from .. import FAULT, start_blender
 from ..batch.worker import MARK, READY
+from ..console import print_any_letter
 from ..jobs import Job, failure
 
 _SET_PARENT_DEATH_SIGNAL = 1
@@ -24,6 +25,7 @@ def main() -> NoReturn:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    print_any_letter()
 
     def answer(text: str) -> None:
         sys.stdout.flush()

@@ -1,0 +1,94 @@
+"""Load a walk's character and its clips, from one file or from several."""
+
+from pathlib import Path
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ... import api
+from ...core.errors import NebulaError
+from ...scene.animation.retime import change_frame_rate
+from ...scene.properties import settings
+from ...scene.reader import SceneReader
+from ...scene.rigs.characters import character_of, clips_of, find_holder
+from ...workflows.importing.clips import ClipFile, clip_file, likeliest
+from ...workflows.importing.files import import_objects
+from ...workflows.importing.formats import SUFFIXES
+from ..jobs import CLIPS, Job
+from ..values import BadValueError
+from . import files
+from .overrides import find_clip
+from .references import References
+
+
+def load_character(job: Job, references: References) -> tuple[Scene, Object]:
+    """Return a scene with the character, and the object that is to hold its settings."""
+    path = Path(job.source)
+    if path.suffix.lower() == ".blend":
+        scene = files.open_blend(path, job.allow_scripts)
+    else:
+        scene = files.new_scene()
+        with references.importing():
+            import_objects(path)
+    rigs = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    bodies = rigs or [obj for obj in scene.objects if obj.type == "MESH" and obj.visible_get()]
+    if not bodies:
+        raise NebulaError(f'"{path}" has no armature and no mesh', "choose a file with a character")
+
+    def importance(holder: Object) -> tuple[bool, int, int]:
+        character = character_of(holder, scene)
+        bones = len(holder.pose.bones) if holder.pose else 0
+        return bool(clips_of(character, bpy.data.actions)), len(character.meshes), bones
+
+    holder = max(dict.fromkeys(find_holder(obj, scene) for obj in bodies), key=importance)
+    if job.fps:
+        _set_frame_rate(scene, holder, job.fps)
+    return scene, holder
+
+
+def _set_frame_rate(scene: Scene, holder: Object, fps: float) -> None:
+    api.clear(scene)
+    before, walk = SceneReader(scene).fps, settings(holder).walk
+    change_frame_rate(scene, fps, 1)
+    for name in () if walk.detect_cycle else ("cycle_start", "cycle_end"):
+        setattr(walk, name, 1 + (getattr(walk, name) - 1) * SceneReader(scene).fps / before)
+
+
+def load_clips(
+    scene: Scene, holder: Object, job: Job, references: References
+) -> tuple[dict[str, Action], list[str]]:
+    """Return the clips that the job names, by its field for each, and warnings."""
+    clips, warnings = {}, []
+    for role, word in CLIPS.items():
+        name = getattr(job, role)
+        if path := job.clip_files.get(role):
+            with clip_file(scene, holder, Path(path)) as source:
+                if path.lower().endswith(".blend"):
+                    references.add_open_file()
+                clips[role] = source.take(_chosen(source, path, name, word))
+            warnings += source.warnings
+        elif name is not None:
+            clips[role] = _own_clip(scene, holder, job, name)
+    return clips, list(dict.fromkeys(warnings))
+
+
+def _own_clip(scene: Scene, holder: Object, job: Job, name: str) -> Action:
+    try:
+        return find_clip(scene, holder, name)
+    except BadValueError as error:
+        if any(suffix in name.lower() for suffix in SUFFIXES):
+            raise NebulaError(f'"{name}" does not exist', "check the path") from error
+        raise NebulaError(f'"{job.source}" {error}') from error
+
+
+def _chosen(source: ClipFile, path: str, name: str | None, word: str) -> str:
+    if name is None:
+        found = source.names[0] if len(source.names) == 1 else likeliest(source.names, word)
+    else:
+        pairs = [*zip(source.own_names, source.names, strict=True)]
+        exact = (listed for own, listed in pairs if name in {own, listed})
+        found = next(exact, next((n for own, n in pairs if own.lower() == name.lower()), None))
+    if found is None:
+        cause = f'"{path}" has no clip "{name or word}"; it has: {", ".join(source.own_names)}'
+        raise NebulaError(cause, f'name one, as in "{Path(path).name}:{source.own_names[0]}"')
+    return found

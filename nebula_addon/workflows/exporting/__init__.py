@@ -1,0 +1,1 @@
+"""Export the scene as one clip, for the window and the command line alike."""

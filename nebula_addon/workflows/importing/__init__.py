@@ -1,0 +1,1 @@
+"""Bring in characters, clips and planets from the files that people have."""

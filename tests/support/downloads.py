@@ -1,0 +1,61 @@
+"""The mannequin in files such as people download: a character in one, and each clip in another."""
+
+from pathlib import Path
+
+import bpy
+from mathutils import Matrix
+
+from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.scene.animation import curves
+
+from .command_line import save, start_afresh
+
+
+def save_download(path, clip=None, *, prefix="", scale=1.0, fps=24, edit=None, **options):
+    """Without a clip it is the skinned character, and with one a bare skeleton that plays it.
+
+    Its units are `scale` to the metre. A bare FBX has no rest pose but its first frame.
+    """
+    start_afresh()
+    scene, path = bpy.context.scene, Path(path).absolute()
+    scene.render.fps = fps
+    rig = add_mannequin(scene, name="Armature")
+    action = bpy.data.actions.get(clip or "")
+    curves.assign(rig, action, action and curves.slots_of(action)[0])
+    bpy.data.batch_remove([other for other in bpy.data.actions if other != action])
+    for bone in rig.pose.bones:
+        bone.matrix_basis, bone.name = Matrix(), prefix + bone.name
+    for obj in (rig, *rig.children):
+        obj.data.transform(Matrix.Scale(scale, 4))
+    for (channel, _), curve in curves.active_curves(rig).items():
+        for point in curve.keyframe_points if channel.endswith("location") else ():
+            for place in (point.co, point.handle_left, point.handle_right):
+                place.y *= scale
+    if clip:
+        bpy.data.batch_remove(rig.children)
+        scene.frame_end = int(action.frame_end)
+    if edit:
+        edit(rig)
+    scene.frame_set(1)
+    return _write(path, rig, bool(clip), options)
+
+
+def _write(path, rig, is_clip, options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".fbx":
+        one_take = {"bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
+        options |= {"bake_anim": is_clip, "bake_anim_simplify_factor": 0, **one_take}
+        bpy.ops.export_scene.fbx(filepath=str(path), **options)
+    elif path.suffix == ".glb":
+        bpy.ops.export_scene.gltf(filepath=str(path), **options)
+    elif path.suffix == ".bvh":
+        bpy.context.view_layer.objects.active = rig
+        bpy.ops.export_anim.bvh(
+            filepath=str(path),
+            root_transform_only=True,
+            frame_start=1,
+            frame_end=bpy.context.scene.frame_end,
+        )
+    else:
+        save(path)
+    return path

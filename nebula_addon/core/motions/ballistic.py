@@ -23,6 +23,7 @@ from ..path.ground_path import ground_under
 from ..world.bodies import Body, RigidPose, clearance, upright
 from ..world.gravity import NO_SOURCE, WEIGHTLESS, field_along
 from ..world.ground import Ground
+from ..world.pieces import as_it_moves
 from ..world.resting import settled
 from .align import correction
 
@@ -173,6 +174,7 @@ def _touch(jumps: Jumps, middles: list[Vectors], step: int) -> tuple[Body, Groun
         reach = standing + 1.01 * float(length(travel))
         if (ground := body.ground) is None or length(points[1]) > body.extent + reach:
             continue
+        ground = as_it_moves(ground, np.array([1.0 * step]))
         before, now = ground.height_over(points, ground.up_at(points), reach)
         hit = ground.cast(points[0], unit(travel), float(length(travel)))
         point = points[1]

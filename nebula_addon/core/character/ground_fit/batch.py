@@ -18,6 +18,8 @@ from ...math.rigid import Rigid
 from ...math.transforms import invert, rigid
 from ...path.trajectory import Trajectory
 from ...world.ground import Ground
+from ...world.pieces import assembly_of, during
+from .riding import carried, standing_up
 
 _TRIPOD = 0.15 * np.array([[0, -1, 0], [0.87, 0.5, 0], [-0.87, 0.5, 0]])  # in leg lengths
 
@@ -59,9 +61,11 @@ class BatchGround:
     grounds: Sequence[Ground]  # in scene units
     of_row: Indices  # into `grounds`
     units: Floats
+    steps: Floats | None = None  # from time zero, for ground whose pieces move
 
     def at(self, rows: Indices) -> "BatchGround":
-        return replace(self, of_row=self.of_row[rows], units=self.units[rows])
+        steps = None if self.steps is None else self.steps[rows]
+        return replace(self, of_row=self.of_row[rows], units=self.units[rows], steps=steps)
 
     def heights(self, cloud: Vectors, up: Vectors, reach: float) -> Floats:
         """`Ground.height_over`, for (rows, points, 3) and one up for each row."""
@@ -69,7 +73,8 @@ class BatchGround:
         origins, longest = np.add(cloud, (up * reach)[:, None], order="F"), 2 * reach * units.max()
         origins *= units[..., None]
         for ground, rows in self._parts():
-            heights[rows] = ground.cast(origins[rows], -up[rows, None], float(longest))
+            now = ground if self.steps is None else during(ground, self.steps[rows])
+            heights[rows] = now.cast(origins[rows], -up[rows, None], float(longest))
         heights = heights / units - reach
         heights[heights > reach] = np.inf
         return heights
@@ -89,6 +94,11 @@ class BatchGround:
         shifts = np.zeros(points.shape)
         for index, ground in enumerate(self.grounds):
             on = batch.apart((self.of_row == index) & ~trajectory.airborne).any(axis=1)
+            if whole := assembly_of(ground):
+                for who, size in enumerate(batch.apart(self.units)[0] if on.any() else ()):
+                    own = points[on, who], steps[on], leg_length * size, batch.fps
+                    shifts[on, who] = carried(whole, *own)
+                continue
             near = points[on].reshape(-1, points[0].size // 3, 3)
             if (shift := ground.surface.displacement(near, steps[on])) is not None:
                 shifts[on] = shift.reshape(-1, *points.shape[1:])
@@ -99,6 +109,12 @@ class BatchGround:
         floor, up = of_floor @ places[0], np.empty_like(trajectory.up)
         for ground, rows in self._parts():
             up[rows] = ground.up_at(floor.location[rows] * self.units[rows, None])
+        if any(map(assembly_of, self.grounds)):
+            own_up, heading = of_floor.turned(trajectory.up), of_floor.turned(trajectory.heading)
+            trajectory, up = (
+                trajectory._replace(up=own_up, heading=heading),
+                standing_up(own_up, up),
+            )
         return trajectory.moved_to(floor, up), moves
 
     def _parts(self) -> list[tuple[Ground, Any]]:

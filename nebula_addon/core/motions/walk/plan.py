@@ -16,10 +16,12 @@ from ...math.local_frame import UP
 from ...math.rigid import Rigid
 from ...math.transforms import invert, rigid
 from ...path.ground_path import Dimensions
+from ...path.moving_ground import lay_on_moving_ground
 from ...path.route import Route, resumed
-from ...path.trajectory import Trajectory, Traveller, lay_on_ground
+from ...path.trajectory import Trajectory, Traveller
 from ...world.bodies import RigidPose
 from ...world.ground import Ground
+from ...world.pieces import assembly_of
 from ..ballistic import Jumps, Landing, Takeoff, flown, leap
 
 _CROUCH = 0.2  # leg lengths
@@ -97,9 +99,11 @@ def plan_walk(
     )
     if route.points is not None:
         route = replace(route, points=route.points / size)
-    trajectory, progress = lay_on_ground(traveller, route, replace(walk.ground, unit=size))
+    trajectory, progress, ground = lay_on_moving_ground(
+        traveller, route, walk.ground, size, during.start
+    )
     layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase)
-    visits = [Visit(walk.planet, walk.ground, during.start)]
+    visits = [Visit(walk.planet, ground, during.start)]
     hazards = [(during.start + step, text) for step, text in progress.hazards()]
     crouch = np.zeros(len(steps))
     return WalkPlan(
@@ -128,7 +132,8 @@ def ground_of(plans: Sequence[WalkPlan], steps: range) -> BatchGround:
     arrivals = [visit.first_step for visit in visits[1:]]
     of_step = np.searchsorted(arrivals, np.arange(steps.start, steps.stop), side="right")
     grounds = [visit.ground for visit in visits]
-    return BatchGround(grounds, np.tile(of_step, len(plans)), sizes.repeat(len(steps)))
+    of_row, times = (np.tile(v, len(plans)) for v in (of_step, np.array(steps, float)))
+    return BatchGround(grounds, of_row, sizes.repeat(len(steps)), times)
 
 
 def plan_jumps(walk: Walk, start_planet: RigidPose, size: float, jumps: Jumps) -> WalkPlan:
@@ -210,9 +215,14 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
         trajectory=trajectory,
         layers=layers + fades,
         crouch=np.max([0 * times, *map(_dip, seconds)], axis=0),
-        visits=[next(same).visits[0] for _, same in groupby(plans, lambda plan: plan.walk.planet)],
+        visits=[next(same).visits[0] for _, same in groupby(plans, _where)],
         hazards=[hazard for plan in plans for hazard in plan.hazards],
     )
+
+
+def _where(plan: WalkPlan) -> object:
+    """Ground that moves is laid anew after each landing."""
+    return plan.walk.planet, assembly_of(plan.visits[0].ground)
 
 
 def _dip(seconds: Floats) -> Floats:

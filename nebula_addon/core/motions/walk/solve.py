@@ -60,7 +60,8 @@ def solve_walkers(
     """
     plans, alike = [_plan(walker, start_index, fps) for walker in walkers], defaultdict(list)
     for index, (walk, _, jumps) in enumerate(walkers):
-        key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(walk.ground), walk.is_planted
+        ground = plans[index].visits[0].ground
+        key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(ground), walk.is_planted
         alike[index if jumps else key].append(index)
     solved: dict[int, WalkMotion] = {}
     most = -(-_BATCH_ROWS // len(shown))

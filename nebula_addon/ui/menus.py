@@ -91,6 +91,9 @@ class NEBULA_MT_object(Menu):
         layout.operator("nebula.bake", icon="KEYFRAME_HLT")
         layout.operator("nebula.clear_bake")
         layout.menu(NEBULA_MT_selected.__name__)
+        layout.separator()
+        layout.operator("nebula.import_clips", text="Import Clips…", icon="IMPORT")
+        layout.operator("nebula.export", text="Export…", icon="EXPORT")
 
 
 def _add_menu(menu: Menu, _context: Context) -> None:

@@ -4,6 +4,7 @@ from . import (
     baking,
     crowds,
     environment,
+    files,
     lists,
     markers,
     origin,
@@ -17,6 +18,7 @@ from . import (
 CLASSES = (
     *baking.CLASSES,
     *crowds.CLASSES,
+    *files.CLASSES,
     *lists.CLASSES,
     *markers.CLASSES,
     *origin.CLASSES,

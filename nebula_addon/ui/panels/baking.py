@@ -69,6 +69,7 @@ class BakePanel(Page):
         clear.active = bool(statuses.failing) or not _BAKED.isdisjoint(statuses.counts)
         clear.operator("nebula.clear_bake", text="Clear")
         row.menu("NEBULA_MT_selected", text="", icon="DOWNARROW_HLT")
+        layout.operator("nebula.export", text="Export…", icon="EXPORT")
         if count := len(statuses.entries):
             report, rows = scene_settings(scene).report, min(count, _MOST_ROWS)
             layout.template_list(

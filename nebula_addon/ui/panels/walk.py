@@ -37,6 +37,8 @@ class WalkPanel(Section):
         # The operator also finds the planet and the clip, which the switch alone does not.
         if not (is_on and planet):
             form.layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
+        if form.obj.type == "ARMATURE":
+            form.layout.operator("nebula.import_clips", text="Import Clips…", icon="IMPORT")
         if is_on or planet:
             super().fill(form)
 

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.character.clips.clip import Gait
+from ..core.character.gravity_effect import STRONGEST, WEAKEST, tempo_under
 from ..core.character.schedule import lookahead_frames
 from ..core.errors import ITSELF, Problem, setting_error
 from ..core.math.local_frame import frames_of
@@ -21,11 +22,11 @@ from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
 from ..scene.read.bodies import Planets
 from ..scene.read.clip_values import shares_print
-from ..scene.read.gait import keyed_bones, read_gait
+from ..scene.read.gait import keyed_bones, read_gait, surface_gravity
 from ..scene.read.route import read_route
 from ..scene.reader import SceneReader, once_per_look
 from ..scene.rigs.characters import is_stray_skin, path_constraints
-from ..scene.worlds import ground_pieces
+from ..scene.worlds import ground_pieces, worlds_round
 from .base import MotionKind, Needs, Wave
 from .jump import JUMP, never_lands, read_jumps
 
@@ -85,7 +86,11 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
         return True
 
     def advise(self, reader: SceneReader, obj: Object, motion: Motion) -> list[Problem]:
-        texts = *body_advice(reader, obj, motion), *_clip_advice(reader, obj, motion.gait)
+        texts = (
+            *body_advice(reader, obj, motion),
+            *_clip_advice(reader, obj, motion.gait),
+            *_gravity_advice(reader, obj),
+        )
         return [Problem(obj.name, *text) for text in texts]
 
     def guides(self, reader: SceneReader, obj: Object) -> list[Object | None]:
@@ -113,6 +118,8 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
     # Read on to the last key, so that no frame depends on where the range ends.
     keyed = (curve for (path, _), curve in authored.curves.items() if path in (_SPEED, _TURN_RATE))
     last = math.ceil(max(timeline.last, timeline.start, *(curve.range()[1] for curve in keyed)))
+    worlds = list(filter(is_source, worlds_round(reader, obj)))
+    gait = _with_slowest_tempo(reader, gait, worlds, last, walk.gravity_effect)
     frames = np.arange(timeline.start, last + lookahead_frames(gait, timeline.fps) + 1.0)
     rates = Sampler(reader.scene, frames, reader.solved, (), [(obj, _SPEED), (obj, _TURN_RATE)])
     has_speed = authored.is_animated(_SPEED) or walk.speed > 0
@@ -131,7 +138,19 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
         walk.plant_feet,
         walk.lean,
         walk.phase,
+        walk.gravity_effect,
+        walk.weight,
+        {world.name_full: surface_gravity(reader, world, frames) for world in worlds},
     )
+
+
+def _with_slowest_tempo(
+    reader: SceneReader, gait: Gait, worlds: list[Object], last: int, effect: float
+) -> Gait:
+    """Gravity may be keyed, and a jumper may come to a world that has less."""
+    frames = np.arange(reader.start_frame, last + 1.0)
+    tempos = (tempo_under(surface_gravity(reader, w, frames), effect).min() for w in worlds)
+    return replace(gait, slowest_tempo=float(min(tempos, default=1.0))) if effect else gait
 
 
 def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
@@ -180,6 +199,15 @@ def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
     for obj in filter(is_stray_skin, reader.scene.objects):
         found[obj.find_armature()].append(obj)
     return found
+
+
+def _gravity_advice(reader: SceneReader, walker: Object) -> Iterator[tuple[str, str]]:
+    walk, now = settings(walker).walk, np.array([float(reader.start_frame)])
+    if walk.gravity_effect and is_source(walk.planet):
+        gravity = abs(float(surface_gravity(reader, walk.planet, now)[0]))
+        if (nearest := min(max(gravity, WEAKEST), STRONGEST)) != gravity:
+            cause = f"no gait suits a gravity of {gravity:g}, so it walks as in {nearest:g}"
+            yield cause, "lower Gravity Effect to play its clips as they are"
 
 
 def _clip_advice(reader: SceneReader, walker: Object, gait: Gait) -> Iterator[tuple[str, str]]:

@@ -52,7 +52,7 @@ def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
         cycle=walk.frames,
         height=gait.rig.height * size,
         stride=walk.stride * size,
-        pace=walk.pace * size * timeline.fps,
+        pace=gait.pace * size * timeline.fps,
         contact=float(walk.contact_shares.mean()) if gait.rig.legs else 0.0,
         lap_frames=motion.lap_frames,
         problem=gait.problem,

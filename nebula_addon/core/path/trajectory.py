@@ -81,6 +81,11 @@ class Trajectory(NamedTuple):
         """The frame of the smoothed ground under the body."""
         return self._facing(self.normal)
 
+    def turn_rate(self) -> Floats:
+        """How far it turns to its left from each step to the next."""
+        turns = angle_about(self.heading[:-1], self.heading[1:], self.up[1:])
+        return np.append(turns, turns[-1])
+
     def moved_to(self, floor: Rigid, up: Vectors) -> "Trajectory":
         """The trajectory on a floor that has moved to where gravity has this up."""
         up = np.where(self.airborne[:, None], self.up, up)
@@ -101,6 +106,10 @@ class RouteProgress(NamedTuple):
     steps: Floats
     distance: Floats
     lap_frames: int | None
+
+    @property
+    def speed(self) -> Floats:
+        return np.diff(self.distance, append=2 * self.distance[-1] - self.distance[-2])
 
     def hazards(self) -> list[tuple[int, str]]:
         """The hazards that it meets once it has set off, in order, each with its step."""

@@ -10,21 +10,26 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...core.character.analysis import AnalysisInput, analyse
+from ...core.character.anatomy import find_anatomy
 from ...core.character.clips.clip import Gait
+from ...core.character.clips.lope import lope_from
+from ...core.character.gravity_effect import suited, tempo_under
 from ...core.character.rig.skeleton import Skeleton, SourceClip
 from ...core.character.rig.skinning import foot_skin_of, soft_soles_of
 from ...core.errors import setting_error
-from ...core.math.arrays import Matrices, Vectors, unit
+from ...core.math.arrays import Floats, Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, UP, nearest_axis
 from ...core.math.transforms import Transforms, invert, size_and_shape, turned
 from ..animation import curves, paths
 from ..bakes.authored import Authored
-from ..properties import settings
+from ..evaluate.sampling import Sampler
+from ..properties import is_source, settings
 from ..properties.motions.walk import CLIPS
 from ..reader import SceneReader, once_per_look
 from ..rigs.characters import Character
 from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
 from .clip_values import shares_print
+from .sources import source_settings
 
 _Gaits = MutableMapping[Hashable, Gait]
 
@@ -44,11 +49,20 @@ def read_gait(reader: SceneReader, holder: Object, own_world: Matrices) -> Gait:
 
     gait = reader.cache.fetch(("gait", holder.name_full), inputs, read)
     gait = _with_rig(gait, skeleton=replace(gait.rig.skeleton, names=_names(character, gait)))
+    walk, now = settings(holder).walk, np.array([float(reader.start_frame)])
+    if walk.gravity_effect and walk.planet and is_source(walk.planet):
+        gravity = surface_gravity(reader, walk.planet, now)
+        gait = suited(gait, float(tempo_under(gravity, walk.gravity_effect)[0]))
     # Bones that the user keys are the user's. An action that keys legs is just another clip.
     own = keyed_bones(holder, gait)
     if own and not own & gait.rig.bearing_nodes:
         return _with_rig(gait, keyed=tuple(node for node in gait.rig.keyed if node not in own))
     return gait
+
+
+def surface_gravity(reader: SceneReader, source: Object, frames: Floats) -> Floats:
+    (setting,) = source_settings([source])
+    return Sampler(reader.scene, frames, reader.solved, (), [setting]).values(*setting)[:, 0]
 
 
 def _with_rig(gait: Gait, **changes: Any) -> Gait:
@@ -70,6 +84,12 @@ def _analysed(
     with rig_evaluator(character, reader.scene) as evaluator:
         given = analysis_input(character.holder, evaluator, shape, ups, reader.fps)
         gait = analyse(evaluator, given)
+        if gait.rig.legs:
+            gait = replace(
+                gait,
+                anatomy=find_anatomy(evaluator, gait.rig, gait.idle.at(np.zeros(1))),
+                lope=None if given.run else lope_from(gait.rig, gait.walk, gait.idle),
+            )
         if not (gait.rig.legs and evaluator.verified):
             return gait
         still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))

@@ -54,7 +54,7 @@ class WalkPanel(Section):
         row.operator("nebula.draw_route", text="Draw Route", icon="GREASEPENCIL")
         row.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
         form.layout.separator()
-        form.fields(group, "speed", "phase", "lean", "plant_feet")
+        form.fields(group, "speed", "phase", "gravity_effect", "weight", "lean", "plant_feet")
         if is_walker(form.obj) and (inner := form.subpanel("clip", "Clip Analysis")):
             _findings(inner)
             _corrections(inner, group)

@@ -119,7 +119,7 @@ def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> Walk
         middle = (plan.min(axis=1, keepdims=True) + plan.max(axis=1, keepdims=True)) / 2
         # A clip may travel, or keep the body far from its origin. The walk takes that out.
         radius = min(length(plan).max(), _MOST_OFF_CENTRE * length(plan - middle).max())
-    radius, pace = _MARGIN * (float(radius) + skin), gait.walk.pace * reader.fps
+    radius, pace = _MARGIN * (float(radius) + skin), gait.pace * reader.fps
     return WalkerMetrics(radius, gait.rig.height, pace, gait.rig.axes, gait.problem)
 
 

@@ -22,6 +22,7 @@ from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, is_walker, settings
+from ...scene.properties.motions.walk import NebulaWalk
 from ...scene.read.bodies import no_faces
 from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
@@ -68,13 +69,7 @@ def walk_on_planet(
         own.walk.planet, own.walk.action = planet, action
         if own.walk.route == "ANIMATED":
             own.walk.property_unset("route")
-        wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.rig.legs] or [0.0])
-        if (
-            len(gait.rig.legs) > 2
-            and wheelbase > 0.4 * gait.rig.leg_length
-            and not own.walk.is_property_set("lean")
-        ):
-            own.walk.lean = _MANY_LEGS_LEAN
+        _set_defaults(own.walk, gait)
         for constraint in path_constraints(holder):
             constraint.mute = True
             if constraint.target and not own.walk.is_property_set("route"):
@@ -84,6 +79,17 @@ def walk_on_planet(
         switch_on(holder, WALK)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
+
+
+def _set_defaults(walk: NebulaWalk, gait: Gait) -> None:
+    """Give the settings that the user has left alone the values that suit a new walker."""
+    values = {"gravity_effect": 1.0, "weight": 1.0}
+    wheelbase = np.ptp([float(leg.home @ FORWARD) for leg in gait.rig.legs] or [0.0])
+    if len(gait.rig.legs) > 2 and wheelbase > 0.4 * gait.rig.leg_length:
+        values["lean"] = _MANY_LEGS_LEAN
+    for name, value in values.items():
+        if not walk.is_property_set(name):
+            setattr(walk, name, value)
 
 
 def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:

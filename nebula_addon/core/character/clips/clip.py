@@ -1,6 +1,6 @@
 """A clip as plain arrays, and the set of clips that a character travels with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ...math.arrays import Floats, Vectors
 from ...math.local_frame import FORWARD
 from ...math.signals import Table
+from ..anatomy import Anatomy
 from ..pose import FlatPose
 from ..rig.character_rig import CharacterRig
 
@@ -67,7 +68,17 @@ class Gait:
     cycles: tuple[Clip, ...]  # the walk, and then those that take over at higher speeds
     idle: Clip
     problem: str = ""  # why its feet cannot be planted
+    anatomy: Anatomy = field(default_factory=Anatomy)
+    lope: Clip | None = None  # made from the walk, for want of a run
+    # How many times as fast as they were made its cycles play, at time zero and at the least.
+    tempo: float = 1.0
+    slowest_tempo: float = 1.0
 
     @property
     def walk(self) -> Clip:
         return self.cycles[0]
+
+    @property
+    def pace(self) -> float:
+        """Its own speed where it sets off, in units a frame."""
+        return self.walk.pace * self.tempo

@@ -1,6 +1,8 @@
 """The ground fit from end to end: place the feet, set the body's height, and bend the legs."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from ...path.trajectory import Trajectory
 from ..pose import FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
 from .batch import BatchGround, PoseBatch
+from .bounce import Falling, hip_bounce
 from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
 from .leg_ik import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis
@@ -38,17 +41,19 @@ def fit_to_ground(
     ground: BatchGround,
     batch: PoseBatch,
     crouch: Floats | float = 0.0,
+    falling: Falling | None = None,
 ) -> FittedPose:
     """Carry a pose along a trajectory, with each foot still on the ground through its contacts.
 
-    `crouch` lowers the hips by so many leg lengths. A rig with no legs is only carried.
+    `crouch` lowers the hips by so many leg lengths, and `falling` gives them a true arc while no
+    foot is down. A rig with no legs is only carried.
     """
     # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
     whole = replace(batch, shown=batch.steps)
     for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
-        trial = _fit(rig, pose, trajectory, ground, whole, crouch)
+        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling)
         pose = pose._replace(sole=_skinned_soles(rig, trial))
-    return _fit(rig, pose, trajectory, ground, batch, crouch)
+    return _fit(rig, pose, trajectory, ground, batch, crouch, falling)
 
 
 def _skinned_soles(rig: CharacterRig, fitted: FittedPose) -> Vectors:
@@ -74,6 +79,7 @@ def _fit(
     ground: BatchGround,
     batch: PoseBatch,
     crouch: Floats | float,
+    falling: Falling | None,
 ) -> FittedPose:
     solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
@@ -96,7 +102,9 @@ def _fit(
     solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
     offset = -off_centre
     if feet:
-        offset[:, 2] += _fit_legs(rig, solver, body, posed, feet, batch, crouch * rig.leg_length)
+        bounce = partial(hip_bounce, rig, trajectory, body, posed, span, falling)
+        crouch = crouch * rig.leg_length
+        offset[:, 2] += _fit_legs(rig, solver, body, posed, feet, batch, crouch, bounce)
     # The trajectory passes under the body, wherever the clip keeps that.
     solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) + off_centre)
     solver.shift(offset)
@@ -133,6 +141,7 @@ def _fit_legs(
     feet: list[FootPlacement],
     batch: PoseBatch,
     crouch: Floats | float,
+    bounce: Callable[[Floats, list[LegSpan]], Floats],
 ) -> Floats:
     """Bend the legs on the steps that are shown. Returns how far the body is raised for that."""
     to_body, shown, spans = body.inverse(), batch.window, []
@@ -141,8 +150,10 @@ def _fit_legs(
         slack = np.maximum(-contact, 0) * ~foot.is_down * rig.leg_length
         spans.append(LegSpan(own.leg, own.hip, own.ankle, ankle, foot.spare, slack))
     height, longest, lowering = fit_pelvis(rig, batch, spans)
-    height, to_body = shown(height - crouch), to_body.cut_to(shown)
-    to_body.location[:, 2] -= height
+    rise = shown(bounce(height - crouch, spans))
+    height, to_body = shown(height - crouch) + rise, to_body.cut_to(shown)
+    # Hips that rise take the feet along.
+    to_body.location[:, 2] -= height - np.maximum(rise, 0)
     for index, foot in enumerate(feet):
         target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
         normal = to_body.turned(up_of(shown(foot.base.rotation)))

@@ -1,7 +1,7 @@
 """A walker's trajectory and layers, through any jumps: all that depends on the distant past."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,11 +9,21 @@ import numpy as np
 
 from ...character.blend import Layer, blend
 from ...character.clips.clip import Clip, Gait
+from ...character.gravity_effect import (
+    CLIP_GRAVITY,
+    WEAKEST,
+    loping_speed,
+    tempo_under,
+    units_to_a_metre,
+)
 from ...character.ground_fit.batch import BatchGround, PoseBatch
-from ...character.schedule import lookahead_frames, schedule
+from ...character.ground_fit.bounce import Falling
+from ...character.posture import Posture, leaning, loping, trudging
+from ...character.schedule import Tempo, lookahead_frames, schedule
 from ...math.arrays import Floats, Matrices, end_to_end, smoothstep
 from ...math.local_frame import UP
 from ...math.rigid import Rigid
+from ...math.signals import Gaps, sample
 from ...math.transforms import invert, rigid
 from ...path.ground_path import Dimensions
 from ...path.moving_ground import lay_on_moving_ground
@@ -24,6 +34,7 @@ from ...world.ground import Ground
 from ...world.pieces import assembly_of
 from ..ballistic import Jumps, Landing, Takeoff, flown, leap
 
+_OTHER_TEMPO = 0.05
 _CROUCH = 0.2  # leg lengths
 _CROUCH_SECONDS = 0.4
 _FOLLOW_THROUGH_SECONDS = 0.08
@@ -44,6 +55,10 @@ class Walk:
     plant_feet: bool = True
     lean: float = 0.0
     phase: float = 0.0  # the share of its cycle at which it starts
+    gravity_effect: float = 0.0
+    weight: float = 0.0
+    # On the same steps as the turn rate, for each planet that it may come to and that has any.
+    gravity: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def is_planted(self) -> bool:
@@ -66,7 +81,8 @@ class WalkPlan(NamedTuple):
     steps: range  # from time zero; they begin with a run-up for the first footprints
     trajectory: Trajectory
     layers: list[Layer]
-    crouch: Floats  # in leg lengths
+    posture: Posture
+    falling: Falling
     visits: list[Visit]
     hazards: list[tuple[int, str]]  # each with the step on which it is met
     lap_frames: int | None
@@ -86,13 +102,19 @@ def plan_walk(
     homes = np.array([leg.home for leg in rig.legs] or [np.zeros(3)])
     width, length, _ = homes.max(axis=0) - homes.min(axis=0)
     speed = None if walk.speed is None else walk.speed[rows] / (fps * size)
+    own_gravity = walk.gravity.get(walk.planet)
+    gravity = np.full(len(rows), CLIP_GRAVITY) if own_gravity is None else own_gravity[rows]
+    gravity = np.full(len(rows), gravity[0]) if route.loop else gravity
+    to_own = 1 / (size * fps**2)
+    rate = tempo_under(gravity, walk.gravity_effect)
+    tempo = Tempo(rate, walk.gravity_effect, loping_speed(gait, CLIP_GRAVITY * to_own))
     traveller = Traveller(
         name=rig.skeleton.names[0],
         dimensions=Dimensions(rig.leg_length, rig.height, length / 2, width / 2),
         position=start_planet.position / size,
         frame=start_planet.frame,
         steps=np.arange(steps.start, steps.stop, dtype=float) - during.start,
-        speed=np.full(len(steps), gait.walk.pace) if speed is None else speed,
+        speed=gait.walk.pace * rate if speed is None else speed,
         turn_rate=walk.turn_rate[rows] / fps,
         lean=walk.lean,
         fps=fps,
@@ -102,28 +124,51 @@ def plan_walk(
     trajectory, progress, ground = lay_on_moving_ground(
         traveller, route, walk.ground, size, during.start
     )
-    layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase)
+    layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase, tempo)
+    lopes = next((layer.weight for layer in layers if layer.clip is gait.lope), 0 * rate)
+    posture = trudging(gait, progress.speed, rate, fps).plus(loping(gait, lopes))
+    if walk.weight:
+        felt = np.maximum(np.abs(gravity), WEAKEST) * units_to_a_metre(gait, size, fps) * to_own
+        posture = posture.plus(leaning(gait, trajectory, progress.speed, felt, walk.weight, fps))
+    # A clip has its own arcs, which are right in its own gravity. A lope has none.
+    share = np.maximum(smoothstep(np.abs(rate - 1), 0, _OTHER_TEMPO), np.minimum(4 * lopes, 1))
+    falling = Falling(CLIP_GRAVITY * rate**2 * to_own, share)
     visits = [Visit(walk.planet, ground, during.start)]
     hazards = [(during.start + step, text) for step, text in progress.hazards()]
-    crouch = np.zeros(len(steps))
     return WalkPlan(
-        walk, size, steps, trajectory, layers, crouch, visits, hazards, progress.lap_frames
+        walk,
+        size,
+        steps,
+        trajectory,
+        layers,
+        posture,
+        falling,
+        visits,
+        hazards,
+        progress.lap_frames,
     )
 
 
-def joined(parts: Sequence[tuple[WalkPlan, range]]) -> tuple[Trajectory, list[Layer]]:
+def joined(
+    parts: Sequence[tuple[WalkPlan, range]],
+) -> tuple[Trajectory, list[Layer], Posture, Falling]:
     """Some steps of each plan, end to end. All must play the same clips."""
-    rows = [plan.rows(steps) for plan, steps in parts]
+    rows, plans = [plan.rows(steps) for plan, steps in parts], [plan for plan, _ in parts]
 
     def join(tracks: Sequence[Sequence[Any]]) -> list[Any]:
         fields = zip(*tracks, strict=True)
         return [end_to_end([v[r] for v, r in zip(field, rows, strict=True)]) for field in fields]
 
-    trajectory, layers = Trajectory(*join([plan.trajectory for plan, _ in parts])), []
-    for same in zip(*(plan.layers for plan, _ in parts), strict=True):
+    trajectory, layers = Trajectory(*join([plan.trajectory for plan in plans])), []
+    for same in zip(*(plan.layers for plan in plans), strict=True):
         time, weight, stride_scale = join([layer[1:4] for layer in same])
         layers.append(same[0]._replace(time=time, weight=weight, stride_scale=stride_scale))
-    return trajectory._replace(airborne=trajectory.airborne.astype(bool)), layers
+    return (
+        trajectory._replace(airborne=trajectory.airborne.astype(bool)),
+        layers,
+        Posture(*join([plan.posture for plan in plans])),
+        Falling(*join([plan.falling for plan in plans])),
+    )
 
 
 def ground_of(plans: Sequence[WalkPlan], steps: range) -> BatchGround:
@@ -194,6 +239,8 @@ def _taking_off(plan: WalkPlan, takeoff: int, air_planet: Rigid, fps: float) -> 
         steps=range(plan.steps.start, takeoff + 1 + count),
         trajectory=Trajectory._make(tracks),
         layers=[layer.at(rows) for layer in plan.layers],
+        posture=Posture(*(sample(values, rows) for values in plan.posture)),
+        falling=Falling(*(sample(values, rows) for values in plan.falling)),
         hazards=[hazard for hazard in plan.hazards if hazard[0] <= takeoff],
     )
 
@@ -203,7 +250,8 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
     first, landings = plans[0], [plan.visits[0].first_step for plan in plans[1:]]
     starts, steps = [first.steps.start, *landings], range(first.steps.start, plans[-1].steps.stop)
     parts = [(plan, range(s, plan.steps.stop)) for plan, s in zip(plans, starts, strict=True)]
-    (trajectory, layers), times, fades = joined(parts), np.array(steps, float), []
+    (trajectory, layers, posture, falling), times, fades = joined(parts), np.array(steps, float), []
+    posture = Posture(*map(Gaps(~trajectory.airborne).bridge, posture))
     for takeoff, landing in zip(takeoffs, landings, strict=False):
         rows = np.array([landing - steps.start], float)
         pose = blend(first.walk.gait.rig, [layer.at(rows) for layer in layers])
@@ -214,7 +262,10 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
         steps=steps,
         trajectory=trajectory,
         layers=layers + fades,
-        crouch=np.max([0 * times, *map(_dip, seconds)], axis=0),
+        posture=posture.plus(
+            Posture.of(len(times), crouch=np.max([0 * times, *map(_dip, seconds)], axis=0))
+        ),
+        falling=falling,
         visits=[next(same).visits[0] for _, same in groupby(plans, _where)],
         hazards=[hazard for plan in plans for hazard in plan.hazards],
     )

@@ -11,11 +11,12 @@ from ...character.blend import blend
 from ...character.foot_events import Footfalls, footfalls_of
 from ...character.ground_fit.batch import PoseBatch
 from ...character.ground_fit.fit import FittedPose, fit_to_ground
+from ...character.posture import with_posture
 from ...character.rig.character_rig import CharacterRig
 from ...character.rig.skeleton import ClipProperty, by_property
 from ...character.schedule import lookahead_frames
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of, end_to_end
+from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of
 from ...math.local_frame import frames_of
 from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
@@ -62,6 +63,7 @@ def solve_walkers(
     for index, (walk, _, jumps) in enumerate(walkers):
         ground = plans[index].visits[0].ground
         key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(ground), walk.is_planted
+        key = key, bool(walk.gravity_effect), walk.gait.tempo, walk.gait.slowest_tempo
         alike[index if jumps else key].append(index)
     solved: dict[int, WalkMotion] = {}
     most = -(-_BATCH_ROWS // len(shown))
@@ -88,10 +90,10 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     steps = range(max(shown.start - reach, plans[0].steps.start), min(shown.stop + reach, end))
     batch, count = PoseBatch(len(plans), steps, shown, fps), len(walk.planet_world)
     rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
-    trajectory, layers = joined([(plan, steps) for plan in plans])
-    crouch = end_to_end([plan.crouch[plan.rows(steps)] for plan in plans])
-    pose = blend(rig, layers)
-    fitted = fit_to_ground(rig, pose, trajectory, ground_of(plans, steps), batch, crouch)
+    trajectory, layers, posture, falling = joined([(plan, steps) for plan in plans])
+    pose = with_posture(walk.gait, rig, blend(rig, layers), posture)
+    ground = ground_of(plans, steps)
+    fitted = fit_to_ground(rig, pose, trajectory, ground, batch, posture.crouch, falling)
     properties = _held(batch.apart(batch.window(pose.properties)), count)
     rotation, location, holder = (
         _held(batch.apart(v), count) for v in (*fitted.body, fitted.holder)

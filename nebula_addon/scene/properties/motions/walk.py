@@ -144,6 +144,26 @@ class NebulaWalk(MotionSettings, PropertyGroup):
             subtype="FACTOR",
         ),
     ]
+    gravity_effect: Annotated[
+        float,
+        FloatProperty(
+            name="Gravity Effect",
+            description="0 plays the clips as they are, 1 suits them to the planet's gravity",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
+    weight: Annotated[
+        float,
+        FloatProperty(
+            name="Weight",
+            description="How fully the body leans into starts, stops, turns and slopes",
+            min=0,
+            max=1,
+            subtype="FACTOR",
+        ),
+    ]
     feet: Annotated[
         Any,
         CollectionProperty(

@@ -1,5 +1,6 @@
 """The mannequin in files such as people download: a character in one, and each clip in another."""
 
+from importlib import import_module
 from pathlib import Path
 
 import bpy
@@ -59,3 +60,23 @@ def _write(path, rig, is_clip, options):
     else:
         save(path)
     return path
+
+
+def as_ascii_fbx(path):
+    """Rewrite a binary FBX in the text form, which Blender does not write."""
+
+    def value(code, data):
+        if code == "S":
+            name, _, kind = data.decode().partition("\0\1")
+            return f'"{kind}::{name}"' if kind else f'"{name}"'
+        if code.islower():
+            return f"*{len(data)} {{\na: {','.join(map(repr, data))}\n}}"
+        return {"R": '""', "C": "T", "B": "T"}.get(code, repr(data))
+
+    def text(element):
+        values = ", ".join(map(value, element.props_type.decode(), element.props))
+        body = " {\n" + "".join(map(text, element.elems)) + "}" if element.elems else ""
+        return f"{element.id.decode()}: {values}{body}\n"
+
+    root, _ = import_module("io_scene_fbx.parse_fbx").parse(str(path))
+    path.write_text("; FBX 7.4.0 project file\n" + "".join(map(text, root.elems)))

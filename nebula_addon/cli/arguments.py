@@ -119,6 +119,7 @@ def _walk(command: ArgumentParser) -> None:
     _option(command, "--action", str, "NAME_OR_FILE", text)
     _option(command, "--idle", str, "NAME_OR_FILE", "the clip for standing")
     _option(command, "--run", str, "NAME_OR_FILE", "the clip for high speed")
+    _switch(command, "--as-animated", "put the clip on the planet as it was performed")
     length = command.add_mutually_exclusive_group()
     _option(length, "--seconds", values.positive, "S", "how long it walks (default: 10)")
     _option(length, "--frames", values.frame_range, "A:B", "the same, as a range")

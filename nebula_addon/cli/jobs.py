@@ -35,6 +35,7 @@ class Job:
     heading: float | None = None
     via: list[list[float]] = field(default_factory=list)
     loop: bool = False
+    as_animated: bool = False
     seconds: float | None = None
     preview: str | None = None
     frames: tuple[int, int] | None = None

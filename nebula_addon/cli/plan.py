@@ -34,8 +34,7 @@ def jobs_of(options: Namespace) -> list[Job]:
     if "export_only" in given and not any(job.export for job in jobs):
         raise NebulaError("--export-only has nothing to apply to", "add --export glb, or the like")
     for job in jobs:
-        if job.kind == "walk" and job.frames and job.frames[0] < 0:
-            raise NebulaError(f'"{job.name}": a walk cannot start before frame 0', "start it later")
+        _check_walk(job)
     _refuse_clashes(jobs, options)
     for folder in dict.fromkeys(path.parent for job in jobs for path in job.outputs):
         check_writable(folder)
@@ -54,6 +53,16 @@ def _shots(options: Namespace, given: dict[str, Any]) -> list[Job]:
         )
         for job in _chosen(read_shots(options.shots, options.output), options.only)
     ]
+
+
+def _check_walk(job: Job) -> None:
+    where = f"{job.place}: " if job.place else ""
+    if job.kind == "walk" and job.frames and job.frames[0] < 0:
+        raise NebulaError(f"{where}a walk cannot start before frame 0", "start it later")
+    for name in ("via", "loop", "idle", "run") if job.as_animated else ():
+        if getattr(job, name) or name in job.clip_files:
+            cause = f"{where}--{name} has no use with --as-animated, where the clip decides"
+            raise NebulaError(cause, "remove one")
 
 
 def _chosen(jobs: list[Job], patterns: list[str] | None) -> list[Job]:

@@ -36,7 +36,7 @@ Table = dict[str, Any]
 Readers = dict[str, Callable[[Any], Any]]
 
 _VERSION = 1
-_OF_ROUTE = ("start", "heading", "via", "loop")
+_OF_ROUTE = ("start", "heading", "via", "loop", "as_animated")
 _ONLY_FOR = {
     "character": {"planet", "radius", "height", "seconds", "fps", *CLIPS, *_OF_ROUTE},
     "file": {"objects"},
@@ -248,7 +248,7 @@ def _shared_readers(home: Path, folder: Path) -> Readers:
         "start": values.place,
         "heading": values.degrees,
         "via": values.places,
-        "loop": values.switch,
+        **dict.fromkeys(("loop", "as_animated"), values.switch),
         "seconds": values.positive,
         "preview": preview,
         "frames": values.frame_range,
@@ -268,10 +268,12 @@ def input_path(home: Path, value: object) -> str:
 
 def with_clip_files(job: Job, home: Path) -> Job:
     """Tell the clips that are FILE or FILE:NAME, relative to `home`, from plain names."""
-    for role in CLIPS:
+    for role, word in CLIPS.items():
         match = _CLIP_FILE.fullmatch(getattr(job, role) or "")
         if match and os.path.lexists(path := input_path(home, match[1])):
             changes: Table = {role: match[2], "clip_files": job.clip_files | {role: path}}
+            if os.path.realpath(path) == os.path.realpath(job.source):
+                changes = {role: match[2] or (None if role == "action" else word)}
             job = replace(job, **changes)
     return job
 

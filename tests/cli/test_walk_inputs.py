@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import bmesh
@@ -16,8 +17,18 @@ from nebula_addon.core.world.floating_origin.origin import site_axes
 from nebula_addon.scene.origin_records import placement_of
 from support.command_line import ROOT, load, read_report, save, start_afresh, write_shots
 from support.downloads import as_ascii_fbx, save_download
-from support.readers import assert_plays
-from support.scenes import add_ball, add_box, add_mesh, add_object, degrees_between, places, worlds
+from support.performances import PACE, stride_along, unanimated_mannequin
+from support.readers import assert_plays, play_export
+from support.scenes import (
+    add_ball,
+    add_box,
+    add_mesh,
+    add_object,
+    degrees_between,
+    places,
+    play,
+    worlds,
+)
 from support.scoring import world_points
 
 RUN = "run", "shots.toml", "-o", "out", "--report", "report.json"
@@ -65,17 +76,18 @@ def test_the_manuals_example_goes_from_two_downloads_to_a_glb_that_loops_in_thre
 def test_clips_come_by_name_or_from_files_and_keep_their_speed_at_any_rate(nebula, hero):
     save_download("bare.glb").rename("bare.VRM")
     save_download("clips/idle.fbx", "Idle")
+    shutil.copy("hero.blend", "clips/all.blend")
     write_shots(
-        own=hero + "seconds = 2\nidle = 'idle'\nrun = 'Run'",
+        own=hero + "seconds = 2\nidle = 'hero.blend'\nrun = 'Run'",
         ntsc=hero + "fps = 29.97\nframes = '101:160'",
         files="character = 'bare.VRM'\nfps = 60\nseconds = 2\naction = 'hero.blend'\n"
         'idle = "clips\\idle.fbx"\nrun = "hero.blend:run"',
         absent=hero + "action = 'walk.fbx'",
-        unnamed=hero + "action = 'hero.blend:Stroll'",
+        unnamed=hero + "action = 'clips/all.blend:Stroll'",
     )
     absent, unnamed = nebula(*RUN).err.splitlines()
     assert '"walk.fbx" does not exist' in absent
-    assert all(word in unnamed for word in ("Stroll", "Idle, Run, Walk"))
+    assert all(word in unnamed for word in ("Stroll", "Idle", "Run", "Walk")), unnamed
     paces = []
     for name, fps, frames in (("own", 24, 48), ("ntsc", 30 / 1.001, 160), ("files", 60, 120)):
         walk, scene = (walker := walker_of(f"out/{name}.blend")).nebula.walk, bpy.context.scene
@@ -90,6 +102,33 @@ def test_clips_come_by_name_or_from_files_and_keep_their_speed_at_any_rate(nebul
         assert read_report()[name]["quality"][walker.name]["slide"]["value"] < 1
         paces.append(api.inspect_walk(walker).pace)
     assert paces == pytest.approx([paces[0]] * 3, rel=0.01)
+
+
+def test_a_clip_is_played_as_it_was_performed_at_any_size_and_place(nebula, scene):
+    rig = unanimated_mannequin()
+    stride_along(rig, np.linspace(1, 1.5, 48), start=(30, 5, 0))
+    scene.frame_end = 48
+    save("take.blend")
+    bpy.ops.export_scene.fbx(
+        filepath=str(Path("take.fbx").absolute()),
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+    )
+    save_download("hero.glb", prefix="mixamorig:", scale=100)
+    write_shots(
+        own="character = 'take.blend'\nas-animated = true\nfps = 48",
+        other="character = 'hero.glb'\naction = 'take.fbx'\nas-animated = true\nheight = 0.9\n"
+        "start = '0,0'\nheading = 0\nexport = 'glb'",
+    )
+    assert nebula(*RUN)[::2] == (0, "")
+    for name, frames, size, start in (("own", 95, 1, (90, 0)), ("other", 48, 0.5, (0, 0))):
+        walker = walker_of(f"out/{name}.blend")
+        assert (walker.nebula.walk.route, bpy.context.scene.frame_end) == ("ANIMATED", frames)
+        way = play(lambda walker=walker: world_points(walker.children[0]).mean(axis=0))
+        assert degrees_between(way[0], toward(*start)) < 1
+        assert np.linalg.norm(way[-1] - way[0]) == pytest.approx(size * 47 * PACE, rel=0.12)
+    assert degrees_between(way[20] - way[0], (0, 0, 1)) < 20
+    assert len(play_export("out/other.glb").extras[walker.name]["nebula_footfalls"]) >= 3
 
 
 def test_an_ascii_fbx_is_read_where_this_blender_can(nebula):
@@ -134,6 +173,7 @@ def test_a_walk_sets_off_where_and_how_it_is_told_and_stops_at_its_last_place(ne
         (["--fps", "0"], "frames a second"),
         (["--frames", "-5:5"], "frame 0"),
         (["--frames", "1:5", "--seconds", "1"], "not allowed"),
+        (["--as-animated", "--via", "0,0"], "--via"),
         (["--export-only", "actors"], "--export"),
     ],
 )
@@ -189,7 +229,7 @@ def test_a_planet_is_centred_on_its_main_body_and_may_be_flat_or_a_torus(nebula,
         ("ringed", (0, 0, 8), 0.97),
         ("torus", (0, -12, 4), 0.9),
         ("wheel", (0, -12, 4), 0.9),
-        ("tiles", (0, 0, 0.27), 1),
+        ("tiles", (0, 0, 0), 1),
     ):
         way = places(worlds(walker := walker_of(f"out/{name}.blend")))
         assert way[0] == pytest.approx(start, abs=0.1), name

@@ -10,8 +10,8 @@ from ...core.errors import NebulaError
 from ...scene.animation.retime import change_frame_rate
 from ...scene.properties import settings
 from ...scene.reader import SceneReader
-from ...scene.rigs.characters import character_of, clips_of, find_holder
-from ...workflows.importing.clips import ClipFile, clip_file, likeliest
+from ...scene.rigs.characters import character_of, clip_curves, clips_of, find_holder
+from ...workflows.importing.clips import ClipFile, clip_file, likeliest, play_alone
 from ...workflows.importing.files import import_objects
 from ...workflows.importing.formats import SUFFIXES
 from ..jobs import CLIPS, Job
@@ -50,8 +50,11 @@ def _set_frame_rate(scene: Scene, holder: Object, fps: float) -> None:
     api.clear(scene)
     before, walk = SceneReader(scene).fps, settings(holder).walk
     change_frame_rate(scene, fps, 1)
+    factor = SceneReader(scene).fps / before
+    ends = [round(1 + (frame - 1) * factor) for frame in (scene.frame_start, scene.frame_end)]
+    scene.frame_start, scene.frame_end = ends
     for name in () if walk.detect_cycle else ("cycle_start", "cycle_end"):
-        setattr(walk, name, 1 + (getattr(walk, name) - 1) * SceneReader(scene).fps / before)
+        setattr(walk, name, 1 + (getattr(walk, name) - 1) * factor)
 
 
 def load_clips(
@@ -70,6 +73,23 @@ def load_clips(
         elif name is not None:
             clips[role] = _own_clip(scene, holder, job, name)
     return clips, list(dict.fromkeys(warnings))
+
+
+def play_as_animated(
+    scene: Scene, holder: Object, clip: Action | None, job: Job
+) -> tuple[int, int]:
+    """Have the character play this clip, or else what it plays in its file. Returns the frames."""
+    character = character_of(holder, scene)
+    family = holder, *character.parts
+    if clip is None and Path(job.source).suffix.lower() == ".blend":
+        return scene.frame_start, scene.frame_end
+    playing = (data.action for obj in family if (data := obj.animation_data) and data.action)
+    clip = clip or next(playing, None)
+    if not (found := clip_curves(character, clip) if clip else None):
+        raise NebulaError(f'"{job.source}" plays no clip', "name one with --action")
+    api.clear(scene, [holder])
+    first, last = play_alone(family, found)
+    return max(round(first), 0), max(round(last), 0)
 
 
 def _own_clip(scene: Scene, holder: Object, job: Job, name: str) -> Action:

@@ -11,7 +11,7 @@ from ...core.errors import NebulaError
 from ...core.quality import Quality
 from ...engine import events
 from ...scene.crowds.members import with_members
-from ...scene.properties import is_walker
+from ...scene.properties import is_performer, is_walker
 from ...scene.reader import SceneReader
 from ...scene.versions import check_readable
 from ...workflows.atomic_write import errors_naming
@@ -112,7 +112,7 @@ def _check_size(scene: Scene, objects: list[Object] | None, first: int, last: in
     movers = 0
     for actor in objects or reader.actors:
         movers += 1
-        if is_walker(actor):
+        if is_walker(actor) or is_performer(actor):
             movers += len(actor.pose.bones if actor.pose else reader.character(actor).parts)
     if frames * movers > limits.POSES:
         cause = (
@@ -157,11 +157,16 @@ def _over_limits(actor: Object, figures: Figures, thresholds: dict[str, float]) 
                 f'"{actor.name}": {name} is {value:g} {FIGURES[name]}, over --max-{name} {most:g}; '
                 f"it is worst at frame {frame}"
             )
-        elif name not in figures and name in _OF_FEET and is_walker(actor):
+        elif name not in figures and name in _OF_FEET and _has_legs(actor):
             yield (
                 f'"{actor.name}": {name} cannot be measured for --max-{name}, as no foot of it is '
                 "found on its planet; check its clip and its feet"
             )
+
+
+def _has_legs(actor: Object) -> bool:
+    """Whether it should have. A performer without an armature may be a prop."""
+    return is_walker(actor) or (is_performer(actor) and actor.type == "ARMATURE")
 
 
 def figures_of(quality: Mapping[str, Quality]) -> dict[str, Figures]:

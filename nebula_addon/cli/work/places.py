@@ -11,8 +11,8 @@ from bpy.types import Object, Scene
 
 from ...core.math import rotations
 from ...core.math.arrays import Floats, Matrices, Vectors, length, perpendicular, unit
-from ...core.math.local_frame import FORWARD, UP, frame_from
-from ...core.math.transforms import moved_cloud, rigid
+from ...core.math.local_frame import FORWARD, RIGHT, UP, frame_from
+from ...core.math.transforms import affine, moved_cloud, origin, rigid
 from ...core.world.floating_origin.origin import site_axes
 from ...scene.properties import settings
 from ...workflows.tools.routes import add_beside, fix_to_planet
@@ -60,14 +60,19 @@ class Globe:
     def _point(self, place: Place) -> Vectors:
         """A point that is about as high as the ground there."""
         if self.shape == "PLANE":
-            near = self.body[:, :2]
-            return UP * self.body[length(near) <= 1.01 * length(near).min(), 2].max()
+            return np.zeros(3)
         up = site_axes(*np.radians(place))[:, 2]
         if self.shape == "TORUS":
             tube = np.ptp(self.body[:, 2]) / 2
             outward = site_axes(0, np.radians(place[1]))[:, 2]
             return outward * (np.ptp(self.body[:, :2], axis=0).max() / 2 - tube) + up * tube
         return up * length(self.body[np.argmax(unit(self.body) @ up)])
+
+
+def levelled(stance: Matrices) -> Matrices:
+    """A performance stays on a level floor, which Put on Planet then turns the shortest way."""
+    tilt = rotations.to_matrix(rotations.between(UP, stance[:3, 2], RIGHT))
+    return affine(tilt.T @ stance[:3, :3], origin(stance))
 
 
 def route_through(
@@ -79,7 +84,7 @@ def route_through(
     if heading is not None:
         ahead = moved_cloud(globe.stance(places[0], heading), np.outer((0, 0.5, 1), room * FORWARD))
         legs[0] = np.vstack([ahead, legs[0][length(legs[0] - ahead[0]) > 2 * room]])
-    last = [] if loops else [globe.stance(places[-1], 0)[None, :3, 3]]
+    last = [] if loops else [origin(globe.stance(places[-1], 0))[None]]
     return np.vstack([*legs, *last])
 
 

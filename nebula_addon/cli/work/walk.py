@@ -5,35 +5,32 @@ from functools import partial
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ... import api
 from ...assets.lighting import light_scene
 from ...assets.planet import WORLDS
-from ...core.character.clips.clip import Gait
 from ...core.errors import NebulaError, setting_error
-from ...core.math.arrays import Matrices, length
-from ...core.math.local_frame import frame_from
-from ...core.math.transforms import invert, origin, rigid, size_and_shape, turned
+from ...core.math.arrays import length
+from ...core.math.transforms import invert, origin
 from ...core.world.floating_origin.patch import Landscape
 from ...engine import origin_shift
 from ...engine.cache import cache_of
 from ...engine.solve import solve
 from ...scene import links
-from ...scene.evaluate.sampling import worlds_at
 from ...scene.origin_records import placement_of, site_planet
 from ...scene.properties import is_walker, scene_settings, settings
-from ...scene.read.gait import read_gait
 from ...scene.reader import SceneReader
-from ...scene.versions import start_frame
+from ...scene.rigs.characters import stray_skins
 from ...workflows.floating_origin import origin as floating
 from ...workflows.floating_origin import patches
 from ...workflows.setup.camera import add_camera
 from ...workflows.setup.placing import suitable_radius
 from .. import limits
 from ..jobs import Job
-from .character import load_character, load_clips
-from .places import SOUTH, TOP, Globe, Place, route_through, set_route
+from .character import load_character, load_clips, play_as_animated
+from .figures import figure_of
+from .places import SOUTH, TOP, Globe, Place, levelled, route_through, set_route
 from .planet import Planet, load_planet, planet_file
 from .references import References
 
@@ -51,24 +48,47 @@ def set_up(job: Job, references: References) -> tuple[Scene, Object, list[str]]:
     """Build the scene of a walk, and return it with the walker and any warnings."""
     with planet_file(job, references) as planet_path:
         scene, character = load_character(job, references)
-        frames = round((job.seconds or _SECONDS) * SceneReader(scene).fps)
-        _set_range(scene, *(job.frames or (1, max(frames, 1))))
-        if job.frames:
-            scene_settings(scene).start_frame = scene.frame_current = scene.frame_start
         clips, warnings = load_clips(scene, character, job, references)
+        own = (
+            play_as_animated(scene, character, clips.get("action"), job)
+            if job.as_animated
+            else None
+        )
+        _set_range(scene, *_range(scene, job, own))
+        if job.frames or own:
+            scene_settings(scene).start_frame = scene.frame_current = scene.frame_start
         if site_planet(scene) or origin_shift.is_on(scene):
             floating.change(scene, mode="OFF")
         with references.importing():
             planet = load_planet(scene, planet_path)
     _name(planet.object, "Planet")
-    walker = api.walk_on_planet(character, planet.object, action=clips.get("action"))
-    walk = settings(walker).walk
-    for role in clips.keys() & {"idle", "run"}:
-        setattr(walk, f"{role}_action", clips[role])
-    walk.loop |= job.loop
+    if job.as_animated:
+        walker = _on_a_stage(scene, character, planet.object)
+    else:
+        walker = api.walk_on_planet(character, planet.object, action=clips.get("action"))
+        for role in clips.keys() & {"idle", "run"}:
+            setattr(settings(walker).walk, f"{role}_action", clips[role])
+        settings(walker).walk.loop |= job.loop
     _stand_on(scene, walker, _fit_sizes(scene, walker, planet, job), job)
     _add_camera(scene, walker)
     return scene, walker, warnings
+
+
+def _range(scene: Scene, job: Job, own: tuple[int, int] | None) -> tuple[int, int]:
+    """The frames that the job asks for, or else those of a performance, or ten seconds."""
+    if given := job.frames or (None if job.seconds else own):
+        return given
+    first, count = own[0] if own else 1, round((job.seconds or _SECONDS) * SceneReader(scene).fps)
+    return first, first + max(count, 1) - 1
+
+
+def _on_a_stage(scene: Scene, character: Object, planet: Object) -> Object:
+    """Put a performance on the planet. A new parent sizes and moves it, as its keys may not."""
+    stage = bpy.data.objects.new("Stage", None)
+    scene.collection.objects.link(stage)
+    for obj in links.upstream(dict.fromkeys([character, *stray_skins(character, scene)], True)):
+        obj.parent = obj.parent or stage
+    return api.put_on_planet([character], planet)[0]
 
 
 def _set_range(scene: Scene, first: int, last: int) -> None:
@@ -107,21 +127,21 @@ def fit_range(scene: Scene, walker: Object, job: Job) -> list[str]:
 
 def _last_step(scene: Scene, walker: Object, last: int) -> int:
     """The last frame up to this one on which the walker moves."""
-    motion = solve(cache_of(scene).look_at(scene), [walker], scene.frame_start, last)[
-        walker.name_full
-    ]
+    reader = cache_of(scene).look_at(scene)
+    motion = solve(reader, [walker], scene.frame_start, last)[walker.name_full]
     moves = length(np.diff(motion.position_world, axis=0)) > _STANDING * motion.height
     return min(int(motion.timeline.frames[1:][moves].max(initial=scene.frame_start)), last)
 
 
 def finish(scene: Scene, walker: Object) -> str:
     """Make the baked walk ready to render, and return a few words about it."""
-    if not is_walker(walker):
+    if not settings(walker).walk.enabled:
         raise setting_error(walker.name, "walk.enabled", "is off", "a character's shot needs it on")
     _add_light(scene, walker)
-    found = _analysis(scene, walker)[0].rig.feet
+    found = figure_of(scene, walker).feet
     feet = f"on {', '.join(found)} " if found else ""
-    return f'"{walker.name}" walks {feet}for {scene.frame_end - scene.frame_start + 1} frames'
+    verb = "walks" if is_walker(walker) else "performs"
+    return f'"{walker.name}" {verb} {feet}for {scene.frame_end - scene.frame_start + 1} frames'
 
 
 def _name(obj: Object, name: str) -> None:
@@ -130,24 +150,13 @@ def _name(obj: Object, name: str) -> None:
     obj.name = name
 
 
-def _analysis(scene: Scene, walker: Object) -> tuple[Gait, float]:
-    """Find the walker's gait and height without walking it, as the planet may not yet fit."""
-    world = _world_of(scene, walker)
-    gait = read_gait(cache_of(scene).look_at(scene), walker, world)
-    return gait, gait.rig.height * size_and_shape(world)[0]
-
-
-def _world_of(scene: Scene, obj: Object) -> Matrices:
-    return worlds_at(scene, start_frame(scene), {}, [obj])[0]
-
-
 def _top_of(walker: Object) -> Object:
     return [walker, *links.ancestors(walker)][-1]
 
 
 def _fit_sizes(scene: Scene, walker: Object, planet: Planet, job: Job) -> Planet:
     """Scale the character and the planet as asked."""
-    own_height = _analysis(scene, walker)[1]
+    own_height = figure_of(scene, walker).height
     height: float = job.height or own_height
     _top_of(walker).scale *= height / own_height
     radius = job.radius or (planet.radius if job.planet else suitable_radius(height))
@@ -165,7 +174,7 @@ def _stand_on(scene: Scene, walker: Object, planet: Planet, job: Job) -> None:
     if planet.shape == "PLANE" and (job.start or job.via):
         cause = f'"{job.planet}" is flat, so it has no latitudes for --start or --via'
         raise NebulaError(cause, "it sets off from the middle; --heading turns it")
-    gait, height = _analysis(scene, walker)
+    height, stance, pace, _ = figure_of(scene, walker)
     places: list[Place] = [job.start or TOP, *job.via]
     globe = Globe(planet.body, planet.shape)
     route = partial(
@@ -173,7 +182,6 @@ def _stand_on(scene: Scene, walker: Object, planet: Planet, job: Job) -> None:
     )
     is_real_size = planet.shape == "SPHERE" and planet.radius > _REAL_SIZE * height
     if is_real_size:
-        pace = gait.walk.pace / gait.rig.height * height
         way = pace * (scene.frame_end - scene.frame_start + 1)
         if job.via and not (job.frames or job.seconds):
             way = float(length(np.diff(route(globe), axis=0)).sum())
@@ -182,15 +190,17 @@ def _stand_on(scene: Scene, walker: Object, planet: Planet, job: Job) -> None:
         settings(walker).walk.planet = _real_ground(scene, planet, places[0], reach, job)
         site = placement_of(scene).in_planet
         globe = Globe(origin(site)[None], "SPHERE", invert(site))
+    top, goal = (
+        _top_of(walker),
+        globe.stance(places[0], SOUTH if job.heading is None else job.heading),
+    )
+    goal = levelled(goal) if job.as_animated else goal
     if job.start or job.via or job.heading is not None or planet.shape in {"PLANE", "TORUS"}:
-        world, axes = _world_of(scene, walker), gait.rig.axes
-        facing = frame_from(turned(world, axes.up), turned(world, axes.forward))
-        move = globe.stance(places[0], SOUTH if job.heading is None else job.heading)
-        move = move @ invert(rigid(facing, origin(world) * (1, 1, 0)))
-        top = _top_of(walker)
-        top.matrix_basis = Matrix((move @ np.array(top.matrix_basis)).tolist())
+        top.matrix_basis = Matrix((goal @ invert(stance) @ np.array(top.matrix_basis)).tolist())
+    elif job.as_animated:
+        top.location += Vector((origin(goal) - origin(stance)).tolist())
     elif not is_real_size:
-        _top_of(walker).location.z += float(length(origin(globe.stance(TOP, SOUTH))))
+        top.location.z += origin(goal)[2]
     if job.via:
         set_route(scene, walker, route(globe), job.loop)
 

@@ -46,9 +46,9 @@ def main() -> NoReturn:
 
 def _handle(job: Job, temp_files: list[str]) -> tuple[str, bool]:
     """Return a job's outcome, and whether to retire the worker: scripts and faults leave traces."""
-    from .execute import execute
-
     try:
+        from .execute import execute
+
         outcome = execute(job, dict(zip(job.outputs, map(Path, temp_files), strict=True)))
     except NebulaError as error:
         outcome = failure(str(error))

@@ -33,8 +33,21 @@ def main_body(points: Vectors, triangles: Indices) -> MainBody:
             faces_down = _areas(corners).sum(axis=0) @ other[2] < 0
             shape, turn = laid, np.diag([1.0, -1.0, -1.0]) @ other if faces_down else other
     if shape == "PLANE":
-        center = (points[vertices].min(axis=0) + points[vertices].max(axis=0)) / 2
+        center = _middle_of_ground(corners @ turn.T) @ turn
     return MainBody(vertices, center, turn, shape)
+
+
+def _middle_of_ground(corners: Vectors) -> Vectors:
+    """The point of a landscape in the middle of its bounds; or near, if that is in a gap."""
+    middle = (corners.min(axis=(0, 1)) + corners.max(axis=(0, 1))) / 2
+    flat = (corners - middle) * (1, 1, 0)
+    weights = cross(np.roll(flat, -1, axis=1), np.roll(flat, -2, axis=1))[..., 2]
+    total = weights.sum(axis=1, keepdims=True)
+    is_over = (total[:, 0] != 0) & (weights * total >= 0).all(axis=1)
+    if not is_over.any():
+        return corners[np.argmin(length(flat.mean(axis=1)))].mean(axis=0)
+    hits = np.einsum("tc,tci->ti", weights[is_over] / total[is_over], corners[is_over])
+    return hits[np.argmax(hits[:, 2])]
 
 
 def _areas(corners: Vectors) -> Vectors:

@@ -7,7 +7,7 @@ from ...core.motions.locomotion import CHANNELS
 from ...engine.solve import solve
 from ...scene.bakes.channels import channel_path
 from ...scene.bakes.record import baked_curves
-from ...scene.properties import is_walker, settings
+from ...scene.properties import is_performer, is_walker, settings
 from ...scene.reader import SceneReader
 from ...scene.timing import animation_range, stretch
 from .contents import Span
@@ -23,7 +23,7 @@ def extras_of(scene: Scene, objects: list[Object], span: Span) -> dict[str, Docu
     for obj in objects:
         if table := _channels(reader, obj, span):
             extras[obj.name] = {"nebula_channels": table}
-    walkers = list(filter(is_walker, objects))
+    walkers = [obj for obj in objects if is_walker(obj) or is_performer(obj)]
     for start in range(0, len(walkers), _WALKERS_AT_ONCE):
         some = walkers[start : start + _WALKERS_AT_ONCE]
         result = solve(reader, some, *animation_range(scene, span.first, span.last))

@@ -1,7 +1,7 @@
 """Give a character clips from other files, as Mixamo and capture libraries supply them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,9 +31,17 @@ from ...scene.animation import curves, paths
 from ...scene.animation.retime import retime_curve
 from ...scene.properties import settings
 from ...scene.reader import SceneReader
-from ...scene.rigs.characters import character_of, clip_curves, clip_name, clips_of, find_holder
+from ...scene.rigs.characters import (
+    ClipCurves,
+    character_of,
+    clip_curves,
+    clip_name,
+    clips_of,
+    find_holder,
+)
 from ...scene.rigs.skeletons import bones_in_order
 from ...scene.temporary import override, restore_later
+from ..upkeep.clips import keep
 from .files import all_blocks, import_objects, saved_frame_rate
 
 _SETTINGS = {"walk": "action", "idle": "idle_action", "run": "run_action"}
@@ -93,6 +101,34 @@ def clip_file(scene: Scene, rig: Object, path: Path) -> Iterator["ClipFile"]:
 def likeliest(names: list[str], word: str) -> str | None:
     """The shortest of these names that has the word in it, so "Walk" and not "WalkBack"."""
     return min((name for name in names if word in name.casefold()), key=len, default=None)
+
+
+def play_alone(family: Iterable[Object], clip: ClipCurves) -> tuple[float, float]:
+    """Have a character's objects play this clip and nothing else, and return its range."""
+    for obj in family:
+        if data := obj.animation_data:
+            posed = curves.active_curves(obj).keys() | curves.strip_channels(data.nla_tracks[:])
+            data.use_tweak_mode = data.use_nla = False
+            keep(data.action)
+            data.action = None
+            for path in {path for path, _ in posed}:
+                bone, name = paths.split_bone(path)
+                if bone and name in paths.REST:
+                    paths.write(obj, path, paths.REST[name])
+    ends: list[float] = []
+    for obj, own in clip.items():
+        for curve in list(own.values())[:1]:
+            action: Any = curve.id_data
+            slots = curves.slots_of(action)
+            holding = (slot for slot in slots if curve in curves.curves_of(action, slot).values())
+            curves.assign(obj, action, next(holding))
+            ranges = (
+                [action.frame_range]
+                if action.use_frame_range
+                else [c.range() for c in own.values()]
+            )
+            ends += [end for pair in ranges for end in pair]
+    return min(ends), max(ends)
 
 
 class ClipFile:
@@ -166,8 +202,6 @@ class ClipFile:
         """Meshes would only slow it down, and the character's constraints must not act twice."""
         for obj in objects:
             obj.hide_viewport = obj.type == "MESH" and obj not in dict(self._nodes).values()
-            if data := obj.animation_data:
-                data.use_tweak_mode = data.use_nla = False
         if (holder := self._character.holder).type == "ARMATURE":
             holder.data.pose_position = "POSE"
         for bone, node in self._pairs.items():
@@ -179,20 +213,11 @@ class ClipFile:
 
     def _play(self, name: str) -> Floats:
         """Assign a clip, and return the frames of its keys with the whole ones in any gap."""
-        for obj, own in (pair for clip in self._clips.values() for pair in clip.items()):
-            for path in {path for path, _ in own}:
-                if (bone_and_name := paths.split_bone(path))[0] and bone_and_name[1] in paths.REST:
-                    paths.write(obj, path, paths.REST[bone_and_name[1]])
-        played = {obj: list(own.values()) for obj, own in self._clips[name].items() if own}
-        for obj, (curve, *_) in played.items():
-            action: Any = curve.id_data
-            slots = curves.slots_of(action)
-            holding = (slot for slot in slots if curve in curves.curves_of(action, slot).values())
-            curves.assign(obj, action, next(holding))
-        times = [curves.key_values(c, "co")[::2] for own in played.values() for c in own]
+        clip = self._clips[name]
+        first, last = play_alone((self._character.holder, *self._character.parts), clip)
+        times = [curves.key_values(c, "co")[::2] for own in clip.values() for c in own.values()]
         keyed = np.concatenate(times).astype(float)
         keyed = keyed[np.unique(keyed.round(_SAME_FRAME), return_index=True)[1]]
-        first, last = action.frame_range[:] if action.use_frame_range else keyed[[0, -1]]
         whole = np.arange(np.ceil(first), last)
         gaps = np.diff(keyed, prepend=-np.inf, append=np.inf)
         is_in_gap = gaps[np.searchsorted(keyed, whole)] > _GAP

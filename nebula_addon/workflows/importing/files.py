@@ -47,6 +47,8 @@ def _ascii_fbx_importer(path: Path) -> str:
 
 
 def _append(path: Path) -> None:
+    if bpy.data.filepath and path.resolve() == Path(bpy.data.filepath).resolve():
+        raise NebulaError(f'"{path}" is the open file', "use what is in it by name")
     check_version(path, saved_version(path))
     libraries: Any = bpy.data.libraries
     with libraries.load(str(path.absolute())) as (available, wanted):

@@ -1,12 +1,19 @@
-"""A rigged figure, 1.8 tall and facing -Y, with in-place Walk, Run and Idle clips."""
+"""A rigged figure, 1.8 tall and facing -Y, with clips in place.
 
-from collections.abc import Callable
+Walk, Run and Idle loop; Jump, Wave and Pick Up play once.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...scene.animation import curves
+from . import acts
 from .body import add_body, add_skeleton
 from .poses import IDLE_SECONDS, RUN, WALK, BonePoses, idle_pose, stride_pose
 
@@ -18,6 +25,13 @@ def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.typ
     rig = add_skeleton(scene, name)
     add_body(scene, rig)
     fps = scene.render.fps / scene.render.fps_base
+    for clip, seconds, pose_at, bones in (
+        ("Jump", acts.JUMP_SECONDS, acts.jump_pose, ()),
+        ("Wave", acts.WAVE_SECONDS, acts.wave_pose, acts.WAVING_BONES),
+        ("Pick Up", acts.PICK_UP_SECONDS, acts.pick_up_pose, ()),
+    ):
+        times = np.linspace(0, seconds, _whole_frames(seconds * fps) + 1)
+        _record_once(rig, clip, list(map(pose_at, times.tolist())), bones)
     _record(rig, "Idle", _whole_frames(IDLE_SECONDS * fps), idle_pose)
     for clip, gait in ("Run", RUN), ("Walk", WALK):
         frames = _whole_frames(gait.seconds * fps)
@@ -28,6 +42,24 @@ def add_mannequin(scene: bpy.types.Scene, *, name: str = "Mannequin") -> bpy.typ
 def _whole_frames(frames: float) -> int:
     """Round a stride to frames. Mostly it shortens, as a longer stride locks the knee."""
     return max(int(frames + 0.1), 1)
+
+
+def _record_once(
+    rig: bpy.types.Object, name: str, poses: list[BonePoses], bones: Sequence[str]
+) -> None:
+    """Key a pose a frame into a new action, for these bones or else for all."""
+    keyed = [rig.pose.bones[bone] for bone in bones] or list(rig.pose.bones)
+    channels = [(bone, "rotation_quaternion") for bone in keyed]
+    channels += [(bone, "location") for bone in keyed if not bone.parent]
+    values = defaultdict(list)
+    for pose in poses:
+        _apply(rig, pose)
+        for bone, path in channels:
+            values[bone.path_from_id(path)].append(getattr(bone, path)[:])
+    action, slot = curves.own_copy(None, None, name, rig.name)
+    action.use_fake_user = True
+    frames = FIRST_FRAME + np.arange(len(poses), dtype=float)
+    curves.CurveWriter(action, slot).key_all(frames, {p: np.array(v) for p, v in values.items()})
 
 
 def _record(

@@ -124,6 +124,9 @@ class FootTarget(NamedTuple):
     toe_bend: float = 0.0
 
 
+STANDING_FOOT = FootTarget(Vector((0.115, 0.02, ANKLE.z)), toe_out=8)
+
+
 def turn(pitch: float = 0.0, roll: float = 0.0, yaw: float = 0.0) -> Quaternion:
     """Rotate by degrees about X (tips forward), then Y (tips left), then Z (turns left)."""
     return Euler((radians(pitch), radians(roll), radians(yaw))).to_quaternion()
@@ -157,7 +160,12 @@ def solve_leg(pelvis: Pelvis, foot: FootTarget) -> dict[str, Quaternion]:
 
 def _planted_foot(gait: GaitStyle, phase: float) -> FootTarget:
     """Roll over heel, ball and toe tip on a footprint that moves back at the gait's speed."""
-    pitch = _foot_pitch(gait, phase)
+    heel = Vector((gait.half_track, gait.stride * phase - gait.strike_ahead, 0))
+    return rolled_foot(heel, gait.toe_out, _foot_pitch(gait, phase))
+
+
+def rolled_foot(heel: Vector, toe_out: float, pitch: float) -> FootTarget:
+    """A foot at this pitch, on the footprint that has its heel there."""
     if pitch < 0:
         toe_bend = 0.0
         from_heel = turn(pitch) @ (ANKLE - HEEL)
@@ -166,8 +174,7 @@ def _planted_foot(gait: GaitStyle, phase: float) -> FootTarget:
         toe_bend = pitch - toe_pitch
         ball = TOE_TIP + turn(toe_pitch) @ (BALL - TOE_TIP)
         from_heel = ball + turn(pitch) @ (ANKLE - BALL) - HEEL
-    footprint = Vector((gait.half_track, gait.stride * phase - gait.strike_ahead, 0))
-    return FootTarget(footprint + turn(yaw=gait.toe_out) @ from_heel, gait.toe_out, pitch, toe_bend)
+    return FootTarget(heel + turn(yaw=toe_out) @ from_heel, toe_out, pitch, toe_bend)
 
 
 def _swinging_foot(gait: GaitStyle, phase: float) -> FootTarget:
@@ -183,7 +190,7 @@ def _swinging_foot(gait: GaitStyle, phase: float) -> FootTarget:
     leaving = (lift_off - planted(gait.stance - step)) / step
     meeting = (planted(step) - strike) / step
     sideways, angle, bend = (
-        _spline(((gait.stance, lift_off[i]), *keys, (1, strike[i])), leaving[i], meeting[i], phase)
+        spline(((gait.stance, lift_off[i]), *keys, (1, strike[i])), leaving[i], meeting[i], phase)
         for i, keys in enumerate(((), gait.swing_angle, gait.swing_knee))
     )
     reach_squared = THIGH_LENGTH**2 + SHIN_LENGTH**2
@@ -191,7 +198,7 @@ def _swinging_foot(gait: GaitStyle, phase: float) -> FootTarget:
     span = turn(-angle) @ Vector((sideways, 0, -sqrt(reach_squared - sideways**2)))
 
     relaxing = ((gait.stance, 1), (gait.stance + TOE_RELAX_PHASE, 0), (1, 0))
-    toe_bend = _planted_foot(gait, gait.stance).toe_bend * _spline(relaxing, 0, 0, phase)
+    toe_bend = _planted_foot(gait, gait.stance).toe_bend * spline(relaxing, 0, 0, phase)
     return FootTarget(
         pelvis_at(gait, phase).hip + span, gait.toe_out, _foot_pitch(gait, phase), toe_bend
     )
@@ -200,7 +207,7 @@ def _swinging_foot(gait: GaitStyle, phase: float) -> FootTarget:
 def _foot_pitch(gait: GaitStyle, phase: float) -> float:
     (_, at_strike), (flat_phase, _) = gait.stance_pitch[:2]
     slope = -at_strike / flat_phase
-    return _spline((*gait.stance_pitch, *gait.swing_pitch, (1, at_strike)), slope, slope, phase)
+    return spline((*gait.stance_pitch, *gait.swing_pitch, (1, at_strike)), slope, slope, phase)
 
 
 def _knee_bend(reach: float) -> float:
@@ -219,7 +226,7 @@ def _aim(rest: Vector, direction: Vector, hinge: Vector) -> Quaternion:
     return axes(direction, hinge) @ axes(rest, Vector((1, 0, 0))).inverted()
 
 
-def _spline(keys: Keys, first_slope: float, last_slope: float, phase: float) -> float:
+def spline(keys: Keys, first_slope: float, last_slope: float, phase: float) -> float:
     """A cubic through the keys that is level at each peak and stays flat between equal keys."""
     chords = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in pairwise(keys)]
     inner = [2 * a * b / (a + b) if a * b > 0 else 0.0 for a, b in pairwise(chords)]
@@ -240,7 +247,7 @@ class BonePoses(NamedTuple):
 def stride_pose(gait: GaitStyle, phase: float) -> BonePoses:
     def left_side(moment: float) -> Turns:
         wrist = 0.5 * (gait.elbow.at(moment - HAND_LAG) - gait.elbow.at(moment))
-        arm = _arm_turns(chest_at(moment), gait.arm_swing.at(moment), gait.elbow.at(moment), wrist)
+        arm = arm_turns(chest_at(moment), gait.arm_swing.at(moment), gait.elbow.at(moment), wrist)
         return arm | solve_leg(pelvis_at(gait, moment), foot_at(gait, moment))
 
     def chest_at(moment: float) -> Quaternion:
@@ -250,28 +257,33 @@ def stride_pose(gait: GaitStyle, phase: float) -> BonePoses:
     head = turn(0.4 * gait.lean, yaw=0.15 * gait.chest_yaw.at(phase))
     # The right side does what the left does half a stride later.
     left, right = left_side(phase), left_side((phase + 0.5) % 1)
-    return _assemble(pelvis_at(gait, phase), chest_at(phase), head, left, right)
+    return assemble(pelvis_at(gait, phase), chest_at(phase), head, left, right)
 
 
 def idle_pose(phase: float) -> BonePoses:
     breath = Sinusoid(0, 1, 0.4).at(phase)
     shift = Sinusoid(0, 1, 0.25).at(phase)
-    foot = FootTarget(Vector((0.115, 0.02, ANKLE.z)), toe_out=8)
 
     def pelvis(side: float) -> Pelvis:
         return Pelvis(Vector((0.008 * shift * side, 0, -0.004)), turn(roll=-0.4 * shift * side))
 
     chest = turn(-1.2 * breath)
-    arm = _arm_turns(chest, swing=-3 - breath, elbow=13 + 1.5 * breath, wrist=3, shrug=1.2 * breath)
-    left, right = (arm | solve_leg(pelvis(side), foot) for side in (1, -1))
-    return _assemble(pelvis(1), chest, turn(1 - 0.5 * breath, yaw=1.5 * shift), left, right)
+    arm = arm_turns(chest, swing=-3 - breath, elbow=13 + 1.5 * breath, wrist=3, shrug=1.2 * breath)
+    left, right = (arm | solve_leg(pelvis(side), STANDING_FOOT) for side in (1, -1))
+    return assemble(pelvis(1), chest, turn(1 - 0.5 * breath, yaw=1.5 * shift), left, right)
 
 
-def _arm_turns(
-    chest: Quaternion, swing: float, elbow: float, wrist: float, shrug: float = 0.0
+def arm_turns(
+    chest: Quaternion,
+    swing: float,
+    elbow: float,
+    wrist: float,
+    shrug: float = 0.0,
+    spread: float = 0.0,
+    twist: float = -8.0,
 ) -> Turns:
     # Turned in a little, so that the hand comes toward the midline as the elbow bends.
-    upper_arm = chest @ turn(-swing) @ turn(yaw=-8)
+    upper_arm = chest @ turn(-swing) @ turn(roll=-spread) @ turn(yaw=twist)
     return {
         "shoulder": chest @ turn(roll=-shrug, yaw=-0.12 * swing),
         "upper_arm": upper_arm,
@@ -280,7 +292,7 @@ def _arm_turns(
     }
 
 
-def _assemble(
+def assemble(
     pelvis: Pelvis, chest: Quaternion, head: Quaternion, left: Turns, right_as_left: Turns
 ) -> BonePoses:
     turns = {

@@ -22,6 +22,7 @@ from .workflows.crowds import scatter as _crowds
 from .workflows.crowds.scatter import Crowd
 from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
+from .workflows.setup import drive as _drive_setup
 from .workflows.setup import performance as _performance
 from .workflows.setup import walk as _walk_setup
 
@@ -36,6 +37,7 @@ __all__ = [
     "add_crowd",
     "bake",
     "clear",
+    "drive_on_planet",
     "inspect_walk",
     "local_frame",
     "put_on_planet",
@@ -82,6 +84,16 @@ def put_on_planet(objects: Object | Iterable[Object], planet: Object) -> list[Ob
     chosen = _objects(objects) or []
     scene = _scene_of(chosen[0] if chosen else _object("planet", planet))
     return _performance.put_on_planet(scene, chosen, _object("planet", planet))
+
+
+def drive_on_planet(objects: Object | Iterable[Object], planet: Object) -> Object:
+    """Set a vehicle driving from the ground under it, and return the object with its settings.
+
+    `objects` is any object of its hierarchy, or all its loose parts, which then get a parent.
+    """
+    if not (parts := _objects(objects)):
+        raise NebulaError("objects is empty", "give a vehicle, or its parts")
+    return _drive_setup.drive_on_planet(_scene_of(parts[0]), parts, _object("planet", planet))
 
 
 def add_crowd(

@@ -15,6 +15,7 @@ from .math.lazy import Lazy
 from .math.local_frame import Axes, frames_of
 from .math.mounting import Channels, Mount, channels_of
 from .math.transforms import origin, size_and_shape
+from .vehicle.rig import VehicleRig
 from .world.bodies import RigidPose
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -91,7 +92,8 @@ class Motion:
     notices: tuple[Problem, ...] = ()
     awaits_first_move: bool = False  # its first heading lies beyond the timeline
     gait: Gait | None = None
-    lap_frames: int | None = None  # of a looping walk
+    vehicle: VehicleRig | None = None
+    lap_frames: int | None = None  # of a looping walk or drive
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each visit to a planet
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     felt: Felt | None = None
@@ -111,7 +113,9 @@ class Motion:
 
     @property
     def height(self) -> float:
-        """A walker's, in the world; zero for any other actor."""
+        """A walker's or a vehicle's, in the world; zero for any other actor."""
+        if self.vehicle:
+            return self.vehicle.height
         return self.gait.rig.height * self.size if self.gait else 0.0
 
     if not TYPE_CHECKING:  # which would take it for a default

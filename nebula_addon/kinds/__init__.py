@@ -11,13 +11,14 @@ from ..scene import checks
 from ..scene.properties import MOTIONS, enabled_groups, settings
 from ..scene.reader import SceneReader, once_per_look
 from ..scene.versions import check_readable
-from . import align, camera, channels, flight, jump, orbit, performance, sway, walk
+from . import align, camera, channels, drive, flight, jump, orbit, performance, sway, walk
 from .base import MotionKind
 
 # In the order in which they act: each is given what those before it have made.
 KINDS: tuple[MotionKind[Any], ...] = (
     walk.WALK,
     performance.PERFORMANCE,
+    drive.DRIVE,
     flight.FLIGHT,
     orbit.ORBIT,
     align.ALIGN,

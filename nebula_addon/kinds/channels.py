@@ -11,7 +11,7 @@ from ..core.motion import Motion, Result
 from ..core.motions.locomotion import locomotion, touches_ground
 from ..core.world.surroundings import Surroundings
 from ..scene.bakes.channels import channel_path, check_names_are_free
-from ..scene.properties import axes_of, ground_settings, is_walker, settings, uses_nebula
+from ..scene.properties import axes_of, ground_settings, has_route, settings, uses_nebula
 from ..scene.read.bodies import read_hull, read_surroundings
 from ..scene.reader import SceneReader
 from ..scene.worlds import hull_pieces, worlds_round
@@ -22,7 +22,7 @@ from .flight import FLIGHT
 class _Measured(NamedTuple):
     motion: Motion
     around: Surroundings
-    hull: Vectors | None  # a walker has none, as it knows when it is on the ground
+    hull: Vectors | None  # a walker or a vehicle has none, as it knows when it is on the ground
     is_exact: bool  # its path was worked out in float64, and has no rounding to smooth
 
 
@@ -33,7 +33,7 @@ class ChannelsKind(MotionKind[dict[str, _Measured]]):
         return uses_nebula(obj) and settings(obj).channels
 
     def needs(self, reader: SceneReader, obj: Object) -> Needs:
-        hull = () if is_walker(obj) else hull_pieces(reader, obj)
+        hull = () if has_route(obj) else hull_pieces(reader, obj)
         return Needs(dict.fromkeys(worlds_round(reader, obj), True), own_shapes=hull)
 
     def check(self, reader: SceneReader, obj: Object) -> None:
@@ -45,7 +45,7 @@ class ChannelsKind(MotionKind[dict[str, _Measured]]):
             motion = wave.motion(obj)
             around = read_surroundings(reader, obj, timeline, motion.position_world, motion.frame)
             world = motion.world[timeline.start_index]
-            hull = None if motion.gait else read_hull(reader, obj, world, axes_of(obj))
+            hull = None if has_route(obj) else read_hull(reader, obj, world, axes_of(obj))
             is_exact = bool(ground_settings(obj)) or FLIGHT.is_on(obj)
             found[obj.name_full] = _Measured(motion, around, hull, is_exact)
         return found

@@ -141,6 +141,7 @@ def _leader(obj: Object) -> Object | None:
     own = settings(obj)
     leaders: list[tuple[Any, Object | None]] = [
         (own.walk, own.walk.planet),
+        (own.drive, own.drive.planet),
         (own.orbit, own.orbit.center),
         (own.camera, own.camera.target),
     ]

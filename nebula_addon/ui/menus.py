@@ -20,6 +20,7 @@ class NEBULA_MT_add(Menu):
         layout.operator("nebula.add_real_planet", text="Real-Size Planet", icon="WORLD_DATA")
         layout.operator("nebula.add_mannequin", text="Mannequin", icon="OUTLINER_OB_ARMATURE")
         layout.operator("nebula.add_ship", text="Ship", icon="CONE")
+        layout.operator("nebula.add_rover", text="Rover", icon="AUTO")
         layout.operator("nebula.add_camera", text="Follow Camera", icon="CAMERA_DATA")
         layout.separator()
         _crowds(layout)
@@ -77,6 +78,7 @@ class NEBULA_MT_object(Menu):
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
         layout.operator("nebula.put_on_planet", icon="ACTION")
+        layout.operator("nebula.drive_on_planet", icon="AUTO")
         layout.operator("nebula.add_orbit")
         layout.operator_menu_enum("nebula.align_preset", "kind", text="Align to Gravity")
         layout.operator_menu_enum("nebula.gravity_preset", "body", text="Gravity Source")

@@ -40,7 +40,7 @@ def override_objects(scene: Scene, job: Job, names: Iterable[str]) -> list[str]:
     warnings = []
     for name in names:
         obj, changes = find_object(scene, name), job.set[name]
-        if all(path.startswith("walk.") for path in changes):
+        if all(path.startswith(("walk.", "drive.")) for path in changes):
             obj = actor_of(scene, obj)
         if numbered := [path for path in changes if path[:1].isdigit()]:
             meant = f"{name}.{numbered[0].partition('.')[0]}"

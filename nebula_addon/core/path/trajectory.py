@@ -53,6 +53,9 @@ class Traveller:
     turn_rate: Floats
     lean: float
     fps: float
+    group: str = "walk"  # of its settings, for errors to name
+    braking: float = 0.0  # the distance in which it stops at the end, if that is more than a step
+    keeps_start: bool = True  # else it starts where rounding has moved a closed route, with no kink
 
     def total(self, rate: Floats) -> Floats:
         summed = integral(rate, 1.0)
@@ -130,7 +133,9 @@ def lay_on_ground(
     if route.loop and route.kind == "AROUND":
         if (lap := lap_from(ground, start, heading, traveller.dimensions.scale)) is None:
             cause = "is on, but the way straight on never comes back"
-            raise setting_error(traveller.name, "walk.loop", cause, "follow a cyclic curve")
+            raise setting_error(
+                traveller.name, f"{traveller.group}.loop", cause, "follow a cyclic curve"
+            )
         route = replace(route, points=lap, closed=True)
     if route.points is None:
         turn = traveller.total(traveller.turn_rate) * (route.kind == "STEER")
@@ -153,8 +158,12 @@ def lay_on_ground(
 
 def _check_length(traveller: Traveller, distance: float) -> None:
     if distance > _LONGEST * traveller.dimensions.scale:
-        cause = f"is over {_LONGEST:,} leg lengths long"
-        raise setting_error(traveller.name, "walk.route", cause, "shorten it, or lower its speed")
+        most = f"{_LONGEST * traveller.dimensions.scale:,.0f}"
+        most = f"{_LONGEST:,} leg lengths" if traveller.group == "walk" else most
+        cause = f"is over {most} long"
+        raise setting_error(
+            traveller.name, f"{traveller.group}.route", cause, "shorten it, or lower its speed"
+        )
 
 
 def _set_down(traveller: Traveller, ground: Ground, position: Vectors) -> tuple[Vectors, Vectors]:
@@ -169,7 +178,9 @@ def _set_down(traveller: Traveller, ground: Ground, position: Vectors) -> tuple[
     start = next((s for p in places if (s := ground_under(ground, p)) is not None), None)
     if start is None:
         cause = "has no ground under the start of the route"
-        raise setting_error(traveller.name, "walk.planet", cause, "move the start over its surface")
+        raise setting_error(
+            traveller.name, f"{traveller.group}.planet", cause, "move the start over its surface"
+        )
     upright = rotations.between(own_up, ground.up_at(start), right_of(traveller.frame))
     return start, rotations.rotate(upright, forward_of(traveller.frame))
 
@@ -209,6 +220,8 @@ def _through_points(
     points = np.vstack([start, route.points]) if route.kind == "TARGET" else route.points
     _check_length(traveller, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
     polyline = even_polyline(ground, points, route.closed, start, heading, scale, route.key_marks)
+    if route.closed and not traveller.keeps_start:
+        start = _set_down(traveller, ground, polyline.points[0])[0]
     rough = follow(ground, start, polyline.points, scale)
     if len(rough.points) > 1:
         heading = unit(tangent_part(rough.points[1] - start, ground.up_at(start)))
@@ -224,7 +237,11 @@ def _through_points(
         for wait in runs(waits):
             stops[wait.start - 1 : wait.stop] = stops[wait.start - 1 : wait.stop].mean()
         return path, _on_time(traveller, route.key_steps, stops), None
-    return path, _stopping(distance, float(path.distance[-1]), 0.5 * scale), None
+    return (
+        path,
+        _stopping(distance, float(path.distance[-1]), max(0.5 * scale, traveller.braking)),
+        None,
+    )
 
 
 def _laps(

@@ -16,6 +16,7 @@ from .declare import HIDDEN, MotionSettings, choices, properties
 from .gravity import NebulaGravity
 from .motions.align import NebulaAlign
 from .motions.camera import NebulaCamera
+from .motions.drive import NebulaDrive
 from .motions.flight import NebulaFlight
 from .motions.jump import NebulaJump
 from .motions.orbit import NebulaOrbit
@@ -83,6 +84,7 @@ class NebulaObject(PropertyGroup):
     align: Annotated[NebulaAlign, _group(NebulaAlign)]
     orbit: Annotated[NebulaOrbit, _group(NebulaOrbit)]
     walk: Annotated[NebulaWalk, _group(NebulaWalk)]
+    drive: Annotated[NebulaDrive, _group(NebulaDrive)]
     flight: Annotated[NebulaFlight, _group(NebulaFlight)]
     jump: Annotated[NebulaJump, _group(NebulaJump)]
     camera: Annotated[NebulaCamera, _group(NebulaCamera)]
@@ -182,7 +184,15 @@ def is_performer(obj: Object) -> bool:
     return uses_nebula(obj) and (walk := settings(obj).walk).enabled and walk.route == "ANIMATED"
 
 
-def ground_settings(obj: Object) -> NebulaWalk | None:
+def is_vehicle(obj: Object) -> bool:
+    return uses_nebula(obj) and settings(obj).drive.enabled
+
+
+def has_route(obj: Object) -> bool:
+    return is_walker(obj) or is_vehicle(obj)
+
+
+def ground_settings(obj: Object) -> NebulaWalk | NebulaDrive | None:
     """The settings that keep an actor to the ground of one planet, if it has such."""
     return next((group for group in enabled_groups(obj).values() if group.keeps_to_ground), None)
 

@@ -28,7 +28,7 @@ from ..evaluate.scratch import scratch_scene
 from ..evaluate.terrain import Terrain, read_shape, sample_deformation
 from ..origin_records import site_planet
 from ..patches import center_of, holes_of, is_patch, planet_frame, rest_of_planet
-from ..properties import is_source, scene_settings, settings
+from ..properties import is_source, is_walker, scene_settings, settings
 from ..reader import SceneReader
 from ..worlds import ground_pieces, hull_pieces, planet_of, stays_on_planet, worlds_round
 from .field import read_field_shape
@@ -55,14 +55,14 @@ class Planets:
         if (key := (planet, *pieces)) not in self._found:
             found = read_moving_ground(self._reader, planet, pieces, self._sampler, self._start)
             if not found:
-                raise no_faces(walker, planet)
+                raise no_faces(walker, planet, "walk" if is_walker(walker) else "drive")
             self._found[key] = Planet(planet_frame(planet, self._sampler.world(planet)), found[0])
         return self._found[key]
 
 
-def no_faces(walker: Object, planet: Object) -> NebulaError:
-    cause = f'"{planet.name}" has no faces to walk on'
-    return setting_error(walker.name, "walk.planet", cause, "choose a mesh")
+def no_faces(walker: Object, planet: Object, kind: str = "walk") -> NebulaError:
+    cause = f'"{planet.name}" has no faces to {kind} on'
+    return setting_error(walker.name, f"{kind}.planet", cause, "choose a mesh")
 
 
 def read_ground(

@@ -42,12 +42,12 @@ def read_route(
         route = Route("KEYS", points, False, *timing)
     if own.loop and not (route.closed or own.route == "AROUND"):
         raise setting_error(
-            obj.name, _setting(obj, "loop"), "needs the Around route or a cyclic curve"
+            obj.name, route_setting(obj, "loop"), "needs the Around route or a cyclic curve"
         )
     return route
 
 
-def _setting(obj: Object, name: str) -> str:
+def route_setting(obj: Object, name: str) -> str:
     return ground_settings(obj).path_from_id(name).removeprefix("nebula.")
 
 
@@ -69,7 +69,10 @@ def _curve_points(reader: SceneReader, actor: Object, curve: Object) -> tuple[Ve
     if len(points) < 2 or not np.isfinite(points).all():
         cause = f'"{curve.name}" has no spline to follow'
         raise setting_error(
-            actor.name, _setting(actor, "curve"), cause, "choose a curve with two points or more"
+            actor.name,
+            route_setting(actor, "curve"),
+            cause,
+            "choose a curve with two points or more",
         )
     return points, curve.data.splines[0].use_cyclic_u
 
@@ -82,7 +85,7 @@ def _keyed_points(reader: SceneReader, obj: Object) -> tuple[Vectors, Floats, Fl
     if not len(key_frames):
         raise setting_error(
             obj.name,
-            _setting(obj, "route"),
+            route_setting(obj, "route"),
             "is Keys, but the object has no location keys",
             "key its location",
         )

@@ -38,12 +38,13 @@ class _Scenery(NamedTuple):
 def scenery_met(reader: SceneReader, walker: Object, motion: Motion) -> list[tuple[int, str]]:
     """The frame on which a walker first goes into each solid thing, with that thing's name."""
     planet, line = planet_of(walker), motion.timeline
-    if not (planet and motion.gait and motion.grounded is not None):
+    if not (planet and (motion.gait or motion.vehicle) and motion.grounded is not None):
         return []
     apart = ground_pieces(reader, walker)[1:]
     if not (objects := _scenery_of(reader, planet, tuple(apart))):
         return []
-    scenery, leg = _read(reader, planet, objects), motion.gait.rig.leg_length * motion.size
+    scenery = _read(reader, planet, objects)
+    leg = 2 * motion.vehicle.radius if motion.vehicle else motion.gait.rig.leg_length * motion.size
     world = Sampler(reader.scene, line.frames, reader.solved, [planet]).world(planet)
     to_planet, centres = invert(without_scale(world)), origin(scenery.worlds)
     up = unit(turned(to_planet, up_of(motion.frame)))

@@ -14,7 +14,7 @@ from ..animation.curves import Channel, Slot
 from ..bakes.authored import Authored
 from ..bakes.record import BAKE_TAG
 from ..patches import is_anchor
-from ..properties import is_driven, is_performer, is_source, is_walker, settings
+from ..properties import is_driven, is_performer, is_source, is_vehicle, is_walker, settings
 
 ClipCurves = dict[Object, dict[Channel, FCurve]]
 
@@ -28,7 +28,7 @@ class Character:
     def parts(self) -> list[Object]:
         """The objects that stand in for bones: all of a body with no armature, or IK targets."""
         holder = self.holder
-        if holder.type != "ARMATURE":
+        if holder.type != "ARMATURE" or is_vehicle(holder):
             return [obj for obj in self.members if obj.type not in {"CAMERA", "LIGHT"}]
         empties = [obj for obj in self.members if obj.type == "EMPTY" and obj.parent == holder]
         bones = holder.pose.bones if empties and holder.pose else ()
@@ -63,11 +63,13 @@ def find_holder(obj: Object, scene: Scene, planet: Object | None = None) -> Obje
 
 
 def actor_of(scene: Scene, obj: Object) -> Object:
-    """Any object of a walking character stands for it."""
+    """Any object of a walking character or of a vehicle stands for it."""
     if is_driven(obj):
         return obj
     holder = find_holder(obj, scene)
-    return holder if is_walker(holder) or is_performer(holder) else obj
+    if is_walker(holder) or is_performer(holder):
+        return holder
+    return next(filter(is_vehicle, links.ancestors(obj)), obj)
 
 
 def is_stray_skin(obj: Object) -> bool:

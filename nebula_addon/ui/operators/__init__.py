@@ -13,6 +13,7 @@ from . import (
     presets,
     setup,
     showing,
+    vehicles,
 )
 
 CLASSES = (
@@ -28,4 +29,5 @@ CLASSES = (
     *presets.CLASSES,
     *setup.CLASSES,
     *showing.CLASSES,
+    *vehicles.CLASSES,
 )

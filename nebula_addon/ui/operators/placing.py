@@ -13,7 +13,7 @@ from ...core.math.transforms import moved_cloud, turned
 from ...kinds.flight import FLIGHT
 from ...kinds.orbit import ORBIT
 from ...scene.bakes.record import is_baked
-from ...scene.properties import settings
+from ...scene.properties import ground_settings, settings
 from ...workflows.tools import routes, spots
 from ...workflows.tools.picked_ground import frame_of
 from ...workflows.tools.spots import place_site
@@ -23,7 +23,7 @@ from .pointing import Pointing, in_world
 
 
 class NEBULA_OT_draw_route(Pointing):
-    """Draw a route on a planet for this character to walk. It becomes an ordinary curve"""
+    """Draw a route on a planet for this character or vehicle. It becomes an ordinary curve"""
 
     bl_idname = "nebula.draw_route"
     bl_label = "Draw Route"
@@ -48,7 +48,7 @@ class NEBULA_OT_draw_route(Pointing):
         )
 
     def finish(self, context: Context) -> Iterable[str]:
-        walk = settings(self.subject).walk
+        walk = ground_settings(self.subject) or settings(self.subject).walk
         looped = walk.loop
         routes.draw_route(context.scene, self.subject, self.stroke[0].picked, self._points())
         if looped and not walk.loop:

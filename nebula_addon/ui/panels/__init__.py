@@ -1,11 +1,11 @@
 """The panels. Each is written once, and shown in the object properties and in the sidebar."""
 
 from ...scene.properties import MOTIONS
-from . import actor, baking, crowd, motion, overlay, quality, scene, start, walk
+from . import actor, baking, crowd, drive, motion, overlay, quality, scene, start, walk
 from .base import Page, Section, in_properties, in_sidebar
 from .motion import NEBULA_PT_sway, SwayPanel
 
-_WRITTEN: tuple[type[Section], ...] = (*walk.PANELS, *motion.PANELS)
+_WRITTEN: tuple[type[Section], ...] = (*walk.PANELS, *drive.PANELS, *motion.PANELS)
 
 
 def _plain_section(name: str) -> type[Section]:

@@ -3,7 +3,7 @@
 from bpy.types import Context, Object
 
 from ...scene import links
-from ...scene.properties import is_walker, settings
+from ...scene.properties import has_route, is_walker, settings
 from ...workflows.baking.status import Status
 from .base import CLOSED, Page
 from .form import Form
@@ -38,7 +38,7 @@ class ActorPanel(Page):
             _first_steps(form)
         if entry is None:
             if walker := walker_above(obj):
-                text = f"Select {walker.name} for Its Walk"
+                text = f"Select {walker.name} for Its {'Walk' if is_walker(walker) else 'Drive'}"
                 form.layout.operator("nebula.select_actor", text=text).actor = walker.name
         elif (error := entry.error) is None:
             form.message(_MEANINGS[entry.state], ICONS[entry.state])
@@ -56,8 +56,8 @@ def _first_steps(form: Form) -> None:
 
 
 def walker_above(obj: Object) -> Object | None:
-    """A click in the view picks a character's mesh, but its armature has the settings."""
-    return next(filter(is_walker, links.ancestors(obj)), None)
+    """A click in the view picks a mesh, but the armature or the parent above has the settings."""
+    return next(filter(has_route, links.ancestors(obj)), None)
 
 
 class OptionsPanel(Page):

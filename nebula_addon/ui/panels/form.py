@@ -19,6 +19,7 @@ _AUTO, _ENDLESS = "Auto", "∞"
 # By group and setting: values that stand for something else. The tooltip says for what.
 _SPECIAL: dict[str, dict[str, tuple[float, str]]] = {
     "NebulaWalk": {"speed": (0, _AUTO)},
+    "NebulaDrive": {"speed": (0, _AUTO)},
     "NebulaGravity": {"radius": (0, _AUTO), "range": (0, _ENDLESS)},
     "NebulaOrbit": {"repeat_count": (-1, _ENDLESS), "period": (0, _AUTO), "periapsis": (0, _AUTO)},
     "NebulaLeg": {"altitude": (0, _AUTO)},
@@ -31,6 +32,7 @@ _SPECIAL: dict[str, dict[str, tuple[float, str]]] = {
 _UNITS = {
     "NebulaAlign": {"speed": "/s"},
     "NebulaWalk": {"turn_rate": "/s"},
+    "NebulaDrive": {"turn_rate": "/s"},
     "NebulaCamera": {"orbit_speed": "/s"},
     "NebulaOrigin": {"latitude": "°", "longitude": "°"},
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 from bpy.types import Context, UILayout, UIList
 
-from ...scene.properties import scene_settings
+from ...scene.properties import is_vehicle, scene_settings
 from ...workflows.baking.status import Status
 from .base import Page
 from .form import Form
@@ -67,13 +67,14 @@ class QualityPanel(Page):
 def _figures(form: Form, actor: Any) -> None:
     column = form.layout.box().column(align=True)
     entry = form.statuses.entries.get(actor.name)
+    obj: Any = form.context.scene.objects.get(actor.name)
     is_old = entry and entry.state == Status.OUTDATED
     column.label(text=f"{actor.name} (out of date)" if is_old else actor.name, translate=False)
     for name, (label, shown) in _FIGURES.items():
         if (measure := actor.measures.get(name)) is None:
             continue
         split = column.split(factor=0.42, align=True)
-        split.label(text=label)
+        split.label(text=label.replace("Foot", "Wheel") if obj and is_vehicle(obj) else label)
         row = split.split(factor=0.45, align=True)
         row.label(text=shown(measure.value))
         jump = row.operator("nebula.show_worst_frame", text=str(measure.frame), icon="TIME")

@@ -13,10 +13,12 @@ class StartPanel(Page):
         row = column.row(align=True)
         row.operator("nebula.add_mannequin", text="Mannequin", icon="OUTLINER_OB_ARMATURE")
         row.operator("nebula.add_ship", text="Ship", icon="CONE")
+        row.operator("nebula.add_rover", text="Rover", icon="AUTO")
         column.operator("nebula.add_planet", icon="WORLD")
         column = form.layout.column(align=True)
         column.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
         column.operator("nebula.put_on_planet", icon="ACTION")
+        column.operator("nebula.drive_on_planet", icon="AUTO")
         column.operator("nebula.add_camera", icon="CAMERA_DATA")
         column.menu("NEBULA_MT_more")
         # Last, so that the buttons stay under the mouse as the text changes.

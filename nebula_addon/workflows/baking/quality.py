@@ -14,12 +14,13 @@ from ...core.motions.align.correction import against
 from ...core.quality import Measure, Quality
 from ...core.world.gravity import field_along
 from ...scene.evaluate.sampling import Sampler
-from ...scene.properties import scene_settings, settings
+from ...scene.properties import scene_settings
 from ...scene.read.bodies import Planets
 from ...scene.read.sources import read_sources_past_zero, source_settings
 from ...scene.reader import SceneReader
-from ...scene.worlds import pulling_sources
+from ...scene.worlds import planet_of, pulling_sources
 from .footing import measure_footing
+from .traction import measure_traction
 
 
 def measure(
@@ -46,7 +47,11 @@ def measure(
         for m, turn, lag in zip(motions, turns, lags, strict=True)
     ]
     walkers = {a: index for index, a in enumerate(actors) if _has_feet(motions[index])}
-    planets, warnings = _planets(reader, list(walkers), frames), []
+    vehicles = {a: index for index, a in enumerate(actors) if motions[index].vehicle}
+    planets, warnings = _planets(reader, [*walkers, *vehicles], frames), []
+    for vehicle, index in vehicles.items():
+        traction = measure_traction(reader, vehicle, planets.under(vehicle), frames)
+        found[index] = replace(found[index], slide=traction[0], sink=traction[1])
     for walker, index in walkers.items():
         slide, sink, own = measure_footing(reader, walker, planets.under(walker), frames)
         found[index] = replace(found[index], slide=slide, sink=sink)
@@ -91,7 +96,7 @@ def _has_feet(motion: Motion) -> bool:
 
 
 def _planets(reader: SceneReader, walkers: list[Object], frames: Floats) -> Planets:
-    """These walkers' planets at time zero, and then on these frames."""
-    planets = {planet for walker in walkers if (planet := settings(walker).walk.planet)}
+    """These travellers' planets at time zero, and then on these frames."""
+    planets = {planet for walker in walkers if (planet := planet_of(walker))}
     frames = np.append(reader.start_frame, frames)
     return Planets(reader, Sampler(reader.scene, frames, reader.solved, planets), 0)

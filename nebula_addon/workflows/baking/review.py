@@ -171,7 +171,7 @@ def _differs(obj: Object, motion: Motion, path: str, played: Floats, wanted: Flo
         turn = rotations.multiply(
             from_channels(played, mode), rotations.inverse(from_channels(wanted, mode))
         )
-        most = _SAME_STEP_TURN if motion.gait else _SAME_TURN
+        most = _SAME_STEP_TURN if motion.gait or motion.vehicle else _SAME_TURN
         return length(rotations.to_vector(turn)) > most + rounding
     most = _SAME_PLACE
     if motion.gait and name == "location":

@@ -23,7 +23,7 @@ from ...scene.evaluate.meshes import mesh_of
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.patches import HOLE, PATCH, globe_of, holes_of, is_patch, patches_of
-from ...scene.properties import is_driven, is_source, settings
+from ...scene.properties import ground_settings, is_driven, is_source, settings
 from ...scene.read.globe import read_globe
 from ...scene.versions import start_frame
 from ...write.patch import cut_hole, fill_hole, match_shading, patch_mesh
@@ -145,12 +145,12 @@ def _set_on(ground: Object | None, walkers: list[Object]) -> None:
     if walkers:
         with not_as_edits():
             for walker in walkers:
-                settings(walker).walk.planet = ground
+                (ground_settings(walker) or settings(walker).walk).planet = ground
 
 
 def _walkers_on(scene: Scene, ground: Object) -> list[Object]:
     actors = [obj for obj in scene.objects if is_driven(obj) and obj.is_editable]
-    return [obj for obj in actors if settings(obj).walk.planet == ground]
+    return [obj for obj in actors if (ground_settings(obj) or settings(obj).walk).planet == ground]
 
 
 def _walkers_near(scene: Scene, globe: Object, distance: float) -> list[Object]:

@@ -59,6 +59,8 @@ def _bounds(reader: SceneReader, target: Object) -> tuple[Vectors, Vectors]:
         half = (high - low) / 2
         low, high = -half, half
         low[2], high[2] = 0, motion.height
+    elif motion and motion.vehicle:
+        low, high = motion.vehicle.bounds + motion.vehicle.radius * UP
     return (low, high) if (high > low).any() else (low, low + 1.8 * UP)
 
 

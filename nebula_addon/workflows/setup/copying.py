@@ -8,9 +8,18 @@ from bpy.types import Object, Scene
 from ...core.errors import ITSELF, NebulaError, setting_error
 from ...kinds.camera import CAMERA
 from ...scene import checks, links
-from ...scene.properties import MOTIONS, enabled_groups, is_source, is_walker, lands, settings
+from ...scene.properties import (
+    MOTIONS,
+    enabled_groups,
+    is_source,
+    is_vehicle,
+    is_walker,
+    lands,
+    settings,
+)
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, find_holder
+from .drive import drive_on_planet, tops_of
 from .walk import walk_on_planet
 
 # These describe one rig and its clips, so they go only to a character that can play those clips.
@@ -26,6 +35,8 @@ def copy_settings(scene: Scene, model: Object, chosen: Iterable[Object]) -> tupl
     """Copy settings, and return how many objects were changed and why the others were not."""
     groups, own = groups_to_copy(model), settings(model)
     targets = dict.fromkeys(find_holder(obj, scene) if is_walker(model) else obj for obj in chosen)
+    if is_vehicle(model):
+        targets = dict.fromkeys(tops_of(scene, targets))
     # Its planet or its target is often selected along with it.
     apart = {model, *(obj for name in groups for obj in _objects_in(getattr(own, name)))}
     changed, skipped = 0, []
@@ -61,8 +72,12 @@ def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> Non
             clip, kept = None, _OF_THE_RIG
         if given.walk.planet and not is_walker(obj):
             walk_on_planet(scene, obj, given.walk.planet, clip)
+    if is_vehicle(model):
+        kept = {"wheels"}
+        if given.drive.planet and not is_vehicle(obj):
+            own = settings(obj := drive_on_planet(scene, [obj], given.drive.planet))
     for name in groups:
-        _copy_group(getattr(given, name), getattr(own, name), kept if name == "walk" else set())
+        _copy_group(getattr(given, name), getattr(own, name), kept)
     if groups != ["gravity"]:
         for name in enabled_groups(obj).keys() - groups:
             getattr(own, name).enabled = False

@@ -14,7 +14,7 @@ from ...core.motion import Motion
 from ...core.world.pointing import slide
 from ...kinds.jump import JUMP
 from ...scene.bakes.authored import Authored
-from ...scene.properties import settings
+from ...scene.properties import ground_settings, settings
 from ...scene.reader import SceneReader
 from .picked_ground import PickedGround, channels_for, mount_at
 
@@ -97,10 +97,12 @@ def pick_up(
 
 def own_route(reader: SceneReader, walker: Object) -> Object | None:
     """The curve that it follows, if that can be moved without harm to anything else."""
-    walk = settings(walker).walk
+    walk = ground_settings(walker) or settings(walker).walk
     if walk.route != "CURVE" or not (curve := walk.curve):
         return None
-    followers = [obj for obj in reader.actors if settings(obj).walk.curve == curve]
+    followers = [
+        o for o in reader.actors if (ground_settings(o) or settings(o).walk).curve == curve
+    ]
     is_free = curve.is_editable and not curve.constraints and not curve.children
     is_still = not any(map(Authored(curve).is_animated, placement_of(curve)))
     return curve if followers == [walker] and is_free and is_still else None

@@ -1,4 +1,4 @@
-"""Take what Blender's Move or Rotate does to a live walker as meant for it where it is seen.
+"""Take Blender's Move or Rotate of a live walker or vehicle as meant for it where it is seen.
 
 They change its location and rotation, which say where the walk begins. A quarter of the way round
 a planet, that would move the walker at right angles to the mouse. So each change that they make is
@@ -27,7 +27,7 @@ from ...engine import events
 from ...engine.cache import cache_of
 from ...engine.events import listening
 from ...scene import links
-from ...scene.properties import is_driven, is_walker, settings
+from ...scene.properties import ground_settings, has_route, is_driven, is_vehicle
 from ...scene.reader import SceneReader
 from ...scene.selection import selected_in
 from ...write import proxies
@@ -114,7 +114,7 @@ def begin_drags(reader: SceneReader, before: dict[Object, Placement]) -> list[Dr
     """Start drags for objects that a transform has begun to move, given where each was."""
     drags, frame = [], reader.scene.frame_current_final
     for walker, handles in _handles(reader, before).items():
-        walk, motion = settings(walker).walk, cache_of(reader.scene).latest(walker)
+        walk, motion = ground_settings(walker), cache_of(reader.scene).latest(walker)
         scenery = [walk.planet, walk.curve if walk.route == "CURVE" else None]
         comes_along = any(obj in before for obj in links.upstream({o: False for o in scenery if o}))
         if (
@@ -129,7 +129,7 @@ def begin_drags(reader: SceneReader, before: dict[Object, Placement]) -> list[Dr
 
 def _begin(reader: SceneReader, walker: Object, motion: Motion, handles: list[Load]) -> Drag:
     handle, frame = handles[0], reader.scene.frame_current_final
-    picked = pick_ground(reader, settings(walker).walk.planet, walker)
+    picked = pick_ground(reader, ground_settings(walker).planet, walker)
     pinned = handles if walker in links.ancestors(handle.obj) else []
     load = Load.of(reader, walker) if pinned else handle
     if has_grip(handle.obj):
@@ -146,7 +146,7 @@ def _begin(reader: SceneReader, walker: Object, motion: Motion, handles: list[Lo
 
 def _handles(reader: SceneReader, moving: Collection[Object]) -> dict[Object, list[Object]]:
     """What each live walker is moved by: itself, a parent that holds no other, or its body."""
-    walkers = [o for o in reader.actors if is_walker(o) and proxies.is_previewed(o)]
+    walkers = [o for o in reader.actors if has_route(o) and proxies.is_previewed(o)]
     above = {w: [obj for obj in (w, *links.ancestors(w)) if obj in moving] for w in walkers}
     holds = Counter(obj for line in above.values() for obj in line)
     found = {w: line[:1] for w, line in above.items() if line and holds[line[0]] == 1}
@@ -154,7 +154,8 @@ def _handles(reader: SceneReader, moving: Collection[Object]) -> dict[Object, li
         # A click on a character selects its skin or a limb. A hat can still be moved on its head.
         walker = next((each for each in links.ancestors(obj) if each in above), None)
         is_limb = proxies.is_previewed(obj) and not is_driven(obj)
-        if walker and not above[walker] and (is_limb or obj.find_armature() == walker):
+        is_body = walker and (is_vehicle(walker) and not is_driven(obj) and obj.type == "MESH")
+        if walker and not above[walker] and (is_limb or is_body or obj.find_armature() == walker):
             found.setdefault(walker, []).append(obj)
     return found
 

@@ -1,4 +1,4 @@
-"""Make a drawn stroke into a curve for a walker to follow."""
+"""Make a drawn stroke into a curve for a walker or a vehicle to follow."""
 
 import zlib
 from typing import Any
@@ -12,11 +12,15 @@ from ...core.errors import object_error
 from ...core.math.arrays import Matrices, Vectors, length
 from ...core.math.transforms import invert, moved_cloud, without_scale
 from ...core.path.stroke import BezierPath, spline_through
+from ...engine import events
 from ...engine.cache import cache_of
 from ...scene import checks
-from ...scene.properties import settings
+from ...scene.properties import ground_settings, is_vehicle, settings
+from ...scene.reader import SceneReader
+from ...scene.rigs.characters import clips_of
 from ...scene.snapshots import floats
 from ...scene.worlds import planet_of
+from ..setup.drive import drive_on_planet, is_whole_vehicle
 from ..setup.walk import walk_on_planet
 from .carrying import own_route
 from .picked_ground import PickedGround, frame_of
@@ -28,14 +32,17 @@ _PARTS = ("co", "handle_left", "handle_right")
 def draw_route(
     scene: Scene, walker: Object, picked: PickedGround, stroke_planet: Vectors
 ) -> Object:
-    """Make a stroke a character's route, and return the curve. It is set walking if need be."""
+    """Make a stroke a route, and return the curve. It is set walking or driving if need be."""
     checks.check_editable(walker)
     if len(stroke_planet) < 2 or not length(np.ptp(stroke_planet, axis=0)) > 0:
         raise object_error(walker.name, "the route has no length", "drag over the ground")
-    spline, walk = spline_through(picked.ground, stroke_planet), settings(walker).walk
-    if planet_of(walker) != picked.planet:
+    if is_vehicle(walker):
+        settings(walker).drive.planet = picked.planet
+    elif not planet_of(walker) and _is_on_wheels(SceneReader(scene), walker):
+        walker = drive_on_planet(scene, [walker], picked.planet)
+    elif planet_of(walker) != picked.planet:
         walker = walk_on_planet(scene, walker, picked.planet, None)
-        walk = settings(walker).walk
+    spline, walk = spline_through(picked.ground, stroke_planet), ground_settings(walker)
     curve = own_route(cache_of(scene).look_at(scene), walker)
     # The last one is drawn over, unless the user has put work into it.
     if curve is None or curve.data.users > 1 or curve.get(_AS_DRAWN) != _checksum(curve):
@@ -47,6 +54,12 @@ def draw_route(
     curve[_AS_DRAWN] = _checksum(curve)
     walk.curve, walk.route, walk.loop = curve, "CURVE", walk.loop and spline.is_closed
     return curve
+
+
+def _is_on_wheels(reader: SceneReader, obj: Object) -> bool:
+    with events.paused():
+        has_clips = clips_of(reader.character(obj), bpy.data.actions)
+        return not has_clips and is_whole_vehicle(reader, obj)
 
 
 def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:

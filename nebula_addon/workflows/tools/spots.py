@@ -31,8 +31,9 @@ from ...kinds.orbit import ORBIT
 from ...scene import checks
 from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked
-from ...scene.properties import axes_of, is_driven, is_source, is_walker, settings
+from ...scene.properties import axes_of, ground_settings, has_route, is_driven, is_source, settings
 from ...scene.read.bodies import read_hull
+from ...scene.read.route import route_setting
 from ...scene.reader import SceneReader
 from ...scene.worlds import planet_of, pulling_sources
 from .carrying import Load, has_left_its_planet, own_route, pick_up, put
@@ -40,7 +41,7 @@ from .picked_ground import PickedGround, channels_for, mount_at, pick_ground
 from .routes import add_beside, fix_to_planet
 
 _MOST_TRIES = 8
-# In leg lengths.
+# In leg lengths, or wheelbases.
 _NEAR_ENOUGH = 0.005
 _TOO_FAR = 0.5
 _SQUARELY = 0.999  # the cosine within which an axis is taken to point up
@@ -66,7 +67,7 @@ def grounds_for(scene: Scene, obj: Object) -> list[PickedGround]:
 
 
 def why_not_placed(scene: Scene, obj: Object) -> Problem | None:
-    own, problem = settings(obj), partial(Problem, obj.name)
+    own, problem = ground_settings(obj), partial(Problem, obj.name)
     if is_baked(obj):
         return problem("its bake decides where it is", "clear the bake first")
     if ORBIT.is_on(obj) or FLIGHT.is_on(obj):
@@ -75,7 +76,7 @@ def why_not_placed(scene: Scene, obj: Object) -> Problem | None:
         return problem("it follows its target", "place that instead")
     if Authored(obj).is_animated("location"):
         return problem("its location keys decide where it is", "move it and set a key instead")
-    if is_walker(obj) and own.walk.route == "CURVE" and not own_route(SceneReader(scene), obj):
+    if own and own.route == "CURVE" and not own_route(SceneReader(scene), obj):
         cause = "its route is shared, animated or missing"
         return problem(cause, "move that curve, or draw a route")
     return None
@@ -87,20 +88,18 @@ def place(scene: Scene, obj: Object, spot: Spot) -> None:
     if problem := why_not_placed(scene, obj):
         raise NebulaError(problem)
     with events.paused():
-        if is_walker(obj):
+        if has_route(obj):
             _place_walker(scene, obj, spot)
         else:
             _stand(cache_of(scene).look_at(scene), obj, spot)
 
 
 def _place_walker(scene: Scene, walker: Object, spot: Spot) -> None:
-    reader, walk, picked = cache_of(scene).look_at(scene), settings(walker).walk, spot.picked
+    reader, walk, picked = cache_of(scene).look_at(scene), ground_settings(walker), spot.picked
     planet, route = walk.planet, own_route(reader, walker)
     if route and planet != picked.planet:
-        cause = "lies on another planet"
-        raise setting_error(
-            walker.name, "walk.curve", cause, f'draw a route on "{picked.planet.name}" instead'
-        )
+        text = "lies on another planet", f'draw a route on "{picked.planet.name}" instead'
+        raise setting_error(walker.name, route_setting(walker, "curve"), *text)
     loads = [Load.of(reader, obj) for obj in (walker, route) if obj]
     try:
         if planet != picked.planet or not isinstance(cache_of(scene).latest(walker), Motion):
@@ -118,7 +117,7 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
     """Move a walker's start until it arrives: over other hills it covers another distance."""
     (picked, goal, facing), frame = spot, scene.frame_current_final
     # A walk to a target ends there whatever is done, so it is the start that is placed.
-    if settings(walker).walk.route == "TARGET" or has_left_its_planet(walker, frame):
+    if ground_settings(walker).route == "TARGET" or has_left_its_planet(walker, frame):
         frame = cache_of(scene).look_at(scene).start_frame
         picked = replace(picked, now_world=picked.start_world)
     for tries in range(_MOST_TRIES + 1):
@@ -126,7 +125,8 @@ def _carry_to(scene: Scene, walker: Object, spot: Spot) -> None:
         motion = motions_behind(reader, [walker], frame, frame)[walker.name_full]
         carry = pick_up(reader, walker, picked, motion, frame, Load.of(reader, walker))
         row, ground = int(frame - motion.timeline.first), picked.ground
-        leg = motion.gait.rig.leg_length * np.cbrt(abs(np.linalg.det(motion.world[row])))
+        size = np.cbrt(abs(np.linalg.det(motion.world[row])))
+        leg = motion.vehicle.scale if motion.vehicle else motion.gait.rig.leg_length * size
         miss = length(ground.level_with(goal, carry.spot_planet) - carry.spot_planet) / leg
         if tries and miss < (_NEAR_ENOUGH if tries < _MOST_TRIES else _TOO_FAR):
             return

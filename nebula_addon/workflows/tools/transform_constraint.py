@@ -11,7 +11,7 @@ from bpy.types import Object, ViewLayer
 
 from ...scene import links
 from ...scene.links import PREVIEW_CONSTRAINT
-from ...scene.properties import is_walker, lands
+from ...scene.properties import has_route, lands
 from ...scene.selection import selected_in
 from ...write import proxies
 
@@ -47,4 +47,4 @@ def _is_in_place(obj: Object) -> bool:
 
 
 def _can_be_gripped(obj: Object) -> bool:
-    return proxies.is_previewed(obj) and is_walker(obj) and not lands(obj)
+    return proxies.is_previewed(obj) and has_route(obj) and not lands(obj)

@@ -26,7 +26,7 @@ from ...scene.animation import paths
 from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import is_baked, record_of
 from ...scene.evaluate.scratch import is_scratch
-from ...scene.properties import is_walker, settings
+from ...scene.properties import has_route, settings
 from ...scene.snapshots import floats
 from ...write import proxies
 
@@ -198,8 +198,8 @@ def _note_values(obj: Object) -> None:
 
 
 def _turn_axes(obj: Object, turn: Matrix) -> None:
-    """A walker's axes were found from its body, which now lies another way in its own space."""
-    if not is_walker(obj):
+    """A walker's or a vehicle's axes were found from its body, which now lies another way."""
+    if not has_route(obj):
         return
     own, rotation = settings(obj), np.array(turn.to_3x3().normalized())
     for name in filter(own.is_property_set, ("up_axis", "forward_axis")):

@@ -2,6 +2,7 @@ import bpy
 import pytest
 
 from nebula_addon import api
+from nebula_addon.assets.rover import add_rover
 from nebula_addon.scene import properties
 from nebula_addon.ui import operators, panels
 from support.cast import add_character, on_rough_planet
@@ -46,6 +47,7 @@ def draw_everything(scene):
     scene.nebula.live = False
     ship, moon = add_aligned(), add_orbiter(repeat_count=1)
     camera = add_object("Camera", data=bpy.data.cameras.new("Camera"))
+    rover = api.drive_on_planet(add_rover(scene), planet)
     api.bake(objects=[ship])
     draw(walker.children[0], sheet=sheet)
     walker.nebula.walk.feet.add()
@@ -57,6 +59,7 @@ def draw_everything(scene):
     for obj, group in (
         (planet, planet.nebula.gravity),
         (walker, walker.nebula.walk),
+        (rover, rover.nebula.drive),
         (moon, moon.nebula.orbit),
         (ship, ship.nebula.align),
         (ship, ship.nebula.flight.legs.add()),

@@ -1,0 +1,1 @@
+"""A vehicle as it is built: its wheels, and how they are found from its shape."""

@@ -14,6 +14,7 @@ _TOUCHING = 0.02
 _BEARING = 0.01
 _SLOWEST_PACE = 0.05  # a second; a standing walker's slide is held against this
 
+MOST_SLIDE, MOST_SINK, MOST_HOVER = 2.0, 1.0, 1.0  # percent
 CARRIED = 100.0  # the slide of feet that never rest on the ground
 _LAGGING = np.radians(1)
 
@@ -39,6 +40,9 @@ class SoleSamples(NamedTuple):
 
     points: Vectors  # (frames, points, 3)
     clearance: Floats  # (frames, points)
+    normal: Vectors | None = (
+        None  # of the ground under it, on each frame; if not given, it is level
+    )
 
 
 def fastest_turns(frame: Quaternions, first: int, fps: float) -> list[Measure]:
@@ -84,7 +88,8 @@ def slide_and_hover(
         gap = np.maximum(sole.clearance[1:], sole.clearance[:-1])
         gaps[foot] = lowest = gap.min(axis=1)
         bears = gap <= lowest[:, None] + _BEARING
-        step = tangent_part(np.diff(sole.points, axis=0), up[1:, None])
+        normal = up if sole.normal is None else sole.normal
+        step = tangent_part(np.diff(sole.points, axis=0), normal[1:, None])
         # A foot that rolls has one point at rest, and one that swings low outruns the body.
         onward = np.where(bears, dot(step, way), np.inf).min(axis=1)
         slips[foot] = np.where(bears, length(step), np.inf).min(axis=1)

@@ -1,47 +1,46 @@
 """From a character and its clips to its rig and its gait. Only motion is used, never a name."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import setting_error
 from ..math.arrays import Flags, Floats, Vectors, length, unit
-from ..math.local_frame import AXES, FORWARD, UP, Axes, nearest_axis
+from ..math.local_frame import FORWARD, UP, Axes
 from ..math.transforms import invert, moved, turned
 from .clips.clip import Clip, Gait
 from .clips.cycles import (
     ClipBuilder,
     SampledLoop,
     close_loop,
-    contacts_of,
     flat_sole,
-    ground_speed,
     loop_properties,
+    other_cycles,
     without_holds,
 )
+from .readings import Hints, Reader, Reading
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
 from .rig.figure import Figure, sample_figure
 from .rig.limbs import (
     Limb,
     NoWalkError,
-    Twins,
-    find_footing,
-    find_limbs,
-    find_twins,
     low_nodes,
     missed_feet,
-    only_legs_come_low,
 )
-from .rig.skeleton import HOLDER, RigEvaluator, Skeleton, SourceClip, ancestry, by_property, subtree
+from .rig.skeleton import HOLDER, ClipProperty, RigEvaluator, SourceClip, ancestry, by_property
+from .rig.treading import find_footing
+from .trial import fault
 
 # A character with no stride to measure goes this many of its heights a second.
 _USUAL_PACE = 0.7
-_UNEVEN = 0.03  # treading that is this uneven may be no treading at all
-_ALOFT = 0.04  # of its height
+_OTHER_CYCLE = 0.2  # a doubt: see `readings`
+_UNUSABLE = 100.0  # the fault of legs that cannot be posed
+_MOST_TRIALS = 6
 _DEEP_BEND = np.radians(115)
 # A knee may turn this many times as fast as in the clip, or as this many radians a stride.
 _KNEE_HASTE, _SLOWEST_KNEE = 1.65, 2.0
@@ -64,37 +63,89 @@ class AnalysisInput:
     feet: Sequence[int] = ()
     cycle: tuple[float, float] | None = None
 
+    @property
+    def hints(self) -> Hints:
+        return Hints(
+            self.walk, self.ups, self.forward, self.trust_up, self.trust_forward, self.feet
+        )
 
-class _Reading(NamedTuple):
-    """One way to stand the walk clip up, with the legs that it then has."""
+    @property
+    def clips(self) -> list[SourceClip]:
+        return [clip for clip in (self.walk, self.run, self.idle) if clip]
 
-    sampled: SampledLoop
-    limbs: list[Limb]
-    problem: str = ""
+    @property
+    def properties(self) -> tuple[ClipProperty, ...]:
+        return tuple(dict.fromkeys(each for clip in self.clips for each in clip.properties))
 
 
 def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
-    clips = [clip for clip in (given.walk, given.run, given.idle) if clip]
-    played = tuple(dict.fromkeys(each for clip in clips for each in clip.properties))
-
-    def sampled(
-        clip: SourceClip | None, cycle: tuple[float, float] | None = None, steady: bool = True
-    ) -> SampledLoop:
-        channels, frames = close_loop(evaluator, clip, cycle, steady)
-        times = np.linspace(*frames, len(channels.location))
-        values = loop_properties(evaluator, clip, played, times) if played else None
-        own = None if values is None else by_property(played, values)
-        figure = sample_figure(evaluator, channels, given.shape, own)
-        return SampledLoop(channels, frames, figure, np.eye(4), values)
-
-    skeleton = evaluator.skeleton
-    loop, limbs, problem = _best_reading(skeleton, sampled(given.walk, given.cycle), given)
-    if not limbs and given.walk and without_holds(evaluator, given.walk):
+    reading, walking = _best_reading(evaluator, given)
+    if not reading.limbs and given.walk and without_holds(evaluator, given.walk):
         # What is no walk plays as it was made.
-        as_made = sampled(given.walk, given.cycle, steady=False)
-        loop, limbs, problem = _best_reading(skeleton, as_made, given)
+        as_made = _sampled(evaluator, given, given.walk, given.cycle, steady=False)
+        reading = Reader(evaluator.skeleton, as_made, given.hints).readings()[0]
+    return walking or _gait(evaluator, given, reading)
+
+
+def _best_reading(evaluator: RigEvaluator, given: AnalysisInput) -> tuple[Reading, Gait | None]:
+    """Try rival readings on a short walk, the likeliest first, while any could still be better.
+
+    Also returns the best one's gait, if that had to be made.
+    """
+    first = _sampled(evaluator, given, given.walk, given.cycle)
+    reader = Reader(evaluator.skeleton, first, given.hints)
+    likeliest = (readings := reader.readings())[0]
+    if likeliest.is_plain and all(other.doubt > likeliest.doubt + 1 for other in readings[1:]):
+        return likeliest, None
+    others = (
+        [] if given.cycle or not given.walk else other_cycles(evaluator, given.walk, first.frames)
+    )
+    waiting, best = [(reading, reader) for reading in readings if reading.limbs], None
+    for cycle in others:
+        reader = Reader(
+            evaluator.skeleton, _sampled(evaluator, given, given.walk, cycle), given.hints
+        )
+        rival = reader.readings()[0]
+        waiting += [(rival._replace(doubt=rival.doubt + _OTHER_CYCLE), reader)] * bool(rival.limbs)
+    for _ in range(_MOST_TRIALS):
+        waiting.sort(key=lambda pair: -pair[0].doubt)
+        if not waiting or (best and waiting[-1][0].doubt >= best[1].rig.doubt):
+            break
+        reading, source = waiting.pop()
+        gait = _gait(evaluator, given, reading)
+        own = (
+            _UNUSABLE
+            if gait.problem
+            else fault(evaluator, gait.rig, gait.walk, reading.sampled, given.fps)
+        )
+        # All walks that are well within the limits are as good as each other.
+        excess = math.log(max(own, 1))
+        if not best or reading.doubt + excess < best[1].rig.doubt:
+            best = reading, replace(gait, rig=replace(gait.rig, doubt=reading.doubt + excess))
+            waiting += [(rival, source) for rival in source.other_ankles(reading)] if excess else []
+    return best or (likeliest, None)
+
+
+def _sampled(
+    evaluator: RigEvaluator,
+    given: AnalysisInput,
+    clip: SourceClip | None,
+    cycle: tuple[float, float] | None = None,
+    steady: bool = True,
+) -> SampledLoop:
+    (channels, frames), played = close_loop(evaluator, clip, cycle, steady), given.properties
+    times = np.linspace(*frames, len(channels.location))
+    values = loop_properties(evaluator, clip, played, times) if played else None
+    own = None if values is None else by_property(played, values)
+    figure = sample_figure(evaluator, channels, given.shape, own)
+    return SampledLoop(channels, frames, figure, np.eye(4), values)
+
+
+def _gait(evaluator: RigEvaluator, given: AnalysisInput, reading: Reading) -> Gait:
+    skeleton, sampled = evaluator.skeleton, partial(_sampled, evaluator, given)
+    loop, limbs, problem, doubt, *_ = reading
     figure, height = loop.figure, loop.figure.height or 1.0
-    animated = np.any([given.also_animated, *(clip.animates for clip in clips)], axis=0)
+    animated = np.any([given.also_animated, *(clip.animates for clip in given.clips)], axis=0)
     try:
         bent = [loop.channels_at(int(np.argmin(_spans(figure, limb)[0]))) for limb in limbs]
         controls = [find_controls(evaluator, bent[i], leg, animated) for i, leg in enumerate(limbs)]
@@ -124,7 +175,7 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
     if limbs and given.run:
         try:
             run = sampled(given.run).moved_by(loop.placing)
-            run = run.turned_to(UP, find_footing(run.figure)[1])
+            run = run.turned_to(UP, find_footing(run.figure).forward)
             cycles.append(builder.moving(run.facing_its_travel(limbs).on_floor(limbs)))
         except NoWalkError as error:
             cause = f'"{given.run.name}" is no run: {error}'
@@ -146,100 +197,10 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
         response_frames=walk.stride_frames,
         low_nodes=tuple(low_nodes(figure)),
         missed_feet=tuple(missed_feet(skeleton, figure, limbs)),
-        properties=played,
+        properties=given.properties,
+        doubt=doubt,
     )
     return Gait(rig, tuple(cycles), idle, problem)
-
-
-def _best_reading(skeleton: Skeleton, raw: SampledLoop, given: AnalysisInput) -> _Reading:
-    """Stand the figure each way that may be up, and keep the one that treads most evenly."""
-    holder = raw.figure.poses[0, HOLDER]
-
-    def stood(hint: Vectors) -> _Reading:
-        up, forward = unit(turned(holder, hint)), unit(turned(holder, given.forward))
-        if given.walk and given.walk.animates[HOLDER]:
-            # The holder sways with the hips, so its own axes are only near the clip's.
-            up = AXES[nearest_axis(up)]
-        return _reading(skeleton, raw.turned_to(up, forward), given)
-
-    readings = list(map(stood, given.ups))
-    if not (walking := [reading for reading in readings if reading.limbs]):
-        return readings[0]
-    best = min(walking, key=lambda b: _unevenness(b) * (1.0 if b is walking[0] else 1.5))
-    if given.trust_up or _unevenness(best) < _UNEVEN:
-        return best
-    # A capture that was imported lying down seems to paddle along on its hands.
-    rivals = [reading for reading in map(stood, AXES.values()) if reading.limbs]
-    return min([best, *rivals], key=lambda b: _unevenness(b) * (1.0 if b is best else 4.0))
-
-
-def _reading(skeleton: Skeleton, sampled: SampledLoop, given: AnalysisInput) -> _Reading:
-    if given.walk is None:
-        return _Reading(sampled.on_floor([]), [], "it has no walk clip")
-    if not sampled.figure.height:
-        return _Reading(sampled.on_floor([]), [], "it has no body")
-    feet = list(given.feet)
-    carriers = subtree(skeleton.parents, feet)
-    chosen = [int(node) for node in np.unique(sampled.figure.owners) if carriers[node]]
-    plain = _tried(skeleton, sampled, given, chosen, None)
-    if feet or only_legs_come_low(skeleton, plain.sampled.figure, plain.limbs):
-        return plain
-    # The lowest thing may be a tail or a sword, and the longest step may hide a short one.
-    paired = _tried(skeleton, sampled, given, chosen, find_twins(skeleton, sampled.figure))
-    return paired if len(paired.limbs) > len(plain.limbs) else plain
-
-
-def _tried(
-    skeleton: Skeleton,
-    sampled: SampledLoop,
-    given: AnalysisInput,
-    chosen: list[int],
-    twins: Twins | None,
-) -> _Reading:
-    """The reading that takes the feet from the chosen nodes, from the twins, or else from any."""
-    try:
-        treading, forward = find_footing(sampled.figure, chosen, twins)
-        faced = sampled if given.trust_forward else sampled.turned_to(UP, forward)
-        limbs = find_limbs(skeleton, faced.figure, treading, list(given.feet), twins)
-        faced = faced if given.trust_forward else faced.facing_its_travel(limbs)
-        _check_walks(faced.figure, limbs)
-    except NoWalkError as error:
-        name = given.walk.name if given.walk else ""
-        return _Reading(sampled.on_floor([]), [], f'the clip "{name}" is no walk: {error}')
-    return _Reading(faced.on_floor(limbs), limbs)
-
-
-def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
-    _, contacts = contacts_of(figure, limbs)
-    feet = np.stack([limb.sole.of(figure).mean(axis=1) for limb in limbs], axis=1)
-    stance = feet.mean(axis=0)[:, :2]
-    lean = figure.middle()[:, :2].mean(axis=0) - stance.mean(axis=0)
-    if length(lean) > 0.5 * max(figure.height, float(length(np.ptp(stance, axis=0)))):
-        raise NoWalkError("the body is not over its feet")
-    together = np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum()
-    if together and not _hops(figure, limbs):
-        raise NoWalkError("the feet do not take turns")
-    shares = np.mean(contacts, axis=1)
-    if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.15:
-        raise NoWalkError("the feet do not carry the body between them")
-
-
-def _lowest_sole(figure: Figure, limbs: list[Limb]) -> Floats:
-    return np.min([limb.sole.of(figure)[..., 2] for limb in limbs], axis=(0, 2))
-
-
-def _hops(figure: Figure, limbs: list[Limb]) -> bool:
-    """Whether all its feet leave the floor at once, and come down a good way further on."""
-    lowest = _lowest_sole(figure, limbs)
-    aloft = np.mean(lowest > lowest.min() + _ALOFT * figure.height)
-    stride = ground_speed(figure, limbs) * len(lowest)
-    return bool(aloft > 0.15 and stride > 0.4 * fmean(limb.length for limb in limbs))
-
-
-def _unevenness(reading: _Reading) -> float:
-    figure = reading.sampled.figure
-    lowest = _lowest_sole(figure, reading.limbs)
-    return (float(np.mean(lowest - lowest.min())) / figure.height + 0.002) / len(reading.limbs)
 
 
 def _spans(figure: Figure, limb: Limb) -> tuple[Floats, Floats]:
@@ -256,6 +217,9 @@ def _leg(figure: Figure, walk: Clip, index: int, limb: Limb, controls: list[Cont
     underside = sole[:, 2] < sole[:, 2].min() + 0.02 * figure.height
     spans, links = _spans(figure, limb)
     full, upper = float(links.sum()), float(links[: len(links) // 2].sum())
+    if limb.foot in limb.detached:
+        # A free foot may leave its shin behind, and then the hips need not drop to follow it.
+        full = max(full, float(spans.max()))
     leg = Leg(
         limb,
         tuple(controls),

@@ -5,7 +5,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.character.clips.clip import Gait
-from ...core.character.rig.skinning import FootSkin, outermost
+from ...core.character.rig.skinning import FootSkin, foot_owners, outermost
 from ...core.math.arrays import Floats, Indices, Vectors
 from ...core.math.rotation_modes import from_channels
 from ...core.math.transforms import Transforms, moved_cloud
@@ -133,6 +133,7 @@ def _outline(
         chosen = skins.distinct_vertices(points, _MOST_VERTICES)
         weights = skins.read_weights(obj, mesh, chosen, bones)
     feet, owners = np.array([foot_of.get(n, -1) for n in names]), weights.owners(len(chosen), 0)
+    owners = foot_owners(weights.shares(len(names), owners), owners, feet)
     rows = np.sort(outermost(points[chosen], owners, feet))
     own: list[dict[str, float]] = [{} for _ in rows]
     for row, bone, weight in zip(*weights.of(rows), strict=True):

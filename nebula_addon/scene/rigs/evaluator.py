@@ -26,6 +26,7 @@ from .characters import Character, clip_curves, path_constraints
 from .clip_properties import Place, block_at, property_curves
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
+_MOST_PROPS = 3
 
 
 class _Pick(NamedTuple):
@@ -291,7 +292,11 @@ class ScratchRigEvaluator:
     def _picks(self) -> list[_Pick]:
         self._show_meshes(True)
         self._posed(np.tile(np.eye(4), (len(self.skeleton.names), 1, 1)))
-        return [self._pick(mesh) for mesh in self._meshes]
+        picks = [self._pick(mesh) for mesh in self._meshes]
+        carriers = len({owner for pick in picks for owner in np.unique(pick.owners).tolist()})
+        # A sword and a hat on a capture's bare skeleton are no body.
+        are_props = carriers <= _MOST_PROPS and self.skeleton.deforms.sum() > 5 * carriers
+        return [] if self._bones and are_props else picks
 
     def _pick(self, copy: Object) -> _Pick:
         bones = self._nodes if copy.find_armature() == self._holder else {}

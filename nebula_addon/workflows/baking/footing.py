@@ -12,11 +12,11 @@ from bpy.types import Object
 from ...core import quality
 from ...core.character.clips.clip import Gait
 from ...core.errors import Problem
-from ...core.math.arrays import Floats, Vectors, columns_of, length
+from ...core.math.arrays import Floats, Vectors, columns_of, dot, length, unit
 from ...core.math.local_frame import FORWARD, RIGHT, UP, frame_from, up_of
 from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
-from ...core.quality import Measure, SoleSamples
+from ...core.quality import MOST_HOVER, MOST_SINK, MOST_SLIDE, Measure, SoleSamples
 from ...core.world.ground import Ground
 from ...core.world.pieces import as_it_moves, during, own_travel
 from ...kinds.walk import body_advice
@@ -28,9 +28,9 @@ from ...scene.reader import SceneReader
 _SIDES = np.array([FORWARD, -FORWARD, RIGHT, -RIGHT])
 _SLOPES = np.array([UP, *(UP + 0.5 * _SIDES)])  # the ways that the ground may face
 _SAMPLES = 64  # frames that are looked at to choose a foot's underside
-_MOST_SLIDE, _MOST_SINK, _MOST_HOVER = 2.0, 1.0, 1.0  # percent
 _MOST_DIP = 5.0  # of a tail, a hem or a knee
-_BURIED = 0.002  # of the body's height
+_BURIED, _NEARLY, _CELL, _SPAN = 0.002, 0.01, 0.02, 0.005  # of the body's height
+_STEEPEST = 2.0
 _TOO_FAST, _TOO_SLOW = 1.5, 0.5  # of a clip's pace
 _TOO_STEEP = 25  # degrees
 _VALUE = attrgetter("value")
@@ -57,7 +57,7 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     sink = max((sinks[foot] for foot in feet), key=_VALUE)
     part_of = rig.part_of
     others = {part: own for part, own in sinks.items() if part not in feet}
-    low = {node: others[part_of[node]] for node in rig.low_nodes if part_of[node] in others}
+    low = {node: others[part_of[node]] for node in rig.loose_nodes if part_of[node] in others}
     missed = [low[node] for node in rig.missed_feet if node in low]
     # A jumper may spend the whole range in the air, or on another planet.
     is_away = lands(walker) and slide.value == quality.CARRIED
@@ -79,7 +79,9 @@ def _low_parts(
     ground = as_it_moves(planet.ground, steps := frames - motion.timeline.start)
     frame, height = motion.frame[motion.timeline.rows(frames)], motion.height
     clouds, has_skin = read_feet(reader, walker, motion, frames)
-    parts = {i: _underside(c, frame) if has_skin else c for i, c in enumerate(clouds) if c.size}
+    parts = {
+        i: _underside(c, frame, height) if has_skin else c for i, c in enumerate(clouds) if c.size
+    }
     points = moved(invert(planet.world[1:, None]), np.concatenate(list(parts.values()), axis=1))
     deformation = partial(ground.surface.displacement, points, steps)
     if (shift := reader.with_deformation(deformation)) is not None:
@@ -94,19 +96,40 @@ def _low_parts(
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)
     ends = np.cumsum([cloud.shape[1] for cloud in parts.values()])[:-1]
-    columns = (
-        np.split(own_travel(ground, points, steps) / height, ends, axis=1),
-        np.split(clearance, ends, axis=1),
+    tracks = (
+        np.split(v, ends, axis=1) for v in (points, own_travel(ground, points, steps), clearance)
     )
-    return {part: SoleSamples(*own) for part, *own in zip(parts, *columns, strict=True)}
+    found = {}
+    for part, places, track, room in zip(parts, *tracks, strict=True):
+        lowest = places[np.arange(len(places)), room.argmin(axis=1)]
+        normal = _normals(ground, lowest, up, height)
+        # Room was measured along the vertical, and depth by the shortest way out.
+        room = np.where(room < -_BURIED, room, room * dot(normal, up)[:, None])
+        found[part] = SoleSamples(track / height, room, normal)
+    return found
 
 
-def _underside(foot: Vectors, frame: Floats) -> Vectors:
-    """The points that are ever lowest, on level or sloping ground: only they are worth a ray."""
+def _normals(ground: Ground, points: Vectors, up: Vectors, height: float) -> Vectors:
+    """The ground's normal under each point. At an edge or a wall it is taken to be level."""
+    aside = rotate(
+        frame_from(up, FORWARD)[:, None], _SPAN * height * np.array([0 * UP, FORWARD, RIGHT])
+    )
+    gaps = np.minimum(ground.height_over(points[:, None] + aside, up[:, None], height / 3), height)
+    slope = np.einsum("fs,fsi->fi", gaps[:, :1] - gaps[:, 1:], aside[:, 1:]) / (_SPAN * height) ** 2
+    return unit(up - slope * (length(slope) < _STEEPEST)[:, None])
+
+
+def _underside(foot: Vectors, frame: Floats, height: float) -> Vectors:
+    """The points worth a ray: those that are ever nearly lowest, on level or sloping ground."""
     # Golden steps fall on every phase of a stride, whatever its length.
     some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(foot)).astype(np.intp)
     heights = rotate(frame[some, None], _SLOPES) @ foot.swapaxes(1, 2)[some]
-    return columns_of(foot, np.unique(heights.argmin(axis=2)))
+    over = (heights - heights.min(axis=2, keepdims=True)).min(axis=(0, 1))
+    near = np.flatnonzero(over < _NEARLY * height)[np.argsort(over[over < _NEARLY * height])]
+    # One to a cell, as a bump can reach any part of a sole but is no smaller than that.
+    cells = np.floor((foot[0, near] - foot[0, 0]) / (_CELL * height))
+    spread = near[np.unique(cells, axis=0, return_index=True)[1]]
+    return columns_of(foot, np.union1d(spread, heights.argmin(axis=2)))
 
 
 class _Walk(NamedTuple):
@@ -129,13 +152,13 @@ class _Walk(NamedTuple):
 def _bad_footing(
     walk: _Walk, slide: Measure | None, sink: Measure, hover: Measure
 ) -> Iterator[Problem]:
-    faults = [(sink.value / _MOST_SINK, sink, "sink {:.1f}% of its height")]
+    faults = [(sink.value / MOST_SINK, sink, "sink {:.1f}% of its height")]
     # Slide is a share of the way, so it says little of one that hardly leaves its spot.
     if slide and length(np.diff(walk.body, axis=0)).sum() > walk.gait.walk.stride:
-        faults.append((slide.value / _MOST_SLIDE, slide, "slide {:.1f}% of the way"))
+        faults.append((slide.value / MOST_SLIDE, slide, "slide {:.1f}% of the way"))
     # A foot that is picked up slowly passes for one that hovers.
     if walk.speed_at(hover.frame) > _TOO_SLOW * walk.gait.walk.pace:
-        faults.append((hover.value / _MOST_HOVER, hover, "hover by {:.1f}% of its height"))
+        faults.append((hover.value / MOST_HOVER, hover, "hover by {:.1f}% of its height"))
     excess, worst, text = max(faults, key=itemgetter(0))
     if excess > 1:
         cause, cure = _likely_cause(walk, worst.frame)
@@ -166,12 +189,12 @@ def _buried(walk: _Walk, low: dict[int, Measure]) -> Iterator[Problem]:
     """Name the deepest of the nodes that are not fitted to the ground, if it is too deep."""
     rig = walk.gait.rig
     for nodes, most, cure in (
-        (rig.missed_feet, _MOST_SINK, "list all the feet under Choose Feet"),
-        (rig.low_nodes, _MOST_DIP, "key it higher, or choose smoother ground"),
+        (rig.missed_feet, MOST_SINK, "list all the feet under Choose Feet"),
+        (rig.loose_nodes, _MOST_DIP, "key it higher, or choose smoother ground"),
     ):
         if deep := [node for node in nodes if node in low and low[node].value > most]:
             node = max(deep, key=lambda node: low[node].value)
-            cause = f'"{rig.skeleton.names[node]}" is low in the clip but is not planted'
+            cause = f'"{rig.skeleton.names[node]}" is low but is not planted'
             cause += f", and sinks {low[node].value:.1f}% of the body's height"
             yield Problem(walk.name, cause, cure, frame=low[node].frame)
             return

@@ -106,4 +106,4 @@ def test_a_tail_in_the_ground_is_named_but_is_no_part_of_the_sink(scene):
     key(horse, "nebula.walk.speed", {1: 0})
     report = api.bake()
     assert report.quality[horse.name].sink.value < 0.5
-    assert [text for text in report.warnings if '"tail" is low in the clip' in text]
+    assert [text for text in report.warnings if '"tail" is low but is not planted' in text]

@@ -40,6 +40,8 @@ from .clip import Clip
 
 _MOST_SEARCH_SAMPLES = 600
 _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 240
+_LONG_CLIP = 80  # frames
+_MOST_OTHER_CYCLES, _WORST_SEAM = 5, 0.6
 _SHORTEST_PAUSE = 3  # frames
 _STRAGGLERS = 0.35  # of the nodes that a clip moves
 _SAME_DIRECTION = np.cos(np.radians(4))
@@ -162,16 +164,58 @@ def without_holds(evaluator: RigEvaluator, clip: SourceClip) -> tuple[SourceClip
     return replace(clip, first=float(times[0]), last=float(times[-1])), smooth
 
 
+class _Search(NamedTuple):
+    """A whole clip, as vectors in which to look for a pose that comes again."""
+
+    frames: Floats
+    shape: Floats
+    velocity: Floats
+    step: float  # the usual change in a frame
+    spread: float
+
+    @classmethod
+    def of(cls, evaluator: RigEvaluator, clip: SourceClip, play: _Player) -> "_Search":
+        count = min(2 * round(clip.last - clip.first), _MOST_SEARCH_SAMPLES)
+        channels = play(frames := np.linspace(clip.first, clip.last, count + 1))
+        poses = holder_motion(channels)[:, None] @ evaluator.pose(channels)
+        shape = _describe(poses, evaluator.skeleton)
+        velocity = np.gradient(shape, frames, axis=0)
+        step, spread = (float(np.median(length(v))) for v in (velocity, shape - shape.mean(axis=0)))
+        return cls(frames, shape, velocity, step, spread)
+
+    def returns(self) -> Floats:
+        """How unlike each two samples are; infinite unless there is a whole swing between them."""
+        states = np.hstack([self.shape, self.velocity * (0.5 * self.spread / (self.step + TINY))])
+        squares = np.sum(states**2, axis=1)
+        distance = np.sqrt(np.maximum(squares[:, None] + squares - 2 * states @ states.T, 0))
+        excursion = np.maximum.accumulate(np.triu(distance), axis=1)
+        spread = np.median(length(states - states.mean(axis=0)))
+        return np.where(excursion > 1.3 * spread, distance / (spread + TINY), np.inf)
+
+
+def other_cycles(
+    evaluator: RigEvaluator, clip: SourceClip, taken: tuple[float, float]
+) -> list[tuple[float, float]]:
+    """The best loop in each other part of a long clip, as where all clips are in one action."""
+    if clip.last - clip.first < _LONG_CLIP:
+        return []
+    search = _Search.of(evaluator, clip, partial(evaluator.play, clip))
+    frames, cost, found = search.frames, search.returns(), list[tuple[float, float]]()
+    lengths = frames - frames[:, None]
+    cost += np.where(lengths < _LONG_CLIP, 0.3 * lengths / _LONG_CLIP, np.inf)
+    cycle = taken if taken[1] - taken[0] < _LONG_CLIP else (np.inf, np.inf)
+    while len(found) < _MOST_OTHER_CYCLES:
+        cost[(frames[:, None] < cycle[1] - 1) & (frames > cycle[0] + 1)] = np.inf
+        first, last = np.unravel_index(np.argmin(cost), cost.shape)
+        if cost[first, last] > _WORST_SEAM:
+            break
+        found.append(cycle := (float(frames[first]), float(frames[last])))
+    return found
+
+
 def _best_cycle(evaluator: RigEvaluator, clip: SourceClip, play: _Player) -> tuple[float, float]:
-    span = clip.last - clip.first
-    frames = np.linspace(clip.first, clip.last, min(2 * round(span), _MOST_SEARCH_SAMPLES) + 1)
-    channels = play(frames)
-    shape = _describe(
-        holder_motion(channels)[:, None] @ evaluator.pose(channels), evaluator.skeleton
-    )
-    velocity = np.gradient(shape, frames, axis=0)
-    step = float(np.median(length(velocity)))
-    spread = float(np.median(length(shape - shape.mean(axis=0))))
+    search, span = _Search.of(evaluator, clip, play), clip.last - clip.first
+    frames, shape, velocity, step, spread = search
     gap = shape[0] - shape[-1]
     if length(gap) <= max(0.35 * step, 0.02 * spread, 1e-6):
         return clip.first, clip.last
@@ -179,7 +223,7 @@ def _best_cycle(evaluator: RigEvaluator, clip: SourceClip, play: _Player) -> tup
     missing = round(float(gap @ across / (across @ across + TINY)))
     if 1 <= missing <= span / 4 and length(gap - missing * across) < 0.6 * length(gap):
         return clip.first, clip.last + missing
-    first, last = _closest_return(np.hstack([shape, velocity * (0.5 * spread / (step + TINY))]))
+    first, last = _closest_return(search.returns())
     return float(frames[first]), float(frames[last])
 
 
@@ -194,18 +238,13 @@ def _describe(poses: Matrices, skeleton: Skeleton) -> Floats:
     return (axes * weights[:, None, None]).reshape(len(poses), -1)
 
 
-def _closest_return(states: Floats) -> tuple[int, int]:
+def _closest_return(cost: Floats) -> tuple[int, int]:
     """Two samples that are alike, with a whole swing between them."""
-    squares = np.sum(states**2, axis=1)
-    distance = np.sqrt(np.maximum(squares[:, None] + squares - 2 * states @ states.T, 0))
-    excursion = np.maximum.accumulate(np.triu(distance), axis=1)
-    spread = np.median(length(states - states.mean(axis=0)))
-    cost = np.where(excursion > 1.3 * spread, distance / (spread + TINY), np.inf)
     # Keep all of the clip unless a part of it loops clearly better.
     if cost[0, -1] <= 1.5 * cost.min() + 0.1:
-        return 0, len(states) - 1
-    indices = np.arange(len(states))
-    cost += 0.3 * (indices - indices[:, None]) / len(states)
+        return 0, len(cost) - 1
+    indices = np.arange(len(cost))
+    cost += 0.3 * (indices - indices[:, None]) / len(cost)
     first, last = np.unravel_index(np.argmin(cost), cost.shape)
     return int(first), int(last)
 

@@ -19,7 +19,7 @@ from ...math.arrays import (
 )
 from ...math.local_frame import UP, forward_of, up_of
 from ...math.rigid import Rigid
-from ...math.signals import Gaps, ceiling, picked, running_sum, slope_limited
+from ...math.signals import Gaps, ceiling, picked, running_sum, slope_limited, slope_of
 from ..pose import FootTrack, bearing
 from ..rig.character_rig import CharacterRig, Leg
 from .batch import BatchGround, PoseBatch
@@ -37,7 +37,8 @@ _BEARING_BAND = 0.004
 _STEEPEST_SOLE = np.tan(np.radians(35))  # against the smoothed ground
 _RELEASE_SECONDS = 0.02
 _MOST_PUSH = np.radians(28)
-_VISIBLE_LIFT = 0.035  # of the body's height
+_VISIBLE_LIFT, _CLEAR_LIFT, _SOLE_BAND = 0.035, 0.026, 0.01  # of the body's height
+_PICK_UP_SECONDS = 0.08
 
 
 class Contacts(Gaps):
@@ -200,6 +201,7 @@ def place_foot(
     placed, sole = _pushed_off(foot, placed, axes, is_down, batch, rig.response_frames / 4)
     heights = _heights(ground, foot.leg, sole, base.location, up)
     wanted = _clearance(rig, foot, step_length)
+    wanted = np.maximum(wanted, _picked_up(rig, foot, sole, heights, floor, step_length, batch))
     lift = _lift((wanted - heights.min(axis=1)) * ~foot.airborne, contacts)
     lift = batch.along(slope_limited, lift, _FASTEST_LIFT * leg / rig.response_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
@@ -278,6 +280,27 @@ def _clearance(rig: CharacterRig, foot: PosedFoot, step_length: Floats) -> Float
     highest = (_LEAST_LIFT + (short_lift - _LEAST_LIFT) * is_short) * leg
     least = np.minimum(highest, 0.5 * step_length) * contacts.arch ** (1 - 0.35 * is_short)
     return np.where(contacts.known, 0.0, np.maximum(least, np.minimum(own, _LEAST_LIFT * leg)))
+
+
+def _picked_up(
+    rig: CharacterRig,
+    foot: PosedFoot,
+    sole: Vectors,
+    heights: Floats,
+    floor: Rigid,
+    step_length: Floats,
+    batch: PoseBatch,
+) -> Floats:
+    """The room under a foot that does not outrun the body: with less, it seems to drift."""
+    contacts, rows = foot.contacts, np.arange(len(sole))
+    own, body = (batch.together(slope_of(batch.apart(v))) for v in (sole, floor.location))
+    own = np.einsum("sp,spi->si", bearing(heights, _SOLE_BAND * rig.height), own)
+    lags = 1 - smoothstep(dot(own, unit(body)) / np.maximum(length(body), 1e-9), 0.6, 1.0)
+    aloft = np.minimum(np.abs(rows - contacts.before), np.abs(contacts.after - rows))
+    highest = np.minimum(
+        min(_CLEAR_LIFT * rig.height, _HIGHEST_LIFT * foot.leg.limb.length), step_length
+    )
+    return highest * lags * np.minimum(aloft / (_PICK_UP_SECONDS * batch.fps), 1)
 
 
 def _lift(needed: Floats, contacts: Contacts) -> Floats:

@@ -48,6 +48,7 @@ class CharacterRig:
     foot_skin: FootSkin | None = None  # none where only Blender can pose the feet
     soft_soles: FootSkin | None = None  # none where each sole follows its foot alone
     properties: tuple[ClipProperty, ...] = ()  # those that a pose holds
+    doubt: float = 0.0  # that its walk clip was read rightly, and is a walk: see `readings`
 
     @property
     def foot_of(self) -> Indices:
@@ -58,11 +59,20 @@ class CharacterRig:
         return feet
 
     @property
+    def loose_nodes(self) -> list[int]:
+        """What may come to the ground unplanted: low nodes, and such as a piston on a foot."""
+        feet, ends = self.foot_of, [leg.limb.end for leg in self.legs]
+        steered = np.flatnonzero((feet >= 0) & self.skeleton.constrained & self.skeleton.deforms)
+        apart = [
+            n for n in steered.tolist() if self.low_nodes and n not in (*self.low_nodes, *ends)
+        ]
+        return [node for node in self.low_nodes if feet[node] < 0] + apart
+
+    @property
     def part_of(self) -> Indices:
-        """As `foot_of`, with each low node counted on after the legs."""
-        parts = self.foot_of
-        low = [node for node in self.low_nodes if parts[node] < 0]
-        parts[low] = len(self.legs) + np.arange(len(low))
+        """As `foot_of`, with each of the `loose_nodes` counted on after the legs."""
+        parts, loose = self.foot_of, self.loose_nodes
+        parts[loose] = len(self.legs) + np.arange(len(loose))
         return parts
 
     @property

@@ -1,4 +1,4 @@
-"""Find the legs from their motion: which nodes tread, and each hip, joint, ankle and sole."""
+"""Find the legs from the nodes that tread: each hip, joint, ankle and sole."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -7,29 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import TINY, Flags, Floats, Indices, Vectors, angle_between, cross, length, unit
-from ...math.local_frame import FORWARD, RIGHT, UP
+from ...math.arrays import Flags, Floats, Indices, Vectors, angle_between, cross, length, unit
+from ...math.local_frame import RIGHT, UP
 from ...math.transforms import decompose, invert, moved, turned
 from .figure import Figure
 from .skeleton import HOLDER, Skeleton, ancestry, common_ancestor, subtree
+from .treading import NEAR_FLOOR, Twins, find_twins
+from .treading import NoWalkError as NoWalkError
 
 # Shares of the body's height.
-_NEAR_FLOOR = 0.12
-_SHORTEST_STEP = 0.05
 _ON_FLOOR = 0.05
 _TOUCHING = 0.02
 _MISSED = 0.005
+_WIDEST_FOOT = 0.45
 
 SOLE_POINTS = 16
 _TILTS = np.array([[0, 0, 1], [0.3, 0, 1], [-0.3, 0, 1], [0, -0.3, 1], [0, 0.3, 1], [0, 0.8, 1]])
 _STRAIGHT = np.radians(4)
-
-
-Twins = dict[int, list[int]]
-
-
-class NoWalkError(Exception):
-    """Why a clip cannot be walked with. It ends up as a notice, not as a failure."""
 
 
 class Sole(NamedTuple):
@@ -38,62 +32,6 @@ class Sole(NamedTuple):
 
     def of(self, figure: Figure) -> Vectors:
         return figure.cloud(self.rows) - self.padding[:, None] * UP
-
-
-def find_twins(skeleton: Skeleton, figure: Figure) -> Twins:
-    """The nodes that could be each node's mirror image. A tail or a sword has none."""
-    nodes, cloud = np.unique(figure.owners), figure.cloud()[0]
-    lines = [ancestry(skeleton.parents, int(node)) for node in nodes]
-    depth = np.array(list(map(len, lines)))
-    own = (cloud[figure.owners == node] for node in nodes)
-    sizes = np.array(
-        [np.linalg.svd(p - p.mean(axis=0), compute_uv=False)[0] / len(p) ** 0.5 for p in own]
-    )
-    levels = np.array([figure.lowest([node]).mean() for node in nodes]) / figure.height
-    is_alike = np.abs(sizes - sizes[:, None]) <= 0.2 * np.maximum(sizes, sizes[:, None])
-    is_alike &= (depth == depth[:, None]) & (np.abs(levels - levels[:, None]) < _NEAR_FLOOR)
-    np.fill_diagonal(is_alike, False)
-    return {
-        int(n): nodes[row].tolist() for n, row in zip(nodes, is_alike, strict=True) if row.any()
-    }
-
-
-def find_footing(
-    figure: Figure, chosen: list[int] | None = None, twins: Twins | None = None
-) -> tuple[list[int], Vectors]:
-    """The nodes that tread, lowest first, and the way that a figure standing along +Z faces.
-
-    With `twins`, only those can tread, and they may take far shorter steps than the longest.
-    """
-    nodes = np.array(chosen or list(twins or ()) or np.unique(figure.owners))
-    lows = np.stack([figure.lowest([node]) for node in nodes], axis=1)
-    centres = np.stack([figure.middle(figure.carried_by([n])) for n in nodes], axis=1)
-    sway = (centres - centres.mean(axis=0))[..., :2]
-    # A bare skeleton may have a root far under its feet: only what moves sets the floor.
-    moves = length(sway).max(axis=0) > _SHORTEST_STEP * figure.height / 4
-    floors = lows.min(axis=0)
-    floor = floors[moves].min() if moves.any() and not figure.has_skin else floors.min()
-    near = (floors < floor + _NEAR_FLOOR * figure.height) | bool(chosen)
-    flat = sway[:, near].reshape(-1, 2)
-    axis = np.linalg.eigh(flat.T @ flat)[1][:, -1]
-    along = sway @ axis
-    steps = np.ptp(along, axis=0) * near
-    if steps.max() < _SHORTEST_STEP * figure.height:
-        raise NoWalkError("nothing near the ground steps back and forth")
-    treads = (steps > (0.2 if twins else 0.35) * steps.max()) | bool(chosen)
-    sign = _forward_sign(along[:, treads], lows[:, treads], figure.height)
-    forward = np.append(axis, 0.0)
-    forward *= sign or (1.0 if forward @ FORWARD >= 0 else -1.0)
-    return [int(node) for node in nodes[treads][np.argsort(floors[treads])]], forward
-
-
-def _forward_sign(along: Floats, lows: Floats, height: float) -> float:
-    """A foot goes forward high and fast, and back low and slowly. Zero if it does neither."""
-    velocity = np.roll(along, -1, axis=0) - np.roll(along, 1, axis=0)
-    lift = np.sum(velocity * (lows - lows.mean(axis=0))) / (np.abs(velocity).sum() + TINY)
-    haste = np.sum(velocity**3) / (np.sum(np.abs(velocity) ** 3) + TINY)
-    evidence = lift / (0.005 * height) + haste
-    return float(np.sign(evidence)) if abs(evidence) > 0.15 else 0.0
 
 
 def _choose_sole(figure: Figure, rows: Indices) -> Sole:
@@ -163,11 +101,18 @@ def find_limbs(
     treading: list[int],
     feet: list[int] | None = None,
     twins: Twins | None = None,
+    ankle_shift: int = 0,
+    all_bear: bool = False,
 ) -> list[Limb]:
-    """The legs of a figure in character space. `feet` are the user's choice of ankles."""
+    """The legs of a figure in character space. `feet` are the user's choice of ankles.
+
+    `ankle_shift` takes each ankle so many joints further down than the one that looks like it.
+    With `all_bear`, a foot need not stay on the floor of the others.
+    """
     parents = _physical_parents(skeleton, figure, treading)
+    treading = treading if feet else _without_trunk(parents, figure, treading)
     groups = _group_by_leg(parents, figure, treading)
-    groups = groups if feet else _bearing_weight(figure, groups, twins or {})
+    groups = groups if feet or all_bear else _bearing_weight(figure, groups, twins or {})
     if len(groups) < 2:
         raise NoWalkError("fewer than two feet touch the ground")
     trunk = {
@@ -175,16 +120,25 @@ def find_limbs(
         for one, other in combinations(groups, 2)
         for node in ancestry(parents, common_ancestor(parents, [one[0], other[0]]))
     }
-    limbs = [_limb(skeleton, parents, figure, group, trunk, feet or []) for group in groups]
+    limbs = [
+        _limb(skeleton, parents, figure, group, trunk, feet or [], ankle_shift) for group in groups
+    ]
     limbs = limbs if feet else _without_arms(figure, limbs)
     return sorted(limbs, key=lambda limb: limb.end)
+
+
+def paired_legs(skeleton: Skeleton, limbs: list[Limb], twins: Twins) -> list[Limb]:
+    """The legs that have a part whose mirror image is in another."""
+    inside = [set(np.flatnonzero(legs_of(skeleton, [limb])).tolist()) for limb in limbs]
+    mirrored = [{twin for node in own for twin in twins.get(node, ())} - own for own in inside]
+    return [limb for limb, own in zip(limbs, mirrored, strict=True) if any(own & o for o in inside)]
 
 
 def only_legs_come_low(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> bool:
     """Whether these legs are all that comes near the floor, so that no other can be hidden."""
     lows = figure.levels.min(axis=0)
-    near = figure.owners[lows < lows.min() + 2 * _NEAR_FLOOR * figure.height]
-    return bool(limbs) and bool(_in_legs(skeleton, limbs)[near].all())
+    near = figure.owners[lows < lows.min() + 2 * NEAR_FLOOR * figure.height]
+    return bool(limbs) and bool(legs_of(skeleton, limbs)[near].all())
 
 
 def low_nodes(figure: Figure) -> list[int]:
@@ -193,16 +147,19 @@ def low_nodes(figure: Figure) -> list[int]:
     return np.unique(figure.owners[touches]).tolist()
 
 
-def missed_feet(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> list[int]:
+def missed_feet(
+    skeleton: Skeleton, figure: Figure, limbs: list[Limb], twins: Twins | None = None
+) -> list[int]:
     """The low nodes that are in none of these legs, but are paired and stay down as feet do."""
-    low, in_legs = low_nodes(figure), _in_legs(skeleton, limbs)
+    low, in_legs = low_nodes(figure), legs_of(skeleton, limbs)
     down = {n: figure.lowest([n]) < _TOUCHING * figure.height for n in low if not in_legs[n]}
     resting = [node for node in down if down[node].mean() > 0.3]
-    twins = find_twins(skeleton, figure) if resting and limbs else {}
+    twins = (twins or find_twins(skeleton, figure)) if resting and limbs else {}
     return [node for node in resting if set(twins.get(node, ())) & set(low)]
 
 
-def _in_legs(skeleton: Skeleton, limbs: list[Limb]) -> Flags:
+def legs_of(skeleton: Skeleton, limbs: list[Limb]) -> Flags:
+    """Which nodes are in these legs."""
     return subtree(skeleton.parents, [n for limb in limbs for n in (limb.hip, *limb.detached)])
 
 
@@ -240,8 +197,20 @@ def _wander(local: Vectors, pose: Floats) -> Floats:
     return length(turned(pose, local - local.mean(axis=0))).mean(axis=0)
 
 
+def _without_trunk(parents: Indices, figure: Figure, treading: list[int]) -> list[int]:
+    """A low belly may swing along with the feet, but it has legs that hang from it far apart."""
+    places = {node: figure.middle(figure.carried_by([node])).mean(axis=0) for node in treading}
+
+    def is_trunk(node: int) -> bool:
+        below = [places[n] for n in treading if n != node and node in ancestry(parents, n)]
+        return bool(below) and np.ptp(below, axis=0)[0] > _WIDEST_FOOT * figure.height
+
+    return [node for node in treading if not is_trunk(node)]
+
+
 def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list[list[int]]:
-    sweeps = {node: figure.middle(figure.carried_by([node]))[:, 1] for node in treading}
+    places = {node: figure.middle(figure.carried_by([node])) for node in treading}
+    sweeps = {node: own[:, 1] for node, own in places.items()}
 
     def share_a_leg(one: int, other: int) -> bool:
         """Toes swing together from where they fork. Legs fork at hips, which do not swing."""
@@ -253,6 +222,9 @@ def _group_by_leg(parents: Indices, figure: Figure, treading: list[int]) -> list
         ]
         sweep = np.ptp(sweeps[one])
         together = np.ptp(sweeps[one] - sweeps[other]) < 0.6 * sweep
+        # The diagonal legs of a trot swing together too.
+        if length(places[one] - places[other]).mean() > _WIDEST_FOOT * figure.height:
+            return False
         return bool(together and _excursion(figure.heads[:, branches]).min() > 0.4 * sweep)
 
     groups: list[list[int]] = []
@@ -292,6 +264,7 @@ def _limb(
     group: list[int],
     trunk: set[int],
     feet: list[int],
+    ankle_shift: int,
 ) -> Limb:
     ends = [n for n in group if subtree(parents, [n])[group].sum() == 1]
     path = [node for node in ancestry(parents, common_ancestor(parents, ends)) if node not in trunk]
@@ -304,6 +277,9 @@ def _limb(
     chosen = [node for node in path if node in feet]
     path = _without_twist_bones(figure, path, span, keep=chosen)
     foot = chosen[0] if chosen else _ankle(figure, parents, path, floor, span)
+    if ankle_shift and len(path) > 2:
+        place = max((len(path) if foot is None else path.index(foot)) + ankle_shift, 2)
+        foot = path[place] if place < len(path) else None
     chain = path[: path.index(foot)] if foot is not None else path
     end = chain[-1] if foot is None else foot
     carried = subtree(parents, [end])

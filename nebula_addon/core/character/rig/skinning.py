@@ -16,6 +16,7 @@ from .skeleton import HOLDER, Skeleton, Skin, ancestry
 _DIRECTIONS = unit(np.random.default_rng(0).normal(size=(400, 3)))
 _UNMOVED = np.eye(4)
 _TOLERANCE = 1e-4  # of the character's size
+_INSET, _CELL = 0.05, 0.12  # of a node's skin, from corner to corner
 _SOFT = 0.15  # of a point's weight
 
 
@@ -117,18 +118,36 @@ class FootSkin(NamedTuple):
         return np.split(self.rig.skin(poses), np.flatnonzero(np.diff(self.feet)) + 1, axis=1)
 
 
+def foot_owners(shares: Floats, owners: Indices, foot_of: Indices) -> Indices:
+    """Give a foot each point that its nodes carry half of between them, as at a heel."""
+    owners = owners.copy()
+    for foot in reversed(range(foot_of.max() + 1)):  # the legs have the last word
+        own = shares * (foot_of == foot)[:, None]
+        rows = (own.sum(axis=0) > 0.499) & (foot_of[owners] != foot)
+        owners[rows] = own[:, rows].argmax(axis=0)
+    return owners
+
+
 def outermost(points: Vectors, owners: Indices, foot_of: Indices) -> Indices:
     """The rows of each foot's outline, node by node, as toes bend. A negative foot is none."""
     nodes = [node for node in np.unique(owners) if foot_of[node] >= 0]
     each = [np.flatnonzero(owners == node) for node in sorted(nodes, key=foot_of.__getitem__)]
-    outlines = [rows[np.unique(np.argmax(_DIRECTIONS @ points[rows].T, axis=1))] for rows in each]
-    return np.concatenate([np.zeros(0, np.intp), *outlines])
+    return np.concatenate([np.zeros(0, np.intp), *(rows[_outline(points[rows])] for rows in each)])
+
+
+def _outline(points: Vectors) -> Indices:
+    """The corners of a cloud's hull, and a net over its flat sides, which a bump can meet."""
+    along, size = _DIRECTIONS @ points.T, float(length(np.ptp(points, axis=0))) + 1e-12
+    inset = (along.max(axis=1, keepdims=True) - along).min(axis=0)
+    near = np.argsort(inset, kind="stable")[: np.count_nonzero(inset < _INSET * size)]
+    cells = np.floor((points[near] - points[0]) / (_CELL * size) + 0.371)
+    return np.union1d(along.argmax(axis=1), near[np.unique(cells, axis=0, return_index=True)[1]])
 
 
 def foot_skin_of(verified: VerifiedRig, part_of: Indices, still: Transforms) -> FootSkin | None:
     """The outlines of the feet and other low parts, if all are true. See `CharacterRig.part_of`."""
-    feet = part_of[verified.owners]
-    rows = outermost(verified.rig.points, verified.owners, part_of)
+    owners = foot_owners(verified.rig.weights, verified.owners, part_of)
+    feet, rows = part_of[owners], outermost(verified.rig.points, owners, part_of)
     if len(np.unique(feet[rows])) <= part_of.max():
         return None
     return _cut(verified, rows, feet[rows], part_of, still)

@@ -194,7 +194,8 @@ def _walk_likeness(gait: Gait) -> float:
     if not gait.rig.legs:
         return 0.0
     down = float(gait.walk.contact_shares.min())
-    return min(down / 0.5, 1.0) * min(gait.walk.stride / (0.6 * gait.rig.leg_length), 1.0)
+    steps = min(gait.walk.stride / (0.6 * gait.rig.leg_length), 1.0)
+    return min(down / 0.5, 1.0) * steps / (1 + 0.15 * gait.rig.doubt)
 
 
 def _with_planet_up(
@@ -202,6 +203,8 @@ def _with_planet_up(
 ) -> list[Vectors]:
     """The user may already have stood the character on the planet's side."""
     outward = unit(turned(invert(world), origin(world) - origin(planet_world)))
+    # If not, an own top that lies on its side is an importer's doing.
+    ups = ups if ups[0] @ outward > 0.9 else [*ups[1:2], ups[0], *ups[2:]]
     axis = AXES[nearest_axis(outward)]
     is_new = axis @ outward > 0.9 and all(axis @ up < 0.999 for up in ups)
     return [*ups, axis] if is_new and not settings(holder).is_property_set("up_axis") else ups

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..core.math.arrays import Vectors
-from ..core.motion import Motion, Result
+from ..core.motion import Motion, Result, attitude_of
 from ..core.motions.locomotion import locomotion, touches_ground
 from ..core.world.surroundings import Surroundings
 from ..scene.bakes.channels import channel_path, check_names_are_free
@@ -56,7 +56,7 @@ class ChannelsKind(MotionKind[dict[str, _Measured]]):
             size, grounded = motion.height, motion.grounded
             if hull is not None:
                 size = float(np.ptp(hull, axis=0).max()) or 1.0
-                grounded = touches_ground(around, motion.frame, hull, size)
+                grounded = touches_ground(around, attitude_of(motion), hull, size)
             channels = locomotion(around, motion.frame, grounded, size, is_exact).items()
             result[name] = replace(
                 motion, properties={channel_path(n): v[:, None] for n, v in channels}

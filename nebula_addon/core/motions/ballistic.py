@@ -32,6 +32,7 @@ LONGEST_FALL_SECONDS = 30.0
 _RIGHTING_SECONDS = 0.5
 _UNHURRIED = 0.7  # of its turning speed
 _CHECKED_FRAMES = 4
+_MOST_TWIST = np.radians(9)  # to find ground for all its feet; more would show as a spin
 _LEVEL = np.radians(1)
 
 
@@ -211,7 +212,7 @@ def throw(jumps: Jumps, own_world: RigidPose, start_index: int, settles: bool) -
         free_from = takeoff.step + len(arc.middle)
         if arc.landing:
             body, ground, step, spot = arc.landing
-            resting, slope = settled(ground, spot, jumps.hull, settles)
+            resting, slope = settled(ground, spot, jumps.hull, settles, _MOST_TWIST)
             slopes.append((step, slope))
             riding = body.to_world(resting, slice(step, None))
             poses.position[step:], poses.frame[step:] = riding

@@ -20,7 +20,7 @@ _PASSES = 5
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), axis=-1).reshape(-1, 2)
 _MOST_FEET = 8
 # Shares of the hull's width.
-_SOLE, _FOOT, _IN_THE_AIR = 0.01, 0.25, 0.005
+_SOLE, _FOOT, _GIVE = 0.01, 0.25, 0.005
 _TWISTS = np.radians([turn * side for turn in range(3, 46, 3) for side in (1, -1)])
 
 
@@ -29,7 +29,9 @@ class Rest(NamedTuple):
     slope: float  # of the ground under its feet, in radians
 
 
-def settled(ground: Ground, spot_planet: RigidPose, hull: Vectors, tips: bool) -> Rest:
+def settled(
+    ground: Ground, spot_planet: RigidPose, hull: Vectors, tips: bool, most_twist: float
+) -> Rest:
     """Rest a hull, in character space, over a spot. It stays upright unless it `tips`."""
     upright = stood_upright(ground, spot_planet, hull)
     width = float(np.ptp(hull[:, :2], axis=0).max())
@@ -37,23 +39,44 @@ def settled(ground: Ground, spot_planet: RigidPose, hull: Vectors, tips: bool) -
         return Rest(upright, 0.0)
     middle, soles = _stance(hull, width)
     pose = _tipped(ground, upright, hull, middle)
-    feet = [length(soles - foot) <= _FOOT * width for foot in spaced_apart(soles, _FOOT * width)]
-
-    def wobble(pose: RigidPose) -> float:
-        heights = hull_heights(ground, pose, soles)
-        return max(float(heights[foot].min()) for foot in feet)
-
-    # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
-    if 3 < len(feet) <= _MOST_FEET and (least := wobble(pose)) > _IN_THE_AIR * width:
-        best = pose
-        for twist in rotations.from_axis_angle(UP, _TWISTS):
-            turned = upright._replace(frame=rotations.multiply(upright.frame, twist))
-            if (gap := wobble(option := _tipped(ground, turned, soles, middle))) < 0.8 * least:
-                best, least = option, gap
-            if least <= _IN_THE_AIR * width:
+    feet = [soles[length(soles - s) <= _FOOT * width] for s in spaced_apart(soles, _FOOT * width)]
+    if 3 < len(feet) <= _MOST_FEET:
+        best, least = pose, _misses(ground, pose, feet)[1]
+        # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
+        for twist in rotations.from_axis_angle(UP, _TWISTS[np.abs(_TWISTS) <= most_twist]):
+            if least <= _GIVE * width:
                 break
-        pose = _tipped(ground, best, hull, middle)
+            turned = upright._replace(frame=rotations.multiply(upright.frame, twist))
+            option = _tipped(ground, turned, soles, middle)
+            if (miss := _misses(ground, option, feet)[1]) < 0.8 * least:
+                best, least = option, miss
+        pose = _bedded(ground, _tipped(ground, best, hull, middle), feet, _GIVE * width)
     return Rest(pose, float(angle_between(up_of(pose.frame), up_of(upright.frame))))
+
+
+def _misses(ground: Ground, pose: RigidPose, feet: list[Vectors]) -> tuple[Floats, float]:
+    """The plane that best fits the feet's heights, and the most by which any misses that.
+
+    The plane is its height at the origin and its two slopes, or zero if a foot has no ground.
+    """
+    heights = np.array([hull_heights(ground, pose, foot).min() for foot in feet])
+    if np.isinf(heights).any():
+        return np.zeros(3), np.inf
+    places = np.array([(1, *foot[:, :2].mean(axis=0)) for foot in feet])
+    plane = np.linalg.lstsq(places, heights, rcond=None)[0]
+    return plane, float(np.abs(heights - places @ plane).max())
+
+
+def _bedded(ground: Ground, pose: RigidPose, feet: list[Vectors], give: float) -> RigidPose:
+    """Press the feet that are down into the ground, by `give` at most, to lower the others."""
+    plane = _misses(ground, pose, feet)[0]
+    drops = [plane[0] + plane[1:] @ foot[:, :2].mean(axis=0) for foot in feet]
+    sinks = [d - hull_heights(ground, pose, f).min() for d, f in zip(drops, feet, strict=True)]
+    if min(drops) > 2 * give:  # it rests on its belly
+        return pose
+    plane = plane * give / max(*sinks, give)
+    frame = rotations.multiply(pose.frame, rotations.between(UP, unit(np.append(plane[1:], 1))))
+    return RigidPose(pose.position - ground.up_at(pose.position) * plane[0], frame)
 
 
 def too_steep(name: str, start: int, slopes: Iterable[tuple[int, float]]) -> tuple[Problem, ...]:

@@ -43,6 +43,7 @@ _BELLY = np.array([0.5, 0.5, 0.15])  # within the hull's bounds
 
 # The share of a descent in which it travels over the ground. The rest is straight down.
 GLIDE = 0.8
+_MOST_TWIST = np.radians(45)  # from its heading, to find ground for all its feet
 _AS_STEADY = 1e-6
 
 _WINDOW = np.radians(10)  # how far from opposite a Hohmann transfer's ends may lie
@@ -124,7 +125,7 @@ def _rest(flight: Flight, leg: FlightLeg, body: Body, over_planet: RigidPose) ->
     if spot is None or not ground.up_at(spot).any():
         raise flight.error(leg, "site", f'has no ground of "{body.name}" under it', "move it")
     over = RigidPose(spot, over_planet.frame)
-    return _Landed(body, *settled(ground, over, flight.hull, flight.settles))
+    return _Landed(body, *settled(ground, over, flight.hull, flight.settles, _MOST_TWIST))
 
 
 def _site_planet(leg: FlightLeg, body: Body) -> Vectors | None:

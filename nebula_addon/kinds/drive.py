@@ -75,7 +75,8 @@ class DriveKind(MotionKind[list[tuple[Actor, Drive]]]):
             cause = "its scale changes, and its wheels roll only at the size that it starts with"
             yield Problem(obj.name, cause)
         by_name = {each.name_full: each for each in vehicle_objects(reader, obj)}
-        for part in (motion.vehicle.parts[wheel.spinning[0]] for wheel in motion.vehicle.wheels):
+        wheels = [motion.vehicle.parts[wheel.spinning[0]] for wheel in motion.vehicle.wheels]
+        for part in wheels:
             owner = obj.pose.bones[part.name] if part.is_bone else by_name[part.name]
             if owner != obj and any(not each.mute for each in links.own_constraints(owner)):
                 cause = f'the wheel "{part.name}" has a constraint, which acts on top of its drive'
@@ -83,9 +84,8 @@ class DriveKind(MotionKind[list[tuple[Actor, Drive]]]):
             elif part.is_bone and owner.bone.use_connect:
                 cause = f'the bone "{part.name}" is Connected, so it cannot reach for the ground'
                 yield Problem(obj.name, cause, "press Drive on Planet again")
-            elif owner != obj and is_sheared_by_turning(part):
-                cause = f'the uneven scale above the wheel "{part.name}" shears it'
-                yield Problem(obj.name, cause, "apply that scale")
+        if any(part.name != obj.name_full and is_sheared_by_turning(part) for part in wheels):
+            yield Problem(obj.name, "an uneven scale above its wheels shears them", "apply it")
         if obj.pose and motion.bones and obj.data.pose_position == "REST":
             cause = "its armature is in Rest Position, so its wheels do not move"
             yield Problem(obj.name, cause, "choose Pose Position")

@@ -80,7 +80,10 @@ def tops_of(scene: Scene, objects: Iterable[Object], planet: Object | None = Non
     for rig in dict.fromkeys(filter(None, skinning)):
         tops += [rig, *stray_skins(rig, scene)]
     tops = [obj for obj in dict.fromkeys(tops) if not set(tops).intersection(links.ancestors(obj))]
-    return [obj for obj in tops if obj != planet] or tops
+    # An import also brings the shapes that its bones are drawn with, and may bring a camera.
+    shapes = {bone.custom_shape for obj in family if obj.pose for bone in obj.pose.bones}
+    apart = {planet, *shapes, *(obj for obj in tops if obj.type in {"CAMERA", "LIGHT"})}
+    return [obj for obj in tops if obj not in apart] or tops
 
 
 def is_whole_vehicle(reader: SceneReader, top: Object) -> bool:

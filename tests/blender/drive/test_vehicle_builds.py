@@ -221,6 +221,27 @@ def test_the_truck_finds_its_front_with_no_names(yaw):
     assert degrees_between(way_of(wheels[0]), (np.sin(yaw), -np.cos(yaw), 0)) < 0.1
 
 
+@pytest.mark.slow
+def test_all_that_a_gltf_import_brings_can_be_given(scene, tmp_path):
+    add_armature(*add_loose())
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "car.glb"))
+    bpy.data.batch_remove(scene.objects[:])
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "car.glb"))
+    imported = scene.objects[:]
+    holder = api.drive_on_planet(imported, floor := add_floor())
+    assert len(listed(holder) & set(holder.data.bones.keys())) == 4
+    assert_rolls([obj for obj in imported if "Cylinder" in obj.name], floor)
+
+
+def test_a_stretched_armature_gets_one_warning():
+    rig = add_armature(*add_loose())
+    rig.scale.x = 1.3
+    api.drive_on_planet(rig, add_floor())
+    assert api.bake().warnings == (
+        '"Armature": an uneven scale above its wheels shears them; apply it',
+    )
+
+
 def test_names_settle_the_front_and_the_user_can_swap_it():
     body, wheels = add_loose("six")
     for wheel, name in zip(

@@ -58,6 +58,7 @@ class Ride:
         self.place, self.heading = self.route.copy(), self.route_heading.copy()
         self.floor, self.normal, self.body = np.zeros((3, count, 3))
         self.drift = np.zeros(count)  # the angle from its heading to the way that its middle goes
+        self.bend = np.zeros(count)  # of that way, from the step before each row to the one after
         self.heave = np.zeros(count)  # of its body over its floor
         self.hops: list[Hop] = []
         self._load = np.zeros(count)  # what its springs would bear if they were rigid
@@ -107,6 +108,7 @@ class Ride:
         gear = pi * (abs(drift) > pi - 0.5 * _CUSP)
         for row, (bend, step) in enumerate(zip(turns, gone[1:].tolist(), strict=True), first + 1):
             gear = pi - gear if abs(bend) > _CUSP else gear
+            self.bend[row - 1] = bend * (abs(bend) <= _CUSP)
             off = 2 * atan(tan((drift + bend - gear) / 2) * exp(-step / trail))
             self.drift[row] = drift = off - copysign(gear, off)
         turn = rotations.from_axis_angle(up, -self.drift[first : rows.stop])

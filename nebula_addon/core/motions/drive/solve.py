@@ -72,7 +72,7 @@ def solve_drive(drive: Drive) -> DriveMotion:
     if (lap_frames := progress.lap_frames) and lap_frames + zero >= count:
         ride, progress = _ride(drive, range(-zero, lap_frames + zero + 1))
     ride.run(1 if lap_frames else zero)
-    needed = steering_angle(rig, ride.drift)
+    needed = steering_angle(rig, ride.drift + ride.bend / 2)
     steering = np.clip(needed, -drive.max_steer, drive.max_steer)
     wheels = put_wheels_down(ride, sprung_body(ride), steering)
     spins = list(_spins(rig, wheels, zero, lap_frames))

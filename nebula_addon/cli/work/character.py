@@ -12,7 +12,7 @@ from ...scene.properties import settings
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import character_of, clip_curves, clips_of, find_holder
 from ...workflows.importing.clips import ClipFile, clip_file, likeliest, play_alone
-from ...workflows.importing.files import import_objects
+from ...workflows.importing.files import check_rigs_are_whole, import_objects
 from ...workflows.importing.formats import SUFFIXES
 from ..jobs import CLIPS, Job
 from ..values import BadValueError
@@ -31,6 +31,7 @@ def load_character(job: Job, references: References) -> tuple[Scene, Object]:
         with references.importing():
             import_objects(path)
     rigs = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    check_rigs_are_whole(path, rigs)
     bodies = rigs or [obj for obj in scene.objects if obj.type == "MESH" and obj.visible_get()]
     if not bodies:
         raise NebulaError(f'"{path}" has no armature and no mesh', "choose a file with a character")

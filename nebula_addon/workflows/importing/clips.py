@@ -42,7 +42,7 @@ from ...scene.rigs.characters import (
 from ...scene.rigs.skeletons import bones_in_order
 from ...scene.temporary import override, restore_later
 from ..upkeep.clips import keep
-from .files import all_blocks, import_objects, saved_frame_rate
+from .files import all_blocks, check_rigs_are_whole, import_objects, saved_frame_rate
 
 _SETTINGS = {"walk": "action", "idle": "idle_action", "run": "run_action"}
 _MOST_NAMED = 8
@@ -88,6 +88,7 @@ def clip_file(scene: Scene, rig: Object, path: Path) -> Iterator["ClipFile"]:
         # A whole number, as the glTF importer misreads any other.
         window.scene.render.fps = round(SceneReader(scene).fps) or 1
         objects = import_objects(path)
+        check_rigs_are_whole(path, objects)
         actions = [action for action in bpy.data.actions if action not in before]
         fps = saved_frame_rate(path) if path.suffix.lower() == ".blend" else None
         source = ClipFile(scene, rig, path, objects, actions, fps)
@@ -183,8 +184,7 @@ class ClipFile:
         # Until it has been set walking, it is taken to stand as it was imported.
         own = settings(self._rig)
         up = AXES[own.up_axis if own.is_property_set("up_axis") else nearest_axis(world_axes[:, 2])]
-        deforms = np.array([self._rig.data.bones[bone].use_deform for bone in self._bones])
-        if legs := undriven_legs(character, deforms, up, self._pairs):
+        if legs := undriven_legs(character, up, self._pairs):
             raise self._misfit("the clip", legs)
         poses = retarget(clip, posed, character, self._pairs, up, world_axes)
         action, slot = curves.own_copy(None, None, name, self._rig.name)
@@ -247,13 +247,15 @@ class ClipFile:
             NO_PARENT,
             *(owners.index(o.parent) if o.parent in owners else 0 for o in owners[1:]),
         ]
-        return Joints([name for name, _ in self._nodes], np.array(parents), np.array(rest)), posed
+        deforms = [isinstance(owner, Object) or owner.bone.use_deform for owner in owners]
+        names = [name for name, _ in self._nodes]
+        return Joints(names, np.array(parents), np.array(rest), np.array(deforms)), posed
 
     def _character_joints(self) -> Joints:
         bones = [self._rig.data.bones[name] for name in self._bones]
         parents = [bones.index(bone.parent) if bone.parent else NO_PARENT for bone in bones]
         rest = np.array([bone.matrix_local for bone in bones], float)
-        return Joints(self._bones, np.array(parents), rest)
+        return Joints(self._bones, np.array(parents), rest, np.array([b.use_deform for b in bones]))
 
     def _check_fit(self, major: list[str], minor: list[str]) -> None:
         if major or not self._pairs:

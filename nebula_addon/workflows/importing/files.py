@@ -57,6 +57,14 @@ def _append(path: Path) -> None:
         bpy.context.scene.collection.objects.link(obj)
 
 
+def check_rigs_are_whole(path: Path, objects: list[Object]) -> None:
+    """Refuse a file whose only skeletons are in a library that cannot be found."""
+    rigs: list[Any] = [obj.data for obj in objects if obj.type == "ARMATURE"]
+    if rigs and all(data.is_missing for data in rigs):
+        cause = f'"{path}" links its skeleton from "{rigs[0].library.filepath}", which is missing'
+        raise NebulaError(cause, "relocate that library in the Outliner, and save")
+
+
 def saved_frame_rate(path: Path) -> float | None:
     """The rate of a .blend file's first scene, which this links. A bare library has none."""
     libraries: Any = bpy.data.libraries

@@ -14,7 +14,7 @@ from support.cast import data_file
 from support.command_line import start_afresh
 from support.downloads import save_download
 from support.readers import gap_between, shown_points
-from support.scenes import add_ball
+from support.scenes import add_ball, key
 
 
 def open_character(path):
@@ -129,6 +129,24 @@ def test_a_clip_without_a_leg_is_refused(tmp_path):
     start_afresh()
     with pytest.raises(api.NebulaError, match=r'the clip has no "shin\.R", "foot\.R"'):
         import_clips(bpy.context.scene, add_mannequin(bpy.context.scene), [clip])
+
+
+def test_a_clip_on_a_control_rig_fits_the_skeleton_that_was_exported_from_it(tmp_path):
+    def add_control(rig):
+        bpy.context.view_layer.objects.active = rig
+        bpy.ops.object.mode_set(mode="EDIT")
+        control = rig.data.edit_bones.new("control")
+        control.parent, control.tail, control.use_deform = (
+            rig.data.edit_bones["head"],
+            (0, 1, 0),
+            False,
+        )
+        bpy.ops.object.mode_set(mode="OBJECT")
+        key(rig, 'pose.bones["control"].rotation_quaternion', {1: (1, 0, 0, 0), 9: (1, 1, 0, 0)})
+
+    clip = save_download(tmp_path / "walk.blend", "Walk", edit=add_control)
+    start_afresh()
+    assert import_clips(bpy.context.scene, add_mannequin(bpy.context.scene), [clip])[1] == []
 
 
 def test_the_button_gives_a_walker_the_clips_that_it_lacks(tmp_path):

@@ -37,6 +37,7 @@ class Joints(NamedTuple):
     names: Sequence[str]
     parents: Indices
     rest: Matrices
+    deforms: Flags  # and is no control
 
     @property
     def size(self) -> float:
@@ -78,23 +79,25 @@ def left_over(clip: Joints, posed: Matrices, pairs: Pairs) -> tuple[list[str], l
     above = {joint for own in paired for joint in ancestry(clip.parents, own)}
     major: list[str] = []
     minor: list[str] = []
-    for joint in sorted(set(range(len(clip.names))) - paired):
+    for joint in sorted(set(np.flatnonzero(clip.deforms).tolist()) - paired):
         anchor = _nearest_above(clip.parents, joint, paired)
         # A root above all the others passes its motion on to them.
         if (anchor is None and joint in above) or not _moves(clip, posed, joint):
             continue
         is_major = _reach(clip, joint, anchor) > _MINOR * clip.size
         # Free of the body, it is a prop or an IK target; unless the body itself is what is missing.
-        matters = is_major and (anchor is not None or len(paired) < len(clip.names) / 2)
+        matters = is_major and (anchor is not None or len(paired) < clip.deforms.sum() / 2)
         (major if matters else minor).append(clip.names[joint])
     return major, minor
 
 
-def undriven_legs(character: Joints, deforms: Flags, up: Vectors, pairs: Pairs) -> list[str]:
+def undriven_legs(character: Joints, up: Vectors, pairs: Pairs) -> list[str]:
     """The character's joints that reach down to its floor, and that the clip lacks."""
     heights = origin(character.rest) @ up / character.size
     floor, legs = heights[list(pairs)].min(), set()
-    for joint in np.flatnonzero(deforms & (heights < floor + _OFF_THE_FLOOR / 2)).tolist():
+    for joint in np.flatnonzero(
+        character.deforms & (heights < floor + _OFF_THE_FLOOR / 2)
+    ).tolist():
         line = ancestry(character.parents, joint)
         anchor = next((other for other in reversed(line) if other in pairs), None)
         if anchor is not None and heights[anchor] - heights[joint] > 2 * _MINOR:

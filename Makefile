@@ -8,6 +8,7 @@
 #   make bench          time bakes and the preview; CASES="object live" picks tables or cases
 #   make walk-quality   measure how well walkers keep their feet planted
 #   make window-test    try the zip in a real window; BLENDER=/path/to/blender picks which
+#   make windows-test   run the command line's tests on Windows Python; needs wine and micromamba
 #   make clean          remove the environments and all that was built
 #
 #   BPY=4.2, 4.5 or 5.2   the Blender to use; by default 4.5 on Python 3.11 and 5.2 on 3.13
@@ -32,8 +33,9 @@ endif
 VENV := .venv-bpy$(BPY)
 READY := $(if $(BPY),$(VENV)/ready,no-python)
 LINT := .venv-lint
+WINDOWS := .venv-windows
 
-.PHONY: demo test lint zip samples bench walk-quality window-test clean no-python
+.PHONY: demo test lint zip samples bench walk-quality window-test windows-test clean no-python
 
 demo: $(READY)
 	$(VENV)/bin/nebula demo -o build/demo
@@ -69,6 +71,10 @@ window-test: $(READY)
 	$(WINDOW_TEST)
 	$(WINDOW_TEST) --script tools/window/viewport.py
 
+# On Windows itself, run the same tests with pytest, as the README says.
+windows-test: $(WINDOWS)/ready
+	tools/wine_python.sh $(WINDOWS) -m pytest -p no:cacheprovider tests/cli $(PYTEST_ARGS)
+
 clean:
 	rm -rf build dist .venv-* .mypy_cache .pytest_cache .ruff_cache .import_linter_cache
 	find . -name '.?*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
@@ -88,6 +94,16 @@ endef
 
 $(LINT)/installed: pyproject.toml
 	$(call install,$(ANY_PYTHON),--group lint)
+
+$(WINDOWS)/installed: pyproject.toml
+	$(call install,$(ANY_PYTHON),--group windows --target $(@D)/site \
+		--platform win_amd64 --python-version 3.11 --only-binary :all:)
+
+$(WINDOWS)/ready: $(WINDOWS)/installed
+	@command -v wine >/dev/null || { echo "error: this needs Wine; on Debian: apt-get install wine wine64"; exit 1; }
+	micromamba create -y -q -p $(abspath $(@D))/python --platform win-64 \
+		--override-channels -c conda-forge python=3.11
+	@touch $@
 
 $(BPY_VERSIONS:%=.venv-bpy%/installed): .venv-bpy%/installed: pyproject.toml
 	$(call install,$(PYTHON_FOR_$*),--group bpy-$* --editable ".[test]")

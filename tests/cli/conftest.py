@@ -1,3 +1,4 @@
+import os
 from typing import NamedTuple
 
 import bpy
@@ -24,7 +25,7 @@ class Call(NamedTuple):
 def scene(tmp_path, monkeypatch):
     """An empty scene, and an empty folder to work in."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     nebula_addon.register()
     start_afresh()
     return bpy.context.scene

@@ -1,7 +1,6 @@
 import gzip
 import json
 import os
-import pty
 import shutil
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from support.command_line import (
     all_keys,
     files_in,
     load,
+    posix_only,
     read_report,
     save,
     save_orbit,
@@ -168,9 +168,10 @@ def test_scripts_run_only_when_asked_and_leave_nothing_for_the_next_file(nebula,
     assert (height("out/scripted.blend"), height("out/next.blend")) == (5, 0)
 
 
+@posix_only
 def test_a_terminal_gets_a_bar_and_a_table_and_blender_talks_only_when_asked():
     save_orbit("a.blend"), save_orbit("b.blend")
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     call = *NEBULA, "bake", "a.blend", "b.blend", "-o", "out", "--verbose"
     with started(*call, stdout=terminal, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(terminal)

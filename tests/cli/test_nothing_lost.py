@@ -1,5 +1,4 @@
 import os
-import resource
 import signal
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from support.command_line import (
     all_keys,
     files_in,
     hung_worker,
+    posix_only,
     read_report,
     save,
     save_hang,
@@ -51,6 +51,7 @@ def test_a_worker_that_is_killed_or_hangs_fails_its_shot_alone():
     assert files_in("out") == ["ok.blend"]
 
 
+@posix_only
 @pytest.mark.slow
 def test_ctrl_c_stops_cleanly_and_resume_does_the_rest(nebula):
     save_orbit("good.blend")
@@ -105,6 +106,7 @@ def test_resume_redoes_only_what_is_missing_or_changed(nebula):
     )
 
 
+@posix_only
 @pytest.mark.slow
 def test_a_full_disk_fails_that_shot_alone_and_keeps_its_earlier_output():
     save_orbit("good.blend")
@@ -122,6 +124,8 @@ def test_a_full_disk_fails_that_shot_alone_and_keeps_its_earlier_output():
     Path("out/large.blend").write_text("last night's")
 
     def limit_files():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     with started(*NEBULA, *RUN, preexec_fn=limit_files) as process:

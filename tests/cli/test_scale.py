@@ -9,7 +9,6 @@ from pathlib import Path
 import bpy
 import psutil
 import pytest
-from distributed import Client
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
@@ -19,6 +18,7 @@ from support.command_line import (
     all_keys,
     files_in,
     hung_worker,
+    posix_only,
     read_report,
     save,
     save_hang,
@@ -38,6 +38,7 @@ RUN = "run", "shots.toml", "--report", "report.json", "-o"
 @pytest.fixture
 def cluster(tmp_path):
     """The address of a real scheduler with two workers."""
+    distributed = pytest.importorskip("distributed")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     dask, card = (sys.executable, "-m", "dask"), tmp_path / "scheduler.json"
@@ -49,7 +50,7 @@ def cluster(tmp_path):
         worker = *dask, "worker", address, *local, "--nthreads", 1, "--no-nanny"
         for _ in range(2):
             stack.enter_context(started(*worker, "--local-directory", tmp_path, cwd="/", **quiet))
-        with Client(address) as client:
+        with distributed.Client(address) as client:
             client.wait_for_workers(2, timeout=PATIENCE)
         yield address
 
@@ -97,6 +98,24 @@ def test_results_are_the_same_in_one_process_in_several_and_on_a_cluster(nebula,
     assert files_in("out") == ["hung.blend", "ok.blend"]
 
 
+def test_a_dask_worker_that_is_lost_costs_only_its_unfinished_shot(cluster):
+    log, names = Path("opened.txt").absolute(), "abcdef"
+    for name in names:
+        save_orbit(f"{name}.blend", f"open({str(log)!r}, 'a').write({name!r})")
+    sign = save_hang("hang.blend")
+    write_shots(**{name: f"file = '{name}.blend'" for name in [*names, "hang"]})
+    with started(*NEBULA, *RUN, "out", "--scheduler", cluster, "--allow-scripts") as process:
+        lost = psutil.Process(hung_worker(sign)).ppid()
+        wait_for(lambda: len(list(Path("out").glob("?.blend"))) == len(names))
+        for _ in names:
+            process.stdout.readline()
+        save_orbit("hang.blend")
+        os.kill(lost, signal.SIGKILL)
+        assert process.wait(PATIENCE) == 0
+    assert sorted(log.read_text()) == list(names)
+
+
+@posix_only
 def test_one_worker_does_200_shots_in_level_memory_and_keeps_them_apart():
     add_ball(subdivisions=6).nebula.gravity.enabled = True
     fly_circle(add_aligned())

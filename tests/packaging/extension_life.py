@@ -76,6 +76,17 @@ def up_of(obj, frame):
     return obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).matrix_world.col[2][:3]
 
 
+def said_when_offline():
+    """What the extension's command says to --scheduler, which it must not try to reach."""
+    from bl_ext.user_default.nebula import api
+    from bl_ext.user_default.nebula.cli.batch.cluster import run_on_cluster
+
+    try:
+        next(run_on_cluster([], "", False, None, print))
+    except api.NebulaError as error:
+        return str(error)
+
+
 def live_through(archive):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.extensions.package_install_files(
@@ -99,7 +110,7 @@ def live_through(archive):
         ups = {"baked up": up_of(baked, 5), "previewed up": up_of(previewed, 6)}
         return ups | {"traces": traces()}
 
-    seen = {"file": api.__file__, "installed": look()}
+    seen = {"file": api.__file__, "installed": look(), "offline": said_when_offline()}
     bpy.ops.preferences.addon_disable(module=MODULE)
     seen["disabled"] = look()
     bpy.ops.preferences.addon_enable(module=MODULE)

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import tomllib
 import zipfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,6 +53,13 @@ def test_installed_extension_runs_on_its_own_code(life):
 def test_installed_extension_bakes_and_previews(life):
     assert life["installed"]["baked up"] == pytest.approx((1, 0, 0), abs=1e-5)
     assert life["installed"]["previewed up"] == pytest.approx((0, -1, 0), abs=1e-5)
+
+
+@pytest.mark.slow
+def test_the_extension_asks_for_the_network_and_heeds_offline_mode(life):
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text())
+    assert "--scheduler" in manifest["permissions"]["network"]
+    assert "Online Access" in life["offline"]
 
 
 @pytest.mark.slow

@@ -53,6 +53,7 @@ def test_installed_command_gives_help_without_importing_bpy(run, programs):
     assert "usage: nebula" in printed
     assert "nebula_addon.cli" in imported
     assert "bpy" not in imported
+    assert re.match(r"Nebula \d", run(programs / "nebula", "--version"))
 
 
 @pytest.mark.slow

@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
+import pytest
 
 from .scenes import add_orbiter, keys_of
 
 ROOT = Path(__file__).parents[2]
 NEBULA = [sys.executable, "-m", "nebula_addon"]
 PATIENCE = 180  # seconds; only a test that fails waits this long
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such thing")
 
 # For a .blend file to run as it opens. The process id tells a test that it has begun.
 HANG = "import os, time\nwith open({!r}, 'w') as f: f.write(str(os.getpid()))\ntime.sleep(3600)"

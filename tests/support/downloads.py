@@ -62,6 +62,27 @@ def _write(path, rig, is_clip, options):
     return path
 
 
+def paint(obj, image, through=None):
+    """Give a mesh a material whose colour is this image, fed through a node of this kind."""
+    material = bpy.data.materials.new(image.name)
+    if not material.node_tree:
+        material.use_nodes = True
+    tree = material.node_tree
+    texture, socket = tree.nodes.new("ShaderNodeTexImage"), tree.nodes["Principled BSDF"].inputs[0]
+    texture.image = image
+    if through:
+        node = tree.nodes.new(through)
+        is_shader = node.outputs[0].type == "SHADER"
+        tree.links.new(
+            node.outputs[0], tree.nodes["Material Output"].inputs[0] if is_shader else socket
+        )
+        socket = next(each for each in node.inputs if each.type == "RGBA")
+    tree.links.new(texture.outputs[0], socket)
+    obj.data.materials.clear()
+    obj.data.materials.append(material)
+    obj.data.uv_layers.new()
+
+
 def as_ascii_fbx(path):
     """Rewrite a binary FBX in the text form, which Blender does not write."""
 

@@ -10,6 +10,7 @@ from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.workflows.exporting.export import export
 from nebula_addon.workflows.importing.files import all_blocks
 from support.command_line import start_afresh
+from support.downloads import paint
 from support.readers import assert_plays, gap_between, play_export, shown_points
 from support.scenes import add_ball, add_box, add_object, configure, key, select, snapshot
 
@@ -133,24 +134,10 @@ def test_a_lap_comes_out_as_exactly_one_loop(scene, tmp_path, kind, is_baked):
     assert np.abs(closing - first).max() < 1e-3 < 0.02 < np.abs(last_shown - first).max()
 
 
-def textured(name, red, through=None):
-    """A box whose colour is a 2 by 2 image, fed through a node of this kind."""
-    image, material = bpy.data.images.new(name, 2, 2), bpy.data.materials.new(name)
+def textured(name, red, through):
+    image = bpy.data.images.new(name, 2, 2)
     image.pixels = (red, 0, 1, 1) * 4
-    if not material.node_tree:
-        material.use_nodes = True
-    tree = material.node_tree
-    texture, socket = tree.nodes.new("ShaderNodeTexImage"), tree.nodes["Principled BSDF"].inputs[0]
-    texture.image = image
-    if through:
-        node = tree.nodes.new(through)
-        is_shader = through == "ShaderNodeEmission"
-        tree.links.new(
-            node.outputs[0], tree.nodes["Material Output"].inputs[0] if is_shader else socket
-        )
-        socket = next(each for each in node.inputs if each.type == "RGBA")
-    tree.links.new(texture.outputs[0], socket)
-    add_box(name, (0, 0, 0), (1, 1, 1)).data.materials.append(material)
+    paint(add_box(name, (0, 0, 0), (1, 1, 1)), image, through)
     return image
 
 

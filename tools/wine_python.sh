@@ -5,10 +5,11 @@ set -euo pipefail
 home=$(realpath "$1")
 shift
 
-# Wine shows the root as Z:. Its own C runtime lacks functions that numpy calls.
+# Wine shows the root as Z:. Its own C and C++ runtimes fail numpy and the Alembic exporter.
 export WINEPREFIX=$home/wine WINEDEBUG=-all WINEPATH=Z:$home/python/Library/bin
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml='
+export WINEDLLOVERRIDES='ucrtbase,msvcp140=n,b;mscoree=;mshtml='
 export PYTHONPATH=Z:$home/site PYTHONDONTWRITEBYTECODE=1
+[[ -z ${NEBULA_TEST_DATA:-} ]] || NEBULA_TEST_DATA=Z:$(realpath "$NEBULA_TEST_DATA")
 # There is no node for Windows here.
 unset NODE_PATH
 

@@ -38,6 +38,6 @@ def nebula(capfd):
     def call(*arguments):
         capfd.readouterr()
         status = cli.run([str(argument) for argument in arguments])
-        return Call(status, *capfd.readouterr())
+        return Call(status, *(text.replace(os.linesep, "\n") for text in capfd.readouterr()))
 
     return call

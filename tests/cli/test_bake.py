@@ -22,6 +22,7 @@ from support.command_line import (
     save_orbit,
     start_afresh,
     started,
+    write_shots,
 )
 from support.scenes import add_box, add_orbiter
 
@@ -83,14 +84,22 @@ def test_bad_files_fail_alone_and_every_saved_form_bakes_alike(nebula):
 
 def test_outputs_that_clash_are_refused_before_any_work(nebula):
     save_orbit("x.blend")
-    Path("same").symlink_to(".")
     nebula("bake", "x.blend", "b/X.blend", "-o", "out").assert_refused(2, "x.blend", "X.blend")
     nebula("bake", "x.blend", "y.blend", "-o", "z.blend").assert_refused(2, "z.blend")
     nebula("bake", "x.blend", "-o", ".").assert_refused(2, "--overwrite-input")
-    nebula("bake", "x.blend", "-o", "same").assert_refused(2, "--overwrite-input")
     nebula("walk", "x.glb", "-o", "x.blend", "--export", "glb").assert_refused(2, "x.glb")
     nebula("bake", "x.blend", "-o", "o", "--report", "x.blend/r.json").assert_refused(1, "r.json")
-    assert files_in(".") == ["same", "x.blend"]
+    assert files_in(".") == ["x.blend"]
+
+
+@posix_only
+def test_a_link_leads_neither_onto_an_input_nor_out_of_the_output_folder(nebula):
+    save_orbit("x.blend")
+    Path("out").mkdir(), Path("out/up").symlink_to("..")
+    nebula("bake", "x.blend", "-o", "out/up").assert_refused(2, "--overwrite-input")
+    write_shots(**{"up/a": "file = 'x.blend'"})
+    nebula("run", "shots.toml", "-o", "out").assert_refused(2, "line 2:", "outside")
+    assert files_in(".") == ["out", "shots.toml", "x.blend"]
 
 
 def test_chosen_objects_and_frames_are_baked_in_place_when_asked(nebula):

@@ -26,7 +26,8 @@ height = 0.7
 
 def shots_of(data):
     Path("shots.toml").write_bytes(data.encode() if isinstance(data, str) else data)
-    return [replace(job, place="") for job in read_shots(Path("shots.toml"), Path("out"))]
+    jobs = read_shots(Path("shots.toml"), Path("out"))
+    return [replace(job, place="", source=Path(job.source)) for job in jobs]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_a_shot_file_means_the_same_however_it_is_saved(saved):
     character.parent.mkdir()
     character.touch()
     (shot,) = shots_of(CLEAN)
-    assert (shot.source, shot.radius, shot.height) == (str(character), 12, 0.7)
+    assert (shot.source, shot.radius, shot.height) == (character, 12, 0.7)
     assert [path.name for path in shot.outputs] == ["été.blend", "été.glb"]
     assert shots_of(saved) == [shot]
 
@@ -91,15 +92,13 @@ def test_a_shot_file_means_the_same_however_it_is_saved(saved):
         ('name = "été"', "", 5, "no name"),
         ("0.7", '0.7\n[[shot]]\nname = "ÉTÉ"\nfile = "a.blend"', 9, "line 5"),
         ("[defaults]", "warp = 9\nversion = 2\n[defaults]", 2, "newer Nebula"),
-        *(('"été"', f"'{n}'", 6, "outside") for n in ("../a", "..\\a", "/a", "C:\\a", "link/a")),
+        *(('"été"', f"'{n}'", 6, "outside") for n in ("../a", "..\\a", "/a", "C:\\a")),
     ],
 )
 def test_a_mistake_gets_one_line_with_its_place_and_cause(nebula, old, new, line, cause):
-    Path("out").mkdir()
-    Path("out/link").symlink_to("..")
     Path("shots.toml").write_text(CLEAN.replace(old, new), encoding="utf-8")
     nebula("run", "shots.toml", "-o", "out").assert_refused(2, f"shots.toml, line {line}:", cause)
-    assert files_in("out") == ["link"]
+    assert files_in(".") == ["shots.toml"]
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ if __name__ == "__main__":
     kernel = ctypes.windll.kernel32
     kernel.SetConsoleCtrlHandler(None, False)  # a test runner may have had Ctrl-C turned off
     signal.signal(signal.SIGINT, lambda *_: None)
-    with open("CONOUT$", "r+b", buffering=0) as screen:  # noqa: PTH123
+    with Path("CONOUT$").open("wb", buffering=0) as screen:
         process = subprocess.Popen(command, stdout=screen, stderr=screen)
         while process.poll() is None and not Path(sign).exists():
             time.sleep(0.05)

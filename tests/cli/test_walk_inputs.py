@@ -77,9 +77,11 @@ def test_clips_come_by_name_or_from_files_and_keep_their_speed_at_any_rate(nebul
     save_download("bare.glb").rename("bare.VRM")
     save_download("clips/idle.fbx", "Idle")
     shutil.copy("hero.blend", "clips/all.blend")
+    start_afresh(), add_ball(subdivisions=3)
+    bpy.ops.export_scene.fbx(filepath=str(Path("ball.fbx").absolute()))
     write_shots(
         own=hero + "seconds = 2\nidle = 'hero.blend'\nrun = 'Run'",
-        ntsc=hero + "fps = 29.97\nframes = '101:160'",
+        ntsc=hero + "fps = 29.97\nplanet = 'ball.fbx'\nframes = '101:160'",
         files="character = 'bare.VRM'\nfps = 60\nseconds = 2\naction = 'hero.blend'\n"
         'idle = "clips\\idle.fbx"\nrun = "hero.blend:run"',
         absent=hero + "action = 'walk.fbx'",

@@ -9,7 +9,6 @@ from ... import api
 from ...core.errors import NebulaError
 from ...scene.animation.retime import change_frame_rate
 from ...scene.properties import settings
-from ...scene.reader import SceneReader
 from ...scene.rigs.characters import character_of, clip_curves, clips_of, find_holder
 from ...workflows.importing.clips import ClipFile, clip_file, likeliest, play_alone
 from ...workflows.importing.files import check_rigs_are_whole, import_objects
@@ -49,13 +48,15 @@ def load_character(job: Job, references: References) -> tuple[Scene, Object]:
 
 def _set_frame_rate(scene: Scene, holder: Object, fps: float) -> None:
     api.clear(scene)
-    before, walk = SceneReader(scene).fps, settings(holder).walk
-    change_frame_rate(scene, fps, 1)
-    factor = SceneReader(scene).fps / before
-    ends = [round(1 + (frame - 1) * factor) for frame in (scene.frame_start, scene.frame_end)]
-    scene.frame_start, scene.frame_end = ends
-    for name in () if walk.detect_cycle else ("cycle_start", "cycle_end"):
-        setattr(walk, name, 1 + (getattr(walk, name) - 1) * factor)
+    # A glTF's clips start on frame 0, and most others on 1.
+    start = int(all(action.frame_range[0] >= 1 for action in bpy.data.actions))
+    moved, walk = change_frame_rate(scene, fps, start), settings(holder).walk
+    scene.frame_start, scene.frame_end = (
+        round(moved(scene.frame_start)),
+        round(moved(scene.frame_end)),
+    )
+    if not walk.detect_cycle:
+        walk.cycle_start, walk.cycle_end = moved(walk.cycle_start), moved(walk.cycle_end)
 
 
 def load_clips(

@@ -18,6 +18,7 @@ from ...core.math.transforms import affine
 from ...core.world.main_body import main_body
 from ...scene.evaluate import meshes
 from ...scene.properties import settings
+from ...scene.temporary import restore_later
 from ...scene.visibility import rendered_in, rendered_objects, show_as_rendered
 from ...workflows.importing.files import import_objects
 from ..jobs import Job
@@ -66,7 +67,13 @@ def load_planet(scene: Scene, path: Path | None) -> Planet:
     if path is None:
         obj = add_planet(scene)
         return Planet(obj, meshes.vertices(meshes.mesh_of(obj)), "SPHERE")
-    imported = import_objects(path)
+    with ExitStack() as undo:
+        # The FBX and USD importers take these from their file.
+        for name in ("frame_end", "frame_start"):
+            restore_later(undo, scene, name)
+        for name in ("fps", "fps_base"):
+            restore_later(undo, scene.render, name)
+        imported = import_objects(path)
     shown = set(rendered_objects(bpy.context.view_layer))
     obj = _joined(scene, [own for own in imported if own in shown], path)
     bpy.data.batch_remove(imported)

@@ -1,6 +1,7 @@
 """Move keys in time, so that an animation keeps its real speed at another frame rate."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -24,8 +25,8 @@ def _all_curves(action: Any) -> list[FCurve]:
     return [curve for slot in slots for curve in curves.curves_of(action, slot).values()]
 
 
-def change_frame_rate(scene: Scene, fps: float, start: int) -> None:
-    """Set the rate, and retime every action and strip about the frame `start`."""
+def change_frame_rate(scene: Scene, fps: float, start: int) -> Callable[[float], float]:
+    """Set the rate, and retime all actions and strips about a frame. Returns what moves one."""
     render = scene.render
     factor = render.fps_base / render.fps
     render.fps = math.ceil(round(fps, 2))
@@ -33,7 +34,7 @@ def change_frame_rate(scene: Scene, fps: float, start: int) -> None:
     render.fps_base = _NTSC if is_ntsc else render.fps / fps
     factor *= render.fps / render.fps_base
 
-    def later(frame: float) -> float:
+    def moved(frame: float) -> float:
         return start + (frame - start) * factor
 
     players = [data for obj in scene.objects if (data := obj.animation_data)]
@@ -45,14 +46,15 @@ def change_frame_rate(scene: Scene, fps: float, start: int) -> None:
         for curve in _all_curves(action):
             retime_curve(curve, factor, start, start)
         if action.use_frame_range:
-            action.frame_range = tuple(map(later, action.frame_range[:]))
+            action.frame_range = tuple(map(moved, action.frame_range[:]))
         action.update_tag()
     for strip, span in sorted(
         zip(strips, spans, strict=True), key=lambda s: -s[1][2] * (factor - 1)
     ):
-        first, last, begins, ends = map(later, span)
+        first, last, begins, ends = map(moved, span)
         # Twice, as each end limits the other.
         for _ in range(2):
             strip.action_frame_end, strip.action_frame_start = last, first
         strip.frame_start_raw, strip.frame_end_raw = begins, ends
         strip.blend_in, strip.blend_out = strip.blend_in * factor, strip.blend_out * factor
+    return moved

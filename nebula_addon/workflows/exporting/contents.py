@@ -77,7 +77,9 @@ def span_of(scene: Scene, objects: list[Object], frames: tuple[int, int] | None)
 def _laps(scene: Scene, objects: list[Object]) -> set[int]:
     """The lengths of the actors' laps, in frames. There are none if anything else moves."""
     loopers = {obj for obj in objects if is_driven(obj) and _loops(obj)}
-    others = (obj for obj in objects if loopers.isdisjoint([obj, *links.ancestors(obj)]))
+    planets = (planet for obj in loopers if (planet := ground_settings(obj).planet))
+    behind = [*objects, *links.upstream(dict.fromkeys(planets, False))]
+    others = (obj for obj in behind if loopers.isdisjoint([obj, *links.ancestors(obj)]))
     if not loopers or _any_moves(others):
         return set()
     reader = SceneReader(scene)

@@ -34,8 +34,6 @@ def test_bad_files_fail_alone_and_every_saved_form_bakes_alike(nebula):
     Path("gzipped.blend").write_bytes(gzip.compress(plain))
     Path("corrupt.blend").write_bytes(plain[:300])
     Path("empty.blend").touch()
-    with Path("huge.blend").open("wb") as sparse:
-        sparse.truncate(33 * 2**30)
     Path("future.blend").write_bytes(zstandard.compress(b"BLENDER17-01v0901" + plain[17:]))
     bpy.context.scene.frame_end = 900_000
     crowd = [add_orbiter() for _ in range(60)]
@@ -47,7 +45,6 @@ def test_bad_files_fail_alone_and_every_saved_form_bakes_alike(nebula):
         "corrupt.blend": "cannot be read",
         "empty.blend": "cannot be read",
         "missing.blend": "does not exist",
-        "huge.blend": "over the limit",
         "future.blend": "Blender 9.1",
         "crowd.blend": "over the limit",
         "newer.blend": "newer Nebula",
@@ -56,7 +53,6 @@ def test_bad_files_fail_alone_and_every_saved_form_bakes_alike(nebula):
 
     call = nebula("bake", *inputs, "-o", "out", "--report", "report.json")
 
-    Path("huge.blend").unlink()
     assert call.status == 1
     for (name, cause), line in zip(causes.items(), call.err.splitlines(), strict=True):
         assert name in line and cause in line
@@ -80,6 +76,15 @@ def test_bad_files_fail_alone_and_every_saved_form_bakes_alike(nebula):
         "quality": {"Moon": {"turn": {"value": 0, "frame": 1}}},
     }
     assert (bad["status"], bad["outputs"], len(bad["errors"])) == ("failed", [], 1)
+
+
+@posix_only  # on Windows it would really take the space
+def test_an_input_over_the_limit_is_refused_unread(nebula):
+    with Path("huge.blend").open("wb") as sparse:
+        sparse.truncate(33 * 2**30)
+    call = nebula("bake", "huge.blend", "-o", "out")
+    Path("huge.blend").unlink()
+    call.assert_refused(1, "huge.blend", "over the limit")
 
 
 def test_outputs_that_clash_are_refused_before_any_work(nebula):

@@ -32,7 +32,7 @@ def locked(path: Path, stop: Event) -> Iterator[None]:
     with ExitStack() as stack:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            file = stack.enter_context(path.open("wb"))
+            file = stack.enter_context(path.open("ab"))
             while not _try_lock(file):
                 if stop.wait(_POLL_SECONDS):
                     raise StoppedError

@@ -33,14 +33,7 @@ _OF_FEET = ("slide", "sink")
 def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
     references = References(Path(job.output or job.source).parent)
     with events.paused():
-        if job.kind == "walk":
-            scene, walker, warnings = walk.set_up(job, references)
-        else:
-            scene, walker, warnings = (
-                files.open_blend(Path(job.source), job.allow_scripts),
-                None,
-                [],
-            )
+        scene, walker, warnings = _open(job, references)
         check_readable(scene)
         later = deferred_names(scene, job)
         warnings += override_objects(scene, job, [name for name in job.set if name not in later])
@@ -71,22 +64,46 @@ def execute(job: Job, temp_files: dict[Path, Path]) -> Outcome:
         warnings += [*report.warnings, *file_warnings()]
         if not report.objects:
             warnings.append(NO_ACTORS)
-        outcome = Outcome(warnings=warnings, quality=quality, summary=summary)
-        outcome.read, outcome.sequences = sorted(references.single), sorted(references.sequences)
-        for output, temp_file in temp_files.items():
-            with errors_naming(output, temp_file):
-                if output == job.outputs[0]:
-                    files.save_blend(temp_file, references.images)
-                elif temp_file.suffix == ".mp4":
-                    # The file keeps its own range, but a movie covers what was baked.
-                    scene.frame_end, scene.frame_start, scene.frame_end = last, first, last
-                    render_movie(scene, temp_file)
-                else:
-                    sides = write(
-                        scene, exported_objects(scene, only), span, temp_file, output.stem
-                    )
-                    outcome.written += [relative_to(output.parent, path) for path in sides]
-    return outcome
+        written = _write(scene, job, temp_files, references, (first, last), only, span)
+    return Outcome(
+        warnings=warnings,
+        quality=quality,
+        summary=summary,
+        read=sorted(references.single),
+        sequences=sorted(references.sequences),
+        written=[relative_to(job.outputs[0].parent, path) for path in written],
+    )
+
+
+def _open(job: Job, references: References) -> tuple[Scene, Object | None, list[str]]:
+    if job.kind == "walk":
+        return walk.set_up(job, references)
+    return files.open_blend(Path(job.source), job.allow_scripts), None, []
+
+
+def _write(
+    scene: Scene,
+    job: Job,
+    temp_files: dict[Path, Path],
+    references: References,
+    frames: tuple[int, int],
+    only: list[Object] | None,
+    span: Span,
+) -> list[Path]:
+    """Write each output to its temporary file, and return the side files of the exports."""
+    side_files = []
+    for output, temp_file in temp_files.items():
+        with errors_naming(output, temp_file):
+            if output == job.outputs[0]:
+                files.save_blend(temp_file, references.images)
+            elif temp_file.suffix == ".mp4":
+                # The file keeps its own range, but a movie covers what was asked for.
+                scene.frame_start, scene.frame_end = frames
+                render_movie(scene, temp_file)
+            else:
+                objects = exported_objects(scene, only)
+                side_files += write(scene, objects, span, temp_file, output.stem)
+    return side_files
 
 
 def _to_export(

@@ -118,17 +118,14 @@ def play_alone(family: Iterable[Object], clip: ClipCurves) -> tuple[float, float
                     paths.write(obj, path, paths.REST[name])
     ends: list[float] = []
     for obj, own in clip.items():
-        for curve in list(own.values())[:1]:
-            action: Any = curve.id_data
-            slots = curves.slots_of(action)
-            holding = (slot for slot in slots if curve in curves.curves_of(action, slot).values())
-            curves.assign(obj, action, next(holding))
-            ranges = (
-                [action.frame_range]
-                if action.use_frame_range
-                else [c.range() for c in own.values()]
-            )
-            ends += [end for pair in ranges for end in pair]
+        if not (played := list(own.values())):
+            continue
+        action: Any = played[0].id_data
+        slots = curves.slots_of(action)
+        holding = (slot for slot in slots if played[0] in curves.curves_of(action, slot).values())
+        curves.assign(obj, action, next(holding))
+        ranges = [action.frame_range] if action.use_frame_range else [c.range() for c in played]
+        ends += [end for pair in ranges for end in pair]
     return min(ends), max(ends)
 
 
@@ -156,6 +153,8 @@ class ClipFile:
         if not options:
             raise NebulaError(f'"{path}" has no animated skeleton', "choose a file with a clip")
         _, self._character, found = max(options, key=lambda option: option[0])
+        # Mixamo's files have a second take, which only holds a pose.
+        found = [a for a in found if _moves(clip_curves(self._character, a))] or found
         names = [_unnumbered(clip_name(self._character, action)) for action in found]
         if len(set(names)) < len(names):
             names = [action.name for action in found]
@@ -205,11 +204,9 @@ class ClipFile:
         if (holder := self._character.holder).type == "ARMATURE":
             holder.data.pose_position = "POSE"
         for bone, node in self._pairs.items():
-            own = self._rig.pose.bones[self._bones[bone]]
-            for constraint in (
-                self._nodes[node][1].constraints if links.own_constraints(own) else ()
-            ):
-                constraint.mute = True
+            if links.own_constraints(self._rig.pose.bones[self._bones[bone]]):
+                for constraint in self._nodes[node][1].constraints:
+                    constraint.mute = True
 
     def _play(self, name: str) -> Floats:
         """Assign a clip, and return the frames of its keys with the whole ones in any gap."""
@@ -235,10 +232,9 @@ class ClipFile:
             row[:] = np.array(
                 [o.matrix_world if isinstance(o, Object) else world @ o.matrix for o in owners]
             )
+        # Where it stands is no part of the clip.
         if not np.ptp(origin(posed[:, 0]), axis=0).any():
-            posed[..., :3, 3] -= origin(
-                posed[0, 0]
-            ).copy()  # where it stands is no part of the clip
+            posed[..., :3, 3] -= origin(posed[0, 0]).copy()
         rest = [
             first if isinstance(owner, Object) else posed[0, 0] @ np.array(owner.bone.matrix_local)
             for owner, first in zip(owners, posed[0], strict=True)
@@ -289,6 +285,11 @@ class ClipFile:
                 and paths.read(self._rig, path) is not None
             ):
                 yield curve
+
+
+def _moves(clip: ClipCurves) -> bool:
+    values = (curves.key_values(c, "co")[1::2] for own in clip.values() for c in own.values())
+    return any(np.ptp(own) > _AT_REST for own in values)
 
 
 def _nodes(holder: Object, parts: list[Object]) -> list[tuple[str, Any]]:

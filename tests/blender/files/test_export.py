@@ -95,6 +95,12 @@ def test_the_actors_alone_still_ride_the_planet_that_is_left_out(scene, hero, tm
         filepath=str(tmp_path / "actors"), file_format=kind.upper(), only="ACTORS"
     )
     assert_plays(tmp_path / f"actors.{kind}", [*skins(), sword], [1, 12])
+    if kind == "usd":
+        bpy.ops.nebula.export(filepath=(path := str(tmp_path / "actors.abc")), only="ACTORS")
+        wanted = shown_points([*skins(), sword], 12)
+        start_afresh()
+        bpy.ops.wm.alembic_import(filepath=path, as_background_job=False)
+        assert gap_between(shown_points(bpy.data.objects[:], 12), wanted) < 1e-3
     if kind == "glb":
         select(rock)
         bpy.ops.nebula.export(filepath=str(tmp_path / "rock.glb"), only="SELECTED")

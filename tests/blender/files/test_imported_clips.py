@@ -149,6 +149,18 @@ def test_a_clip_on_a_control_rig_fits_the_skeleton_that_was_exported_from_it(tmp
     assert import_clips(bpy.context.scene, add_mannequin(bpy.context.scene), [clip])[1] == []
 
 
+def test_a_take_that_only_holds_a_pose_is_no_clip(tmp_path):
+    def add_pose(rig):
+        walk = rig.animation_data.action
+        walk.name, rig.animation_data.action = "mixamo.com", None
+        rig.pose.bones["hips"].keyframe_insert("location")
+
+    clip = save_download(tmp_path / "Strut.blend", "Walk", edit=add_pose)
+    start_afresh()
+    actions, _ = import_clips(bpy.context.scene, add_mannequin(bpy.context.scene), [clip])
+    assert [(action.name, action.frame_range[1]) for action in actions] == [("Strut", 27)]
+
+
 def test_the_button_gives_a_walker_the_clips_that_it_lacks(tmp_path):
     names = {"Walking.fbx": "Walk", "Happy Idle.fbx": "Idle"}
     for name, clip in names.items():

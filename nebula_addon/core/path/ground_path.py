@@ -31,6 +31,7 @@ _FAR = 1000.0
 _SAME_PLACE = 1e-3
 _STEEPEST = np.tan(np.radians(70))
 _CLIFF = np.cos(np.radians(68))
+_UNDER_ROOFS = 0.5  # on a planet of real size, a share of its radius would be over any roof
 
 
 class GroundPath(NamedTuple):
@@ -45,7 +46,7 @@ def ground_under(ground: Ground, point: Vectors) -> Vectors | None:
     if not outward.any():
         return None
     # Start a little off, or a point that lies on the ground would miss it both ways.
-    off = 1e-3 * min(float(depth), float(length(point)) + 1)
+    off = min(1e-3 * min(float(depth), float(length(point)) + 1), _UNDER_ROOFS)
     reach = float(depth) if ground.is_ball else np.inf
     starts, ways = np.array([point + off * outward, point]), np.array([-outward, outward])
     inward, beyond = ground.cast(starts, ways, reach) - [off, 0]

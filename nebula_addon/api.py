@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, NlaStrip, Object, Scene
 
 from .core.errors import ITSELF, NebulaError, object_error, setting_error
 from .core.quality import Measure, Quality
@@ -22,6 +22,7 @@ from .workflows.crowds import scatter as _crowds
 from .workflows.crowds.scatter import Crowd
 from .workflows.findings import WalkFindings
 from .workflows.local_frame import LocalFrame
+from .workflows.setup import acts as _acts
 from .workflows.setup import drive as _drive_setup
 from .workflows.setup import performance as _performance
 from .workflows.setup import walk as _walk_setup
@@ -34,6 +35,7 @@ __all__ = [
     "Quality",
     "Report",
     "WalkFindings",
+    "add_act",
     "add_crowd",
     "bake",
     "clear",
@@ -70,9 +72,7 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
     `character` is any object of its hierarchy. `action` defaults to the likeliest walk clip.
     """
     scene = _scene_of(_object("character", character))
-    if action is not None and not isinstance(action, Action):
-        cause = f"action is {action!r}"
-        raise NebulaError(cause, "give an Action, such as bpy.data.actions['Walk']")
+    action = action if action is None else _action(action)
     return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
 
 
@@ -94,6 +94,26 @@ def drive_on_planet(objects: Object | Iterable[Object], planet: Object) -> Objec
     if not (parts := _objects(objects)):
         raise NebulaError("objects is empty", "give a vehicle, or its parts")
     return _drive_setup.drive_on_planet(_scene_of(parts[0]), parts, _object("planet", planet))
+
+
+def add_act(
+    character: Object,
+    action: Action,
+    frame: float,
+    *,
+    body: str = "FULL",
+    blend: float = 0.25,
+    repeat: float = 1,
+    hold: bool = False,
+) -> NlaStrip:
+    """Play a clip on a walker from this frame, blended in and out over `blend` seconds.
+
+    `"UPPER"` leaves the legs and hips to the walk. With `hold` it stays in its last pose.
+    """
+    scene = _scene_of(_object("character", character))
+    return _acts.add_act(
+        scene, character, _action(action), frame, body=body, blend=blend, repeat=repeat, hold=hold
+    )
 
 
 def add_crowd(
@@ -173,6 +193,13 @@ def _object(argument: str, obj: Object) -> Object:
     except ReferenceError:
         raise NebulaError(f"{argument} has been deleted", "give another object") from None
     return obj
+
+
+def _action(action: Action) -> Action:
+    if not isinstance(action, Action):
+        cause = f"action is {action!r}"
+        raise NebulaError(cause, "give an Action, such as bpy.data.actions['Walk']")
+    return action
 
 
 def _crowd_object(crowd: Crowd | Object) -> Object:

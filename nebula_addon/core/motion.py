@@ -96,6 +96,7 @@ class Motion:
     lap_frames: int | None = None  # of a looping walk or drive
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each visit to a planet
     grounded: Flags | None = None  # of a walker: false in the air of a jump
+    acting: tuple[range, ...] = ()  # the frames on which acts have a walker's legs
     felt: Felt | None = None
     carrier: Carrier | None = None
     attitude: Quaternions | None = None  # where it banks or tilts away from its local frame

@@ -20,6 +20,7 @@ from ..core.motions.walk.solve import Walker, WalkMotion, solve_walkers
 from ..scene import checks
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
+from ..scene.read.acts import check_acts, read_acts
 from ..scene.read.bodies import Planets
 from ..scene.read.clip_values import shares_print
 from ..scene.read.gait import keyed_bones, read_gait, surface_gravity
@@ -53,6 +54,7 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
         walk = settings(obj).walk
         checks.check_numbers(obj, "walk")
         check_can_walk(reader, obj, walk.planet)
+        check_acts(reader, obj)
         checks.check_not_simulated(reader, obj, walk.planet)
         if is_source(walk.planet):
             checks.check_source(walk.planet)
@@ -118,6 +120,11 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
     # Read on to the last key, so that no frame depends on where the range ends.
     keyed = (curve for (path, _), curve in authored.curves.items() if path in (_SPEED, _TURN_RATE))
     last = math.ceil(max(timeline.last, timeline.start, *(curve.range()[1] for curve in keyed)))
+    if (acts := read_acts(reader, obj, gait)) and acts.halts:
+        if walk.loop:
+            cause = f'cannot be on, as it stops for the act "{acts.halts[0].name}"'
+            raise setting_error(obj.name, "walk.loop", cause, "turn it off")
+        last = max(last, timeline.start + acts.halts[-1].steps.stop)
     worlds = list(filter(is_source, worlds_round(reader, obj)))
     gait = _with_slowest_tempo(reader, gait, worlds, last, walk.gravity_effect)
     frames = np.arange(timeline.start, last + lookahead_frames(gait, timeline.fps) + 1.0)
@@ -141,6 +148,7 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
         walk.gravity_effect,
         walk.weight,
         {world.name_full: surface_gravity(reader, world, frames) for world in worlds},
+        acts,
     )
 
 
@@ -171,6 +179,7 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
         lap_frames=walked.lap_frames,
         footfalls=walked.footfalls,
         grounded=walked.grounded,
+        acting=tuple(halt.frames(start, actor.timeline.last) for halt in walk.halts),
     )
     return replace(motion, position_world=walked.position_world, frame=walked.frame)
 

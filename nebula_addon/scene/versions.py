@@ -6,9 +6,10 @@ from ..core.errors import object_error
 from .properties import is_driven, is_source, scene_settings, settings, uses_nebula
 from .timing import animation_range
 
-# Raise this with any change to what a saved value means, migrate older files in `stamp`,
-# and add a file of the new version to tests/fixtures.
-FORMAT_VERSION = 1
+# Raise this with any change to what a saved value means, migrate older files in
+# `workflows/upkeep`, and add a file of the new version to tests/fixtures.
+FORMAT_VERSION = 2
+STRIPS_PLAY = 2  # the first in which NLA strips pose a walker
 
 
 def stamp(obj: Object) -> None:

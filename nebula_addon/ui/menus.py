@@ -79,6 +79,7 @@ class NEBULA_MT_object(Menu):
         layout.operator("nebula.walk_on_planet", icon="ARMATURE_DATA")
         layout.operator("nebula.put_on_planet", icon="ACTION")
         layout.operator("nebula.drive_on_planet", icon="AUTO")
+        layout.operator("nebula.add_act", icon="NLA")
         layout.operator("nebula.add_orbit")
         layout.operator_menu_enum("nebula.align_preset", "kind", text="Align to Gravity")
         layout.operator_menu_enum("nebula.gravity_preset", "body", text="Gravity Source")

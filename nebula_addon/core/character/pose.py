@@ -11,6 +11,8 @@ import numpy as np
 from ..math import rotations
 from ..math.arrays import Floats, Matrices, Quaternions, Vectors, mix, unit
 
+GLIDES = 100.0  # as a contact: the foot is down, but on no footprint, and goes along with the body
+
 
 class FootTrack(NamedTuple):
     """One foot in each pose, in character space."""

@@ -109,9 +109,12 @@ class RouteProgress(NamedTuple):
     steps: Floats
     distance: Floats
     lap_frames: int | None
+    own_speed: Floats | None = None  # where something else takes it off its path
 
     @property
     def speed(self) -> Floats:
+        if self.own_speed is not None:
+            return self.own_speed
         return np.diff(self.distance, append=2 * self.distance[-1] - self.distance[-2])
 
     def hazards(self) -> list[tuple[int, str]]:

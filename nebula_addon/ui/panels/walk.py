@@ -53,6 +53,7 @@ class WalkPanel(Section):
         row = form.layout.row(align=True)
         row.operator("nebula.draw_route", text="Draw Route", icon="GREASEPENCIL")
         row.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
+        form.layout.operator("nebula.add_act", icon="NLA")
         form.layout.separator()
         form.fields(group, "speed", "phase", "gravity_effect", "weight", "lean", "plant_feet")
         if is_walker(form.obj) and (inner := form.subpanel("clip", "Clip Analysis")):

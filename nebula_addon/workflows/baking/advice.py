@@ -16,6 +16,7 @@ from ...scene.read.clip_values import unlooped
 from ...scene.read.scenery import scenery_met
 from ...scene.reader import SceneReader
 from ..floating_origin.jitter import jitter_advice
+from ..upkeep.tracks import migration_advice
 
 _MOST_WALLS = 10
 
@@ -25,6 +26,7 @@ def advice_for(reader: SceneReader, actor: Object, motion: Motion) -> list[Probl
         each for kind in kinds_of(reader, actor) for each in kind.advise(reader, actor, motion)
     ]
     found += [Problem(actor.name, *text) for text in unlooped(reader, actor, motion)]
+    found += migration_advice(actor)
     for frame, name in scenery_met(reader, actor, motion)[:_MOST_WALLS]:
         cure = f'lead it round "{name}", which is scenery'
         found.append(Problem(actor.name, WALL, cure, frame=frame))

@@ -16,6 +16,7 @@ from ...core.math.arrays import Floats, Vectors, columns_of, dot, length, unit
 from ...core.math.local_frame import FORWARD, RIGHT, UP, frame_from, up_of
 from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
+from ...core.motion import Motion
 from ...core.quality import MOST_HOVER, MOST_SINK, MOST_SLIDE, Measure, SoleSamples
 from ...core.world.ground import Ground
 from ...core.world.pieces import as_it_moves, during, own_travel
@@ -68,7 +69,13 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
         return Footing(*figures, [])
     ground, size = replace(planet.ground, unit=motion.size), motion.size
     walk = _Walk(walker.name, gait, ground, places / size, body / size, up, first, steps)
-    return Footing(*figures, [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)])
+    problems = [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)]
+    # An act's feet slide and sink as they were animated to.
+    return Footing(*figures, [each for each in problems if not _is_acting(motion, each.frame)])
+
+
+def _is_acting(motion: Motion, frame: int | None) -> bool:
+    return any(frame in frames for frames in motion.acting)
 
 
 def _low_parts(

@@ -38,6 +38,7 @@ from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..upkeep import follow_edits
 from ..upkeep.clips import keep
+from ..upkeep.tracks import mute_clip_tracks
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
@@ -76,6 +77,8 @@ def walk_on_planet(
                 own.walk.route, own.walk.curve = "CURVE", constraint.target
         if action:
             release_clip(reader, holder, action, any_clip=is_new)
+        if is_new:
+            mute_clip_tracks(holder)
         switch_on(holder, WALK)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder

@@ -9,6 +9,7 @@ from ...scene.bakes.record import is_baked
 from ...scene.crowds.edits import mark_unmarked
 from ...scene.properties import is_driven, uses_nebula
 from .clips import follow_renames, keep_clips
+from .tracks import migrate
 
 
 def follow_edits() -> bool:
@@ -20,6 +21,7 @@ def follow_edits() -> bool:
         if "nebula" in owner and owner.is_editable and uses_nebula(owner):
             del owner["nebula"]
     mark_unmarked()
+    migrate(everything)
     follow_renames(obj for obj in everything if obj.type == "ARMATURE" and _is_used(obj))
     keep_clips(everything)
     return any(map(_is_used, everything))

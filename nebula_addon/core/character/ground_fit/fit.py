@@ -9,11 +9,11 @@ import numpy as np
 
 from ...math import rotations
 from ...math.arrays import Flags, Floats, Matrices, Vectors, length
-from ...math.local_frame import up_of
+from ...math.local_frame import UP, up_of
 from ...math.rigid import Rigid
 from ...math.transforms import Transforms, affine, moved, origin
 from ...path.trajectory import Trajectory
-from ..pose import FlatPose, FootTrack
+from ..pose import GLIDES, FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
 from .batch import BatchGround, PoseBatch
 from .bounce import Falling, hip_bounce
@@ -32,6 +32,8 @@ class FittedPose(NamedTuple):
     channels: Transforms  # (rows, rig's nodes, ...)
     bases: list[Rigid]  # of each foot
     is_down: list[Flags]  # for each foot, and on every step, shown or not
+    ankles: list[Rigid]  # in character space
+    rise: Floats  # of the body there
 
 
 def fit_to_ground(
@@ -85,6 +87,7 @@ def _fit(
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
     # No contact or swing reaches across a flight, or from one planet to another.
     changes = np.diff(airborne, prepend=False) | (np.diff(ground.of_row, prepend=0) != 0)
+    changes |= (pose.contact == GLIDES).any(axis=1)
     span = batch.character_of_row + changes.cumsum()
     for index, leg in enumerate(rig.legs):
         track, (hip, ankle) = pose.foot(index), solver.hip_and_ankle(leg)
@@ -100,16 +103,24 @@ def _fit(
         feet = [_through_air(foot, pose.foot(i), body, grounded) for i, foot in enumerate(feet)]
 
     solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
-    offset = -off_centre
+    offset, ankles = -off_centre, list[Rigid]()
     if feet:
         bounce = partial(hip_bounce, rig, trajectory, body, posed, span, falling)
         crouch = crouch * rig.leg_length
-        offset[:, 2] += _fit_legs(rig, solver, body, posed, feet, batch, crouch, bounce)
+        offset[:, 2], ankles = _fit_legs(rig, solver, body, posed, feet, batch, crouch, bounce)
     # The trajectory passes under the body, wherever the clip keeps that.
     solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) + off_centre)
     solver.shift(offset)
     bases, is_down = [f.base.cut_to(batch.window) for f in feet], [f.is_down for f in feet]
-    return FittedPose(body.cut_to(batch.window), solver.holder, solver.channels, bases, is_down)
+    return FittedPose(
+        body.cut_to(batch.window),
+        solver.holder,
+        solver.channels,
+        bases,
+        is_down,
+        ankles,
+        offset[:, 2],
+    )
 
 
 def _through_air(
@@ -142,9 +153,9 @@ def _fit_legs(
     batch: PoseBatch,
     crouch: Floats | float,
     bounce: Callable[[Floats, list[LegSpan]], Floats],
-) -> Floats:
-    """Bend the legs on the steps that are shown. Returns how far the body is raised for that."""
-    to_body, shown, spans = body.inverse(), batch.window, []
+) -> tuple[Floats, list[Rigid]]:
+    """Bend the legs on the steps that are shown. Returns the body's rise, and the ankles."""
+    to_body, shown, spans, ankles = body.inverse(), batch.window, [], []
     for own, foot in zip(posed, feet, strict=True):
         ankle, contact = to_body.moved(foot.foot.location), own.track.contact
         slack = np.maximum(-contact, 0) * ~foot.is_down * rig.leg_length
@@ -163,4 +174,5 @@ def _fit_legs(
         most = np.minimum(shown(longest[index]) + opening, rig.legs[index].comfort)
         most = np.maximum(most, shown(longest[index]))
         solver.reach(index, target, normal, most, shown(spans[index].slack))
-    return height
+        ankles.append(target.shifted(np.outer(height, UP)))
+    return height, ankles

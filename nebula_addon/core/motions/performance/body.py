@@ -9,6 +9,7 @@ from ...character.ground_fit import support
 from ...character.ground_fit.batch import BatchGround, PoseBatch
 from ...character.ground_fit.leg_ik import LegSolver
 from ...character.ground_fit.pelvis import LegSpan, easy_reach
+from ...character.rig.character_rig import Leg
 from ...character.rig.skeleton import ancestry
 from ...math.arrays import Flags, Floats, Matrices, Vectors, length, smoothstep
 from ...math.local_frame import UP, up_of
@@ -31,6 +32,15 @@ class Posed(NamedTuple):
 
     holder: Matrices
     channels: Transforms  # (frames, rig's nodes, ...)
+
+
+def crouch_for(solver: LegSolver, leg: Leg, target: Vectors) -> Floats:
+    """How far the hips must come down for a leg to reach. That helps only one that hangs."""
+    hip, ankle = solver.hip_and_ankle(leg)
+    none, drop = np.zeros(len(hip)), hip - target
+    hangs = smoothstep(drop[:, 2] / np.maximum(length(drop), 1e-9), 0.4, 0.65)
+    height = LegSpan(leg, hip, ankle, target, none, none).height_for(easy_reach(leg, hip, ankle))
+    return np.maximum(-height, 0) * hangs
 
 
 class BodyFit:
@@ -124,6 +134,15 @@ class BodyFit:
             solver.shift(under)
         return Posed(self._body.matrices() @ solver.holder, solver.channels)
 
+    def ankles(self) -> list[Rigid]:
+        """Where each ankle goes in the planet's frame."""
+        return [self._body @ target for target in self._targets()]
+
+    def footprint(self, leg: int) -> Rigid:
+        """The ground under a foot on each frame, turned the way that the body faces."""
+        under = self.performer.foot(self._rig.legs[leg]).location * [1, 1, 0]
+        return self.feet[leg].move @ Rigid(self.performer.heading, under)
+
     def _about(self, centre: Vectors) -> Rigid:
         return Rigid(np.array([1.0, 0, 0, 0]), -centre)
 
@@ -165,14 +184,8 @@ class BodyFit:
     def _crouch(self) -> None:
         crouch = np.zeros(len(self._centre))
         for leg, target, sole in zip(self._rig.legs, self._targets(), self._soles, strict=True):
-            hip, ankle = self._solver.hip_and_ankle(leg)
-            span = LegSpan(leg, hip, ankle, target.location, 0 * crouch, 0 * crouch)
-            drop = hip - target.location
-            # Only a leg that hangs down is helped by that, and only a low foot needs it.
-            hangs = smoothstep(drop[:, 2] / np.maximum(length(drop), 1e-9), 0.4, 0.65)
             spare = np.maximum(sole[..., 2].min(axis=1) - 0.02 * self._height, 0)
-            needed = -span.height_for(easy_reach(leg, hip, ankle)) - spare
-            crouch = np.maximum(crouch, needed * hangs)
+            crouch = np.maximum(crouch, crouch_for(self._solver, leg, target.location) - spare)
         crouch = np.minimum(crouch, _DEEPEST_CROUCH * self._rig.leg_length)
         self.shift(
             -up_of(self._body.rotation) * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]

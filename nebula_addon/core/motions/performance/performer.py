@@ -14,10 +14,10 @@ from ...character.rig.controls import find_controls, find_roots
 from ...character.rig.limbs import SOLE_POINTS, Limb, NoWalkError
 from ...character.rig.skeleton import HOLDER, RigEvaluator, ancestry, common_ancestor
 from ...character.rig.standing import RestPose, find_stance
-from ...math.arrays import Flags, Indices, Matrices, Vectors, length, unit
-from ...math.local_frame import AXES, UP, Axes, nearest_axis
+from ...math.arrays import Flags, Indices, Matrices, Quaternions, Vectors, cross, length, unit
+from ...math.local_frame import AXES, FORWARD, UP, Axes, frame_from, nearest_axis
 from ...math.rigid import Rigid
-from ...math.signals import blur, runs
+from ...math.signals import blur, hold, runs
 from ...math.transforms import (
     Transforms,
     affine,
@@ -31,7 +31,7 @@ from ...math.transforms import (
 )
 
 _SAMPLES = 48
-_CENTRE_SECONDS = 0.3
+_CENTRE_SECONDS, _HEADING_SECONDS = 0.3, 0.5
 _CUT = 0.5  # of its height; a body that goes further in one frame was moved by a cut
 _STRAYS = 2  # heights
 
@@ -66,12 +66,15 @@ class Performer:
         return moved_cloud(self.recording.world, self.skin.rig.skin(self.recording.poses))
 
     @cached_property
-    def trunk(self) -> Matrices:
-        """The node that its legs hang from, on each frame."""
-        hips = [leg.limb.hip for leg in self.rig.legs]
-        node = common_ancestor(self.rig.skeleton.parents, hips) if hips else HOLDER
-        rest = self.skin.rest[node]
-        return self.recording.world @ self.recording.poses[:, node] @ invert(rest)
+    def heading(self) -> Quaternions:
+        """The way that it faces. Its hips' right side tells that even while it bends or lies."""
+        rig, (world, _, poses, _) = self.rig, self.recording
+        hips = [leg.limb.hip for leg in rig.legs]
+        node = common_ancestor(rig.skeleton.parents, hips) if hips else HOLDER
+        trunk = world @ poses[:, node] @ invert(self.skin.rest[node])
+        right = unit(turned(trunk, cross(rig.axes.forward, rig.axes.up)))
+        forward = blur(cross(UP, right), _HEADING_SECONDS * self.fps)
+        return frame_from(UP, hold(forward, length(forward) > 0.2, FORWARD))
 
     @cached_property
     def centre(self) -> Vectors:

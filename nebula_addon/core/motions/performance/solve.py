@@ -9,12 +9,12 @@ from ...character.ground_fit.batch import PoseBatch
 from ...character.ground_fit.support import eased_share
 from ...errors import setting_error
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, dot, length, unit
-from ...math.local_frame import FORWARD, RIGHT, UP, frame_from, up_of
+from ...math.arrays import Flags, Floats, Matrices, Vectors, dot, length
+from ...math.local_frame import RIGHT, UP, up_of
 from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
 from ...math.signals import blur, hold
-from ...math.transforms import Transforms, invert, moved, turned
+from ...math.transforms import Transforms, invert, moved
 from ...path.floor import Floor, lay_floor, roll_floors
 from ...path.ground_path import ground_under
 from ...world.ground import Ground
@@ -25,7 +25,7 @@ from .touches import Touch, find_meetings, find_touches
 
 _STILL = 0.02  # heights a second
 _ON_FLOOR = 0.02  # heights
-_HANDOVER_SECONDS, _HEADING_SECONDS = 0.3, 0.5
+_HANDOVER_SECONDS = 0.3
 
 
 class Performance(NamedTuple):
@@ -216,19 +216,8 @@ def _result(fit: BodyFit, posed: Posed, level: float, height: float) -> Performe
         )
         for node in rig.keyed
     }
-    frame = rotations.multiply(floor.upright, _heading(performer))
-    prints = []
-    for name, leg, foot in zip(rig.feet, rig.legs, fit.feet, strict=True):
-        under = Rigid(_heading(performer), performer.foot(leg).location * [1, 1, 0])
-        prints.append((name, foot.is_down, foot.move @ under))
+    frame = rotations.multiply(floor.upright, performer.heading)
+    prints = [(name, fit.feet[i].is_down, fit.footprint(i)) for i, name in enumerate(rig.feet)]
     grounded = performer.cloud[..., 2].min(axis=1) < level + 2 * _ON_FLOOR * height
     local = Rigid(frame, floor.position)
     return Performed(posed.holder, local, keyed, prints, grounded, ~floor.is_found)
-
-
-def _heading(performer: Performer) -> Quaternions:
-    """The way that it faces on the flat. Its right side tells that even while it bends or lies."""
-    axes = performer.rig.axes
-    right = unit(turned(performer.trunk, np.cross(axes.forward, axes.up))) * [1, 1, 0]
-    forward = blur(np.cross(UP, right), _HEADING_SECONDS * performer.fps)
-    return frame_from(UP, hold(forward, length(forward) > 0.2, FORWARD))

@@ -32,6 +32,8 @@ from ...path.trajectory import Trajectory, Traveller
 from ...world.bodies import RigidPose
 from ...world.ground import Ground
 from ...world.pieces import assembly_of
+from ..acts.detour import Staged, halting, with_halts
+from ..acts.halts import Acts, Halt
 from ..ballistic import Jumps, Landing, Takeoff, flown, leap
 
 _OTHER_TEMPO = 0.05
@@ -59,6 +61,11 @@ class Walk:
     weight: float = 0.0
     # On the same steps as the turn rate, for each planet that it may come to and that has any.
     gravity: Mapping[str, Floats] = field(default_factory=dict)
+    acts: Acts | None = None
+
+    @property
+    def halts(self) -> list[Halt]:
+        return self.acts.halts if self.acts else []
 
     @property
     def is_planted(self) -> bool:
@@ -87,6 +94,7 @@ class WalkPlan(NamedTuple):
     hazards: list[tuple[int, str]]  # each with the step on which it is met
     lap_frames: int | None
     lost: Takeoff | None = None  # the take-off from which it never lands
+    staged: tuple[Staged, ...] = ()  # its halts, each where it comes to stand
 
     def rows(self, steps: range) -> slice:
         return slice(steps.start - self.steps.start, steps.stop - self.steps.start)
@@ -119,11 +127,21 @@ def plan_walk(
         lean=walk.lean,
         fps=fps,
     )
+    halts = [halt for halt in walk.halts if halt.steps.start >= during.start]
+    if halts:
+        traveller = halting(traveller, halts, np.array(steps))
     if route.points is not None:
         route = replace(route, points=route.points / size)
     trajectory, progress, ground = lay_on_moving_ground(
         traveller, route, walk.ground, size, during.start
     )
+    staged: tuple[Staged, ...] = ()
+    if halts:
+        own_ground = replace(ground, unit=size)
+        trajectory, speed, staged = with_halts(
+            trajectory, progress.speed, halts, np.array(steps), own_ground, fps
+        )
+        progress = progress._replace(own_speed=speed)
     layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase, tempo)
     lopes = next((layer.weight for layer in layers if layer.clip is gait.lope), 0 * rate)
     posture = trudging(gait, progress.speed, rate, fps).plus(loping(gait, lopes))
@@ -146,6 +164,7 @@ def plan_walk(
         visits,
         hazards,
         progress.lap_frames,
+        staged=staged,
     )
 
 
@@ -268,6 +287,7 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
         falling=falling,
         visits=[next(same).visits[0] for _, same in groupby(plans, _where)],
         hazards=[hazard for plan in plans for hazard in plan.hazards],
+        staged=tuple(s for plan in plans for s in plan.staged if s.halt.steps.start in plan.steps),
     )
 
 

@@ -22,6 +22,8 @@ from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
 from ...math.transforms import Transforms, invert, origin, product, size_and_shape
 from ...world.bodies import RigidPose
+from ..acts.detour import check_grounded, with_waits
+from ..acts.handover import hand_over, under_acts
 from ..ballistic import Jumps, Takeoff
 from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
@@ -64,7 +66,7 @@ def solve_walkers(
         ground = plans[index].visits[0].ground
         key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(ground), walk.is_planted
         key = key, bool(walk.gravity_effect), walk.gait.tempo, walk.gait.slowest_tempo
-        alike[index if jumps else key].append(index)
+        alike[index if jumps or walk.acts else key].append(index)
     solved: dict[int, WalkMotion] = {}
     most = -(-_BATCH_ROWS // len(shown))
     for indices in alike.values():
@@ -78,9 +80,14 @@ def _plan(walker: Walker, start_index: int, fps: float) -> WalkPlan:
     walk, own_world, jumps = walker
     own = invert(walk.planet_world[start_index]) @ own_world
     start = RigidPose(origin(own), frames_of(own[None], walk.gait.rig.axes)[0])
-    if jumps:
-        return plan_jumps(walk, start, size_and_shape(own)[0], jumps)
-    return plan_walk(walk, start, size_and_shape(own)[0], fps, range(len(walk.turn_rate)))
+    size = size_and_shape(own)[0]
+    if walk.halts:
+        walk = replace(walk, route=with_waits(walk.route, walk.halts, walk.gait, size, fps))
+    if not jumps:
+        return plan_walk(walk, start, size, fps, range(len(walk.turn_rate)))
+    plan = plan_jumps(walk, start, size, jumps)
+    check_grounded(walk.halts, np.array(plan.steps)[plan.trajectory.airborne], fps)
+    return plan
 
 
 def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[WalkMotion]:
@@ -93,7 +100,11 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     trajectory, layers, posture, falling = joined([(plan, steps) for plan in plans])
     pose = with_posture(walk.gait, rig, blend(rig, layers), posture)
     ground = ground_of(plans, steps)
+    if walk.acts:
+        pose = under_acts(rig, pose, walk.acts, batch)
     fitted = fit_to_ground(rig, pose, trajectory, ground, batch, posture.crouch, falling)
+    if plans[0].staged:
+        hand_over(rig, fitted, pose, trajectory, plans[0].staged, batch)
     properties = _held(batch.apart(batch.window(pose.properties)), count)
     rotation, location, holder = (
         _held(batch.apart(v), count) for v in (*fitted.body, fitted.holder)

@@ -42,10 +42,10 @@ def test_a_worker_that_is_killed_or_hangs_fails_its_shot_alone():
     sign = save_hang("victim.blend")
     write_shots(killed="file = 'victim.blend'", hung="file = 'hang.blend'\ntime-limit = 1", ok=GOOD)
     with started(*NEBULA, *RUN, "--allow-scripts") as process:
-        os.kill(hung_worker(sign), signal.SIGKILL)
+        psutil.Process(hung_worker(sign)).kill()
         killed, hung = process.communicate(timeout=PATIENCE)[1].splitlines()
     assert process.returncode == 1
-    assert '"killed"' in killed and "worker died" in killed
+    assert '"killed"' in killed and ("worker quit" if os.name == "nt" else "worker died") in killed
     assert '"hung"' in hung and "time limit" in hung
     assert statuses() == {"killed": "failed", "hung": "failed", "ok": "done"}
     assert files_in("out") == ["ok.blend"]

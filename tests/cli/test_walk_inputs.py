@@ -55,6 +55,7 @@ def toward(latitude, longitude):
     return site_axes(*np.radians([latitude, longitude]))[:, 2]
 
 
+@pytest.mark.slow
 def test_the_manuals_example_goes_from_two_downloads_to_a_glb_that_loops_in_three_js(nebula):
     manual = (ROOT / "docs" / "exporting.md").read_text(encoding="utf-8")
     command = re.search(r"^nebula (walk .*)", manual.replace("\\\n", ""), re.M)[1]
@@ -73,6 +74,7 @@ def test_the_manuals_example_goes_from_two_downloads_to_a_glb_that_loops_in_thre
     assert "Follow Camera" not in played.extras
 
 
+@pytest.mark.slow
 def test_clips_come_by_name_or_from_files_and_keep_their_speed_at_any_rate(nebula, hero):
     save_download("bare.glb").rename("bare.VRM")
     save_download("clips/idle.fbx", "Idle")
@@ -106,6 +108,7 @@ def test_clips_come_by_name_or_from_files_and_keep_their_speed_at_any_rate(nebul
     assert paces == pytest.approx([paces[0]] * 3, rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_clip_is_played_as_it_was_performed_at_any_size_and_place(nebula, scene):
     rig = unanimated_mannequin()
     stride_along(rig, np.linspace(1, 1.5, 48), start=(30, 5, 0))
@@ -142,6 +145,7 @@ def test_an_ascii_fbx_is_read_where_this_blender_can(nebula):
         assert "foot.L" in call.out, call
 
 
+@pytest.mark.slow
 def test_a_walk_sets_off_where_and_how_it_is_told_and_stops_at_its_last_place(nebula, hero):
     add_ball(radius=4, subdivisions=4)
     save("ball.blend")
@@ -205,6 +209,7 @@ def add_terrain(shift):
     add_mesh("Tile", build)
 
 
+@pytest.mark.slow
 def test_a_planet_is_centred_on_its_main_body_and_may_be_flat_or_a_torus(nebula, hero):
     def ringed():
         add_ball(8, (3, 2, 1), 4), add_ball(4, (3, 2, 21), 5, "Moon")

@@ -6,8 +6,11 @@ import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from queue import SimpleQueue
+from threading import Thread
+from typing import IO, NoReturn
 
 from ...core.errors import NebulaError
 from .. import FAULT, start_blender
@@ -20,7 +23,7 @@ _SET_PARENT_DEATH_SIGNAL = 1
 
 def main() -> NoReturn:
     if sys.platform == "linux":
-        # Even one that hangs must not outlive a run that is killed.
+        # This also ends one that hangs inside Blender, where `_listen` gets no turn.
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -35,13 +38,23 @@ def main() -> NoReturn:
     try:
         start_blender()
         answer(READY)
-        for line in requests:
-            job, temp_files = json.loads(line)
+        lines: SimpleQueue[bytes] = SimpleQueue()
+        Thread(target=_listen, args=(requests, lines), daemon=True).start()
+        while True:
+            job, temp_files = json.loads(lines.get())
             answer(json.dumps(_handle(Job.loads(job), temp_files)))
     except NebulaError as error:
         answer(str(error))
     finally:
         os._exit(0)
+
+
+def _listen(requests: IO[bytes], lines: SimpleQueue[bytes]) -> None:
+    """Pass requests on. Their end means that the run is gone, which a worker must not outlive."""
+    with suppress(OSError):
+        for line in requests:
+            lines.put(line)
+    os._exit(0)
 
 
 def _handle(job: Job, temp_files: list[str]) -> tuple[str, bool]:

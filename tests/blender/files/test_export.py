@@ -122,6 +122,7 @@ def test_a_glb_keeps_true_time_from_zero_with_its_footfalls(scene, hero, tmp_pat
     assert falls == [(pytest.approx(time, abs=1e-5), foot) for time, foot in sorted(marks)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "is_baked"), [("glb", False), ("glb", True), ("fbx", True)])
 def test_a_lap_comes_out_as_exactly_one_loop(scene, tmp_path, kind, is_baked):
     hero = api.walk_on_planet(add_mannequin(scene), add_ball(1.5, (0, 0, -1.5), subdivisions=4))

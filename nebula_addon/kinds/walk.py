@@ -21,6 +21,7 @@ from ..scene import checks
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
 from ..scene.read.acts import check_acts, read_acts
+from ..scene.read.blocking import read_footprints, read_turns
 from ..scene.read.bodies import Planets
 from ..scene.read.clip_values import shares_print
 from ..scene.read.gait import keyed_bones, read_gait, surface_gravity
@@ -125,6 +126,7 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
             cause = f'cannot be on, as it stops for the act "{acts.halts[0].name}"'
             raise setting_error(obj.name, "walk.loop", cause, "turn it off")
         last = max(last, timeline.start + acts.halts[-1].steps.stop)
+    last = max([last, *(edit.frame for edit in walk.footprints)])
     worlds = list(filter(is_source, worlds_round(reader, obj)))
     gait = _with_slowest_tempo(reader, gait, worlds, last, walk.gravity_effect)
     frames = np.arange(timeline.start, last + lookahead_frames(gait, timeline.fps) + 1.0)
@@ -134,12 +136,15 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
         text = "needs a steady speed", "remove the keys on walk.speed"
         raise setting_error(obj.name, "walk.loop", *text, mentions=("walk.speed",))
     to_planet = invert(planet.world[timeline.start_index])
+    route = read_route(reader, obj, actor, to_planet, keeps_time=not has_speed)
+    if route.key_steps is not None:
+        route = replace(route, turns=read_turns(reader, obj, gait))
     return Walk(
         walk.planet.name_full,
         planet.world,
         planet.ground,
         gait,
-        read_route(reader, obj, actor, to_planet, keeps_time=not has_speed),
+        route,
         rates.values(obj, _TURN_RATE)[:, 0],
         np.maximum(rates.values(obj, _SPEED)[:, 0], 0) if has_speed else None,
         walk.plant_feet,
@@ -149,6 +154,7 @@ def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:
         walk.weight,
         {world.name_full: surface_gravity(reader, world, frames) for world in worlds},
         acts,
+        read_footprints(reader, obj),
     )
 
 

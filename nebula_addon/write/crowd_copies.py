@@ -22,7 +22,7 @@ from ..scene.evaluate import meshes
 from ..scene.evaluate.scratch import hang_like
 from ..scene.evaluate.simulations import independent_copy, local_copy
 from ..scene.properties import MOTIONS, settings, uses_nebula
-from ..scene.properties.motions.walk import CLIPS
+from ..scene.properties.motions.walk import clips_in
 from . import proxies
 
 _PLACING = (*paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
@@ -120,7 +120,7 @@ def remove(objects: Iterable[Object]) -> None:
         actions.add(obj.animation_data.action if obj.animation_data else None)
         if uses_nebula(obj):
             actions |= {settings(obj).baked.action, settings(obj).baked.source}
-            actions |= {getattr(settings(obj).walk, name) for name in CLIPS}
+            actions.update(clips_in(settings(obj)))
     made = {obj.data for obj in objects if obj.data and obj.data.get(COPY)}
     bpy.data.batch_remove(objects)
     if unused := [data for data in made if not data.users]:

@@ -63,12 +63,12 @@ def jump_pose(time: float) -> BonePoses:
         ankle=foot.ankle + Vector((0, 0.1 * tuck, aloft + tuck)),
         toe_bend=foot.toe_bend * _eased(((0.5, 1), (0.62, 0), (0.92, 0), (_LANDING, 1)), time),
     )
-    swings = (0, _SWING), (0.26, -52), (0.6, 105), (1.0, 42), (1.27, 62), (end, _SWING)
+    swings = (0, _SWING), (0.18, -22), (0.8, 84), (1.04, 50), (1.27, 62), (end, _SWING)
     arm = arm_turns(
         chest,
         swing=_eased(swings, time),
         elbow=_eased(
-            ((0, _ELBOW), (0.26, 16), (0.56, 58), (1.0, 36), (1.3, 48), (end, _ELBOW)), time
+            ((0, _ELBOW), (0.15, 16), (0.4, 55), (1.0, 36), (1.3, 48), (end, _ELBOW)), time
         ),
         wrist=3,
         spread=_eased(((0, 0), (0.5, 8), (0.95, 32), (1.3, 14), (end, 0)), time),

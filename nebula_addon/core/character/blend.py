@@ -1,6 +1,7 @@
 """Blend layers of clips into one pose on a level floor."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,19 @@ from .clips.clip import Clip
 from .pose import FlatPose
 from .rig.character_rig import CharacterRig
 
+_OF_THE_FEET = "base", "foot_location", "foot_rotation", "sole"
+_LIFT_OFF = 3.0  # so that a foot is in no contact once a tenth of it is lifted
+
+
+class Covers(Enum):
+    """What a layer replaces."""
+
+    ALL = auto()
+    # The legs reach for the feet of the layers below, but for a foot that the clip lifts: one whose
+    # contact goes from 0 to -1.
+    BODY = auto()
+    FEET = auto()
+
 
 class Layer(NamedTuple):
     """How one clip plays on each step."""
@@ -22,6 +36,7 @@ class Layer(NamedTuple):
     stride_scale: Floats  # spreads the feet along the way of travel
     # If given, the layer keeps the contacts of those below, and adds this to each foot's.
     contact_gain: Floats | None = None
+    covers: Covers = Covers.ALL
 
     def at(self, rows: Floats) -> "Layer":
         """The layer at these fractional rows."""
@@ -55,4 +70,19 @@ def _covered(rig: CharacterRig, below: FlatPose, layer: Layer) -> FlatPose:
     pose = _played(rig, layer)
     if layer.contact_gain is not None:
         pose = pose._replace(contact=below.contact + layer.contact_gain)
-    return below.toward(pose, layer.weight)
+    if layer.covers is Covers.ALL:
+        return below.toward(pose, layer.weight)
+    takes_all = layer.covers is Covers.FEET
+    body = below if takes_all else below.toward(pose, layer.weight)
+    lifted = np.clip(-pose.contact, 0, 1) * layer.weight[:, None]
+    shares = np.broadcast_to(layer.weight[:, None], lifted.shape) if takes_all else lifted
+    feet = {name: getattr(below, name).copy(order="F") for name in _OF_THE_FEET}
+    rotation, foot_of = body.rotation.copy(order="F"), rig.foot_of[list(rig.nodes)]
+    is_toe = ~np.isin(rig.nodes, list(rig.bearing_nodes))
+    for leg in range(len(rig.legs)):
+        own, toes = below.toward(pose, shares[:, leg]), is_toe & (foot_of == leg)
+        rotation[:, toes] = own.rotation[:, toes]
+        for name, values in feet.items():
+            values[:, leg] = getattr(own, name)[:, leg]
+    contact = below.contact if takes_all else below.contact - _LIFT_OFF * lifted
+    return body._replace(rotation=rotation, contact=contact, clearance=below.clearance, **feet)

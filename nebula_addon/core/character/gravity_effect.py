@@ -24,7 +24,7 @@ def tempo_under(gravity: Floats, effect: float) -> Floats:
 def suited(gait: Gait, tempo: float) -> Gait:
     """The gait of a character that sets off at this tempo."""
     rig = gait.rig
-    legs = tuple(replace(leg, quickest=leg.quickest * tempo) for leg in rig.legs)
+    legs = tuple(replace(leg, quickest=leg.quickest * max(tempo, 1)) for leg in rig.legs)
     rig = replace(rig, legs=legs, response_frames=rig.response_frames / tempo)
     return replace(gait, rig=rig, tempo=tempo, slowest_tempo=tempo)
 

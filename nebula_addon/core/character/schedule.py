@@ -22,6 +22,8 @@ _STANDING_CONTACT = 0.6  # of the time; over a half, so that the contacts of two
 _GAIT_CHANGE_SECONDS = 0.3
 # Turning further than this in a stride would cross the feet, so the steps come quicker.
 _WIDEST_TURN, _MOST_HURRY = np.radians(60), 1.6
+# On the spot they come quicker still, up to so many strides a second.
+_WIDEST_SPIN, _QUICKEST_SPIN = np.radians(95), 4.0
 _LOPE_BEGINS, _LOPE_IS_WHOLE = 0.9, 1.12  # of the speed at which it takes over
 
 
@@ -71,6 +73,9 @@ def schedule(
     elif planted:
         for_turn = blur(np.abs(trajectory.turn_rate()), easing) / _WIDEST_TURN
         quickest = _MOST_HURRY / walk.stride_frames * np.maximum(tempo.rate, 1)
+        on_the_spot = np.clip(1 - stride / _SHORTEST_STRIDE, 0, 1)
+        spin = np.minimum(for_turn * _WIDEST_TURN / _WIDEST_SPIN, _QUICKEST_SPIN / fps)
+        quickest = np.maximum(quickest, spin * on_the_spot)
         hurry = np.maximum(np.minimum(for_turn, quickest) / cadence, 1)
         cadence, stride = cadence * hurry, stride / hurry
     phase = running_sum(cadence)[:-1]

@@ -1,6 +1,7 @@
 """The way to go as the user gave it, and what is left of it after a jump."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,20 @@ from ..math.arrays import Floats, Vectors, length, share_along
 from ..world.ground import Ground
 
 _REJOINING = 2.0  # of the traveller's scale
+
+
+class KeyedTurn(NamedTuple):
+    """How far a traveller's rotation keys turn it about its own up."""
+
+    key_steps: Floats = np.zeros(0)
+    steps: Floats = np.zeros(1)
+    angles: Floats = np.zeros(1)
+
+    def at(self, steps: Floats) -> Floats:
+        return np.interp(steps, self.steps, self.angles)
+
+    def counted_from(self, step: int) -> "KeyedTurn":
+        return KeyedTurn(self.key_steps - step, self.steps - step, self.angles)
 
 
 @dataclass(frozen=True)
@@ -18,6 +33,7 @@ class Route:
     key_marks: Floats | None = None  # the points that are keys, and when each is to be reached
     key_steps: Floats | None = None
     loop: bool = False
+    turns: KeyedTurn | None = None  # only for a traveller that can turn on the spot where it waits
 
 
 def resumed(route: Route, ground: Ground, place: Vectors, step: int, scale: float) -> Route:
@@ -40,4 +56,5 @@ def resumed(route: Route, ground: Ground, place: Vectors, step: int, scale: floa
     marks, steps = route.key_marks - ahead[0] + 1, route.key_steps - step
     if not (due := (marks > 0) & (steps > 0)).any():
         return replace(route, key_marks=None, key_steps=None)
+    route = replace(route, turns=route.turns and route.turns.counted_from(step))
     return replace(route, key_marks=np.append(0, marks[due]), key_steps=np.append(0, steps[due]))

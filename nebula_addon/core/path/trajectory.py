@@ -36,6 +36,14 @@ from .ground_path import (
     wander,
 )
 from .route import Route
+from .waits import (
+    SAME_PLACE,
+    Wait,
+    cornered_polyline,
+    find_waits,
+    turn_on_the_spot,
+    without_corners,
+)
 
 _LONGEST = 50_000  # of the traveller's scale
 
@@ -147,8 +155,11 @@ def lay_on_ground(
         zero = int(np.searchsorted(path.distance, 0.0))
         turn -= angle_about(heading, path.straight_on[zero], ground.up_at(path.points[zero]))
     else:
-        path, distance, lap_frames = _through_points(traveller, ground, route, start, heading)
-        turn = blur(path.at(path.turn, distance), 0.25 * traveller.fps, extend=True)
+        waits = find_waits(route, traveller.dimensions.scale)
+        path, distance, lap_frames, stops = _through_points(
+            traveller, ground, route, waits, start, heading
+        )
+        turn = _turn_along(traveller, route, path, distance, waits, stops, heading)
     along = np.concatenate([path.points, path.straight_on, path.normal], axis=1)
     position, straight_on, normal = np.split(path.at(along, distance), 3, axis=1)
     up = ground.up_at(position)
@@ -215,36 +226,67 @@ def _steering(distance: Floats, turn: Floats) -> Callable[[float], float]:
 
 
 def _through_points(
-    traveller: Traveller, ground: Ground, route: Route, start: Vectors, heading: Vectors
-) -> tuple[SmoothedPath, Floats, int | None]:
+    traveller: Traveller,
+    ground: Ground,
+    route: Route,
+    waits: list[Wait],
+    start: Vectors,
+    heading: Vectors,
+) -> tuple[SmoothedPath, Floats, int | None, Floats]:
+    """The path, the distance on each step, the frames of a lap, and the distance of each key."""
     assert route.points is not None
     dimensions, scale = traveller.dimensions, traveller.dimensions.scale
     distance = traveller.total(traveller.speed)
     points = np.vstack([start, route.points]) if route.kind == "TARGET" else route.points
     _check_length(traveller, float(length(np.diff(ground.level_with(points, start), axis=0)).sum()))
-    polyline = even_polyline(ground, points, route.closed, start, heading, scale, route.key_marks)
+    if waits[:-1]:
+        polyline = cornered_polyline(ground, route, waits, start, heading, scale)
+    else:
+        pins = route.key_marks
+        polyline = even_polyline(ground, points, route.closed, start, heading, scale, pins)
     if route.closed and not traveller.keeps_start:
         start = _set_down(traveller, ground, polyline.points[0])[0]
     rough = follow(ground, start, polyline.points, scale)
     if len(rough.points) > 1:
         heading = unit(tangent_part(rough.points[1] - start, ground.up_at(start)))
     if route.closed and len(rough.points) > 2:
-        return _laps(traveller, ground, rough, heading, route.loop)
+        return *_laps(traveller, ground, rough, heading, route.loop), np.zeros(0)
     back, first = wander(ground, start, heading, (dimensions.margin - distance[0], 0), scale)
     whole = (np.concatenate([b[:first], r]) for b, r in zip(back, rough, strict=True))
     path = smooth_path(ground, GroundPath._make(whole), first, heading, dimensions)
     if route.key_marks is not None and route.key_steps is not None:
         stops = np.interp(route.key_marks, polyline.marks, path.distance[first:])
         places = sample(points, route.key_marks)
-        waits = length(np.diff(places, axis=0, prepend=np.inf)) < 1e-4 * scale
-        for wait in runs(waits):
-            stops[wait.start - 1 : wait.stop] = stops[wait.start - 1 : wait.stop].mean()
-        return path, _on_time(traveller, route.key_steps, stops), None
-    return (
-        path,
-        _stopping(distance, float(path.distance[-1]), max(0.5 * scale, traveller.braking)),
-        None,
-    )
+        stays = length(np.diff(places, axis=0, prepend=np.inf)) < SAME_PLACE * scale
+        for stay in runs(stays):
+            own = stops[stay.start - 1 : stay.stop]
+            own[:] = own[0] if waits[:-1] else own.mean()
+        return path, _on_time(traveller, route.key_steps, stops), None, stops
+    braking = max(0.5 * scale, traveller.braking)
+    return path, _stopping(distance, float(path.distance[-1]), braking), None, np.zeros(0)
+
+
+def _turn_along(
+    traveller: Traveller,
+    route: Route,
+    path: SmoothedPath,
+    distance: Floats,
+    waits: list[Wait],
+    stops: Floats,
+    heading: Vectors,
+) -> Floats:
+    """The turn from straight on, on each step. `heading` is the traveller's own at the start."""
+    ease = 0.25 * traveller.fps
+    if not (waits and route.turns):
+        return blur(path.at(path.turn, distance), ease, extend=True)
+    turn, corners = without_corners(path, waits, stops, traveller.dimensions.scale)
+    if waits[0].keys.start == 0:
+        # It has come from nowhere, so it waits as it was stood.
+        zero = int(np.searchsorted(path.distance, 0.0))
+        own = float(angle_about(path.straight_on[zero], heading, path.up[zero])) - turn[zero]
+        turn, corners[0] = turn + own, corners[0] - own
+    on_the_spot = turn_on_the_spot(waits, corners, route.turns, traveller.steps, traveller.fps)
+    return blur(path.at(turn, distance), ease, extend=True) + on_the_spot
 
 
 def _laps(

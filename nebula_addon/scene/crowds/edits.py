@@ -23,7 +23,7 @@ from ..changes import contents
 from ..evaluate.simulations import inert_copy
 from ..properties import MOTIONS, enabled_groups, settings, uses_nebula
 from ..properties.motions.sway import sway_roots
-from ..properties.motions.walk import CLIPS
+from ..properties.motions.walk import clips_in
 from ..snapshots import Snapshots, checksum, plain_names
 from . import members
 from .fit import recorded_facts
@@ -281,7 +281,8 @@ def _blocks(obj: Any) -> list[ID]:
         found += [strip.action for strip in curves.strips_of(data.nla_tracks)]
     if uses_nebula(obj):
         walk, orbit = settings(obj).walk, settings(obj).orbit
-        found += [getattr(walk, name) for name in (*CLIPS, "planet", "ground", "target", "curve")]
+        found += clips_in(settings(obj))
+        found += [walk.planet, walk.ground, walk.target, walk.curve]
         found.append(orbit.center)
     return list(filter(None, found))
 

@@ -14,6 +14,7 @@ from ...core.character.anatomy import find_anatomy
 from ...core.character.clips.clip import Gait
 from ...core.character.clips.lope import lope_from
 from ...core.character.gravity_effect import suited, tempo_under
+from ...core.character.jump_clips import JumpActions, analyse_jump
 from ...core.character.rig.skeleton import Skeleton, SourceClip
 from ...core.character.rig.skinning import foot_skin_of, soft_soles_of
 from ...core.errors import setting_error
@@ -24,6 +25,7 @@ from ..animation import curves, paths
 from ..bakes.authored import Authored
 from ..evaluate.sampling import Sampler
 from ..properties import is_source, settings
+from ..properties.motions.jump import JUMP_CLIPS
 from ..properties.motions.walk import CLIPS
 from ..reader import SceneReader, once_per_look
 from ..rigs.characters import Character
@@ -83,7 +85,11 @@ def _analysed(
 ) -> Gait:
     with rig_evaluator(character, reader.scene) as evaluator:
         given = analysis_input(character.holder, evaluator, shape, ups, reader.fps)
-        gait = analyse(evaluator, given)
+        actions = jump_actions(character.holder, evaluator)
+        animated = [given.also_animated, *(action.animates for action in actions if action)]
+        gait = analyse(evaluator, replace(given, also_animated=np.any(animated, axis=0)))
+        if gait.rig.legs and given.walk and any(actions):
+            gait = replace(gait, jump=analyse_jump(evaluator, gait, given.walk, actions, shape))
         if gait.rig.legs:
             gait = replace(
                 gait,
@@ -162,13 +168,24 @@ def chosen_feet(holder: Object, skeleton: Skeleton) -> list[int]:
     return [skeleton.names.index(name, 1) for name in feet]
 
 
+def jump_actions(holder: Object, evaluator: ScratchRigEvaluator) -> JumpActions:
+    clips = zip(JUMP_CLIPS, _jump_clips(holder), strict=True)
+    return JumpActions(*(clip_of(holder, evaluator, name, clip) for name, clip in clips))
+
+
+def _jump_clips(holder: Object) -> list[Action | None]:
+    jump = settings(holder).jump
+    return [getattr(jump, name) if jump.enabled else None for name in JUMP_CLIPS]
+
+
 def clip_of(
     holder: Object, evaluator: ScratchRigEvaluator, setting: str, action: Action | None
 ) -> SourceClip | None:
     clip = evaluator.clip(action)
     if action and clip is None:
         cause = f'"{action.name}" animates no part of this character'
-        raise setting_error(holder.name, f"walk.{setting}", cause, "choose another clip")
+        group = "jump" if setting in JUMP_CLIPS else "walk"
+        raise setting_error(holder.name, f"{group}.{setting}", cause, "choose another clip")
     return clip
 
 
@@ -176,7 +193,7 @@ def _inputs(reader: SceneReader, character: Character) -> Hashable:
     """All that the analysis reads. The holder's place, size and route are no part of it."""
     prints, holder, own = reader.fingerprints, character.holder, settings(character.holder)
     walk, family = own.walk, (holder, *character.members)
-    clips = [getattr(walk, name) for name in CLIPS]
+    clips = [getattr(walk, name) for name in CLIPS] + _jump_clips(holder)
     pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
     body = prints.shape(holder), *((prints.motion(obj), prints.shape(obj)) for obj in pieces)
     return (

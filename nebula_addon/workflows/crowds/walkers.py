@@ -101,6 +101,7 @@ def prepare_walker(scene: Scene, pattern: Pattern, crowd: Object) -> Prototype:
     pattern.detach(world, keeps_scale)
     walk.route, walk.speed, walk.loop, walk.ground = "KEYS", 0, False, own.ground
     walk.target = walk.curve = None
+    walk.footprints.clear()
     metrics = measure_walker(cache_of(scene).look_at(scene), top, world)
     return Prototype(pattern, metrics, world, speed, keeps_scale)
 

@@ -22,7 +22,8 @@ from ...scene.bakes.record import is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, is_walker, settings
-from ...scene.properties.motions.walk import NebulaWalk
+from ...scene.properties.motions.jump import JUMP_CLIPS
+from ...scene.properties.motions.walk import NebulaWalk, clip_slots
 from ...scene.read.bodies import no_faces
 from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
@@ -39,6 +40,7 @@ from ..baking import bake
 from ..upkeep import follow_edits
 from ..upkeep.clips import keep
 from ..upkeep.tracks import mute_clip_tracks
+from .other_clips import find_other_clips
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
@@ -54,7 +56,8 @@ def walk_on_planet(
         check_set_up(reader, holder, planet)
         worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
         action, gait = _best_clip(reader, holder, action, *worlds)
-    is_new = not is_walker(holder)
+        is_new = not is_walker(holder)
+        others = _other_clips(reader, holder, action, gait, worlds[0]) if action and is_new else {}
     if is_baked(holder):
         bake.clear(scene, [holder])
     with events.paused():
@@ -71,6 +74,7 @@ def walk_on_planet(
         if own.walk.route == "ANIMATED":
             own.walk.property_unset("route")
         _set_defaults(own.walk, gait)
+        _fill_slots(holder, others)
         for constraint in path_constraints(holder):
             constraint.mute = True
             if constraint.target and not own.walk.is_property_set("route"):
@@ -93,6 +97,29 @@ def _set_defaults(walk: NebulaWalk, gait: Gait) -> None:
     for name, value in values.items():
         if not walk.is_property_set(name):
             setattr(walk, name, value)
+
+
+def _other_clips(
+    reader: SceneReader, holder: Object, walk: Action, gait: Gait, world: Matrices
+) -> dict[str, Action]:
+    character = reader.character(holder)
+    if len(clips := clips_of(character, bpy.data.actions)) < 2:
+        return {}
+    with rig_evaluator(character, reader.scene) as evaluator:
+        shape, ups = proportions(holder, world), [gait.rig.axes.up]
+        given = analysis_input(holder, evaluator, shape, ups, reader.fps)
+        given = replace(given, walk=evaluator.clip(walk), run=None, idle=None, trust_up=True)
+        return find_other_clips(evaluator, character, given, gait, walk, clips)
+
+
+def _fill_slots(holder: Object, clips: dict[str, Action]) -> None:
+    """Fill the slots that are empty. The parts of a jump go together."""
+    own = settings(holder)
+    has_jump = any(getattr(own.jump, name) for name in JUMP_CLIPS)
+    for group, name in clip_slots(own):
+        if name in clips and not (has_jump if name in JUMP_CLIPS else getattr(group, name)):
+            setattr(group, name, clips[name])
+            keep(clips[name])
 
 
 def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:

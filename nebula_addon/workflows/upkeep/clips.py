@@ -20,7 +20,7 @@ from ...scene.crowds.edits import given_to_copies
 from ...scene.crowds.members import COPY
 from ...scene.evaluate.simulations import local_copy
 from ...scene.properties import is_walker, settings, uses_nebula
-from ...scene.properties.motions.walk import CLIPS
+from ...scene.properties.motions.walk import clip_slots, clips_in
 from ...scene.snapshots import floats
 
 Renames = Mapping[str, str]  # each old name's new one
@@ -95,7 +95,7 @@ def _rename_for(rigs: list[Object], action: Action, renames: Renames, in_place: 
 def _held_by(rig: Object) -> list[tuple[Action | None, Any, str]]:
     """The actions in its settings, each with its group and the name of its property."""
     own = settings(rig)
-    places = [(own.walk, name) for name in CLIPS] + [(own.baked, "source"), (own.baked, "action")]
+    places = [*clip_slots(own), (own.baked, "source"), (own.baked, "action")]
     return [(getattr(group, name), group, name) for group, name in places]
 
 
@@ -125,6 +125,8 @@ def _rename_in_settings(rig: Object, renames: Renames) -> None:
     own = settings(rig)
     for foot in own.walk.feet:
         foot.name = renames.get(foot.name, foot.name)
+    for footprint in own.walk.footprints:
+        footprint.foot = renames.get(footprint.foot, footprint.foot)
     if record := record_of(rig):
         for name in ("values", "euler_orders"):
             by_path = getattr(record, name).items()
@@ -146,7 +148,7 @@ def _renamed(path: str, renames: Renames) -> str:
 def keep_clips(objects: Iterable[Object]) -> None:
     of_models = given_to_copies()
     for obj in filter(is_walker, objects):
-        clips = (getattr(settings(obj).walk, name) for name in CLIPS)
+        clips = clips_in(settings(obj))
         # A crowd's copy has its model's clips, and a model is never changed.
         keep(*(clip for clip in clips if not (obj.get(COPY) and clip in of_models)))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,6 +61,20 @@ class Clip:
         return list(map(Table, self.poses))
 
 
+class JumpPart(NamedTuple):
+    """The frames of a clip, from its first, that belong to one part of a jump."""
+
+    clip: Clip
+    first: float
+    last: float
+
+
+class JumpClips(NamedTuple):
+    start: JumpPart | None = None  # ends as the feet leave the floor
+    air: JumpPart | None = None
+    land: JumpPart | None = None  # begins as they meet it
+
+
 @dataclass(frozen=True)
 class Gait:
     """A character and the clips that it travels with."""
@@ -69,6 +84,7 @@ class Gait:
     idle: Clip
     problem: str = ""  # why its feet cannot be planted
     anatomy: Anatomy = field(default_factory=Anatomy)
+    jump: JumpClips = field(default_factory=JumpClips)
     lope: Clip | None = None  # made from the walk, for want of a run
     # How many times as fast as they were made its cycles play, at time zero and at the least.
     tempo: float = 1.0

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...math.arrays import Floats, Indices, dot
+from ...math.arrays import Floats, Indices, dot, mix
 from ...math.local_frame import UP
 from ...math.rigid import Rigid
 from ...math.signals import run_edges, running_sum
 from ...path.trajectory import Trajectory
 from ..rig.character_rig import CharacterRig
 from .foot_placement import Contacts, PosedFoot
-from .pelvis import LegSpan
+from .pelvis import LegSpan, room_under
 
 # In leg lengths.
 _HIGHEST, _DEEPEST, _LEAST_ROOM = 0.7, 0.3, 0.03
@@ -59,7 +59,11 @@ def hip_bounce(
         excess = max(arc.max() / _HIGHEST, -arc.min() / _DEEPEST) / rig.leg_length
         rise[start : end + 1], in_arc[start : end + 1] = arc / max(excess, 1), True
     dip = Contacts(in_arc, span).bridge(rise, _RECOVERY * rig.response_frames)
-    # The legs that bear the body can fold only so far.
-    rooms = [height - leg.height_for(leg.leg.tightest) + leg.slack for leg in legs]
-    room = np.clip(np.min(rooms, axis=0), _LEAST_ROOM * rig.leg_length, _DEEPEST * rig.leg_length)
+    room = np.clip(room_under(legs, height), *rig.leg_length * np.array([_LEAST_ROOM, _DEEPEST]))
     return np.where(in_arc, rise, room * np.tanh(np.minimum(dip, 0) / room))
+
+
+def hold_to_arc(legs: Sequence[LegSpan], height: Floats, grounded: Contacts) -> Floats:
+    """What to add to the body's height in a jump, whose trajectory is the true arc already."""
+    hips = np.mean([leg.hip[:, 2] for leg in legs], axis=0) + height
+    return mix(hips[grounded.before], hips[grounded.after], grounded.progress) - hips

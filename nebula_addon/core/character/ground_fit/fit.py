@@ -16,10 +16,11 @@ from ...path.trajectory import Trajectory
 from ..pose import GLIDES, FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
 from .batch import BatchGround, PoseBatch
-from .bounce import Falling, hip_bounce
+from .bounce import Falling, hip_bounce, hold_to_arc
 from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
+from .footprints import Prints, splayed_floor, with_moves
 from .leg_ik import LegSolver
-from .pelvis import LegSpan, easy_reach, fit_pelvis
+from .pelvis import LegSpan, easy_reach, fit_pelvis, within_room
 
 _SOFT_PASSES = 2
 
@@ -34,6 +35,7 @@ class FittedPose(NamedTuple):
     is_down: list[Flags]  # for each foot, and on every step, shown or not
     ankles: list[Rigid]  # in character space
     rise: Floats  # of the body there
+    laid: list[Rigid]  # likewise: its base before any edit, and before the ground deforms
 
 
 def fit_to_ground(
@@ -44,6 +46,7 @@ def fit_to_ground(
     batch: PoseBatch,
     crouch: Floats | float = 0.0,
     falling: Falling | None = None,
+    prints: Prints | None = None,
 ) -> FittedPose:
     """Carry a pose along a trajectory, with each foot still on the ground through its contacts.
 
@@ -53,9 +56,9 @@ def fit_to_ground(
     # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
     whole = replace(batch, shown=batch.steps)
     for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
-        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling)
+        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints or Prints())
         pose = pose._replace(sole=_skinned_soles(rig, trial))
-    return _fit(rig, pose, trajectory, ground, batch, crouch, falling)
+    return _fit(rig, pose, trajectory, ground, batch, crouch, falling, prints or Prints())
 
 
 def _skinned_soles(rig: CharacterRig, fitted: FittedPose) -> Vectors:
@@ -82,9 +85,11 @@ def _fit(
     batch: PoseBatch,
     crouch: Floats | float,
     falling: Falling | None,
+    prints: Prints,
 ) -> FittedPose:
     solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
+    laid: list[FootPlacement] = []
     # No contact or swing reaches across a flight, or from one planet to another.
     changes = np.diff(airborne, prepend=False) | (np.diff(ground.of_row, prepend=0) != 0)
     changes |= (pose.contact == GLIDES).any(axis=1)
@@ -94,12 +99,16 @@ def _fit(
         contacts = Contacts((track.contact > 0) & ~airborne, span)
         reach = easy_reach(leg, hip, ankle)
         posed.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
-        feet.append(place_foot(rig, posed[-1], ground, floor, up, batch))
+        place = partial(place_foot, rig, posed[-1], ground, body_up=up, batch=batch)
+        own_floor = splayed_floor(rig, leg, floor, track.base, prints.splay)
+        laid.append(place(own_floor))
+        edits = [move for move in prints.moves if move.leg == index]
+        feet.append(with_moves(place, posed[-1], own_floor, laid[-1], span, edits))
     if deformed := ground.deformed(trajectory, [f.base for f in feet], batch, rig.leg_length):
         body, moves = deformed[0].body(), deformed[1]
         feet = [foot.moved_by(move) for foot, move in zip(feet, moves, strict=True)]
-    if airborne.any():
-        grounded = Contacts(~airborne, batch.character_of_row)
+    grounded = Contacts(~airborne, batch.character_of_row) if airborne.any() else None
+    if grounded:
         feet = [_through_air(foot, pose.foot(i), body, grounded) for i, foot in enumerate(feet)]
 
     solver, off_centre = solver.cut_to(batch.window), batch.window(pose.off_centre)
@@ -107,7 +116,9 @@ def _fit(
     if feet:
         bounce = partial(hip_bounce, rig, trajectory, body, posed, span, falling)
         crouch = crouch * rig.leg_length
-        offset[:, 2], ankles = _fit_legs(rig, solver, body, posed, feet, batch, crouch, bounce)
+        offset[:, 2], ankles = _fit_legs(
+            rig, solver, body, posed, feet, batch, crouch, bounce, grounded
+        )
     # The trajectory passes under the body, wherever the clip keeps that.
     solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) + off_centre)
     solver.shift(offset)
@@ -120,6 +131,7 @@ def _fit(
         is_down,
         ankles,
         offset[:, 2],
+        [foot.base for foot in laid],
     )
 
 
@@ -153,18 +165,22 @@ def _fit_legs(
     batch: PoseBatch,
     crouch: Floats | float,
     bounce: Callable[[Floats, list[LegSpan]], Floats],
+    grounded: Contacts | None,
 ) -> tuple[Floats, list[Rigid]]:
     """Bend the legs on the steps that are shown. Returns the body's rise, and the ankles."""
     to_body, shown, spans, ankles = body.inverse(), batch.window, [], []
     for own, foot in zip(posed, feet, strict=True):
         ankle, contact = to_body.moved(foot.foot.location), own.track.contact
         slack = np.maximum(-contact, 0) * ~foot.is_down * rig.leg_length
-        spans.append(LegSpan(own.leg, own.hip, own.ankle, ankle, foot.spare, slack))
+        # In the air the body does not follow its feet.
+        as_posed = ankle - grounded.bridge(ankle - own.ankle) if grounded else own.ankle
+        spans.append(LegSpan(own.leg, own.hip, as_posed, ankle, foot.spare, slack))
     height, longest, lowering = fit_pelvis(rig, batch, spans)
-    rise = shown(bounce(height - crouch, spans))
-    height, to_body = shown(height - crouch) + rise, to_body.cut_to(shown)
+    height = height - within_room(rig, batch, spans, height, crouch)
+    rise = bounce(height, spans) + (hold_to_arc(spans, height, grounded) if grounded else 0)
+    height, to_body = shown(height + rise), to_body.cut_to(shown)
     # Hips that rise take the feet along.
-    to_body.location[:, 2] -= height - np.maximum(rise, 0)
+    to_body.location[:, 2] -= height - np.maximum(shown(rise), 0)
     for index, foot in enumerate(feet):
         target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
         normal = to_body.turned(up_of(shown(foot.base.rotation)))

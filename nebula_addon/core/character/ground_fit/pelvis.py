@@ -70,6 +70,26 @@ def fit_pelvis(
     return height, longest, [_lowering(batch, s, height, response) for s in legs]
 
 
+def room_under(legs: Sequence[LegSpan], height: Floats) -> Floats:
+    """How much lower the body could be before a leg that bears it is folded tight."""
+    rooms = [height - s.height_for(s.leg.tightest) + s.slack for s in legs]
+    return np.maximum(np.min(rooms, axis=0), 0)
+
+
+def within_room(
+    rig: CharacterRig,
+    batch: PoseBatch,
+    legs: Sequence[LegSpan],
+    height: Floats,
+    crouch: Floats | float,
+) -> Floats | float:
+    """As much of a crouch as the legs have room for."""
+    if not np.any(crouch):
+        return crouch
+    excess = np.maximum(crouch - room_under(legs, height), 0)
+    return np.maximum(crouch - batch.along(ceiling, excess, rig.response_frames / 6), 0)
+
+
 def _cramp(reach: LegSpan, height: Floats) -> Floats:
     tightest = reach.leg.tightest
     return (reach.height_for(tightest) - height) * (reach.span(height) < tightest)

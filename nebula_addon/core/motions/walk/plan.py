@@ -9,6 +9,7 @@ import numpy as np
 
 from ...character.blend import Layer, blend
 from ...character.clips.clip import Clip, Gait
+from ...character.foot_events import FootprintEdit
 from ...character.gravity_effect import (
     CLIP_GRAVITY,
     WEAKEST,
@@ -18,9 +19,10 @@ from ...character.gravity_effect import (
 )
 from ...character.ground_fit.batch import BatchGround, PoseBatch
 from ...character.ground_fit.bounce import Falling
-from ...character.posture import Posture, leaning, loping, trudging
+from ...character.jumping import Flight, perform_jumps, pushing_off, touching_down
+from ...character.posture import Posture, leaning, loping, trudging, turning
 from ...character.schedule import Tempo, lookahead_frames, schedule
-from ...math.arrays import Floats, Matrices, end_to_end, smoothstep
+from ...math.arrays import Floats, Matrices, end_to_end, length, smoothstep
 from ...math.local_frame import UP
 from ...math.rigid import Rigid
 from ...math.signals import Gaps, sample
@@ -37,8 +39,7 @@ from ..acts.halts import Acts, Halt
 from ..ballistic import Jumps, Landing, Takeoff, flown, leap
 
 _OTHER_TEMPO = 0.05
-_CROUCH = 0.2  # leg lengths
-_CROUCH_SECONDS = 0.4
+_NEVER = 10**9
 _FOLLOW_THROUGH_SECONDS = 0.08
 
 
@@ -62,6 +63,7 @@ class Walk:
     # On the same steps as the turn rate, for each planet that it may come to and that has any.
     gravity: Mapping[str, Floats] = field(default_factory=dict)
     acts: Acts | None = None
+    footprints: tuple[FootprintEdit, ...] = ()
 
     @property
     def halts(self) -> list[Halt]:
@@ -145,6 +147,7 @@ def plan_walk(
     layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase, tempo)
     lopes = next((layer.weight for layer in layers if layer.clip is gait.lope), 0 * rate)
     posture = trudging(gait, progress.speed, rate, fps).plus(loping(gait, lopes))
+    posture = posture.plus(turning(gait, trajectory, layers, fps))
     if walk.weight:
         felt = np.maximum(np.abs(gravity), WEAKEST) * units_to_a_metre(gait, size, fps) * to_own
         posture = posture.plus(leaning(gait, trajectory, progress.speed, felt, walk.weight, fps))
@@ -210,6 +213,7 @@ def plan_jumps(walk: Walk, start_planet: RigidPose, size: float, jumps: Jumps) -
     plans, free_from, lost = [plan_walk(walk, start_planet, size, fps, range(ends[0]))], 0, None
     for takeoff, end in zip(jumps.takeoffs, ends[1:], strict=True):
         jumps.check_landed(takeoff, free_from)
+        plans[-1], pushed = _pushing_off(plans[-1], takeoff.step)
         recent = range(max(takeoff.step - 1, 0), max(takeoff.step, 1) + 1)
         so_far.position[recent], so_far.frame[recent] = _body_world(plans[-1], world, recent, fps)
         arc, rest, onward = leap(jumps, takeoff, so_far), None, []
@@ -217,6 +221,10 @@ def plan_jumps(walk: Walk, start_planet: RigidPose, size: float, jumps: Jumps) -
         if landing := arc.landing:
             after, step = _after_landing(walk, landing, size), landing.step
             onward = [plan_walk(after, landing.spot_planet, size, fps, range(step, end))]
+            layers = touching_down(
+                walk.gait, onward[0].layers, step - onward[0].steps.start, pushed
+            )
+            onward = [onward[0]._replace(layers=layers)]
             world[step:] = landing.body.world[step:]
             position, frame = _body_world(onward[0], world, range(step, step + 1), fps)
             rest = RigidPose(position[0], frame[0])
@@ -227,6 +235,13 @@ def plan_jumps(walk: Walk, start_planet: RigidPose, size: float, jumps: Jumps) -
         plans[-1:] = [_taking_off(plans[-1], takeoff.step, Rigid.of(air), fps), *onward]
     whole = _as_one(plans, [takeoff.step for takeoff in jumps.takeoffs], fps)
     return whole._replace(walk=replace(walk, planet_world=planet_world), lost=lost)
+
+
+def _pushing_off(plan: WalkPlan, takeoff: int) -> tuple[WalkPlan, int | None]:
+    row, sets_off = takeoff - plan.steps.start, plan.visits[0].first_step - plan.steps.start
+    speed = float(length(np.diff(plan.trajectory.position[row - 1 : row + 1], axis=0))[0])
+    layers, foot = pushing_off(plan.walk.gait, plan.layers, row, sets_off, speed)
+    return plan._replace(layers=layers), foot
 
 
 def _body_world(plan: WalkPlan, planet_world: Matrices, steps: range, fps: float) -> RigidPose:
@@ -276,14 +291,15 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
         pose = blend(first.walk.gait.rig, [layer.at(rows) for layer in layers])
         weight = smoothstep(times, takeoff, landing) * (times < landing)
         fades.append(Layer(Clip.held(pose), times, weight, np.ones(len(steps))))
-    seconds = [(t - times) / fps for t in takeoffs] + [(times - t) / fps for t in landings]
+    # One that never lands holds the middle of its jump.
+    ends = zip(takeoffs, [*landings, steps.stop + _NEVER], strict=False)
+    flights = [Flight(leaves - steps.start, lands - steps.start) for leaves, lands in ends]
+    clips, own = perform_jumps(first.walk.gait, trajectory, layers[-1].weight, flights, fps)
     return first._replace(
         steps=steps,
         trajectory=trajectory,
-        layers=layers + fades,
-        posture=posture.plus(
-            Posture.of(len(times), crouch=np.max([0 * times, *map(_dip, seconds)], axis=0))
-        ),
+        layers=layers + fades + clips,
+        posture=posture.plus(own),
         falling=falling,
         visits=[next(same).visits[0] for _, same in groupby(plans, _where)],
         hazards=[hazard for plan in plans for hazard in plan.hazards],
@@ -294,9 +310,3 @@ def _as_one(plans: list[WalkPlan], takeoffs: list[int], fps: float) -> WalkPlan:
 def _where(plan: WalkPlan) -> object:
     """Ground that moves is laid anew after each landing."""
     return plan.walk.planet, assembly_of(plan.visits[0].ground)
-
-
-def _dip(seconds: Floats) -> Floats:
-    """How far the knees give, so long after a landing or before a take-off."""
-    share = np.clip(seconds / _CROUCH_SECONDS, 0, 1)
-    return _CROUCH * 27 / 4 * share * (1 - share) ** 2

@@ -11,6 +11,7 @@ from ...character.blend import blend
 from ...character.foot_events import Footfalls, footfalls_of
 from ...character.ground_fit.batch import PoseBatch
 from ...character.ground_fit.fit import FittedPose, fit_to_ground
+from ...character.ground_fit.footprints import Prints
 from ...character.posture import with_posture
 from ...character.rig.character_rig import CharacterRig
 from ...character.rig.skeleton import ClipProperty, by_property
@@ -25,6 +26,7 @@ from ...world.bodies import RigidPose
 from ..acts.detour import check_grounded, with_waits
 from ..acts.handover import hand_over, under_acts
 from ..ballistic import Jumps, Takeoff
+from .edits import moves_of, stale_edits
 from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
 # The arrays of about this many rows stay in the processor's cache.
@@ -66,7 +68,7 @@ def solve_walkers(
         ground = plans[index].visits[0].ground
         key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(ground), walk.is_planted
         key = key, bool(walk.gravity_effect), walk.gait.tempo, walk.gait.slowest_tempo
-        alike[index if jumps or walk.acts else key].append(index)
+        alike[index if jumps or walk.acts or walk.footprints else key].append(index)
     solved: dict[int, WalkMotion] = {}
     most = -(-_BATCH_ROWS // len(shown))
     for indices in alike.values():
@@ -95,6 +97,9 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     # A pose depends on as many steps before it as after.
     reach, end = lookahead_frames(walk.gait, fps), min(plan.steps.stop for plan in plans)
     steps = range(max(shown.start - reach, plans[0].steps.start), min(shown.stop + reach, end))
+    if walk.footprints:
+        # A foot may stand on a moved footprint for any length of time.
+        steps = plans[0].steps
     batch, count = PoseBatch(len(plans), steps, shown, fps), len(walk.planet_world)
     rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
     trajectory, layers, posture, falling = joined([(plan, steps) for plan in plans])
@@ -102,7 +107,10 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
     ground = ground_of(plans, steps)
     if walk.acts:
         pose = under_acts(rig, pose, walk.acts, batch)
-    fitted = fit_to_ground(rig, pose, trajectory, ground, batch, posture.crouch, falling)
+    moves = moves_of(walk.footprints, rig, steps, plans[0].size)
+    prints = Prints(posture.splay, [move for move in moves if move])
+    fitted = fit_to_ground(rig, pose, trajectory, ground, batch, posture.crouch, falling, prints)
+    stale = list(stale_edits(walk.footprints, moves, rig, fitted))
     if plans[0].staged:
         hand_over(rig, fitted, pose, trajectory, plans[0].staged, batch)
     properties = _held(batch.apart(batch.window(pose.properties)), count)
@@ -128,7 +136,7 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
             bones,
             parts,
             by_property(rig.properties, properties[:, column]),
-            _notices(plan, shown[-1]),
+            _notices(plan, shown[-1]) + stale,
             plan.lap_frames,
             tuple(_footfalls(plan, fitted, batch, column)),
             np.append(
@@ -178,11 +186,14 @@ def _footfalls(
     starts = [-1, *(visit.first_step for visit in plan.visits[1:]), shown.stop]
     steps = np.arange(shown.start - 1, shown.stop)
     for visit, start, stop in zip(plan.visits, starts, starts[1:], strict=False):
-        for foot, bases, is_down in zip(feet, fitted.bases, fitted.is_down, strict=False):
+        for foot, bases, is_down, laid in zip(
+            feet, fitted.bases, fitted.is_down, fitted.laid, strict=False
+        ):
             rotation, location = (batch.apart(values)[:, column] for values in bases)
             down = batch.apart(is_down)[first - 1 : first + len(shown), column]
             down, base = (
                 down & (start <= steps) & (steps < stop),
                 Rigid(rotation, location * plan.size),
             )
-            yield footfalls_of(foot, visit.planet, down, base, planet_world, shown.start)
+            unmoved = batch.apart(laid.location)[first:, column] * plan.size
+            yield footfalls_of(foot, visit.planet, down, base, planet_world, shown.start, unmoved)

@@ -3,10 +3,18 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from bpy.props import BoolProperty, CollectionProperty, FloatVectorProperty, IntProperty
-from bpy.types import PropertyGroup
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
+from bpy.types import Action, PropertyGroup
 
 from ..declare import MotionSettings, properties
+
+JUMP_CLIPS = ("start_action", "air_action", "land_action")
 
 
 @properties
@@ -43,4 +51,20 @@ class NebulaJump(MotionSettings, PropertyGroup):
             type=NebulaTakeoff,
             override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
         ),
+    ]
+    start_action: Annotated[
+        Action | None,
+        PointerProperty(
+            name="Take-off Clip",
+            description="A walker's clip for leaving the ground, or its one clip of a whole jump",
+            type=Action,
+        ),
+    ]
+    air_action: Annotated[
+        Action | None,
+        PointerProperty(name="Air Clip", description="Played while a walker flies", type=Action),
+    ]
+    land_action: Annotated[
+        Action | None,
+        PointerProperty(name="Landing Clip", description="Played as a walker lands", type=Action),
     ]

@@ -1,5 +1,7 @@
 """`obj.nebula.walk`"""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from bpy.props import (
@@ -7,17 +9,60 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
     PointerProperty,
+    StringProperty,
 )
 from bpy.types import Action, Collection, Object, PropertyGroup
 
-from ..declare import KEYABLE, MotionSettings, choices, properties
+from ..declare import HIDDEN, KEYABLE, MotionSettings, choices, properties
+from .jump import JUMP_CLIPS
 
 CLIPS = ("action", "run_action", "idle_action")
 
 
+def clip_slots(own: Any) -> list[tuple[Any, str]]:
+    """Each setting of `obj.nebula` that can hold a clip: its group, and its name there."""
+    return [(own.walk, name) for name in CLIPS] + [(own.jump, name) for name in JUMP_CLIPS]
+
+
+def clips_in(own: Any) -> list[Action]:
+    return [clip for group, name in clip_slots(own) if (clip := getattr(group, name))]
+
+
 class NebulaFoot(PropertyGroup):
     """A foot, by the `name` of a bone, or of an object in a character without an armature."""
+
+
+@properties
+class NebulaFootprint(PropertyGroup):
+    """A footprint that has been moved or turned."""
+
+    foot: Annotated[str, StringProperty(name="Foot", description="The foot that makes it")]
+    frame: Annotated[
+        int, IntProperty(name="Frame", description="A frame on which the foot stands on it")
+    ]
+    offset: Annotated[
+        Sequence[float],
+        FloatVectorProperty(
+            name="Offset",
+            description="From where the walk put it: to its left, backward and up",
+            subtype="TRANSLATION",
+        ),
+    ]
+    turn: Annotated[
+        float,
+        FloatProperty(
+            name="Turn",
+            description="About up. Positive is to the left",
+            min=-math.pi,
+            max=math.pi,
+            subtype="ANGLE",
+        ),
+    ]
+    # Where the walk put it, in the planet's frame. As JSON, since float32 is too coarse there.
+    origin: Annotated[str, StringProperty(options=HIDDEN)]
 
 
 def _is_curve(_group: PropertyGroup, obj: Object) -> bool:
@@ -170,6 +215,15 @@ class NebulaWalk(MotionSettings, PropertyGroup):
             name="Feet",
             description="The ankles. With none listed they are found from the clip",
             type=NebulaFoot,
+            override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
+        ),
+    ]
+    footprints: Annotated[
+        Any,
+        CollectionProperty(
+            name="Moved Footprints",
+            description="The footprints that have been moved or turned",
+            type=NebulaFootprint,
             override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"},
         ),
     ]

@@ -255,3 +255,48 @@ def test_going_past_the_edge_is_warned_of(rig):
     api.put_on_planet(rig, add_box("Slab", (0, 0, -0.1), (8, 8, 0.2)))
     (warning,) = api.bake().warnings
     assert "past the edge of the ground at frame 2" in warning
+
+
+@pytest.mark.parametrize("what", ["deck", "swell"])
+def test_it_rides_ground_that_moves(rig, what):
+    slab = add_box("Slab", (0, 0, -1.5), (40, 40, 1))
+    api.put_on_planet(rig, slab)
+    if what == "deck":
+        deck = add_box("Deck", (0, 0, -0.1), (4, 4, 0.2))
+        key(deck, "location", {1: (0, 0, -0.1), 48: (3, 0, 1.9)})
+        rig.nebula.walk.ground = bpy.data.collections.new("Props")
+        rig.nebula.walk.ground.objects.link(deck)
+    else:
+        slab.modifiers.new("Swell", "DISPLACE").direction = "Z"
+        key(slab, 'modifiers["Swell"].strength', {1: 0, 48: 4})
+    first, last = places(worlds(rig, [1, 48]))
+    assert last - first == pytest.approx((3 * (what == "deck"), 0, 2), abs=0.01)
+
+
+@pytest.mark.slow
+def test_a_tail_stays_out_of_a_hill(scene):
+    bpy.ops.import_scene.gltf(filepath=data_file("cast/Trex.glb"))
+    rig, scene.frame_end = next(obj for obj in scene.objects if obj.type == "ARMATURE"), 12
+    assert_fits(rig, ["BackFoot.L", "BackFoot.R"], height_of(rig) / 1.8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bird-walk", "fox-walk"])
+def test_the_legs_of_an_animal_s_control_rig_are_found(name):
+    bpy.ops.wm.open_mainfile(filepath=data_file(f"cast/{name}.blend"), use_scripts=False)
+    rig = next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
+    api.put_on_planet(rig, add_rough_planet())
+    assert not api.bake(frame_start=1, frame_end=12).warnings
+
+
+def test_a_camera_follows_and_thinned_keys_keep_the_pose(rig, scene):
+    stride_along(rig, np.linspace(0, 1, 48))
+    api.put_on_planet(rig, add_rough_planet())
+    select(rig)
+    bpy.ops.nebula.add_camera()
+    rig.nebula.channels, live = True, bone_worlds(rig)
+    scene.nebula.thinning.enabled = True
+    assert not api.bake().warnings
+    assert np.abs(places(bone_worlds(rig) - live)).max() < 0.02
+    assert np.linalg.norm(places(worlds(scene.camera) - worlds(rig)), axis=1).max() < 10
+    assert play(lambda: rig["ground_speed"], [24]) == pytest.approx(24 * PACE, rel=0.1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Vectors, dot, smoothstep, unit
+from ...math.arrays import Flags, Floats, Vectors, dot, length, smoothstep, unit
 from ...math.local_frame import UP, up_of
 from ...math.rigid import Rigid
 from ...math.signals import blur, ceiling
@@ -14,6 +14,7 @@ from .batch import BatchGround, PoseBatch
 # Shares of the body's height.
 _TOUCHING, _CLEAR = 0.025, 0.1
 _WORTH_A_RAY, _REACH = 0.14, 0.35
+_HILLS = 0.35  # the slope of ground against the floor
 _BEARING_BAND = 0.03
 _GIVE = 0.007  # flesh and soil give a little, which lets more of a lying body rest
 _LEG_SLACK = 0.12  # leg lengths
@@ -52,6 +53,11 @@ class Cloud(NamedTuple):
     leg_length: float
 
 
+def _reachable(cloud: Cloud) -> Floats:
+    """How high the ground may come under each point, in body heights. A tail is far out."""
+    return np.maximum(_WORTH_A_RAY, _HILLS * length(cloud.points[..., :2]) / cloud.height)
+
+
 def rest_on_ground(
     cloud: Cloud, floor: Rigid, ground: BatchGround, needed: Flags, batch: PoseBatch
 ) -> Rigid:
@@ -59,7 +65,7 @@ def rest_on_ground(
     points, height = cloud.points, cloud.height
     flat = np.maximum(points[..., 2], 0) / height
     flat -= flat.min(axis=1, keepdims=True)
-    near = (flat < _WORTH_A_RAY) & needed[:, None]
+    near = (flat < _reachable(cloud)) & needed[:, None]
     found = clearances(ground, floor.moved_cloud(points), up_of(floor.rotation), near, height)
     rows, plane = np.isfinite(found).any(axis=1), np.zeros((len(points), 3))
     gaps = (found - points[..., 2])[rows] / height
@@ -90,7 +96,7 @@ def _resting_plane(cloud: Cloud, points: Vectors, flat: Floats, gaps: Floats) ->
         normal = (terms * (weights + penalties)[..., None]).swapaxes(1, 2) @ terms + steadying
         plane = -np.linalg.solve(normal, pull[..., None])[..., 0]
         penalties *= np.exp(-np.clip((flat + gaps + dot(terms, plane[:, None])) / _GIVE, -1, 1))
-        allowed = np.clip(feet_gap + dot(feet_term, plane), -3 * slack, slack)
+        allowed = np.clip(feet_gap + dot(feet_term, plane), -2 * slack, slack)
     return plane
 
 
@@ -105,7 +111,7 @@ def shortfalls(cloud: Cloud, placed: Vectors, floor: Rigid, ground: BatchGround)
     """
     flat, height = cloud.points[..., 2], cloud.height
     levels = floor.inverse().moved_cloud(placed)[..., 2]
-    near = np.minimum(levels, flat) < _WORTH_A_RAY * height
+    near = np.minimum(levels, flat) < _reachable(cloud) * height
     found = clearances(ground, placed, up_of(floor.rotation), near, height)
     short = np.minimum(flat, _TOUCHING * height / 2) - found
     return short - np.clip(short, 0, _GIVE * height)

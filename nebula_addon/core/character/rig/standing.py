@@ -150,7 +150,7 @@ class _Standing:
         def is_pelvis(path: list[int], index: int) -> bool:
             return len(path) - index > 2 and any(
                 length(heads[path[index]] - heads[other[index]])
-                < 0.25 * length(heads[path[index + 1]] - heads[other[index + 1]]) + 1e-9
+                < 0.1 * length(heads[path[index + 1]] - heads[other[index + 1]]) + 1e-9
                 for other in paths
                 if other is not path and len(other) > index + 1
             )
@@ -170,9 +170,16 @@ class _Standing:
     def _limb(self, path: list[int], forward: Vectors, is_chosen: bool) -> Limb:
         span, (_, points, owners) = self._span(path), self._rest
         is_low = self._head_levels[path] * self._height < 0.22 * span
+        # A hock is low too, but stands steeply on the foot.
+        links = np.diff(self._heads[0, path], axis=0)
+        drops = -links @ self._up
+        is_low[:-1] &= (drops < 0.8 * length(links)) | (drops < 0.08 * span)
         # A short leg's ankle is high on it, but has the heel.
         is_low |= np.isin(path, owners[self._levels < _HEEL])
-        ankles = [i for i in range(min(2, len(path) - 1), len(path)) if is_low[i]]
+        ankles = [
+            i for i, node in enumerate(path) if self._parents[node] != self._skeleton.parents[node]
+        ]
+        ankles += [i for i in range(min(2, len(path) - 1), len(path)) if is_low[i]]
         ankle = len(path) - 1 if is_chosen or len(path) == 1 else next(iter(ankles), None)
         foot = None if ankle is None else path[ankle]
         end = path[-1] if foot is None else foot

@@ -12,18 +12,20 @@ from ...character.ground_fit.pelvis import LegSpan, easy_reach
 from ...character.rig.character_rig import Leg
 from ...character.rig.skeleton import ancestry
 from ...math.arrays import Flags, Floats, Matrices, Vectors, length, smoothstep
-from ...math.local_frame import UP, up_of
+from ...math.local_frame import UP, forward_of, up_of
 from ...math.rigid import Rigid
 from ...math.signals import Gaps, blur, ceiling
 from ...math.transforms import Transforms, affine, moved_cloud, origin
 from ...path.floor import Floor
+from ...path.trajectory import Trajectory
 from ...world.ground import Ground
 from . import feet
 from .feet import FootMap
 from .performer import Performer
 
-_PASSES = 3
+_PASSES, _CLOSE_CALL = 3, 3
 _HEIGHT_SECONDS, _CROUCH_SECONDS = 0.3, 0.25
+_CRAMPED = 0.72  # of the span that a leg has on the flat
 _DEEPEST_CROUCH = 0.4  # leg lengths
 
 
@@ -35,12 +37,14 @@ class Posed(NamedTuple):
 
 
 def crouch_for(solver: LegSolver, leg: Leg, target: Vectors) -> Floats:
-    """How far the hips must come down for a leg to reach. That helps only one that hangs."""
+    """How far the hips must come down for a leg to reach; negative where it is cramped instead."""
     hip, ankle = solver.hip_and_ankle(leg)
-    none, drop = np.zeros(len(hip)), hip - target
-    hangs = smoothstep(drop[:, 2] / np.maximum(length(drop), 1e-9), 0.4, 0.65)
-    height = LegSpan(leg, hip, ankle, target, none, none).height_for(easy_reach(leg, hip, ankle))
-    return np.maximum(-height, 0) * hangs
+    none, drop, own = np.zeros(len(hip)), hip - target, length(hip - ankle)
+    span = LegSpan(leg, hip, ankle, target, none, none)
+    lower = np.maximum(-span.height_for(easy_reach(leg, hip, ankle)), 0)
+    higher = np.maximum(span.height_for(_CRAMPED * own), 0) * (length(drop) < _CRAMPED * own)
+    # That helps only a leg that hangs.
+    return (lower - higher) * smoothstep((hip - ankle)[:, 2] / np.maximum(own, 1e-9), 0.4, 0.65)
 
 
 class BodyFit:
@@ -97,7 +101,12 @@ class BodyFit:
         """
         floor, batch = self.floor, self._batch
         height = self._height if self._rig.legs else height
-        lying = support.support_share(self.lowest, height, batch)
+        # What is clear of the floor may still meet a slope, as a tail does.
+        upright = Rigid(floor.upright, floor.position).moved_cloud(self._cloud.points)
+        short = support.shortfalls(self._cloud, upright, floor.frame(), self._ground)
+        room = -short[:, self.performer.skin.is_trunk].max(axis=1, initial=-np.inf)
+        lowest = np.minimum(self.lowest, _CLOSE_CALL * room + 0.03 * height)
+        lying = support.support_share(lowest, height, batch)
         share = np.maximum(np.maximum(lying, leaning), len(self._rig.legs) > 2)
         rested = support.rest_on_ground(self._cloud, floor.frame(), self._ground, lying > 0, batch)
         body = Rigid(floor.upright, floor.position).toward(
@@ -110,7 +119,8 @@ class BodyFit:
 
     def settle(self) -> Posed:
         """Lower it until its legs reach, and raise it until no part is in the ground."""
-        self._crouch()
+        self._crouch(-1)
+        self._crouch(1)
         skin, floor = self.performer.skin, self.floor.frame()
         for _ in range(_PASSES if self._rig.legs else 1):
             placed = self._body.moved_cloud(self._bent()[1])
@@ -120,7 +130,8 @@ class BodyFit:
             self.shift(up_of(floor.rotation) * rise[:, None])
             for leg, lifts in enumerate(self._foot_lifts):
                 of_shin = (
-                    short[:, skin.shin == leg].max(axis=1, initial=0) - np.maximum(rise, 0) / 2
+                    short[:, (skin.shin == leg) | (skin.foot == leg)].max(axis=1, initial=0)
+                    - np.maximum(rise, 0) / 2
                 )
                 lifts += ceiling(np.maximum(of_shin, 0), _CROUCH_SECONDS * self._fps)
         return self.posed()
@@ -133,6 +144,18 @@ class BodyFit:
             solver.holder = affine(solver.holder[:, :3, :3], origin(solver.holder) - under)
             solver.shift(under)
         return Posed(self._body.matrices() @ solver.holder, solver.channels)
+
+    def ride(self) -> Rigid | None:
+        """How the ground under it has moved since time zero, if that can move."""
+        floor, count = self.floor, len(self._centre)
+        up, normal, heading = up_of(floor.upright), up_of(floor.sloped), forward_of(floor.upright)
+        still = Trajectory(
+            floor.position, up, normal, heading, np.ones(count), np.zeros(count, bool)
+        )
+        moved = self._ground.deformed(
+            still, [], self._batch, max(self._rig.leg_length, self._height)
+        )
+        return moved and moved[0].floor() @ still.floor().inverse()
 
     def ankles(self) -> list[Rigid]:
         """Where each ankle goes in the planet's frame."""
@@ -181,14 +204,19 @@ class BodyFit:
     def _solver(self) -> LegSolver:
         return LegSolver(self._rig, self.performer.flat_pose(self._centre))
 
-    def _crouch(self) -> None:
+    def _crouch(self, way: int) -> None:
+        """Lower the body for the legs that fall short, or with -1 raise it for cramped ones."""
         crouch = np.zeros(len(self._centre))
         for leg, target, sole in zip(self._rig.legs, self._targets(), self._soles, strict=True):
             spare = np.maximum(sole[..., 2].min(axis=1) - 0.02 * self._height, 0)
-            crouch = np.maximum(crouch, crouch_for(self._solver, leg, target.location) - spare)
+            crouch = np.maximum(
+                crouch, way * crouch_for(self._solver, leg, target.location) - spare
+            )
         crouch = np.minimum(crouch, _DEEPEST_CROUCH * self._rig.leg_length)
         self.shift(
-            -up_of(self._body.rotation) * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]
+            -way
+            * up_of(self._body.rotation)
+            * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]
         )
 
     def _bent(self) -> tuple[LegSolver, Vectors]:

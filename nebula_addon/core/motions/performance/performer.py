@@ -60,6 +60,13 @@ class Performer:
     def is_prop(self) -> bool:
         return not self.rig.legs
 
+    @property
+    def size(self) -> float:
+        """Its height, or more for a long body, which needs more of the ground smoothed."""
+        hips = [self.recording.poses[0, leg.limb.hip, :3, 3] for leg in self.rig.legs]
+        apart = length(turned(self.recording.world[0], np.ptp(hips, axis=0))) if hips else 0.0
+        return max(self.rig.height, 3 * float(apart))
+
     @cached_property
     def cloud(self) -> Vectors:
         """Its points on each frame."""

@@ -55,7 +55,7 @@ def solve_performance(performance: Performance) -> list[Performed]:
     level = min(each.floor_level for each in characters)
     start = _set_down(performance, performers[0].centre[0], level, height)
     centres, meetings = [each.centre for each in performers], find_meetings(performers, height)
-    floors = roll_floors(ground, start, centres, meetings, height)
+    floors = roll_floors(ground, start, centres, meetings, max(each.size for each in characters))
     fits = [
         BodyFit(each, floor, level, ground) for each, floor in zip(performers, floors, strict=True)
     ]
@@ -220,4 +220,8 @@ def _result(fit: BodyFit, posed: Posed, level: float, height: float) -> Performe
     prints = [(name, fit.feet[i].is_down, fit.footprint(i)) for i, name in enumerate(rig.feet)]
     grounded = performer.cloud[..., 2].min(axis=1) < level + 2 * _ON_FLOOR * height
     local = Rigid(frame, floor.position)
-    return Performed(posed.holder, local, keyed, prints, grounded, ~floor.is_found)
+    if not (ride := fit.ride()):
+        return Performed(posed.holder, local, keyed, prints, grounded, ~floor.is_found)
+    holder = ride.matrices() @ posed.holder
+    prints = [(name, is_down, ride @ place) for name, is_down, place in prints]
+    return Performed(holder, ride @ local, keyed, prints, grounded, ~floor.is_found)

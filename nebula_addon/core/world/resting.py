@@ -40,7 +40,8 @@ def settled(
     middle, soles = _stance(hull, width)
     pose = _tipped(ground, upright, hull, middle)
     feet = [soles[length(soles - s) <= _FOOT * width] for s in spaced_apart(soles, _FOOT * width)]
-    if 3 < len(feet) <= _MOST_FEET:
+    # Feet in a row, as under a plank, say nothing of how it should tilt across that row.
+    if 3 < len(feet) <= _MOST_FEET and _breadth(soles) > _FOOT * width:
         best, least = pose, _misses(ground, pose, feet)[1]
         # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
         for twist in rotations.from_axis_angle(UP, _TWISTS[np.abs(_TWISTS) <= most_twist]):
@@ -52,6 +53,12 @@ def settled(
                 best, least = option, miss
         pose = _bedded(ground, _tipped(ground, best, hull, middle), feet, _GIVE * width)
     return Rest(pose, float(angle_between(up_of(pose.frame), up_of(upright.frame))))
+
+
+def _breadth(soles: Vectors) -> float:
+    """How far they spread across their longest direction."""
+    places = soles[:, :2] - soles[:, :2].mean(axis=0)
+    return float(np.ptp(places @ np.linalg.eigh(places.T @ places)[1][:, 0]))
 
 
 def _misses(ground: Ground, pose: RigidPose, feet: list[Vectors]) -> tuple[Floats, float]:
@@ -71,10 +78,11 @@ def _bedded(ground: Ground, pose: RigidPose, feet: list[Vectors], give: float) -
     """Press the feet that are down into the ground, by `give` at most, to lower the others."""
     plane = _misses(ground, pose, feet)[0]
     drops = [plane[0] + plane[1:] @ foot[:, :2].mean(axis=0) for foot in feet]
-    sinks = [d - hull_heights(ground, pose, f).min() for d, f in zip(drops, feet, strict=True)]
     if min(drops) > 2 * give:  # it rests on its belly
         return pose
-    plane = plane * give / max(*sinks, give)
+    soles = np.concatenate(feet)
+    sinks = plane[0] + soles[:, :2] @ plane[1:] - hull_heights(ground, pose, soles)
+    plane = plane * give / max(sinks.max(), give)
     frame = rotations.multiply(pose.frame, rotations.between(UP, unit(np.append(plane[1:], 1))))
     return RigidPose(pose.position - ground.up_at(pose.position) * plane[0], frame)
 

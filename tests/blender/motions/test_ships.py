@@ -184,3 +184,20 @@ def test_a_thrown_prop_settles_on_a_slope_and_leaves_it_smoothly(scene, degrees)
     assert min(foot_heights(prop, floor, f).min() for f in range(1, 70)) > -0.01
     assert turn_degrees(*worlds(prop, [40, 41])) < 1
     assert ["too steep" in warning for warning in warnings] == [True, True] * (degrees > 30)
+
+
+@pytest.mark.parametrize("yaw", [0, 0.7])
+@pytest.mark.parametrize("size", [(2, 0.3, 0.05), (0.1, 2, 0.1), (1, 0.05, 0.5), (2, 0.6, 0.3)])
+def test_a_long_prop_lands_on_its_underside_on_curved_ground(scene, size, yaw):
+    bpy.ops.nebula.add_planet(radius=10, relief=0.1)
+    planet, prop = bpy.data.objects["Planet"], add_box("Plank", (0, 0, 1), size)
+    prop.data.transform(Matrix.Rotation(yaw, 4, "Z"))
+    prop.nebula.jump.enabled = True
+    configure(prop.nebula.jump.takeoffs.add(), frame=1, velocity=(1, 3, 4))
+    assert not api.bake().warnings
+    rest, ground = worlds(prop, [48]), Terrain(planet)
+    assert degrees_between(ups(rest), places(rest) - planet.location) < 20
+    scene.frame_set(48)
+    corners = world_points(prop)
+    between = np.linspace(corners[:, None], corners, 9).reshape(-1, 3)
+    assert ground.clearance(ground.local(between))[0].min() == pytest.approx(0, abs=0.015)

@@ -130,7 +130,7 @@ def test_gravity_on_a_patch_points_at_the_true_centre(scene):
 
 @pytest.mark.slow
 def test_a_walk_on_the_moon_is_the_same_after_a_visit_to_the_far_side(scene):
-    globe, patch = add_moon()
+    scene.frame_end, (globe, patch) = 96, add_moon()  # a cycle takes over two seconds here
     walker, feet = add_walker(patch)
     camera = add_camera(scene, walker)
     before = worlds(walker), worlds(camera)
@@ -183,7 +183,7 @@ def test_a_jump_on_the_moon_lands_on_the_patch_and_keeps_its_route(scene, spins)
         key(globe, "rotation_euler", {1: (0, 0, 0), 150: (0, 0, 0.1)})
         scene.nebula.origin.mode = "SITE"
     walker, feet = add_walker(patch)
-    route = add_curve([(0, 0, 0), (0, -4, 0), (9, -4, 0)], "POLY")
+    route = add_curve([(0, 0, 0), (0, -1.6, 0), (9, -1.6, 0)], "POLY")
     configure(walker.nebula.walk, route="CURVE", curve=route)
     walker.nebula.jump.enabled = True
     configure(walker.nebula.jump.takeoffs.add(), frame=10, velocity=(0, 0, 1.62))

@@ -20,7 +20,7 @@ from ..scene.properties import is_performer, is_source, settings
 from ..scene.read.bodies import Planets, no_faces
 from ..scene.read.route import read_route
 from ..scene.read.sources import read_source, source_settings
-from ..scene.read.vehicle import has_axes, read_vehicle, vehicle_objects
+from ..scene.read.vehicle import cutters_of, has_axes, read_vehicle, vehicle_objects
 from ..scene.reader import SceneReader
 from ..scene.worlds import ground_pieces
 from .base import MotionKind, Needs, Wave
@@ -39,7 +39,8 @@ class DriveKind(MotionKind[list[tuple[Actor, Drive]]]):
         objects |= {drive.planet: False} if drive.planet else {}
         objects |= dict.fromkeys(ground_pieces(reader, obj), True)
         parts = vehicle_objects(reader, obj)
-        hidden = tuple(part.hide_render for part in parts)
+        cutters = cutters_of(parts)
+        hidden = tuple(part.hide_render or part in cutters for part in parts)
         state = obj.mode == "EDIT", has_axes(obj), hidden, tuple(drive.wheels.keys())
         return Needs(objects, own_shapes=parts, state=state)
 

@@ -1,10 +1,11 @@
 """Read a vehicle's objects and bones as parts, and find its wheels among them."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import BooleanModifier, Object, PoseBone
 from mathutils import Matrix
 
 from ...core.errors import object_error, setting_error
@@ -41,6 +42,19 @@ def vehicle_objects(reader: SceneReader, holder: Object) -> list[Object]:
     return [holder, *(o for o in members if riders.isdisjoint([o, *links.ancestors(o)]))]
 
 
+def cutters_of(objects: Iterable[Object]) -> set[Object]:
+    """The objects that their Boolean modifiers cut with, which are no part of what is seen."""
+    found = set()
+    for modifier in (each for obj in objects for each in obj.modifiers):
+        if isinstance(modifier, BooleanModifier):
+            if modifier.operand_type == "COLLECTION":
+                operands = list(modifier.collection.all_objects) if modifier.collection else []
+            else:
+                operands = [modifier.object] if modifier.object else []
+            found |= {o for o in operands if o.hide_render or o.display_type in {"WIRE", "BOUNDS"}}
+    return found
+
+
 def has_axes(holder: Object) -> bool:
     """Whether its up and its front have been chosen, and are not left to its shape."""
     return any(map(settings(holder).is_property_set, ("up_axis", "forward_axis")))
@@ -54,7 +68,8 @@ def read_vehicle(reader: SceneReader, holder: Object, world: Matrices) -> Vehicl
     hints = Hints([up], forward, has_axes(holder))
     listed = tuple((wheel.name, wheel.found_as) for wheel in own.drive.wheels if wheel.name)
     inputs = reader.start_frame, (stretch.round(5) + 0.0).tobytes(), holder.name_full, listed
-    shapes = *map(prints.shape, objects), *map(prints.motion, objects[1:])
+    cutters = sorted(obj.name_full for obj in cutters_of(objects))
+    shapes = *map(prints.shape, objects), *map(prints.motion, objects[1:]), *cutters
 
     def read() -> VehicleRig:
         parts = read_parts(reader, objects, holder if holder.pose else None, stretch)
@@ -98,7 +113,8 @@ def read_parts(
         space = (
             np.eye(4) if first is None else first @ invert(_array(posed[objects[0]].matrix_world))
         )
-        for obj in objects:
+        cutters = cutters_of(objects)
+        for obj in (each for each in objects if each not in cutters):
             for bone, points in _geometry(scratch, obj, rig).items():
                 node = BoundedNode(rig, bone) if bone else BoundedNode(obj)
                 clouds[node].append(moved_cloud(space, points))

@@ -65,9 +65,10 @@ class NEBULA_OT_drive_on_planet(Reporting):
             planets = [nearest_source(reader, parts[0], grounds) for parts in vehicles]
         for top in tops:  # all first, as a cancelled operator cannot be undone
             checks.check_editable(top)
+        lamps = [o for o in context.selected_objects if o.type in {"CAMERA", "LIGHT"}]
         for parts, planet in zip(vehicles, planets, strict=True):
             was_baked = any(map(is_baked, parts))
-            holder = api.drive_on_planet(parts, planet)
+            holder = api.drive_on_planet([*parts, *(o for o in lamps if not o.parent)], planet)
             select_only(holder, context.view_layer)
             if was_baked:
                 yield f'"{holder.name}": its bake was cleared; Undo brings it back'

@@ -21,7 +21,7 @@ from ...kinds.drive import DRIVE, check_can_drive, is_sheared_by_turning
 from ...scene import checks, links
 from ...scene.animation import paths
 from ...scene.bakes.record import is_baked
-from ...scene.evaluate.sampling import Sampler, worlds_at
+from ...scene.evaluate.sampling import worlds_at
 from ...scene.patches import is_anchor
 from ...scene.properties import axes_of, is_source, settings
 from ...scene.read.vehicle import has_axes, read_parts, read_vehicle, vehicle_objects, with_wheels
@@ -29,9 +29,11 @@ from ...scene.reader import SceneReader
 from ...scene.rigs.characters import stray_skins
 from ..baking import bake
 from ..upkeep import follow_edits
+from .attaching import attach_lamps, attach_modifier_objects, pin_mirrors, reparent
 
 
 def drive_on_planet(scene: Scene, objects: Iterable[Object], planet: Object) -> Object:
+    objects = list(objects)
     with events.paused():
         follow_edits()
         reader = cache_of(scene).look_at(scene)
@@ -50,6 +52,8 @@ def drive_on_planet(scene: Scene, objects: Iterable[Object], planet: Object) -> 
         if not own.drive.wheels:
             _list_wheels(holder, rig)
         _free_wheels(SceneReader(scene), holder, world)
+        attach_modifier_objects(SceneReader(scene), holder)
+        attach_lamps(SceneReader(scene), holder, rig, objects)
         switch_on(holder, DRIVE)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return holder
@@ -171,11 +175,11 @@ def _gather(
     above = [obj for obj in links.ancestors(holder) if obj in family]
     # Empties above an armature only place it, and can stay where they are.
     if any(obj.type != "EMPTY" for obj in above):
-        _reparent(reader, holder, above[-1].parent)
+        reparent(reader, holder, above[-1].parent)
         above = []
     for obj in [obj for obj in family if obj in tops or obj.parent in above]:
         if obj != holder and obj not in above:
-            _reparent(reader, obj, holder)
+            reparent(reader, obj, holder)
     return holder
 
 
@@ -191,21 +195,8 @@ def _add_holder(scene: Scene, main: Object, rig: VehicleRig) -> Object:
     on_floor = rig.placement.shifted(rig.placement.turned(-rig.radius * UP))
     holder.matrix_basis = Matrix(on_floor.matrices().tolist())
     if main.parent:
-        _reparent(SceneReader(scene), holder, main.parent)
+        reparent(SceneReader(scene), holder, main.parent)
     return holder
-
-
-def _reparent(reader: SceneReader, obj: Object, parent: Object | None) -> None:
-    """Give it another parent, and keep both its place and its channels."""
-    start = np.array([float(reader.start_frame)])
-    sampler = Sampler(reader.scene, start, {}, filter(None, [obj, parent]))
-    socket = sampler.mount(obj).parent_world.reshape(4, 4)
-    to_parent = invert(sampler.world(parent)[0]) if parent else np.eye(4)
-    obj.parent, obj.parent_type = parent, "OBJECT"
-    if parent:
-        obj.matrix_parent_inverse = Matrix((to_parent @ socket).tolist())
-    else:
-        obj.matrix_basis = Matrix(socket.tolist()) @ obj.matrix_basis
 
 
 def _list_wheels(holder: Object, rig: VehicleRig) -> None:
@@ -235,6 +226,8 @@ def _free_wheels(reader: SceneReader, holder: Object, world: Matrices) -> None:
             connected.append(part.name)
         elif not part.is_bone and index != HOLDER and is_sheared_by_turning(part):
             _unshear(obj, part)
+        if not part.is_bone:
+            pin_mirrors(reader, obj)
     if connected and holder.data.is_editable:
         _disconnect(holder, connected)
 

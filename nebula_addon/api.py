@@ -26,9 +26,12 @@ from .workflows.setup import acts as _acts
 from .workflows.setup import drive as _drive_setup
 from .workflows.setup import performance as _performance
 from .workflows.setup import walk as _walk_setup
+from .workflows.tools import footprints as _footprints
+from .workflows.tools.footprints import Footprint
 
 __all__ = [
     "Crowd",
+    "Footprint",
     "LocalFrame",
     "Measure",
     "NebulaError",
@@ -40,8 +43,10 @@ __all__ = [
     "bake",
     "clear",
     "drive_on_planet",
+    "footprints",
     "inspect_walk",
     "local_frame",
+    "move_footprint",
     "put_on_planet",
     "remove_crowd",
     "scatter_crowd",
@@ -155,6 +160,24 @@ def remove_crowd(crowd: Crowd | Object) -> None:
 def inspect_walk(character: Object) -> WalkFindings:
     """The feet, facing, cycle and stride that were found in a walker's clip."""
     return _findings.inspect_walk(_scene_of(_object("character", character)), character)
+
+
+def footprints(character: Object) -> list[Footprint]:
+    """A walker's contacts with the ground in time order, up to the end of the scene's range."""
+    return _footprints.footprints(_scene_of(_object("character", character)), character)
+
+
+def move_footprint(
+    character: Object, foot: str, frame: int, location: Iterable[float], turn: float = 0
+) -> None:
+    """Move the contact that this foot has on that frame to a place in the world.
+
+    `turn` is in radians about up, from the way that the walk has it.
+    """
+    scene, whole = _scene_of(_object("character", character)), _whole("frame", frame)
+    if whole is None:
+        raise NebulaError("frame is None", "give a whole frame")
+    _footprints.move_footprint(scene, character, foot, whole, location, turn)
 
 
 def local_frame(obj: Object, frame: float | None = None) -> LocalFrame:

@@ -97,6 +97,7 @@ class Motion:
     footfalls: tuple[Footfalls, ...] = ()  # for each planted foot, and each visit to a planet
     grounded: Flags | None = None  # of a walker: false in the air of a jump
     acting: tuple[range, ...] = ()  # the frames on which acts have a walker's legs
+    speed: Floats | None = None  # of a walker over its planet, a second
     felt: Felt | None = None
     carrier: Carrier | None = None
     attitude: Quaternions | None = None  # where it banks or tilts away from its local frame

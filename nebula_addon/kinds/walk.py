@@ -185,6 +185,7 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
         lap_frames=walked.lap_frames,
         footfalls=walked.footfalls,
         grounded=walked.grounded,
+        speed=walked.speed,
         acting=tuple(halt.frames(start, actor.timeline.last) for halt in walk.halts),
     )
     return replace(motion, position_world=walked.position_world, frame=walked.frame)

@@ -87,6 +87,8 @@ class NEBULA_MT_object(Menu):
         layout.separator()
         layout.operator("nebula.draw_route", icon="GREASEPENCIL")
         layout.operator("nebula.place_character")
+        layout.operator("nebula.be_here", icon="KEYFRAME_HLT")
+        layout.operator("nebula.move_footprint")
         layout.operator("nebula.place_site")
         layout.separator()
         layout.menu(NEBULA_MT_scene.__name__)

@@ -8,7 +8,7 @@ from ...core.math.arrays import Floats
 from ...core.motion import Motion
 from ..animation import curves, looped
 from ..properties import is_walker, settings
-from ..properties.motions.walk import CLIPS
+from ..properties.motions.walk import clips_in
 from ..reader import SceneReader, once_per_look
 from ..rigs.clip_properties import Place, animated_blocks, block_at, share_of
 
@@ -63,7 +63,7 @@ def _resolved(
 
 
 def _shares(walker: Object, block: ID) -> list[tuple[Action, curves.Slot]]:
-    clips = filter(None, (getattr(settings(walker).walk, name) for name in CLIPS))
+    clips = clips_in(settings(walker))
     return [share for clip in clips if (share := share_of(walker, block, clip))]
 
 

@@ -2,6 +2,7 @@
 
 from . import (
     baking,
+    blocking,
     crowds,
     environment,
     files,
@@ -18,6 +19,7 @@ from . import (
 
 CLASSES = (
     *baking.CLASSES,
+    *blocking.CLASSES,
     *crowds.CLASSES,
     *files.CLASSES,
     *lists.CLASSES,

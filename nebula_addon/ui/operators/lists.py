@@ -114,7 +114,18 @@ class NEBULA_OT_foot_remove(_Removing):
         own.walk.feet.remove(self.index)
 
 
+class NEBULA_OT_footprint_remove(_Removing):
+    """Put this footprint back where the walk has it"""
+
+    bl_idname = "nebula.footprint_remove"
+    bl_label = "Reset Footprint"
+
+    def edit(self, context: Context, own: NebulaObject) -> None:
+        own.walk.footprints.remove(self.index)
+
+
 CLASSES = (
+    NEBULA_OT_footprint_remove,
     NEBULA_OT_foot_add,
     NEBULA_OT_foot_remove,
     NEBULA_OT_leg_add,

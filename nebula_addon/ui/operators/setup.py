@@ -75,7 +75,7 @@ class NEBULA_OT_add_planet(Reporting):
 
 
 class NEBULA_OT_add_mannequin(Reporting):
-    """Add a rigged figure with walk, run and idle clips, at the 3D cursor"""
+    """Add a rigged figure with clips to walk, run, stand, jump, wave and pick up, at the 3D cursor"""
 
     bl_idname = "nebula.add_mannequin"
     bl_label = "Add Mannequin"

@@ -73,11 +73,11 @@ class SceneOverlay:
                 self._fields.ranges(sketch, frames[0])
         names = [name for name in survey.shown if only is None or name in only]
         courses = [survey.courses[name] for name in names if name in survey.courses]
-        sketch_actors(sketch, courses, frames, show, partial(_in_units, scene))
+        sketch_actors(sketch, courses, frames, show, partial(in_units, scene))
         return sketch
 
 
-def _in_units(scene: Scene, category: str, value: float) -> str:
+def in_units(scene: Scene, category: str, value: float) -> str:
     units = scene.unit_settings
     if units.system == "NONE":
         return f"{value:z.2f}"

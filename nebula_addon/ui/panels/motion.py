@@ -104,7 +104,9 @@ class JumpPanel(Section):
                 column.field(takeoff, "velocity", index=axis, text=label)
         form.layout.operator("nebula.takeoff_add", icon="ADD")
         form.field(settings(form.obj).align, "speed", text="Turn Speed")
-        if not is_walker(form.obj):
+        if is_walker(form.obj):
+            form.fields(group, "start_action", "air_action", "land_action")
+        else:
             form.field(settings(form.obj), "settle")
 
 

@@ -2,16 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ...core.math.local_frame import nearest_axis
+from ...core.math.signals import sample
 from ...core.motion import Motion
 from ...engine.cache import cache_of
 from ...scene.properties import is_performer, is_source, is_walker, settings
 from ...workflows.findings import findings_of
+from ..overlay.picture import in_units
 from .actor import ActorPanel, walker_above
 from .base import Section
-from .form import Form
+from .form import Form, note_for
 
 _OF_ROUTE = {
     "AROUND": ("loop",),
@@ -53,12 +56,41 @@ class WalkPanel(Section):
         row = form.layout.row(align=True)
         row.operator("nebula.draw_route", text="Draw Route", icon="GREASEPENCIL")
         row.operator("nebula.place_character", text="Place", icon="RESTRICT_SELECT_OFF")
+        row = form.layout.row(align=True)
+        row.operator("nebula.be_here", icon="KEYFRAME_HLT")
+        row.operator("nebula.move_footprint", icon="MOD_DYNAMICPAINT")
         form.layout.operator("nebula.add_act", icon="NLA")
         form.layout.separator()
-        form.fields(group, "speed", "phase", "gravity_effect", "weight", "lean", "plant_feet")
+        _speed(form, group)
+        form.fields(group, "phase", "gravity_effect", "weight", "lean", "plant_feet")
+        if group.footprints and (inner := form.subpanel("footprints", "Moved Footprints")):
+            _moved_footprints(inner, group)
         if is_walker(form.obj) and (inner := form.subpanel("clip", "Clip Analysis")):
             _findings(inner)
             _corrections(inner, group)
+
+
+def _speed(form: Form, walk: Any) -> None:
+    """Speed, and beside Auto what that comes to: its own pace, or its keys' on this frame."""
+    row, scene = form.field(walk, "speed"), form.context.scene
+    motion = cache_of(scene).latest(form.obj)
+    if note_for(walk, "speed") and isinstance(motion, Motion) and motion.gait:
+        speed = findings_of(motion, motion.gait).pace
+        if walk.route == "KEYS" and motion.speed is not None:
+            now = np.array([scene.frame_current_final - motion.timeline.first])
+            speed = float(sample(motion.speed, now)[0])
+        beside = row.row()
+        beside.active, beside.ui_units_x = False, 3
+        beside.label(text=in_units(scene, "VELOCITY", speed))
+
+
+def _moved_footprints(form: Form, walk: Any) -> None:
+    for index, edit in enumerate(walk.footprints):
+        box = form.within(form.layout.box().column())
+        header = box.layout.row()
+        header.label(text=f"{edit.foot}, frame {edit.frame}", translate=False)
+        header.operator("nebula.footprint_remove", text="", icon="X", emboss=False).index = index
+        box.fields(edit, "offset", "turn")
 
 
 def _findings(form: Form) -> None:

@@ -17,6 +17,7 @@ from ...scene.properties import (
     lands,
     settings,
 )
+from ...scene.properties.motions.jump import JUMP_CLIPS
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves, find_holder
 from .drive import drive_on_planet, tops_of
@@ -24,7 +25,7 @@ from .walk import walk_on_planet
 
 # These describe one rig and its clips, so they go only to a character that can play those clips.
 _OF_THE_RIG = {"action", "idle_action", "run_action", "feet", "lean", "detect_facing"}
-_OF_THE_RIG |= {"detect_cycle", "cycle_start", "cycle_end"}
+_OF_THE_RIG |= {"detect_cycle", "cycle_start", "cycle_end", *JUMP_CLIPS}
 
 
 def groups_to_copy(obj: Object) -> list[str]:
@@ -77,7 +78,7 @@ def _copy_to(scene: Scene, model: Object, obj: Object, groups: list[str]) -> Non
         if given.drive.planet and not is_vehicle(obj):
             own = settings(obj := drive_on_planet(scene, [obj], given.drive.planet))
     for name in groups:
-        _copy_group(getattr(given, name), getattr(own, name), kept)
+        _copy_group(getattr(given, name), getattr(own, name), kept | {"footprints"})
     if groups != ["gravity"]:
         for name in enabled_groups(obj).keys() - groups:
             getattr(own, name).enabled = False

@@ -6,7 +6,8 @@ from bpy.types import ID, Object, Scene
 from ...engine import events
 from ...scene.bakes.record import is_baked
 from ...scene.properties import is_source, lands, settings
-from ...scene.properties.motions.walk import CLIPS
+from ...scene.properties.motions.jump import JUMP_CLIPS
+from ...scene.properties.motions.walk import CLIPS, clip_slots
 from ...scene.read.field import shape_that_fits
 from ...scene.reader import SceneReader
 from ...scene.versions import adopt_scenes_of, stamp
@@ -20,8 +21,8 @@ def on_edit(owner: ID, path: str) -> None:
         return
     stamp(owner)
     own = settings(owner)
-    if not events.state.is_paused and (setting := path.removeprefix("nebula.walk.")) in CLIPS:
-        keep(getattr(own.walk, setting))
+    if not events.state.is_paused and path.rpartition(".")[2] in (*CLIPS, *JUMP_CLIPS):
+        keep(*(getattr(g, name) for g, name in clip_slots(own) if g.path_from_id(name) == path))
     if path.endswith(".enabled"):
         adopt_scenes_of(owner)
         note_bones(owner)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from mathutils import Vector
 from ...core.character.foot_events import Footfalls
 from ...core.character.ground_fit.footprints import REACH
 from ...core.errors import NebulaError, first_few, object_error, setting_error
-from ...core.math.arrays import Matrices, Vectors, length, tangent_part
+from ...core.math.arrays import Floats, Matrices, Vectors, length, tangent_part
 from ...core.math.local_frame import UP, up_of
 from ...core.math.transforms import invert, moved, origin, turned
 from ...core.motion import Motion
@@ -86,10 +87,11 @@ def _contacts(motion: Motion, last: int) -> Iterator[Contact]:
 
 
 def move_footprint(
-    scene: Scene, character: Object, foot: str, frame: int, place_world: Vectors, turn: float
+    scene: Scene, character: Object, foot: str, frame: int, location: Any, turn: float
 ) -> None:
     """Put the contact that a foot has on a frame there. It replaces an earlier edit of it."""
-    walker = _walker(scene, character)
+    walker, place_world = _walker(scene, character), _numbers("location", location, (3,))
+    turn = float(_numbers("turn", turn, ()))
     checks.check_editable(walker)
     if is_performer(walker):
         cause = "is Animated, so its own keys place its feet"
@@ -110,6 +112,15 @@ def move_footprint(
         raise
     walker.update_tag()
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+
+
+def _numbers(argument: str, value: Any, shape: tuple[int, ...]) -> Floats:
+    with suppress(TypeError, ValueError):
+        if (numbers := np.array(value, float)).shape == shape and np.isfinite(numbers).all():
+            return numbers
+    raise NebulaError(
+        f"{argument} is {value!r}", f"give {'three numbers' if shape else 'a number'}"
+    )
 
 
 def _add_edit(

@@ -275,3 +275,11 @@ def test_flight_is_switched_on_with_a_first_leg_and_off_with_the_last():
     bpy.ops.nebula.leg_remove(index=0)
     assert not ship.nebula.flight.enabled
     assert "Problem" not in draw(ship).text
+
+
+def test_the_real_speed_stands_beside_auto(walker, scene):
+    api.inspect_walk(walker)
+    assert "1.25 m/s" in draw(walker).text
+    walker.nebula.walk.planet.nebula.gravity.surface_gravity = 1.62
+    api.inspect_walk(walker)
+    assert "0.51 m/s" in draw(walker).text

@@ -17,7 +17,7 @@ from ...character.rig.character_rig import CharacterRig
 from ...character.rig.skeleton import ClipProperty, by_property
 from ...character.schedule import lookahead_frames
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of
+from ...math.arrays import Flags, Floats, Matrices, Quaternions, Vectors, columns_of, length
 from ...math.local_frame import frames_of
 from ...math.mounting import Channels, channels_of
 from ...math.rigid import Rigid
@@ -54,6 +54,7 @@ class WalkMotion(NamedTuple):
     footfalls: tuple[Footfalls, ...]  # none unless its feet are planted
     grounded: Flags  # false in the air of a jump
     lost: Takeoff | None  # the take-off from which it never lands
+    speed: Floats  # over its planet, a second
 
 
 def solve_walkers(
@@ -143,7 +144,13 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
                 np.ones(count - len(shown), bool), ~plan.trajectory.airborne[plan.rows(shown)]
             ),
             plan.lost,
+            _held(_speed(plan, shown) * fps, count),
         )
+
+
+def _speed(plan: WalkPlan, shown: range) -> Floats:
+    places = plan.trajectory.position[plan.rows(range(shown.start - 1, shown.stop))]
+    return length(np.diff(places, axis=0)) * plan.size
 
 
 def _held(values: Floats, count: int) -> Floats:

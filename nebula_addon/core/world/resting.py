@@ -15,12 +15,13 @@ from .ground import Ground
 _STEEPEST = np.radians(30)  # on more, feet would slide
 _MOST_TILT = np.radians(60)
 _MOST_STANCE = 0.3  # the slope by which it may tip on a level floor, to put more feet down
+_MOST_ASKEW = 0.02  # the same, for what has a broad base already
 _STIFFNESS = 0.01  # keeps it upright where tilting gains nothing, as on a point
 _PASSES = 5
 _GRID = np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), axis=-1).reshape(-1, 2)
 _MOST_FEET = 8
 # Shares of the hull's width.
-_SOLE, _FOOT, _GIVE = 0.01, 0.25, 0.005
+_SOLE, _BASE, _FOOT, _GIVE = 0.01, 0.1, 0.25, 0.005
 _TWISTS = np.radians([turn * side for turn in range(3, 46, 3) for side in (1, -1)])
 
 
@@ -39,9 +40,7 @@ def settled(
         return Rest(upright, 0.0)
     middle, soles = _stance(hull, width)
     pose = _tipped(ground, upright, hull, middle)
-    feet = [soles[length(soles - s) <= _FOOT * width] for s in spaced_apart(soles, _FOOT * width)]
-    # Feet in a row, as under a plank, say nothing of how it should tilt across that row.
-    if 3 < len(feet) <= _MOST_FEET and _breadth(soles) > _FOOT * width:
+    if 3 < len(feet := _feet(soles, width)) <= _MOST_FEET:
         best, least = pose, _misses(ground, pose, feet)[1]
         # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
         for twist in rotations.from_axis_angle(UP, _TWISTS[np.abs(_TWISTS) <= most_twist]):
@@ -53,6 +52,14 @@ def settled(
                 best, least = option, miss
         pose = _bedded(ground, _tipped(ground, best, hull, middle), feet, _GIVE * width)
     return Rest(pose, float(angle_between(up_of(pose.frame), up_of(upright.frame))))
+
+
+def _feet(soles: Vectors, width: float) -> list[Vectors]:
+    """Its soles in groups. Those in a row, as under a plank, set no tilt, and are one group."""
+    apart = _FOOT * np.ptp(soles[:, :2], axis=0).max()
+    if _breadth(soles) <= max(apart, _BASE * width):
+        return [soles]
+    return [soles[length(soles - sole) <= apart] for sole in spaced_apart(soles, apart)]
 
 
 def _breadth(soles: Vectors) -> float:
@@ -101,8 +108,10 @@ def _stance(hull: Vectors, width: float) -> tuple[Vectors, Vectors]:
     """The point that its weight bears on, and its soles, as it stands on a level floor."""
     middle = (hull.min(axis=0) + hull.max(axis=0)) / 2
     slope = _lowest_slope(hull[:, :2] - middle[:2], hull[:, 2])
-    # What would topple, such as a flag on its pole, must have its weight over its base.
-    topples = length(slope) > _MOST_STANCE
+    # What would topple, such as a flag on its pole, must have its weight over its base. So must
+    # what was built level on a broad one, however long its tail.
+    is_broad = _breadth(hull[hull[:, 2] <= hull[:, 2].min() + _SOLE * width]) > _BASE * width
+    topples = length(slope) > (_MOST_ASKEW if is_broad else _MOST_STANCE)
     heights = hull[:, 2] + hull[:, :2] @ (slope * (not topples))
     soles = hull[heights <= heights.min() + _SOLE * width]
     return soles.mean(axis=0) if topples else middle, soles

@@ -201,3 +201,21 @@ def test_a_long_prop_lands_on_its_underside_on_curved_ground(scene, size, yaw):
     corners = world_points(prop)
     between = np.linspace(corners[:, None], corners, 9).reshape(-1, 3)
     assert ground.clearance(ground.local(between))[0].min() == pytest.approx(0, abs=0.015)
+
+
+@pytest.mark.parametrize("legs", ["four", "far forward", "tail wheel"])
+def test_a_ship_with_a_long_tail_rests_on_its_feet(legs):
+    planet, ship = as_source(add_rough_planet(3)), add_object("Ship", (0, 0, 3))
+    front, back = (-1.7, -0.3) if legs == "far forward" else (-1.2, 1.2)
+    spots = [(x, y, 0.3) for x in (-0.7, 0.7) for y in (front, back)]
+    spots = [*spots[::2], (0, 5, 0.9)] if legs == "tail wheel" else spots
+    feet = [add_box("Leg", spot, (0.1, 0.1, 0.6)) for spot in spots]
+    hull = add_box("Cabin", (0, 0, 1), (1, 3, 0.8)), add_box("Tail", (0, 3.5, 1.3), (0.2, 4, 0.2))
+    for part in (*feet, *hull):
+        part.parent = ship
+    ship.nebula.flight.enabled = True
+    configure(ship.nebula.flight.legs.add(), kind="LAUNCH", frame_start=10, frame_end=48)
+    bpy.context.scene.frame_set(2)
+    ground = Terrain(planet)
+    gaps = [ground.clearance(ground.local(world_points(foot)))[0].min() for foot in feet]
+    assert np.abs(gaps).max() < 0.03

@@ -23,12 +23,14 @@ from .clips.cycles import (
     without_holds,
 )
 from .readings import Hints, Reader, Reading
+from .rig.appendages import HANGING, find_appendages
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import Control, find_controls, find_roots
 from .rig.figure import Figure, sample_figure
 from .rig.limbs import (
     Limb,
     NoWalkError,
+    legs_of,
     low_nodes,
     missed_feet,
 )
@@ -41,6 +43,7 @@ _USUAL_PACE = 0.7
 _OTHER_CYCLE = 0.2  # a doubt: see `readings`
 _UNUSABLE = 100.0  # the fault of legs that cannot be posed
 _MOST_TRIALS = 6
+_FLOATING = 0.15  # of its height
 _DEEP_BEND = np.radians(115)
 # A knee may turn this many times as fast as in the clip, or as this many radians a stride.
 _KNEE_HASTE, _SLOWEST_KNEE = 1.65, 2.0
@@ -156,7 +159,12 @@ def _gait(evaluator: RigEvaluator, given: AnalysisInput, reading: Reading) -> Ga
     keyed = {*roots, *(control.node for own in controls for control in own)}
     ends = keyed | {node for limb in limbs for node in (*limb.chain, limb.end)}
     bearing = frozenset(node for end in ends for node in ancestry(skeleton.parents, end))
-    keyed |= set(np.flatnonzero(animated).tolist())
+    in_legs = legs_of(skeleton, limbs)
+    hanging = [node for node in low_nodes(figure, HANGING) if limbs and not in_legs[node]]
+    missed = missed_feet(skeleton, figure, limbs)
+    fixed = in_legs | np.isin(np.arange(len(in_legs)), [*bearing, *missed])
+    appendages = find_appendages(skeleton, figure, hanging, fixed | skeleton.constrained)
+    keyed |= {*np.flatnonzero(animated).tolist(), *(each.pivot for each in appendages)}
     nodes = sorted({HOLDER, *bearing}.union(*(ancestry(skeleton.parents, n) for n in keyed)))
     # What the legs hang from must not be moved by anything else.
     keyed |= {node for node in nodes if not skeleton.constrained[node] and skeleton.deforms[node]}
@@ -195,8 +203,9 @@ def _gait(evaluator: RigEvaluator, given: AnalysisInput, reading: Reading) -> Ga
         leg_length=fmean([limb.length for limb in limbs] or [height / 2]),
         full_step=walk.stride,
         response_frames=walk.stride_frames,
-        low_nodes=tuple(low_nodes(figure)),
-        missed_feet=tuple(missed_feet(skeleton, figure, limbs)),
+        low_nodes=tuple(sorted({*low_nodes(figure), *hanging})),
+        appendages=tuple(appendages),
+        missed_feet=tuple(missed),
         properties=given.properties,
         doubt=doubt,
     )
@@ -214,12 +223,17 @@ def _leg(figure: Figure, walk: Clip, index: int, limb: Limb, controls: list[Cont
     """Measure what a leg can do, from what the walk does with it."""
     poses = walk.poses
     sole = flat_sole(poses, index)[1]
-    underside = sole[:, 2] < sole[:, 2].min() + 0.02 * figure.height
+    # A leg of one piece cannot flex its foot, so more of it has to lie along the ground.
+    underside = sole[:, 2] < sole[:, 2].min() + (0.02 if limb.chain else 0.06) * figure.height
     spans, links = _spans(figure, limb)
     full, upper = float(links.sum()), float(links[: len(links) // 2].sum())
     if limb.foot in limb.detached:
         # A free foot may leave its shin behind, and then the hips need not drop to follow it.
         full = max(full, float(spans.max()))
+    if not limb.chain:
+        # Nor for one that floats with no leg at all. One that swings in a socket does not travel.
+        travel = np.ptp(figure.heads[:, limb.end, 1] - figure.middle()[:, 1])
+        full = 0.5 * float(travel) * (travel > _FLOATING * figure.height)
     leg = Leg(
         limb,
         tuple(controls),

@@ -27,6 +27,7 @@ WALL = "the route meets a cliff or a wall"
 # Shares of the traveller's scale.
 SPACING = 0.1
 _HIGHEST_STEP = 0.6
+_EASY_FOLD = 0.25  # how much higher than the middle a foot can stand
 _FAR = 1000.0
 _SAME_PLACE = 1e-3
 _STEEPEST = np.tan(np.radians(70))
@@ -208,6 +209,12 @@ class Dimensions:
     def smoothing(self) -> float:
         """How far along the ground the body feels a bump."""
         return max(self.scale, 1.5 * self.half_length)
+
+    def least_lean(self, up: Vectors, normal: Vectors, heading: Vectors) -> Floats:
+        """How far toward the normal it must lean, for legs that stand wide to span a side slope."""
+        camber = np.abs(dot(normal, cross(up, heading))) / np.maximum(dot(normal, up), 0.1)
+        strain = self.half_width * camber / (_EASY_FOLD * self.scale)
+        return 1 - 1 / np.maximum(strain, 1)
 
     @property
     def margin(self) -> float:

@@ -1,14 +1,16 @@
 """Feet on stairs and with soft soles, and what the bake says when the footing is bad."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
-from mathutils import Quaternion
+from mathutils import Quaternion, Vector
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from support.cast import FEET, on_rough_planet
-from support.creatures import add_creature, key_turns
+from support.creatures import BUILDS, add_creature, key_turns
 from support.scenes import add_box, add_object, assert_same, bone_worlds, key, play
 from support.scoring import foot_tracks, score, world_points
 from support.solvers import add_sheet
@@ -65,6 +67,34 @@ def test_a_sole_that_is_weighted_to_the_shin_and_the_hips_is_planted_live_and_ba
     assert found.sink < 0.4
 
 
+@pytest.mark.parametrize("turn", [0, np.pi / 2, np.pi])
+def test_short_legs_that_stand_wide_apart_stay_out_of_a_slope(scene, monkeypatch, turn):
+    joints = ((0.6, 0, 0.3), (0.6, 0.05, 0.2), (0.6, 0, 0.1))
+    monkeypatch.setitem(BUILDS, "wide", replace(BUILDS["stubby"], joints=joints, sole=0.3))
+    scene.frame_end, (rig, feet), slope = (
+        72,
+        add_creature("wide"),
+        add_sheet("Slope", (0, 0, 0), 40),
+    )
+    for vertex in slope.data.vertices:
+        vertex.co.z = np.tan(np.radians(30)) * (vertex.co.xy @ Vector((np.sin(turn), np.cos(turn))))
+    slope.nebula.gravity.shape = "PLANE"
+    api.walk_on_planet(rig, slope)
+    api.bake()
+    score(rig, slope, feet).assert_planted()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["stubby", "horse"])
+def test_the_short_steps_of_stopping_and_turning_are_picked_up(scene, name):
+    scene.frame_end, (rig, _) = 120, add_creature(name)
+    walk = api.walk_on_planet(rig, add_sheet("Floor", (0, 0, 0), 40)).nebula.walk
+    pace, walk.route = api.inspect_walk(rig).pace, "STEER"
+    key(rig, "nebula.walk.speed", {20: pace, 26: 0, 70: 0, 76: pace / 2, 90: pace / 2, 96: 0})
+    key(rig, "nebula.walk.turn_rate", {35: 0, 40: 0.8, 60: 0.8, 65: 0})
+    assert api.bake().quality[rig.name].slide.value < 2
+
+
 def test_a_walker_that_slides_is_told_why(scene):
     hero, _ = add_creature("stubby")
     on_rough_planet(hero, seconds=3)
@@ -90,7 +120,7 @@ def test_feet_that_were_left_out_count_in_the_sink_and_are_named():
     assert any(name in text and "Choose Feet" in text for text in report.warnings for name in feet)
 
 
-def test_a_tail_in_the_ground_is_named_but_is_no_part_of_the_sink(scene):
+def tail_over_a_kerb(scene):
     scene.frame_end, (horse, _) = 48, add_creature("horse")
     bpy.context.view_layer.objects.active = horse
     bpy.ops.object.mode_set(mode="EDIT")
@@ -104,6 +134,25 @@ def test_a_tail_in_the_ground_is_named_but_is_no_part_of_the_sink(scene):
     api.walk_on_planet(horse, floor).nebula.walk.ground = props = bpy.data.collections.new("Props")
     props.objects.link(kerb)
     key(horse, "nebula.walk.speed", {1: 0})
+    return horse, tuft
+
+
+def test_a_tail_is_raised_over_the_ground_and_only_there(scene):
+    horse, tuft = tail_over_a_kerb(scene)
+    horse.nebula.walk.weight = 0
+    key(horse, "nebula.walk.speed", {10: 0, 16: 1.5})
+    live = bone_worlds(horse, [48, 30])
+    assert api.bake().warnings == ()
+    assert_same(bone_worlds(horse, [48, 30]), live)
+    lowest = play(lambda: world_points(tuft)[:, 2].min())
+    assert lowest[:10] == pytest.approx(0.31, abs=0.02)
+    assert lowest[-1] < 0.06
+    assert np.abs(np.diff(lowest)).max() < 0.08
+
+
+def test_a_tail_that_the_user_holds_in_the_ground_is_named_but_is_no_part_of_the_sink(scene):
+    horse, _ = tail_over_a_kerb(scene)
+    key_turns(horse, "tail", [Quaternion()])
     report = api.bake()
     assert report.quality[horse.name].sink.value < 0.5
     assert [text for text in report.warnings if '"tail" is low but is not planted' in text]

@@ -15,12 +15,14 @@ from ...math.transforms import Transforms, affine, moved, origin
 from ...path.trajectory import Trajectory
 from ..pose import GLIDES, FlatPose, FootTrack
 from ..rig.character_rig import CharacterRig
+from ..rig.skinning import FootSkin
 from .batch import BatchGround, PoseBatch
 from .bounce import Falling, hip_bounce, hold_to_arc
 from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
 from .footprints import Prints, splayed_floor, with_moves
 from .leg_ik import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis, within_room
+from .raising import raisable, raised
 
 _SOFT_PASSES = 2
 
@@ -54,22 +56,30 @@ def fit_to_ground(
     foot is down. A rig with no legs is only carried.
     """
     # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
-    whole = replace(batch, shown=batch.steps)
+    whole, trial, prints = replace(batch, shown=batch.steps), None, prints or Prints()
     for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
-        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints or Prints())
+        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints)
         pose = pose._replace(sole=_skinned_soles(rig, trial))
-    return _fit(rig, pose, trajectory, ground, batch, crouch, falling, prints or Prints())
+    if rig.foot_skin and raisable(rig):
+        trial = trial or _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints)
+        posed = _posed(rig, rig.foot_skin, trial)
+        pose = raised(rig, pose, posed, trajectory.body(), ground, whole)
+    return _fit(rig, pose, trajectory, ground, batch, crouch, falling, prints)
+
+
+def _posed(rig: CharacterRig, skin: FootSkin, fitted: FittedPose) -> Matrices:
+    keyed = {
+        node: Transforms(*(values[:, column] for values in fitted.channels))
+        for column, node in enumerate(rig.nodes)
+    }
+    return skin.poses(keyed, fitted.holder)
 
 
 def _skinned_soles(rig: CharacterRig, fitted: FittedPose) -> Vectors:
     """Each sole as the skin has it in these poses, in its foot's own frame."""
     skin, soles = rig.soft_soles, []
     assert skin is not None
-    keyed = {
-        node: Transforms(*(values[:, column] for values in fitted.channels))
-        for column, node in enumerate(rig.nodes)
-    }
-    poses = skin.poses(keyed, fitted.holder)
+    poses = _posed(rig, skin, fitted)
     for leg, points in zip(rig.legs, skin.points(poses), strict=True):
         end = poses[:, skin.nodes.index(leg.limb.end)]
         foot = Rigid(Rigid.of(end).rotation, moved(end, leg.limb.tip))

@@ -200,12 +200,13 @@ def place_foot(
     placed = base @ Rigid(track.rotation, track.location)
     placed, sole = _pushed_off(foot, placed, axes, is_down, batch, rig.response_frames / 4)
     heights = _heights(ground, foot.leg, sole, base.location, up)
-    wanted = _clearance(rig, foot, step_length)
-    wanted = np.maximum(wanted, _picked_up(rig, foot, sole, heights, floor, step_length, batch))
+    clear = _picked_up(rig, foot, sole, heights, floor, step_length, batch)
+    wanted = np.maximum(_clearance(rig, foot, step_length), clear)
     lift = _lift((wanted - heights.min(axis=1)) * ~foot.airborne, contacts)
     lift = batch.along(slope_limited, lift, _FASTEST_LIFT * leg / rig.response_frames)
     shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
-    tucked = _tucked(sole, heights + (lift - 0.3 * wanted)[:, None], axes, leg) @ placed
+    least = np.maximum(0.3 * wanted, clear)
+    tucked = _tucked(sole, heights + (lift - least)[:, None], axes, leg) @ placed
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
     return FootPlacement(base, placed.shifted(shift), tucked.shifted(shift), spare, is_down)
 
@@ -294,11 +295,13 @@ def _picked_up(
     """The room under a foot that does not outrun the body: with less, it seems to drift."""
     contacts, rows = foot.contacts, np.arange(len(sole))
     own, body = (batch.together(slope_of(batch.apart(v))) for v in (sole, floor.location))
-    own = np.einsum("sp,spi->si", bearing(heights, _SOLE_BAND * rig.height), own)
-    lags = 1 - smoothstep(dot(own, unit(body)) / np.maximum(length(body), 1e-9), 0.6, 1.0)
+    is_lowest = heights < heights.min(axis=1, keepdims=True) + _SOLE_BAND * rig.height
+    onward = np.where(is_lowest, dot(own, unit(body)[:, None]), np.inf).min(axis=1)
+    lags = (1 - smoothstep(onward / np.maximum(length(body), 1e-9), 0.5, 0.9)) * ~contacts.known
+    lags = np.minimum(batch.along(ceiling, lags, _PICK_UP_SECONDS * batch.fps), 1)
     aloft = np.minimum(np.abs(rows - contacts.before), np.abs(contacts.after - rows))
     highest = np.minimum(
-        min(_CLEAR_LIFT * rig.height, _HIGHEST_LIFT * foot.leg.limb.length), step_length
+        min(_CLEAR_LIFT * rig.height, _HIGHEST_LIFT * foot.leg.limb.length), 3 * step_length
     )
     return highest * lags * np.minimum(aloft / (_PICK_UP_SECONDS * batch.fps), 1)
 

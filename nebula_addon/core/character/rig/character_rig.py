@@ -6,6 +6,7 @@ import numpy as np
 
 from ...math.arrays import Floats, Indices, Vectors
 from ...math.local_frame import Axes
+from .appendages import Appendage
 from .controls import Control
 from .limbs import Limb
 from .skeleton import ClipProperty, Skeleton, subtree
@@ -48,6 +49,7 @@ class CharacterRig:
     foot_skin: FootSkin | None = None  # none where only Blender can pose the feet
     soft_soles: FootSkin | None = None  # none where each sole follows its foot alone
     properties: tuple[ClipProperty, ...] = ()  # those that a pose holds
+    appendages: tuple[Appendage, ...] = ()
     doubt: float = 0.0  # that its walk clip was read rightly, and is a walk: see `readings`
 
     @property

@@ -23,6 +23,8 @@ _WIDEST_FOOT = 0.45
 
 SOLE_POINTS = 16
 _TILTS = np.array([[0, 0, 1], [0.3, 0, 1], [-0.3, 0, 1], [0, -0.3, 1], [0, 0.3, 1], [0, 0.8, 1]])
+# A leg of one piece cannot lift its heel or its side away from a slope.
+_WIDE_TILTS = np.vstack([_TILTS, [[0, -0.8, 1], [0.8, 0, 1], [-0.8, 0, 1]]])
 _STRAIGHT = np.radians(4)
 
 
@@ -34,11 +36,11 @@ class Sole(NamedTuple):
         return figure.cloud(self.rows) - self.padding[:, None] * UP
 
 
-def _choose_sole(figure: Figure, rows: Indices) -> Sole:
+def _choose_sole(figure: Figure, rows: Indices, tilts: Vectors) -> Sole:
     """Choose the few points of a foot that can be its lowest, on level or sloping ground."""
     whole = Sole(rows, np.zeros(len(rows))) if figure.has_skin else _of_joints(figure, rows)
     cloud = whole.of(figure)
-    levels = cloud @ _TILTS.T
+    levels = cloud @ tilts.T
     extremes = np.unique(np.argmin(levels, axis=1))
     flat = cloud[np.argmin(cloud[..., 2].mean(axis=1))]
     underside = np.flatnonzero(flat[:, 2] < flat[:, 2].min() + 0.01 * figure.height)
@@ -141,9 +143,9 @@ def only_legs_come_low(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) ->
     return bool(limbs) and bool(legs_of(skeleton, limbs)[near].all())
 
 
-def low_nodes(figure: Figure) -> list[int]:
-    """The nodes whose skin touches the floor, which is at zero."""
-    touches = (figure.levels.min(axis=0) < _TOUCHING * figure.height) & figure.has_skin
+def low_nodes(figure: Figure, within: float = _TOUCHING) -> list[int]:
+    """The nodes whose skin comes within this share of the height of the floor, which is at zero."""
+    touches = (figure.levels.min(axis=0) < within * figure.height) & figure.has_skin
     return np.unique(figure.owners[touches]).tolist()
 
 
@@ -298,7 +300,7 @@ def _limb(
         tuple(chain),
         foot,
         tuple(map(int, detached)),
-        _choose_sole(figure, points),
+        _choose_sole(figure, points, _TILTS if chain else _WIDE_TILTS),
         tip,
         hinges,
         bends,
@@ -312,7 +314,10 @@ def _from_hip(figure: Figure, path: list[int], trunk: int) -> list[int]:
     swing = length(rotations.to_vector(rotations.multiply(turns, rotations.inverse(turns[0]))))
     swing = np.ptp(swing, axis=0)
     if swing.max() < _STRAIGHT:
-        return path[-1:]
+        # A leg that only floats to and fro is one piece, from as far up as it floats.
+        travel = _excursion(figure.heads[:, path] - figure.heads[:, [trunk]])
+        floats = travel[-1] > _ON_FLOOR * figure.height
+        return [path[int(np.argmax(travel >= 0.7 * travel[-1])) if floats else -1]]
     return path[int(np.argmax(swing >= min(0.3 * swing.max(), np.radians(15)))) :]
 
 

@@ -144,6 +144,8 @@ def plan_walk(
             trajectory, progress.speed, halts, np.array(steps), own_ground, fps
         )
         progress = progress._replace(own_speed=speed)
+    least = traveller.dimensions.least_lean(trajectory.up, trajectory.normal, trajectory.heading)
+    trajectory = trajectory._replace(lean=np.maximum(trajectory.lean, least * walk.is_planted))
     layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase, tempo)
     lopes = next((layer.weight for layer in layers if layer.clip is gait.lope), 0 * rate)
     posture = trudging(gait, progress.speed, rate, fps).plus(loping(gait, lopes))

@@ -1,0 +1,58 @@
+"""Raise a tail, a low hand or a sword where the ground comes up to it."""
+
+import numpy as np
+
+from ...math import rotations
+from ...math.arrays import Floats, Matrices
+from ...math.local_frame import up_of
+from ...math.rigid import Rigid
+from ...math.signals import ceiling
+from ...math.transforms import origin
+from ..pose import FlatPose
+from ..rig.appendages import MOST_TURN, Appendage, rise
+from ..rig.character_rig import CharacterRig
+from ..rig.controls import turned_by
+from .batch import BatchGround, PoseBatch
+
+_REACH, _ROOM = 0.5, 0.005  # of the body's height
+_ANGLES = np.linspace(0, MOST_TURN, 7)
+_EASE_SECONDS = 0.3
+
+
+def raisable(rig: CharacterRig) -> list[Appendage]:
+    """Those whose skin is known without Blender, and that the user has not keyed."""
+    return [
+        each for each in rig.appendages if rig.foot_skin and rig.legs and each.pivot in rig.keyed
+    ]
+
+
+def raised(
+    rig: CharacterRig,
+    pose: FlatPose,
+    posed: Matrices,
+    body: Rigid,
+    ground: BatchGround,
+    batch: PoseBatch,
+) -> FlatPose:
+    """The pose with its appendages clear. `posed` has the nodes of `foot_skin`, once fitted."""
+    skin, rotation = rig.foot_skin, pose.rotation.copy(order="F")
+    assert skin is not None
+    parts, part_of, up = skin.points(posed), rig.part_of, up_of(body.rotation)
+    for pivot, axis, low_nodes in raisable(rig):
+        joint = posed[:, skin.nodes.index(pivot)]
+        points = np.concatenate([parts[part_of[node]] for node in low_nodes], axis=1)
+        room = ground.heights(body.moved_cloud(points), up, _REACH * rig.height)
+        spokes = (points - origin(joint)[:, None])[:, :, None]
+        short = (_ROOM * rig.height - room[..., None] - rise(spokes, axis, _ANGLES)).max(axis=1)
+        angle = batch.along(ceiling, _first_clear(short), _EASE_SECONDS * batch.fps)
+        column, turn = rig.nodes.index(pivot), rotations.from_axis_angle(axis, angle)
+        rotation[:, column] = turned_by(rotation[:, column], Rigid.of(joint).rotation, turn)
+    return pose._replace(rotation=rotation)
+
+
+def _first_clear(short: Floats) -> Floats:
+    """The least angle that leaves no shortfall, from that at each of `_ANGLES`; else the most."""
+    short = np.minimum.accumulate(np.maximum(short, -1e9), axis=1)
+    before, after = short[:, :-1], short[:, 1:]
+    shares = np.clip(before / np.maximum(before - after, 1e-12), 0, 1)
+    return shares @ np.diff(_ANGLES)

@@ -75,7 +75,7 @@ class NEBULA_OT_add_planet(Reporting):
 
 
 class NEBULA_OT_add_mannequin(Reporting):
-    """Add a rigged figure with clips to walk, run, stand, jump, wave and pick up, at the 3D cursor"""
+    """Add a rigged figure at the 3D cursor, with clips to walk, run, stand, jump and act"""
 
     bl_idname = "nebula.add_mannequin"
     bl_label = "Add Mannequin"

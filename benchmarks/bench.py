@@ -52,7 +52,9 @@ def run_case(name: str, watch: Stopwatch) -> int:
     nebula_addon.register()
     with Console(verbose=False) as console:
         try:
-            console.say(row(CASES[name](watch)))
+            found = CASES[name](watch)
+            for cells in found if isinstance(found, list) else [found]:
+                console.say(row(cells))
         except Exception:  # noqa: BLE001 (the console would hide it)
             console.error(f"{name} failed, or its result is wrong", traceback.format_exc())
             return 1

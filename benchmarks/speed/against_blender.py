@@ -1,4 +1,4 @@
-"""Nebula's bake beside Blender's own, and beside only writing the same keys."""
+"""Nebula's set-up and bake beside Blender's own, and beside only writing the same keys."""
 
 import bpy
 import numpy as np
@@ -6,7 +6,6 @@ from bpy.types import Object
 from bpy_extras.anim_utils import bake_action_objects
 
 import nebula_addon
-from nebula_addon import api
 from nebula_addon.scene.animation import curves
 from nebula_addon.scene.bakes.record import record_of
 
@@ -20,13 +19,13 @@ Keys = dict[curves.Channel, list[np.ndarray]]
 
 
 def compare(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
-    cast.build()
+    cast.stand()
     before = megabytes_now()
-    api.bake()
+    cast.job()
     memory = megabytes_at_peak() - before
     keys = [_baked_keys(actor) for actor in cast.actors]
     own, floor, peer = watch.medians(
-        watch.baking(cast), lambda: _time_floor(cast, keys, watch), lambda: _time_peer(cast, watch)
+        watch.whole_job(cast), lambda: _time_floor(cast, keys, watch), lambda: _time_peer(cast, watch)
     )
     return (
         str(cast),
@@ -40,7 +39,7 @@ def compare(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
 
 
 def _time_peer(cast: Cast, watch: Stopwatch) -> float:
-    pairs = [(actor, None) for actor in cast.build()]
+    pairs = [(actor, None) for actor in cast.stand()]
     options, frames = cast.set_up_peer(), range(1, cast.frames + 1)
     nebula_addon.unregister()  # its handlers must not slow it
     try:
@@ -59,7 +58,7 @@ def _baked_keys(actor: Object) -> Keys:
 
 
 def _time_floor(cast: Cast, keys: list[Keys], watch: Stopwatch) -> float:
-    actors = cast.build()
+    actors = cast.stand()
     return watch.once(lambda: list(map(_write, actors, keys)))
 
 

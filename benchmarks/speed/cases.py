@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from . import against_blender, growth, preview
+from . import against_blender, growth, preview, waiting
 from .measuring import Stopwatch
-from .scenes import Objects, Walkers
+from .scenes import Capture, Objects, Walkers
 
 
 class Table(NamedTuple):
     heading: tuple[str, ...]
-    cases: dict[str, Callable[[Stopwatch], tuple[str, ...]]]
+    cases: dict[str, Callable[[Stopwatch], tuple[str, ...] | list[tuple[str, ...]]]]
 
 
 _CASTS = {
@@ -21,10 +21,12 @@ _CASTS = {
     "1000-objects": Objects(1000, 250),
     "mannequin": Walkers(1, 1500),
     "100-mannequins": Walkers(100, 250),
+    "rigify": Walkers(1, 1500, "Rigify IK"),
 }
 if "NEBULA_TEST_DATA" in os.environ:
     _CASTS["robot"] = Walkers(1, 1500, "GodotRobot.glb")
     _CASTS["100-robots"] = Walkers(100, 250, "GodotRobot.glb")
+    _CASTS["capture"] = Capture(1500)
 
 _beside = partial(growth.dressed, Objects(100, 250))
 _GROWTH = {
@@ -45,12 +47,21 @@ _LIVE = {
     "live-objects": partial(preview.respond, Objects(100, 250), Objects(100, 10_000)),
     "live-walkers": partial(preview.respond, Walkers(10, 250), Walkers(10, 10_000)),
 }
+_WAITING = {
+    "set-up": partial(waiting.set_up, False),
+    "live-set-up": partial(waiting.set_up, True),
+    "prop": waiting.with_prop,
+    "ring": partial(waiting.ring, 5000),
+    "largest-ring": partial(waiting.ring, 10_000),
+    "100-live": waiting.live_walkers,
+}
 
 TABLES = {
     "bake": Table(
         against_blender.HEADING,
         {name: partial(against_blender.compare, cast) for name, cast in _CASTS.items()},
     ),
+    "waiting": Table(waiting.HEADING, _WAITING),
     "growth": Table(growth.HEADING, _GROWTH),
     "memory": Table(
         growth.MEMORY_HEADING,

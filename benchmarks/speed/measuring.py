@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import bpy
 import psutil
 
 from nebula_addon import api
@@ -47,15 +48,34 @@ class Stopwatch:
         dress: Callable[[], object] | None = None,
         work: Callable[[], object] = api.bake,
     ) -> Run:
+        return self._fresh(cast, cast.build, dress, work)
+
+    def whole_job(self, cast: Cast) -> Run:
+        return self._fresh(cast, cast.stand, None, cast.job)
+
+    def setting_up(self, cast: Cast, dress: Callable[[], object] | None) -> Run:
+        """With the update of the scene that shows the result."""
+        return self._fresh(
+            cast, cast.stand, dress, lambda: (cast.set_up(), bpy.context.view_layer.update()), False
+        )
+
+    def _fresh(
+        self,
+        cast: Cast,
+        build: Callable[[], object],
+        dress: Callable[[], object] | None,
+        work: Callable[[], object],
+        is_checked: bool = True,
+    ) -> Run:
         """Each run is on a new scene, so nothing is cached. The first one's result is checked."""
         numbers = itertools.count()
 
         def run() -> float:
-            cast.build()
+            build()
             if dress:
                 dress()
             seconds = self.once(work)
-            if next(numbers) == 0:
+            if next(numbers) == 0 and is_checked:
                 cast.check()
             return seconds
 

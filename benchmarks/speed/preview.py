@@ -26,15 +26,15 @@ def respond(cast: Cast, far_cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
     actors = cast.build()
     show_preview()
     first, again = _playback(watch), _playback(watch)
-    edit = watch.once(lambda: _edit(actors[0]))
+    edited = watch.once(lambda: edit(actors[0]))
     cast.check()
 
     actors = far_cast.build()
     show_preview()
     jump = watch.once(lambda: bpy.context.scene.frame_set(_FAR_FRAME))
-    far_edit = watch.once(lambda: _edit(actors[0]))
+    far_edit = watch.once(lambda: edit(actors[0]))
     far_cast.check()
-    figures = first.mean(), first.max(), again.mean(), edit, jump, far_edit
+    figures = first.mean(), first.max(), again.mean(), edited, jump, far_edit
     return str(cast), *map(duration, figures)
 
 
@@ -53,7 +53,7 @@ def _playback(watch: Stopwatch) -> np.ndarray:
     return np.diff(marks)[::2]
 
 
-def _edit(actor: Object) -> None:
+def edit(actor: Object) -> None:
     if path := curves.active_curves(actor).get(("location", 0)):
         path.keyframe_points[1].co_ui.y += 0.5
         actor.update_tag(refresh={"TIME"})

@@ -8,9 +8,21 @@ from bpy.types import Object, Scene
 from bpy_extras.anim_utils import BakeOptions
 from mathutils import Matrix, Quaternion
 
+from nebula_addon import api
+from nebula_addon.engine.cache import forget_all
 from nebula_addon.scene.animation import curves
-from support import cast
-from support.scenes import add_aligned, add_source, degrees_between, evaluated, places, play, ups
+from support import cast, performances
+from support.scenes import (
+    add_aligned,
+    add_ball,
+    add_rough_planet,
+    add_source,
+    degrees_between,
+    evaluated,
+    places,
+    play,
+    ups,
+)
 from support.scoring import score
 
 _LOCATION_KEYS = 10
@@ -33,8 +45,45 @@ def _some(items: list, count: int) -> list:
     return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, count).astype(int))]
 
 
+def _pose_options() -> BakeOptions:
+    transforms = dict.fromkeys(("do_location", "do_rotation", "do_scale"), True)
+    return _options(do_pose=True, do_object=True, do_visual_keying=True, **transforms)
+
+
+class Cast:
+    """A scene as the user has it before Nebula, and the set-up that they then ask for."""
+
+    count: int
+    frames: int
+    actors: list[Object]
+
+    def stand(self) -> list[Object]:
+        raise NotImplementedError
+
+    def set_up(self) -> None:
+        """Nothing, where a few settings do it."""
+
+    def build(self) -> list[Object]:
+        """The scene ready to bake, with nothing kept from its set-up."""
+        self.stand()
+        self.set_up()
+        forget_all()
+        bpy.context.scene.frame_set(1)
+        return self.actors
+
+    def job(self) -> None:
+        self.set_up()
+        api.bake()
+
+    def check(self) -> None:
+        raise NotImplementedError
+
+    def set_up_peer(self) -> BakeOptions:
+        raise NotImplementedError
+
+
 @dataclass
-class Objects:
+class Objects(Cast):
     """Empties that wander round a planet on ten Bézier location keys, and align to it."""
 
     count: int
@@ -43,7 +92,7 @@ class Objects:
     def __str__(self) -> str:
         return f"{self.count:,} object{'s' * (self.count > 1)} × {self.frames:,}"  # noqa: RUF001
 
-    def build(self) -> list[Object]:
+    def stand(self) -> list[Object]:
         scene, random = new_scene(self.frames), np.random.default_rng(1)
         self.planet = add_source()
         self.actors = [add_aligned(f"Ship {number:04}") for number in range(self.count)]
@@ -76,7 +125,7 @@ class Objects:
 
 
 @dataclass
-class Walkers:
+class Walkers(Cast):
     """Copies of one character, which share its meshes and clip, all over a rough planet."""
 
     count: int
@@ -87,11 +136,12 @@ class Walkers:
         walkers = f"{self.count:,} planted walker{'s' * (self.count > 1)}"
         return f"{walkers} × {self.frames:,}, {self.character}"  # noqa: RUF001
 
-    def build(self) -> list[Object]:
+    def stand(self) -> list[Object]:
         scene, random = new_scene(self.frames), np.random.default_rng(1)
         first, self._feet = cast.add_character(self.character)
-        self.planet = cast.on_rough_planet(first)
+        self.planet = add_rough_planet(cast.height_of(first) / 1.8)
         scene.frame_end = self.frames
+        scene.frame_set(1)
         self.actors = [first, *(_copy_of(first) for _ in range(self.count - 1))]
         to_center = Matrix.Translation(self.planet.location)
         for walker in self.actors[1:]:
@@ -99,6 +149,10 @@ class Walkers:
             walker.matrix_world = to_center @ turn @ to_center.inverted() @ first.matrix_world
         scene.frame_set(1)
         return self.actors
+
+    def set_up(self) -> None:
+        for walker in self.actors:
+            api.walk_on_planet(walker, self.planet)
 
     def check(self) -> None:
         """On the last walker, alone in the scene so that playing it is quick."""
@@ -110,15 +164,73 @@ class Walkers:
         score(walker, self.planet, self._feet, frames=frames).assert_planted()
 
     def set_up_peer(self) -> BakeOptions:
-        clip = self.actors[0].nebula.walk.action
+        clip = min(
+            (action for action in bpy.data.actions if "walk" in action.name.lower()),
+            key=lambda action: len(action.name),
+        )
         slot = curves.slots_of(clip)[0]
         for curve in curves.curves_of(clip, slot).values():
             if not curve.modifiers:
                 curve.modifiers.new("CYCLES")
         for walker in self.actors:
             curves.assign(walker, clip, slot)
-        transforms = dict.fromkeys(("do_location", "do_rotation", "do_scale"), True)
-        return _options(do_pose=True, do_object=True, do_visual_keying=True, **transforms)
+        return _pose_options()
+
+
+@dataclass
+class Capture(Cast):
+    """A motion capture that is put on a rough planet as it was performed."""
+
+    frames: int
+    count: int = 1
+
+    def __str__(self) -> str:
+        return f"1 capture × {self.frames:,}"  # noqa: RUF001
+
+    def stand(self) -> list[Object]:
+        scene = new_scene(self.frames)
+        scene.render.fps = 120  # its own rate
+        bpy.ops.import_anim.bvh(filepath=cast.data_file("captures/cmu_01_01.bvh"))
+        self.actors = [bpy.context.object]
+        self.planet = add_rough_planet(15)
+        scene.frame_set(1)
+        return self.actors
+
+    def set_up(self) -> None:
+        api.put_on_planet(self.actors, self.planet)
+
+    def check(self) -> None:
+        """Against the same capture on its level floor."""
+        feet, frames = ["LeftFoot", "RightFoot"], range(1, self.frames + 1, 5)
+        bpy.ops.import_anim.bvh(filepath=cast.data_file("captures/cmu_01_01.bvh"))
+        flat = performances.take(bpy.context.object, feet, frames=frames)
+        performances.figures(flat, self.actors[0], feet, self.planet, frames).assert_good()
+
+    def set_up_peer(self) -> BakeOptions:
+        return _pose_options()
+
+
+@dataclass
+class Ring(Cast):
+    """Pieces of debris that orbit a planet."""
+
+    count: int
+    frames: int = 50
+
+    def stand(self) -> list[Object]:
+        new_scene(self.frames).nebula.live = True
+        self.planet, self._rock = add_ball(subdivisions=3), add_ball(0.1, (0, 0, 30), 1, "Rock")
+        bpy.context.scene.frame_set(1)
+        return []
+
+    def set_up(self) -> None:
+        self.actors = list(api.add_crowd(self._rock, self.planet, self.count, kind="RING").members)
+
+    def check(self) -> None:
+        pieces = _some(self.actors, _CHECKED_ACTORS)
+        ends = places(play(lambda: [evaluated(p).matrix_world for p in pieces], [1, self.frames]))
+        assert np.ptp(np.linalg.norm(ends, axis=2), axis=0).max() < 1e-4, "a piece left its orbit"
+        assert np.linalg.norm(ends[1] - ends[0], axis=1).min() > 1, "a piece stands still"
 
 
 def _copy_of(rig: Object) -> Object:
@@ -132,6 +244,3 @@ def _copy_of(rig: Object) -> Object:
             if modifier.type == "ARMATURE":
                 modifier.object = copies[rig]
     return copies[rig]
-
-
-Cast = Objects | Walkers

@@ -25,7 +25,9 @@ def compare(cast: Cast, watch: Stopwatch) -> tuple[str, ...]:
     memory = megabytes_at_peak() - before
     keys = [_baked_keys(actor) for actor in cast.actors]
     own, floor, peer = watch.medians(
-        watch.whole_job(cast), lambda: _time_floor(cast, keys, watch), lambda: _time_peer(cast, watch)
+        watch.whole_job(cast),
+        lambda: _time_floor(cast, keys, watch),
+        lambda: _time_peer(cast, watch),
     )
     return (
         str(cast),

@@ -25,7 +25,9 @@ def _row(case: str, against: str, time: float, other: float) -> Row:
 
 
 def set_up(live: bool, watch: Stopwatch) -> list[Row]:
-    runs = (watch.setting_up(Walkers(count, 250), show_preview if live else None) for count in (100, 10))
+    runs = (
+        watch.setting_up(Walkers(count, 250), show_preview if live else None) for count in (100, 10)
+    )
     case = f"Walk on Planet for 100 copies, preview {'on' if live else 'off'}"
     return [_row(case, "10 copies", *watch.medians(*runs))]
 

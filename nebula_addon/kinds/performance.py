@@ -19,7 +19,7 @@ from ..core.motions.performance.solve import Performance, Performed, solve_perfo
 from ..scene import checks
 from ..scene.properties import enabled_groups, is_performer, is_source, settings
 from ..scene.read.bodies import Planets
-from ..scene.read.performance import bodies_of, group_of, last_key, read_performers
+from ..scene.read.character.performance import bodies_of, group_of, last_key, read_performers
 from ..scene.reader import SceneReader
 from ..scene.worlds import ground_pieces
 from .base import MotionKind, Needs, Wave

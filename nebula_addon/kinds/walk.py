@@ -20,11 +20,11 @@ from ..core.motions.walk.solve import Walker, WalkMotion, solve_walkers
 from ..scene import checks
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
-from ..scene.read.acts import check_acts, read_acts
-from ..scene.read.blocking import read_footprints, read_turns
 from ..scene.read.bodies import Planets
-from ..scene.read.clip_values import shares_print
-from ..scene.read.gait import keyed_bones, read_gait, surface_gravity
+from ..scene.read.character.acts import check_acts, read_acts
+from ..scene.read.character.blocking import read_footprints, read_turns
+from ..scene.read.character.clip_values import shares_print
+from ..scene.read.character.gait import keyed_bones, read_gait, surface_gravity
 from ..scene.read.route import read_route
 from ..scene.reader import SceneReader, once_per_look
 from ..scene.rigs.characters import is_stray_skin, path_constraints

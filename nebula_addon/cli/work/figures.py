@@ -11,8 +11,8 @@ from ...core.math.transforms import origin, rigid, size_and_shape, turned
 from ...engine.cache import cache_of
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_performer
-from ...scene.read.gait import read_gait
-from ...scene.read.performance import group_of, read_performers
+from ...scene.read.character.gait import read_gait
+from ...scene.read.character.performance import group_of, read_performers
 from ...scene.reader import SceneReader
 
 

@@ -2,7 +2,6 @@
 
 from . import (
     baking,
-    blocking,
     crowds,
     environment,
     files,
@@ -10,12 +9,12 @@ from . import (
     markers,
     origin,
     performing,
-    placing,
     presets,
     setup,
     showing,
     vehicles,
 )
+from .mouse import blocking, placing
 
 CLASSES = (
     *baking.CLASSES,

@@ -12,7 +12,7 @@ from ...scene.checks import is_simulated_body
 from ...scene.evaluate import meshes
 from ...scene.patches import is_patch
 from ...scene.properties import settings
-from ...scene.read.clip_values import unlooped
+from ...scene.read.character.clip_values import unlooped
 from ...scene.read.scenery import scenery_met
 from ...scene.reader import SceneReader
 from ..floating_origin.jitter import jitter_advice

@@ -25,7 +25,7 @@ from ...scene.bakes.record import is_baked
 from ...scene.bakes.unbake import unbake_all
 from ...scene.crowds.fit import crowd_notices
 from ...scene.properties import is_driven
-from ...scene.read.clip_values import ClipValues, blocks_led_by
+from ...scene.read.character.clip_values import ClipValues, blocks_led_by
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ...scene.timing import animation_range

@@ -23,7 +23,7 @@ from ...core.world.pieces import as_it_moves, during, own_travel
 from ...kinds.walk import body_advice
 from ...scene.properties import lands, settings
 from ...scene.read.bodies import Planet
-from ...scene.read.feet import read_feet
+from ...scene.read.character.feet import read_feet
 from ...scene.reader import SceneReader
 
 _SIDES = np.array([FORWARD, -FORWARD, RIGHT, -RIGHT])

@@ -13,7 +13,7 @@ from ...engine import origin_shift
 from ...scene.animation import curves, looped, paths
 from ...scene.bakes.authored import Authored
 from ...scene.evaluate.sampling import Sampler
-from ...scene.read.clip_values import ClipValues, clip_values
+from ...scene.read.character.clip_values import ClipValues, clip_values
 from ...scene.reader import SceneReader
 from ...write.bake import absorbed_paths
 

@@ -32,7 +32,7 @@ from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import fine_reach, planet_frame
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_ground
-from ...scene.read.gait import read_gait
+from ...scene.read.character.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves
 from ...scene.rigs.evaluator import rig_evaluator

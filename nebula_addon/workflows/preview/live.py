@@ -26,8 +26,8 @@ from ...scene.animation import paths
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
-from ...scene.read.clip_values import ClipValues
-from ...scene.read.clip_values import clip_values as values_of
+from ...scene.read.character.clip_values import ClipValues
+from ...scene.read.character.clip_values import clip_values as values_of
 from ...scene.reader import SceneReader
 from ...scene.rigs.clip_properties import way_to
 from ...scene.versions import adopt

@@ -16,7 +16,7 @@ from ...scene.animation import curves, paths, strips
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_walker, settings
-from ...scene.read.gait import read_gait
+from ...scene.read.character.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import actor_of
 from ..baking import bake

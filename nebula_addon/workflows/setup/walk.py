@@ -25,7 +25,7 @@ from ...scene.properties import is_source, is_walker, settings
 from ...scene.properties.motions.jump import JUMP_CLIPS
 from ...scene.properties.motions.walk import NebulaWalk, clip_slots
 from ...scene.read.bodies import no_faces
-from ...scene.read.gait import analysis_input, clip_of, proportions, up_hints
+from ...scene.read.character.gait import analysis_input, clip_of, proportions, up_hints
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import (
     clip_curves,

@@ -11,7 +11,7 @@ from ...scene.bakes.authored import Authored
 from ...scene.bakes.record import record_of
 from ...scene.properties import is_walker, settings, uses_nebula
 from ...scene.properties.motions.walk import CLIPS
-from ...scene.read.acts import bones_posed
+from ...scene.read.character.acts import bones_posed
 from ...scene.versions import FORMAT_VERSION, STRIPS_PLAY
 from .clips import keep
 

@@ -10,7 +10,7 @@ from mathutils import Vector
 from numpy.linalg import norm
 
 from nebula_addon import api
-from nebula_addon.ui.operators.blocking import NEBULA_OT_move_footprint
+from nebula_addon.ui.operators.mouse.blocking import NEBULA_OT_move_footprint
 from nebula_addon.workflows.tools.spots import Spot, grounds_for
 from support.cast import FEET, add_character, on_rough_planet
 from support.scenes import (

@@ -14,8 +14,8 @@ from nebula_addon.core.world.ground import Ground
 from nebula_addon.engine import events
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.evaluate import terrain
-from nebula_addon.scene.read import gait as read_gait
-from nebula_addon.scene.read.feet import feet_in_blender, read_feet
+from nebula_addon.scene.read.character import gait as read_gait
+from nebula_addon.scene.read.character.feet import feet_in_blender, read_feet
 from nebula_addon.scene.reader import SceneReader
 from nebula_addon.scene.rigs.characters import character_of
 from nebula_addon.scene.rigs.evaluator import ScratchRigEvaluator, rig_evaluator

@@ -5,17 +5,17 @@ import json
 import numpy as np
 from bpy.types import Object
 
-from ...core.character.clips.clip import Gait
-from ...core.character.foot_events import FootprintEdit
-from ...core.errors import setting_error
-from ...core.math import rotations
-from ...core.math.rotation_modes import from_channels, rotation_path
-from ...core.math.signals import running_sum
-from ...core.path.route import KeyedTurn
-from ..animation import curves
-from ..evaluate.sampling import Sampler
-from ..properties import settings
-from ..reader import SceneReader
+from ....core.character.clips.clip import Gait
+from ....core.character.foot_events import FootprintEdit
+from ....core.errors import setting_error
+from ....core.math import rotations
+from ....core.math.rotation_modes import from_channels, rotation_path
+from ....core.math.signals import running_sum
+from ....core.path.route import KeyedTurn
+from ...animation import curves
+from ...evaluate.sampling import Sampler
+from ...properties import settings
+from ...reader import SceneReader
 
 
 def read_turns(reader: SceneReader, walker: Object, gait: Gait) -> KeyedTurn:

@@ -9,29 +9,29 @@ from weakref import WeakValueDictionary
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.character.analysis import AnalysisInput, analyse
-from ...core.character.anatomy import find_anatomy
-from ...core.character.clips.clip import Gait
-from ...core.character.clips.lope import lope_from
-from ...core.character.gravity_effect import suited, tempo_under
-from ...core.character.jump_clips import JumpActions, analyse_jump
-from ...core.character.rig.skeleton import Skeleton, SourceClip
-from ...core.character.rig.skinning import foot_skin_of, soft_soles_of
-from ...core.errors import setting_error
-from ...core.math.arrays import Floats, Matrices, Vectors, unit
-from ...core.math.local_frame import AXES, UP, nearest_axis
-from ...core.math.transforms import Transforms, invert, size_and_shape, turned
-from ..animation import curves, paths
-from ..bakes.authored import Authored
-from ..evaluate.sampling import Sampler
-from ..properties import is_source, settings
-from ..properties.motions.jump import JUMP_CLIPS
-from ..properties.motions.walk import CLIPS
-from ..reader import SceneReader, once_per_look
-from ..rigs.characters import Character
-from ..rigs.evaluator import ScratchRigEvaluator, rig_evaluator
+from ....core.character.analysis import AnalysisInput, analyse
+from ....core.character.anatomy import find_anatomy
+from ....core.character.clips.clip import Gait
+from ....core.character.clips.lope import lope_from
+from ....core.character.gravity_effect import suited, tempo_under
+from ....core.character.jump_clips import JumpActions, analyse_jump
+from ....core.character.rig.skeleton import Skeleton, SourceClip
+from ....core.character.rig.skinning import foot_skin_of, soft_soles_of
+from ....core.errors import setting_error
+from ....core.math.arrays import Floats, Matrices, Vectors, unit
+from ....core.math.local_frame import AXES, UP, nearest_axis
+from ....core.math.transforms import Transforms, invert, size_and_shape, turned
+from ...animation import curves, paths
+from ...bakes.authored import Authored
+from ...evaluate.sampling import Sampler
+from ...properties import is_source, settings
+from ...properties.motions.jump import JUMP_CLIPS
+from ...properties.motions.walk import CLIPS
+from ...reader import SceneReader, once_per_look
+from ...rigs.characters import Character
+from ...rigs.evaluator import ScratchRigEvaluator, rig_evaluator
+from ..sources import source_settings
 from .clip_values import shares_print
-from .sources import source_settings
 
 _Gaits = MutableMapping[Hashable, Gait]
 

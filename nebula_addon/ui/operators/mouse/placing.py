@@ -7,18 +7,18 @@ import numpy as np
 from bpy.props import IntProperty
 from bpy.types import Context, Event, Object
 
-from ...core.errors import object_error
-from ...core.math.arrays import Vectors, tangent_part
-from ...core.math.transforms import moved_cloud, turned
-from ...kinds.flight import FLIGHT
-from ...kinds.orbit import ORBIT
-from ...scene.bakes.record import is_baked
-from ...scene.properties import ground_settings, settings
-from ...workflows.tools import routes, spots
-from ...workflows.tools.picked_ground import frame_of
-from ...workflows.tools.spots import place_site
-from ..overlay import pens
-from ..overlay.sketch import Sketch
+from ....core.errors import object_error
+from ....core.math.arrays import Vectors, tangent_part
+from ....core.math.transforms import moved_cloud, turned
+from ....kinds.flight import FLIGHT
+from ....kinds.orbit import ORBIT
+from ....scene.bakes.record import is_baked
+from ....scene.properties import ground_settings, settings
+from ....workflows.tools import routes, spots
+from ....workflows.tools.picked_ground import frame_of
+from ....workflows.tools.spots import place_site
+from ...overlay import pens
+from ...overlay.sketch import Sketch
 from .pointing import Pointing, in_world
 
 

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from bpy.types import ID, Action, Object
 
-from ...core.math.arrays import Floats
-from ...core.motion import Motion
-from ..animation import curves, looped
-from ..properties import is_walker, settings
-from ..properties.motions.walk import clips_in
-from ..reader import SceneReader, once_per_look
-from ..rigs.clip_properties import Place, animated_blocks, block_at, share_of
+from ....core.math.arrays import Floats
+from ....core.motion import Motion
+from ...animation import curves, looped
+from ...properties import is_walker, settings
+from ...properties.motions.walk import clips_in
+from ...reader import SceneReader, once_per_look
+from ...rigs.clip_properties import Place, animated_blocks, block_at, share_of
 
 ClipValues = dict[ID, dict[str, Floats]]
 

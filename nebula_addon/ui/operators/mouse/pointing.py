@@ -12,18 +12,18 @@ import numpy as np
 from bpy.types import Context, Event, Object, SpaceView3D
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ...core.errors import NebulaError
-from ...core.math.arrays import Floats, Vectors, cross, length, perpendicular
-from ...core.math.transforms import invert, moved, turned
-from ...core.world.pointing import ground_seen
-from ...scene.properties import is_driven, is_source
-from ...scene.rigs.characters import actor_of, find_holder
-from ...workflows.tools.picked_ground import PickedGround, frame_of
-from ...workflows.tools.spots import Spot, grounds_for
-from ..overlay import paint, pens
-from ..overlay.sketch import Sketch
-from ..windows import redraw_views, views_of
-from .base import Reporting, mode_obstacle, planet_obstacle
+from ....core.errors import NebulaError
+from ....core.math.arrays import Floats, Vectors, cross, length, perpendicular
+from ....core.math.transforms import invert, moved, turned
+from ....core.world.pointing import ground_seen
+from ....scene.properties import is_driven, is_source
+from ....scene.rigs.characters import actor_of, find_holder
+from ....workflows.tools.picked_ground import PickedGround, frame_of
+from ....workflows.tools.spots import Spot, grounds_for
+from ...overlay import paint, pens
+from ...overlay.sketch import Sketch
+from ...windows import redraw_views, views_of
+from ..base import Reporting, mode_obstacle, planet_obstacle
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "NDOF_MOTION", "NUMPAD_", "TIMER")
 _CURSOR_PIXELS = 14.0

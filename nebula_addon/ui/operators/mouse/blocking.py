@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 from bpy.types import Context, Event, Object
 
-from ...core.errors import object_error
-from ...core.math.arrays import Vectors, angle_about, length, tangent_part
-from ...core.math.local_frame import FORWARD
-from ...core.math.transforms import invert, moved, origin, turned
-from ...scene.bakes.record import is_baked
-from ...scene.properties import is_walker
-from ...workflows.tools import footprints, marks
-from ...workflows.tools.footprints import Contact
-from ...workflows.tools.picked_ground import frame_of
-from ..overlay import pens
-from ..overlay.sketch import Sketch
+from ....core.errors import object_error
+from ....core.math.arrays import Vectors, angle_about, length, tangent_part
+from ....core.math.local_frame import FORWARD
+from ....core.math.transforms import invert, moved, origin, turned
+from ....scene.bakes.record import is_baked
+from ....scene.properties import is_walker
+from ....workflows.tools import footprints, marks
+from ....workflows.tools.footprints import Contact
+from ....workflows.tools.picked_ground import frame_of
+from ...overlay import pens
+from ...overlay.sketch import Sketch
 from .pointing import Pointing
 
 _NEAR = 0.5  # leg lengths from a footprint, within which a press takes hold of it

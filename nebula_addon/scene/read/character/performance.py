@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core.errors import setting_error
-from ...core.math import rotations
-from ...core.math.arrays import Floats
-from ...core.math.transforms import Transforms, decompose, invert
-from ...core.motions.performance.performer import Performer, Recording, performer_of
-from .. import links
-from ..animation import curves
-from ..evaluate.scratch import ScratchScene, scratch_scene
-from ..properties import is_performer, settings
-from ..reader import SceneReader, once_per_look
-from ..rigs import skeletons
-from ..rigs.characters import Character
-from ..rigs.evaluator import ScratchRigEvaluator
+from ....core.errors import setting_error
+from ....core.math import rotations
+from ....core.math.arrays import Floats
+from ....core.math.transforms import Transforms, decompose, invert
+from ....core.motions.performance.performer import Performer, Recording, performer_of
+from ... import links
+from ...animation import curves
+from ...evaluate.scratch import ScratchScene, scratch_scene
+from ...properties import is_performer, settings
+from ...reader import SceneReader, once_per_look
+from ...rigs import skeletons
+from ...rigs.characters import Character
+from ...rigs.evaluator import ScratchRigEvaluator
 from .gait import chosen_feet
 
 _LOOKAHEAD_SECONDS = 3

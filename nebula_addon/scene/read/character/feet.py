@@ -4,18 +4,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.character.clips.clip import Gait
-from ...core.character.rig.skinning import FootSkin, foot_owners, outermost
-from ...core.math.arrays import Floats, Indices, Vectors
-from ...core.math.rotation_modes import from_channels
-from ...core.math.transforms import Transforms, moved_cloud
-from ...core.motion import Motion
-from .. import links
-from ..animation import curves
-from ..evaluate import meshes
-from ..evaluate.scratch import ScratchScene, scratch_scene
-from ..reader import SceneReader
-from ..rigs import skins
+from ....core.character.clips.clip import Gait
+from ....core.character.rig.skinning import FootSkin, foot_owners, outermost
+from ....core.math.arrays import Floats, Indices, Vectors
+from ....core.math.rotation_modes import from_channels
+from ....core.math.transforms import Transforms, moved_cloud
+from ....core.motion import Motion
+from ... import links
+from ...animation import curves
+from ...evaluate import meshes
+from ...evaluate.scratch import ScratchScene, scratch_scene
+from ...reader import SceneReader
+from ...rigs import skins
 from .gait import keyed_bones
 
 _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned

@@ -6,17 +6,17 @@ from collections.abc import Hashable
 import numpy as np
 from bpy.types import NlaStrip, NlaTrack, Object
 
-from ...core.character.clips.clip import Gait
-from ...core.character.rig.skeleton import HOLDER, Skeleton
-from ...core.errors import object_error
-from ...core.math.rotation_modes import rotation_path
-from ...core.motions.acts.halts import Acts, analyse_acts
-from ...core.motions.acts.strips import LOCATION, Keyed, Strip
-from ..animation import curves, nla, paths
-from ..properties import settings
-from ..reader import SceneReader, once_per_look
-from ..rigs.evaluator import rig_evaluator
-from ..versions import STRIPS_PLAY
+from ....core.character.clips.clip import Gait
+from ....core.character.rig.skeleton import HOLDER, Skeleton
+from ....core.errors import object_error
+from ....core.math.rotation_modes import rotation_path
+from ....core.motions.acts.halts import Acts, analyse_acts
+from ....core.motions.acts.strips import LOCATION, Keyed, Strip
+from ...animation import curves, nla, paths
+from ...properties import settings
+from ...reader import SceneReader, once_per_look
+from ...rigs.evaluator import rig_evaluator
+from ...versions import STRIPS_PLAY
 
 
 def bones_posed(strip: NlaStrip) -> set[str]:

@@ -11,6 +11,7 @@ from mathutils import Matrix, Quaternion
 from nebula_addon import api
 from nebula_addon.engine.cache import forget_all
 from nebula_addon.scene.animation import curves
+from nebula_addon.scene.read.character import analyses
 from support import cast, performances
 from support.scenes import (
     add_aligned,
@@ -32,6 +33,7 @@ _CHECKED_ACTORS = 20
 
 def new_scene(frames: int) -> Scene:
     bpy.ops.wm.read_factory_settings(use_empty=True)
+    analyses.forget_all()
     scene = bpy.context.scene
     scene.frame_end, scene.nebula.live = frames, False
     return scene
@@ -68,6 +70,7 @@ class Cast:
         self.stand()
         self.set_up()
         forget_all()
+        analyses.forget_all()
         bpy.context.scene.frame_set(1)
         return self.actors
 

@@ -20,6 +20,7 @@ from ..core.motions.walk.solve import Walker, WalkMotion, solve_walkers
 from ..scene import checks
 from ..scene.evaluate.sampling import Sampler
 from ..scene.properties import is_source, settings
+from ..scene.properties.motions.walk import clips_in
 from ..scene.read.bodies import Planets
 from ..scene.read.character.acts import check_acts, read_acts
 from ..scene.read.character.blocking import read_footprints, read_turns
@@ -47,9 +48,8 @@ class WalkKind(MotionKind[list[tuple[Actor, Walker]]]):
         objects |= {walk.planet: False} if walk.planet else {}
         objects |= dict.fromkeys(ground_pieces(reader, obj), True)
         parts = obj, *character.parts, *character.meshes
-        return Needs(
-            objects, own_shapes=parts, state=(obj.mode == "EDIT", shares_print(reader, obj))
-        )
+        shares = shares_print(reader, obj, clips_in(settings(obj)))
+        return Needs(objects, own_shapes=parts, state=(obj.mode == "EDIT", shares))
 
     def check(self, reader: SceneReader, obj: Object) -> None:
         walk = settings(obj).walk

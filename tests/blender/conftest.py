@@ -4,6 +4,7 @@ import pytest
 import nebula_addon
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
+from nebula_addon.scene.read.character import analyses
 from support.scenes import add_aligned, add_ball, add_source, fly_circle, worlds
 from support.worlds import as_source
 
@@ -66,3 +67,12 @@ def _context_belongs_to_no_scene():
     """On 4.2, reading `context.layer_collection` ties the two, and a later test would crash."""
     yield
     assert bpy.context.id_data is None
+
+
+@pytest.fixture(autouse=True)
+def _patched_code_shares_no_analysis(request):
+    """Analyses outlive their file, which spares most tests that of the mannequin."""
+    forget = analyses.forget_all if "monkeypatch" in request.fixturenames else lambda: None
+    forget()
+    yield
+    forget()

@@ -7,6 +7,7 @@ from bpy.types import ID, Action, MeshEdge, MeshLoop, MeshPolygon, NodeSocket, P
 from nebula_addon.engine import events
 from nebula_addon.engine.cache import forget_all
 from nebula_addon.scene.links import PREVIEW_CONSTRAINT
+from nebula_addon.scene.read.character import analyses
 
 from .scenes import evaluated
 
@@ -93,6 +94,7 @@ def poses(objects):
 
 def solve_afresh():
     forget_all()
+    analyses.forget_all()
     events.wake()
     scene = bpy.context.scene
     scene.frame_set(scene.frame_current)

@@ -1,10 +1,11 @@
 """From a character and its clips to its rig and its gait. Only motion is used, never a name."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
+from typing import Any, cast
 
 import numpy as np
 
@@ -65,6 +66,8 @@ class AnalysisInput:
     trust_forward: bool = False
     feet: Sequence[int] = ()
     cycle: tuple[float, float] | None = None
+    # What analyses with the same evaluator have worked out, for this one to use and add to.
+    known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def hints(self) -> Hints:
@@ -86,7 +89,7 @@ def analyse(evaluator: RigEvaluator, given: AnalysisInput) -> Gait:
     if not reading.limbs and given.walk and without_holds(evaluator, given.walk):
         # What is no walk plays as it was made.
         as_made = _sampled(evaluator, given, given.walk, given.cycle, steady=False)
-        reading = Reader(evaluator.skeleton, as_made, given.hints).readings()[0]
+        reading = Reader(evaluator.skeleton, as_made, given.hints, given.known).readings()[0]
     return walking or _gait(evaluator, given, reading)
 
 
@@ -96,7 +99,7 @@ def _best_reading(evaluator: RigEvaluator, given: AnalysisInput) -> tuple[Readin
     Also returns the best one's gait, if that had to be made.
     """
     first = _sampled(evaluator, given, given.walk, given.cycle)
-    reader = Reader(evaluator.skeleton, first, given.hints)
+    reader = Reader(evaluator.skeleton, first, given.hints, given.known)
     likeliest = (readings := reader.readings())[0]
     if likeliest.is_plain and all(other.doubt > likeliest.doubt + 1 for other in readings[1:]):
         return likeliest, None
@@ -105,9 +108,8 @@ def _best_reading(evaluator: RigEvaluator, given: AnalysisInput) -> tuple[Readin
     )
     waiting, best = [(reading, reader) for reading in readings if reading.limbs], None
     for cycle in others:
-        reader = Reader(
-            evaluator.skeleton, _sampled(evaluator, given, given.walk, cycle), given.hints
-        )
+        sampled = _sampled(evaluator, given, given.walk, cycle)
+        reader = Reader(evaluator.skeleton, sampled, given.hints, given.known)
         rival = reader.readings()[0]
         waiting += [(rival._replace(doubt=rival.doubt + _OTHER_CYCLE), reader)] * bool(rival.limbs)
     for _ in range(_MOST_TRIALS):
@@ -136,12 +138,17 @@ def _sampled(
     cycle: tuple[float, float] | None = None,
     steady: bool = True,
 ) -> SampledLoop:
-    (channels, frames), played = close_loop(evaluator, clip, cycle, steady), given.properties
+    played = given.properties
+    key = clip and clip.name, cycle, steady, played, given.shape.tobytes()
+    if known := given.known.get(key):
+        return cast(SampledLoop, known)
+    channels, frames = close_loop(evaluator, clip, cycle, steady)
     times = np.linspace(*frames, len(channels.location))
     values = loop_properties(evaluator, clip, played, times) if played else None
     own = None if values is None else by_property(played, values)
     figure = sample_figure(evaluator, channels, given.shape, own)
-    return SampledLoop(channels, frames, figure, np.eye(4), values)
+    given.known[key] = sampled = SampledLoop(channels, frames, figure, np.eye(4), values)
+    return sampled
 
 
 def _gait(evaluator: RigEvaluator, given: AnalysisInput, reading: Reading) -> Gait:

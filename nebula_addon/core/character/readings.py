@@ -4,11 +4,11 @@ Each reading gets a *doubt* from what the clip shows on its own floor. One is as
 walk that is e times over the limits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,8 +74,11 @@ class Reading(NamedTuple):
 class Reader:
     """Reads one sampled loop."""
 
-    def __init__(self, skeleton: Skeleton, raw: SampledLoop, hints: Hints) -> None:
-        self._skeleton, self._raw, self._hints = skeleton, raw, hints
+    def __init__(
+        self, skeleton: Skeleton, raw: SampledLoop, hints: Hints, known: dict[Hashable, Any]
+    ) -> None:
+        """`known` keeps the loop alive, and gains each way in which it was stood up."""
+        self._skeleton, self._raw, self._hints, self._known = skeleton, raw, hints, known
         self._made: dict[object, tuple[_Stood, Choices]] = {}
 
     def readings(self) -> list[Reading]:
@@ -114,11 +117,13 @@ class Reader:
         if hints.walk and hints.walk.animates[HOLDER]:
             # The holder sways with the hips, so its own axes are only near the clip's.
             up = AXES[nearest_axis(up)]
-        stood = _Stood(
-            self._skeleton, self._raw.turned_to(up, unit(turned(holder, forward))), hints
-        )
-        found = []
-        for choices, reading in stood.readings():
+        forward = unit(turned(holder, forward))
+        key = id(self._raw), up.tobytes(), forward.tobytes(), hints.trust_forward, *hints.feet
+        if key not in self._known:
+            stood = _Stood(self._skeleton, self._raw.turned_to(up, forward), hints)
+            self._known[key] = stood, list(stood.readings())
+        (stood, readings), found = self._known[key], []
+        for choices, reading in readings:
             self._made.setdefault(reading.legs, (stood, choices))
             # A body that is stood up wrongly lurches along on whatever is then lowest.
             if not (

@@ -75,7 +75,7 @@ def evaluate(curve: FCurve, frames: Floats) -> Floats:
 
 def evaluate_all(curves: Sequence[Keys], frames: Floats) -> Floats:
     """Curves of float properties at rising frames, shaped (frames, curves)."""
-    ordinary = [index for index, each in enumerate(curves) if each.is_ordinary]
+    ordinary = [i for i, each in enumerate(curves) if each.is_ordinary or _is_within(each, frames)]
     chosen, is_done = [curves[index] for index in ordinary], np.zeros(len(curves), bool)
     values: Floats = np.empty((len(frames), len(curves)), order="F")
     vectors = [
@@ -95,6 +95,13 @@ def evaluate_all(curves: Sequence[Keys], frames: Floats) -> Floats:
     for index in np.flatnonzero(~is_done).tolist():
         values[:, index] = evaluate(curves[index].curve, frames)
     return values
+
+
+def _is_within(read: Keys, frames: Floats) -> bool:
+    """Between its first key and its last, a curve that repeats is made of its keys alone."""
+    curve, points = read.curve, read.vectors[0]
+    is_plain = plays(curve) and all(each.type == "CYCLES" for each in curve.modifiers)
+    return bool(points and is_plain and points[0] <= frames[0] and frames[-1] <= points[-2])
 
 
 def _settings(curve: FCurve) -> bytes:

@@ -60,6 +60,9 @@ class Cache:
         value: Value = self._entries[name][1]
         return value
 
+    def keep(self, name: Hashable, value: object) -> None:
+        self._entries[name] = None, value
+
 
 class Fingerprints:
     """The fingerprints of one look at the scene, for which each data-block is read once.
@@ -96,9 +99,8 @@ class Fingerprints:
         """The fingerprint of an action or a collection. Any other data-block is only named."""
         return block and self._once(self._block, block)
 
-    def layers(self, obj: Object) -> Hashable:
-        """The paths of bones that the object's own action, NLA tracks and drivers animate."""
-        return tuple(sorted({p for p, _ in self._still.animated(obj) if p.startswith("pose.")}))
+    def bone_drivers(self, rig: Object) -> Hashable:
+        return tuple(each for each in self._once(self._drivers, rig) if each[0].startswith("pose."))
 
     def _once(self, read: Callable[..., Value], *arguments: Any) -> Value:
         key = (read.__name__, *arguments)
@@ -231,14 +233,19 @@ class Fingerprints:
             found = [data.use_nla, *self._under_bake(owner)]
         else:
             found = self._playing(data)
-        for curve in data.drivers:
+        return *found, *(self._once(self._drivers, owner) or () if data.drivers else ())
+
+    def _drivers(self, owner: ID) -> list[tuple[Any, ...]]:
+        drivers, data = [], curves.animation_of(owner)
+        for curve in data.drivers if data else ():
             driver = curve.driver
-            found += [curve.data_path, curve.array_index, curves.checksum(curve)]
+            found = [curve.data_path, curve.array_index, curves.checksum(curve)]
             found += [driver.type, driver.expression, driver.use_self]
             for variable in driver.variables:
                 found += [variable.name, variable.type]
                 found += [self._driver_input(variable, target) for target in variable.targets]
-        return tuple(found)
+            drivers.append(tuple(found))
+        return drivers
 
     def _playing(self, data: AnimData) -> list[Hashable]:
         found = [getattr(data, name) for name in _BLENDING]
@@ -272,7 +279,8 @@ class Fingerprints:
             target.data_path,
         )
         if owner:
-            found += [owner.name_full, self._once(self._animation, owner)]
+            is_own = owner == target.id_data
+            found += [owner.name_full, None if is_own else self._once(self._animation, owner)]
             moving = (*_CHANGES_WITH_TIME, *(other for other, _ in self._still.animated(owner)))
             if path and not path.startswith(moving):
                 found.append(repr(paths.read(owner, path)))

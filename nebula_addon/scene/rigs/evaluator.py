@@ -1,6 +1,6 @@
 """A character's copy on a scratch scene, which the analysis can play and pose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -52,6 +52,7 @@ class ScratchRigEvaluator:
         self._objects = [scratch.copies[obj] for obj in self._originals]
         self._meshes = [scratch.copies[obj] for obj in character.meshes]
         self._holder = holder = self._objects[0]
+        self._sources: dict[Action, SourceClip | None] = {}
         self._clips: dict[str, dict[tuple[int, str, int], keys.Keys]] = {}
         self._property_curves: dict[str, dict[Place, dict[Channel, FCurve]]] = {}
         self._own_scale = np.array(holder.scale)
@@ -69,18 +70,26 @@ class ScratchRigEvaluator:
         self.skeleton: Skeleton = describe([character.holder.name, *names[1:]], self._objects)
         self._nodes = {bone.name: node for node, bone in enumerate(self._bones, start=1)}
         self._object_nodes: list[int] = np.flatnonzero(self.skeleton.is_object).tolist()
-        self._still = [
-            {path: np.array(getattr(owner, path)) for path in paths.TRANSFORM_PATHS}
-            for owner in (holder, *self._bones, *self._objects[1:])
-        ]
-        self.layered: Flags = self._animated({character.holder: layered})
-        self.layered[HOLDER] = False
+        owners = holder, *self._bones, *self._objects[1:]
+        self._still = {
+            path: np.array([getattr(owner, path)[:] for owner in owners])
+            for path in paths.TRANSFORM_PATHS
+        }
+
+    def bones_moved(self, channels: Iterable[Channel]) -> Flags:
+        moved = self._animated({self._character.holder: channels})
+        moved[HOLDER] = False
+        return moved
 
     def clip(self, action: Action | None) -> SourceClip | None:
         """The action as a clip; None if it has nothing for this character."""
-        found = clip_curves(self._character, action) if action else {}
-        animates = self._animated(found)
-        if action is None or not animates.any():
+        if action and action not in self._sources:
+            self._sources[action] = self._read(action)
+        return self._sources[action] if action else None
+
+    def _read(self, action: Action) -> SourceClip | None:
+        found = clip_curves(self._character, action)
+        if not (animates := self._animated(found)).any():
             return None
         self._clips[action.name] = played = {}
         for obj, own in found.items():
@@ -130,25 +139,20 @@ class ScratchRigEvaluator:
         return np.array(columns).T
 
     def play(self, clip: SourceClip | None, frames: Floats) -> Transforms:
-        values = [
-            {p: np.tile(v, (len(frames), 1)) for p, v in still.items()} for still in self._still
-        ]
-        holder_scale = np.tile(self._own_scale, (len(frames), 1))
         played = self._clips[clip.name] if clip else {}
+        values = {name: np.tile(still, (len(frames), 1, 1)) for name, still in self._still.items()}
+        holder_scale = np.tile(self._own_scale, (len(frames), 1))
         columns = keys.evaluate_all(list(played.values()), frames).T if played else ()
         for (node, name, index), column in zip(played, columns, strict=True):
-            rows = holder_scale if (node, name) == (HOLDER, "scale") else values[node][name]
+            rows = holder_scale if (node, name) == (HOLDER, "scale") else values[name][:, node]
             rows[:, index] = column
         # The holder keeps its own scale, so the clip's travel is measured in the holder's units.
-        values[HOLDER]["location"] /= np.abs(holder_scale).mean() or 1.0
-        modes = zip(values, self.skeleton.rotation_modes, strict=True)
-        return Transforms(
-            np.stack([own["location"] for own in values], axis=1),
-            rotations.continuous(
-                np.stack([from_channels(v[rotation_path(m)], m) for v, m in modes], 1)
-            ),
-            np.stack([own["scale"] for own in values], axis=1),
-        )
+        values["location"][:, HOLDER] /= np.abs(holder_scale).mean() or 1.0
+        modes, rotation = np.array(self.skeleton.rotation_modes), values["rotation_quaternion"]
+        for mode in set(self.skeleton.rotation_modes):
+            own = values[rotation_path(mode)][:, modes == mode]
+            rotation[:, modes == mode] = from_channels(own, mode)
+        return Transforms(values["location"], rotations.continuous(rotation), values["scale"])
 
     def pose(self, channels: Transforms) -> Matrices:
         if self.verified:

@@ -1,21 +1,23 @@
 """Find a new walker's idle, run and jump clips. A name proposes one, and its motion must agree."""
 
 import re
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, Object
 
-from ...core.character.analysis import AnalysisInput, analyse
 from ...core.character.clips.clip import Clip, Gait
-from ...core.character.jump_clips import JumpActions, analyse_jump
 from ...core.character.posture import hips_and_ankles
 from ...core.character.rig.skeleton import HOLDER
 from ...core.errors import NebulaError
 from ...core.math.arrays import unit
-from ...scene.rigs.characters import Character, clip_name
-from ...scene.rigs.evaluator import ScratchRigEvaluator
+from ...scene.properties import settings
+from ...scene.properties.motions.jump import JUMP_CLIPS
+from ...scene.read.character.analyses import Analyser
+from ...scene.read.character.requests import Request
+from ...scene.reader import SceneReader
+from ...scene.rigs.characters import clip_name
 
 _JUMP = {"jump", "jumping"}
 _START, _AIR = (
@@ -42,36 +44,42 @@ _SAME_FACING = np.cos(np.radians(30) / 2)
 
 
 def find_other_clips(
-    evaluator: ScratchRigEvaluator,
-    character: Character,
-    given: AnalysisInput,
-    gait: Gait,
-    walk: Action,
-    clips: Iterable[Action],
+    analyses: Analyser,
+    reader: SceneReader,
+    holder: Object,
+    request: Request,
+    alone: Gait,
+    clips: list[Action],
 ) -> dict[str, Action]:
-    """The clips that plainly fit beside this walk, by the name of their setting."""
-    if not (gait.rig.legs and given.walk):
-        return {}
-    words = {clip: _words(clip_name(character, clip)) for clip in {*clips, walk}}
-    options = {name: _named(name, words, walk) for name in _WORDS}
-    found: dict[str, Action] = {}
-    for name, fits in (("idle_action", _stands), ("run_action", _runs)):
-        for action in options[name][:_MOST_TRIES]:
-            clip = evaluator.clip(action)
-            tried = replace(given, idle=clip) if fits is _stands else replace(given, run=clip)
-            try:
-                both = analyse(evaluator, tried)
-            except NebulaError:
-                continue
-            if both.rig.roots == gait.rig.roots and not both.problem and fits(both):
-                found[name] = action
-                break
-    jump = {name: own[0] for name, own in options.items() if own and _WORDS[name][0] is _JUMP}
-    actions = JumpActions(*(evaluator.clip(jump.get(f"{f}_action")) for f in JumpActions._fields))
-    if any(own and own.animates[HOLDER] > given.walk.animates[HOLDER] for own in actions):
-        return found
-    parts = analyse_jump(evaluator, gait, given.walk, actions, given.shape)
-    return found | jump if parts.start and parts.land else found
+    """The clips that plainly fit beside a walker's walk, by the name of their setting.
+
+    `alone` is its gait without any.
+    """
+    walk = settings(holder).walk.action
+    words = {clip: _words(clip_name(reader.character(holder), clip)) for clip in {*clips, walk}}
+    options = {name: _named(name, words, walk)[:_MOST_TRIES] for name in _WORDS}
+
+    def fit(tried: dict[str, Action]) -> bool:
+        with suppress(NebulaError):
+            gait = analyses.gait(reader, holder, _with(request, tried))
+            is_alike = gait.rig.legs and gait.rig.roots == alone.rig.roots and not gait.problem
+            return bool(is_alike) and all(_TESTS[name](gait) for name in tried)
+        return False
+
+    wanted = [name for name in _TESTS if options[name] and not getattr(request.clips, name)]
+    found = {name: options[name][0] for name in wanted}
+    if not (found and fit(found)):
+        firsts = {n: next((c for c in options[n] if fit({n: c})), None) for n in wanted}
+        found = {name: clip for name, clip in firsts.items() if clip}
+    if jump := {name: options[name][0] for name in JUMP_CLIPS if options[name]}:
+        with suppress(NebulaError):
+            parts = analyses.jump(reader, holder, _with(request, found | jump)).jump
+            found |= jump if parts.start and parts.land else {}
+    return found
+
+
+def _with(request: Request, clips: dict[str, Action]) -> Request:
+    return replace(request, clips=request.clips._replace(**clips))
 
 
 def _words(name: str) -> set[str]:
@@ -119,3 +127,6 @@ def _runs(gait: Gait) -> bool:
 def _faces_as(clip: Clip, other: Clip) -> bool:
     first, second = (unit(each.poses.rotation[:, HOLDER].mean(axis=0)) for each in (clip, other))
     return bool(abs(first @ second) > _SAME_FACING)
+
+
+_TESTS = {"idle_action": _stands, "run_action": _runs}

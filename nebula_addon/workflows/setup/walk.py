@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...core.character.analysis import analyse
 from ...core.character.clips.clip import Gait
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, FORWARD, UP, nearest_axis
@@ -25,7 +24,9 @@ from ...scene.properties import is_source, is_walker, settings
 from ...scene.properties.motions.jump import JUMP_CLIPS
 from ...scene.properties.motions.walk import NebulaWalk, clip_slots
 from ...scene.read.bodies import no_faces
-from ...scene.read.character.gait import analysis_input, clip_of, proportions, up_hints
+from ...scene.read.character.analyses import Analyser, analyser
+from ...scene.read.character.gait import request_of
+from ...scene.read.character.requests import Clips, Request
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import (
     clip_curves,
@@ -35,7 +36,6 @@ from ...scene.rigs.characters import (
     stray_skins,
 )
 from ...scene.rigs.clip_properties import release_shares
-from ...scene.rigs.evaluator import rig_evaluator
 from ..baking import bake
 from ..upkeep import follow_edits
 from ..upkeep.clips import keep
@@ -44,48 +44,60 @@ from .other_clips import find_other_clips
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
+_UPRIGHT = 0.9  # a cosine
+_LITTLE_DOUBT = 1.5  # see `readings`
 
 
 def walk_on_planet(
     scene: Scene, character: Object, planet: Object, action: Action | None
 ) -> Object:
     holder = find_holder(character, scene, planet)
-    with events.paused():
+    with events.paused(), analyser() as analyses:
         follow_edits()
         reader = cache_of(scene).look_at(scene)
         check_set_up(reader, holder, planet)
         worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
-        action, gait = _best_clip(reader, holder, action, *worlds)
+        clips = clips_of(reader.character(holder), bpy.data.actions)
+        action, gait = _best_clip(analyses, reader, holder, action, clips, *worlds)
         is_new = not is_walker(holder)
-        others = _other_clips(reader, holder, action, gait, worlds[0]) if action and is_new else {}
-    if is_baked(holder):
-        bake.clear(scene, [holder])
-    with events.paused():
-        if not is_source(planet):
-            settings(planet).gravity.enabled = True
-        for mesh in stray_skins(holder, scene):
-            adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
-        own = settings(holder)
-        up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
-        # A character that stands askew in its own space is found afresh from how it stands.
-        if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
-            own.up_axis, own.forward_axis = up, forward
-        own.walk.planet, own.walk.action = planet, action
-        if own.walk.route == "ANIMATED":
-            own.walk.property_unset("route")
-        _set_defaults(own.walk, gait)
-        _fill_slots(holder, others)
-        for constraint in path_constraints(holder):
-            constraint.mute = True
-            if constraint.target and not own.walk.is_property_set("route"):
-                own.walk.route, own.walk.curve = "CURVE", constraint.target
-        if action:
-            release_clip(reader, holder, action, any_clip=is_new)
-        if is_new:
-            mute_clip_tracks(holder)
-        switch_on(holder, WALK)
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+        if is_baked(holder):
+            bake.clear(scene, [holder])
+        _make_walker(reader, holder, planet, action, gait)
+        if is_new and action and gait.rig.legs:
+            # As it now stands, so that the last analysis is the one that it walks with.
+            reader = cache_of(scene).look_at(scene)
+            request = request_of(holder, worlds[0])
+            _fill_slots(holder, find_other_clips(analyses, reader, holder, request, gait, clips))
+    events.wake()
     return holder
+
+
+def _make_walker(
+    reader: SceneReader, holder: Object, planet: Object, action: Action | None, gait: Gait
+) -> None:
+    scene, own, is_new = reader.scene, settings(holder), not is_walker(holder)
+    if not is_source(planet):
+        settings(planet).gravity.enabled = True
+    for mesh in stray_skins(holder, scene):
+        adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
+    up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
+    # A character that stands askew in its own space is found afresh from how it stands.
+    if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
+        own.up_axis, own.forward_axis = up, forward
+    own.walk.planet, own.walk.action = planet, action
+    if own.walk.route == "ANIMATED":
+        own.walk.property_unset("route")
+    _set_defaults(own.walk, gait)
+    for constraint in path_constraints(holder):
+        constraint.mute = True
+        if constraint.target and not own.walk.is_property_set("route"):
+            own.walk.route, own.walk.curve = "CURVE", constraint.target
+    if action:
+        release_clip(reader, holder, action, any_clip=is_new)
+    if is_new:
+        mute_clip_tracks(holder)
+    switch_on(holder, WALK)
+    holder.update_tag(refresh={"OBJECT", "TIME"})
 
 
 def _set_defaults(walk: NebulaWalk, gait: Gait) -> None:
@@ -99,19 +111,6 @@ def _set_defaults(walk: NebulaWalk, gait: Gait) -> None:
             setattr(walk, name, value)
 
 
-def _other_clips(
-    reader: SceneReader, holder: Object, walk: Action, gait: Gait, world: Matrices
-) -> dict[str, Action]:
-    character = reader.character(holder)
-    if len(clips := clips_of(character, bpy.data.actions)) < 2:
-        return {}
-    with rig_evaluator(character, reader.scene) as evaluator:
-        shape, ups = proportions(holder, world), [gait.rig.axes.up]
-        given = analysis_input(holder, evaluator, shape, ups, reader.fps)
-        given = replace(given, walk=evaluator.clip(walk), run=None, idle=None, trust_up=True)
-        return find_other_clips(evaluator, character, given, gait, walk, clips)
-
-
 def _fill_slots(holder: Object, clips: dict[str, Action]) -> None:
     """Fill the slots that are empty. The parts of a jump go together."""
     own = settings(holder)
@@ -120,6 +119,7 @@ def _fill_slots(holder: Object, clips: dict[str, Action]) -> None:
         if name in clips and not (has_jump if name in JUMP_CLIPS else getattr(group, name)):
             setattr(group, name, clips[name])
             keep(clips[name])
+    mute_clip_tracks(holder)
 
 
 def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:
@@ -167,38 +167,44 @@ def check_set_up(reader: SceneReader, holder: Object, planet: Object) -> None:
 
 
 def _best_clip(
+    analyses: Analyser,
     reader: SceneReader,
     holder: Object,
     chosen: Action | None,
+    clips: list[Action],
     world: Matrices,
     planet_world: Matrices,
 ) -> tuple[Action | None, Gait]:
     """The clip that walks, with a name that says so if there is one."""
-    character = reader.character(holder)
-    chosen = chosen or settings(holder).walk.action
-    options = (
-        [chosen] if chosen else _likeliest_first(holder, clips_of(character, bpy.data.actions))
-    )
-    shape = proportions(holder, world)
-    ups = _with_planet_up(holder, up_hints(holder, world), world, planet_world)
+    chosen, request = chosen or settings(holder).walk.action, request_of(holder, world)
+    options = [chosen] if chosen else _likeliest_first(holder, clips)
+    outward = unit(turned(invert(world), origin(world) - origin(planet_world)))
+    ups, axis = _with_planet_up(holder, request.ups, outward), AXES[nearest_axis(outward)]
+
+    def walk_of(action: Action | None) -> Gait:
+        own = replace(request, clips=Clips(action), ups=ups)
+        # Copies that stand all round a planet have only this hint in common.
+        if len(ups) > 1 and axis @ outward > _UPRIGHT:
+            gait = analyses.walk(reader, holder, replace(own, ups=[axis]))
+            if gait.rig.legs and gait.rig.doubt < _LITTLE_DOUBT:
+                return gait
+        return analyses.walk(reader, holder, own)
+
     found: list[tuple[float, Action | None, Gait]] = []
-    with rig_evaluator(character, reader.scene) as evaluator:
-        given = analysis_input(holder, evaluator, shape, ups, reader.fps)
-        for action in options[:_MOST_CLIPS_TRIED] or [None]:
-            clip = clip_of(holder, evaluator, "action", action)
-            gait = analyse(evaluator, replace(given, walk=clip, run=None, idle=None))
-            # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
-            score = _walk_likeness(gait) * (2 if action and "walk" in action.name.lower() else 1)
-            if score > 1:
-                return action, gait
-            found.append((score, action, gait))
-        _, action, gait = max(found, key=lambda option: option[0])
-        if gait.rig.legs or given.trust_up:
+    for action in options[:_MOST_CLIPS_TRIED] or [None]:
+        gait = walk_of(action)
+        # A name is only a hint: "WalkJump" must not win over a walk with a longer name.
+        score = _walk_likeness(gait) * (2 if action and "walk" in action.name.lower() else 1)
+        if score > 1:
             return action, gait
-        up, forward = _as_it_stands(given.forward, world, planet_world)
-        clip = clip_of(holder, evaluator, "action", action)
-        standing = replace(given, walk=clip, run=None, idle=None, ups=[up], forward=forward)
-        return action, analyse(evaluator, standing)
+        found.append((score, action, gait))
+    _, action, gait = max(found, key=lambda option: option[0])
+    if gait.rig.legs or settings(holder).is_property_set("up_axis"):
+        return action, gait
+    up, forward = _as_it_stands(request.forward, world, planet_world)
+    return action, analyses.walk(
+        reader, holder, Request(Clips(action), request.shape, [up], forward)
+    )
 
 
 def _as_it_stands(
@@ -207,7 +213,7 @@ def _as_it_stands(
     """The up and forward of what has no walk to tell them: as it was stood or imported."""
     to_own = invert(world)
     outward = unit(turned(to_own, origin(world) - origin(planet_world)))
-    up = UP if UP @ outward > 0.9 else AXES[nearest_axis(turned(to_own, UP))]
+    up = UP if UP @ outward > _UPRIGHT else AXES[nearest_axis(turned(to_own, UP))]
     return up, forward if abs(up @ forward) < 0.5 else AXES[nearest_axis(turned(to_own, FORWARD))]
 
 
@@ -228,15 +234,12 @@ def _walk_likeness(gait: Gait) -> float:
     return min(down / 0.5, 1.0) * steps / (1 + 0.15 * gait.rig.doubt)
 
 
-def _with_planet_up(
-    holder: Object, ups: list[Vectors], world: Matrices, planet_world: Matrices
-) -> list[Vectors]:
+def _with_planet_up(holder: Object, ups: list[Vectors], outward: Vectors) -> list[Vectors]:
     """The user may already have stood the character on the planet's side."""
-    outward = unit(turned(invert(world), origin(world) - origin(planet_world)))
     # If not, an own top that lies on its side is an importer's doing.
-    ups = ups if ups[0] @ outward > 0.9 else [*ups[1:2], ups[0], *ups[2:]]
+    ups = ups if ups[0] @ outward > _UPRIGHT else [*ups[1:2], ups[0], *ups[2:]]
     axis = AXES[nearest_axis(outward)]
-    is_new = axis @ outward > 0.9 and all(axis @ up < 0.999 for up in ups)
+    is_new = axis @ outward > _UPRIGHT and all(axis @ up < 0.999 for up in ups)
     return [*ups, axis] if is_new and not settings(holder).is_property_set("up_axis") else ups
 
 

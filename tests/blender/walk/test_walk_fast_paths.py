@@ -14,7 +14,7 @@ from nebula_addon.core.world.ground import Ground
 from nebula_addon.engine import events
 from nebula_addon.engine.solve import solve
 from nebula_addon.scene.evaluate import terrain
-from nebula_addon.scene.read.character import gait as read_gait
+from nebula_addon.scene.read.character import analyses
 from nebula_addon.scene.read.character.feet import feet_in_blender, read_feet
 from nebula_addon.scene.reader import SceneReader
 from nebula_addon.scene.rigs.characters import character_of
@@ -184,6 +184,7 @@ def test_an_analysis_without_blender_finds_the_same_walk(monkeypatch):
     api.bake()
     quick = bone_worlds(rig)
     monkeypatch.setattr(ScratchRigEvaluator, "verified", None)
+    analyses.forget_all()
     api.bake()
     assert_same(bone_worlds(rig), quick)
 
@@ -193,10 +194,11 @@ def test_a_crowd_shares_one_analysis_and_one_ground_and_walks_as_each_would(scen
     planet, scene.nebula.live = on_rough_planet(rig, seconds=1), False
     members = api.add_crowd(rig, planet, 4).members
     members[0].pose.bones["head"].rotation_mode = "XYZ"
-    analyses = counted(monkeypatch, read_gait, "analyse")
+    analyses.forget_all()
+    analysed = counted(monkeypatch, analyses, "analyse")
     grounds = counted(monkeypatch, terrain, "heightfield_of")
     assert len(api.bake().quality) == 5
-    assert (len(analyses), len(grounds)) == (2, 1)
+    assert (len(analysed), len(grounds)) == (2, 1)
     together = bone_worlds(members[-1])
     api.bake(objects=members[-1:])
     assert_same(bone_worlds(members[-1]), together)
@@ -236,6 +238,7 @@ def test_copies_whose_bone_constraints_differ_are_analysed_apart(scene, monkeypa
     planet, scene.nebula.live = on_rough_planet(rig, seconds=1), False
     members = api.add_crowd(rig, planet, 2).members
     members[0].pose.bones["head"].constraints[0].use_x = False
-    analyses = counted(monkeypatch, read_gait, "analyse")
+    analyses.forget_all()
+    analysed = counted(monkeypatch, analyses, "analyse")
     api.bake()
-    assert len(analyses) == 2
+    assert len(analysed) == 2

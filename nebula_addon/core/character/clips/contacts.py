@@ -1,5 +1,6 @@
 """One foot round one loop: when it bears weight, and its motion with the slip taken out."""
 
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -153,9 +154,13 @@ def _accumulated(steps: Floats, sole: Vectors, contact: Flags) -> Floats:
     """Steps summed through each contact from its flat moment, and eased across each swing."""
     count = len(contact)
     total, known = running_sum(np.concatenate([steps] * 5))[:-1], np.tile(contact, 5)
+
+    @cache
+    def flat_moment(start: int, samples: int) -> int:
+        return (flattest(sole, (np.arange(count) - start) % count < samples) - start) % count
+
     for run in runs(known):
-        among = np.isin(np.arange(count), np.arange(run.start, run.stop) % count)
-        total[run] -= total[run.start + (flattest(sole, among) - run.start) % count].copy()
+        total[run] -= total[run.start + flat_moment(run.start % count, run.stop - run.start)].copy()
     return Gaps(known).bridge(total)[2 * count : 3 * count]
 
 

@@ -214,6 +214,8 @@ def other_cycles(
 
 
 def _best_cycle(evaluator: RigEvaluator, clip: SourceClip, play: _Player) -> tuple[float, float]:
+    if all(np.abs(v[0] - v[1]).max() < 1e-7 for v in play(np.array([clip.first, clip.last]))):
+        return clip.first, clip.last
     search, span = _Search.of(evaluator, clip, play), clip.last - clip.first
     frames, shape, velocity, step, spread = search
     gap = shape[0] - shape[-1]

@@ -45,13 +45,12 @@ def blocks_led_by(reader: SceneReader, objects: Iterable[Object]) -> list[ID]:
     ]
 
 
-@once_per_look
-def shares_print(reader: SceneReader, walker: Object) -> Hashable:
-    """The fingerprint of what a walker's clips key on its other objects and its data."""
+def shares_print(reader: SceneReader, walker: Object, clips: list[Action]) -> Hashable:
+    """The fingerprint of what these clips key on a walker's other objects and its data."""
     return tuple(
         (place, *((channel, curves.checksum(c)) for channel, c in curves.curves_of(*share).items()))
         for block, place in animated_blocks(reader.character(walker)).items()
-        for share in _shares(walker, block)
+        for share in shares_of(walker, block, clips)
     )
 
 
@@ -62,8 +61,7 @@ def _resolved(
         yield block_at(reader.character(walker), Place(each.member, each.way)), each.path, rows
 
 
-def _shares(walker: Object, block: ID) -> list[tuple[Action, curves.Slot]]:
-    clips = clips_in(settings(walker))
+def shares_of(walker: Object, block: ID, clips: list[Action]) -> list[tuple[Action, curves.Slot]]:
     return [share for clip in clips if (share := share_of(walker, block, clip))]
 
 
@@ -89,7 +87,7 @@ def _obstacle(reader: SceneReader, walker: Object, block: ID) -> tuple[str, str]
     if (first := _first_walkers(reader).get(block, walker)) != walker:
         return f'"{first.name}" plays that too', "give each character its own copy"
     data = curves.animation_of(block)
-    if (data.action, curves.slot_of(data)) in _shares(walker, block):
+    if (data.action, curves.slot_of(data)) in shares_of(walker, block, clips_in(settings(walker))):
         if block in reader.character(walker).parts:
             return "that plays the clip by itself", "give its curve a Cycles modifier"
         return "that plays the clip by itself", "press Walk on Planet again"

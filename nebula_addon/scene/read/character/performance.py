@@ -19,7 +19,7 @@ from ...reader import SceneReader, once_per_look
 from ...rigs import skeletons
 from ...rigs.characters import Character
 from ...rigs.evaluator import ScratchRigEvaluator
-from .gait import chosen_feet
+from .analyses import chosen_feet
 
 _LOOKAHEAD_SECONDS = 3
 

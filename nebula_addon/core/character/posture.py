@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math import rotations
-from ..math.arrays import Floats, Vectors, dot, smoothstep
+from ..math.arrays import Floats, Vectors, dot, length, smoothstep
 from ..math.local_frame import FORWARD, RIGHT, UP
 from ..math.rigid import Rigid
 from ..math.signals import blur, ceiling, running_sum, sample, slope_of
@@ -23,6 +23,10 @@ from .rig.skeleton import HOLDER
 
 _LEAN_SECONDS, _CLIMB_SECONDS = 0.45, 0.6
 _UPHILL, _DOWNHILL = 0.5, 0.2  # of the slope's angle
+_UNSTEADY = (
+    0.03,
+    0.1,
+)  # a slope or a stride's turn, in radians, or its change as a share of the pace
 _FREE_LEAN = 0.7  # of the most; past this it eases toward that
 # At twice the clips' gravity.
 _STOOP, _SAG, _STRADDLE = np.radians(11), 0.07, 0.035
@@ -46,6 +50,7 @@ class Posture(NamedTuple):
     straddle: Floats  # of each foot, away from the middle
     splay: Floats  # of each foot's toes, outward; this too is left to the ground fit
     drag: Floats  # the share of its height that a swinging foot loses
+    pick_up: Floats  # from 0 to 1: how fully a foot that lags is lifted clear; for the ground fit
     planting: Floats  # added to each foot's contact
     tuck: Floats  # of the feet, up
     heel_lift: Floats  # about the toes
@@ -79,6 +84,14 @@ def leaning(
     pitch = weight * _limited(ahead + blur(climb, _CLIMB_SECONDS * second), *most[:2])
     roll = weight * _limited(right, *most[2:])
     return Posture.of(len(speed), pitch=pitch, roll=roll, feet_right=-np.sin(roll) * moves)
+
+
+def treading_clear(gait: Gait, trajectory: Trajectory, speed: Floats) -> Posture:
+    """Pick the feet up in starts, stops, turns and on slopes. Other steps are the clip's own."""
+    stride = gait.walk.stride_frames / gait.tempo
+    change = stride * (np.abs(slope_of(speed)) / gait.pace + np.abs(trajectory.turn_rate()))
+    unsteady = blur(change + length(trajectory.normal - trajectory.up), 1.5 * stride)
+    return Posture.of(len(speed), pick_up=smoothstep(unsteady, *_UNSTEADY))
 
 
 def trudging(gait: Gait, speed: Floats, tempo: Floats, fps: float) -> Posture:

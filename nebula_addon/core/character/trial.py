@@ -72,6 +72,7 @@ def fault(
         Trajectory(position, up, normal, ahead, lean, ones < 0),
         BatchGround([Ground(hills)], np.zeros(len(steps), np.intp), ones),
         batch,
+        pick_up=1.0,
     )
     channels = Transforms(*(np.repeat(v[:1], count + 1, axis=0) for v in loop.channels))
     unmoved = np.zeros(3), IDENTITY, np.ones(3)

@@ -22,7 +22,7 @@ from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
 from .footprints import Prints, splayed_floor, with_moves
 from .leg_ik import LegSolver
 from .pelvis import LegSpan, easy_reach, fit_pelvis, within_room
-from .raising import raisable, raised
+from .raising import raisable, raise_clear
 
 _SOFT_PASSES = 2
 
@@ -39,6 +39,16 @@ class FittedPose(NamedTuple):
     rise: Floats  # of the body there
     laid: list[Rigid]  # likewise: its base before any edit, and before the ground deforms
 
+    def cut_to(self, window: Callable[[Floats], Floats]) -> "FittedPose":
+        return self._replace(
+            body=self.body.cut_to(window),
+            holder=window(self.holder),
+            channels=Transforms(*map(window, self.channels)),
+            bases=[base.cut_to(window) for base in self.bases],
+            ankles=[ankle.cut_to(window) for ankle in self.ankles],
+            rise=window(self.rise),
+        )
+
 
 def fit_to_ground(
     rig: CharacterRig,
@@ -49,22 +59,25 @@ def fit_to_ground(
     crouch: Floats | float = 0.0,
     falling: Falling | None = None,
     prints: Prints | None = None,
+    pick_up: Floats | float = 0.0,
 ) -> FittedPose:
     """Carry a pose along a trajectory, with each foot still on the ground through its contacts.
 
     `crouch` lowers the hips by so many leg lengths, and `falling` gives them a true arc while no
-    foot is down. A rig with no legs is only carried.
+    foot is down. `pick_up` is how fully a lagging foot is lifted. With no legs it is only carried.
     """
+    whole = replace(batch, shown=batch.steps)
+    fit = partial(_fit, rig, trajectory, ground, crouch, falling, prints or Prints(), pick_up)
     # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
-    whole, trial, prints = replace(batch, shown=batch.steps), None, prints or Prints()
     for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
-        trial = _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints)
-        pose = pose._replace(sole=_skinned_soles(rig, trial))
-    if rig.foot_skin and raisable(rig):
-        trial = trial or _fit(rig, pose, trajectory, ground, whole, crouch, falling, prints)
-        posed = _posed(rig, rig.foot_skin, trial)
-        pose = raised(rig, pose, posed, trajectory.body(), ground, whole)
-    return _fit(rig, pose, trajectory, ground, batch, crouch, falling, prints)
+        pose = pose._replace(sole=_skinned_soles(rig, fit(pose, whole)))
+    if not (rig.foot_skin and raisable(rig)):
+        return fit(pose, batch)
+    # A tail is eased up ahead of a bump, so the steps that are not shown need a pose too.
+    fitted = fit(pose, whole)
+    posed, rotation = _posed(rig, rig.foot_skin, fitted), fitted.channels.rotation
+    raise_clear(rig, rotation, posed, fitted.body, fitted.rise, ground, whole, pick_up)
+    return fitted.cut_to(batch.window)
 
 
 def _posed(rig: CharacterRig, skin: FootSkin, fitted: FittedPose) -> Matrices:
@@ -89,13 +102,14 @@ def _skinned_soles(rig: CharacterRig, fitted: FittedPose) -> Vectors:
 
 def _fit(
     rig: CharacterRig,
-    pose: FlatPose,
     trajectory: Trajectory,
     ground: BatchGround,
-    batch: PoseBatch,
     crouch: Floats | float,
     falling: Falling | None,
     prints: Prints,
+    pick_up: Floats | float,
+    pose: FlatPose,
+    batch: PoseBatch,
 ) -> FittedPose:
     solver, body, floor = LegSolver(rig, pose), trajectory.body(), trajectory.floor()
     airborne, up, feet, posed = trajectory.airborne, up_of(body.rotation), [], []
@@ -109,7 +123,9 @@ def _fit(
         contacts = Contacts((track.contact > 0) & ~airborne, span)
         reach = easy_reach(leg, hip, ankle)
         posed.append(PosedFoot(leg, track, contacts, airborne, hip, ankle, body.moved(hip), reach))
-        place = partial(place_foot, rig, posed[-1], ground, body_up=up, batch=batch)
+        place = partial(
+            place_foot, rig, posed[-1], ground, body_up=up, batch=batch, pick_up=pick_up
+        )
         own_floor = splayed_floor(rig, leg, floor, track.base, prints.splay)
         laid.append(place(own_floor))
         edits = [move for move in prints.moves if move.leg == index]

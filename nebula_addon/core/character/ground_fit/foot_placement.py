@@ -39,6 +39,7 @@ _RELEASE_SECONDS = 0.02
 _MOST_PUSH = np.radians(28)
 _VISIBLE_LIFT, _CLEAR_LIFT, _SOLE_BAND = 0.035, 0.026, 0.01  # of the body's height
 _PICK_UP_SECONDS = 0.08
+_NEARLY_FULL = 0.8, 0.95  # of the clip's stride
 
 
 class Contacts(Gaps):
@@ -188,6 +189,7 @@ def place_foot(
     floor: Rigid,
     body_up: Vectors,
     batch: PoseBatch,
+    pick_up: Floats | float,
 ) -> FootPlacement:
     """Place a foot on every row. `floor` is the smoothed ground under the body."""
     track, leg, contacts = foot.track, foot.leg.limb.length, foot.contacts
@@ -200,7 +202,9 @@ def place_foot(
     placed = base @ Rigid(track.rotation, track.location)
     placed, sole = _pushed_off(foot, placed, axes, is_down, batch, rig.response_frames / 4)
     heights = _heights(ground, foot.leg, sole, base.location, up)
-    clear = _picked_up(rig, foot, sole, heights, floor, step_length, batch)
+    clear = pick_up * (1 - smoothstep(step_length / rig.full_step, *_NEARLY_FULL))
+    if clear.any():
+        clear *= _picked_up(rig, foot, sole, heights, floor, step_length, batch)
     wanted = np.maximum(_clearance(rig, foot, step_length), clear)
     lift = _lift((wanted - heights.min(axis=1)) * ~foot.airborne, contacts)
     lift = batch.along(slope_limited, lift, _FASTEST_LIFT * leg / rig.response_frames)

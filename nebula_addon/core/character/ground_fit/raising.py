@@ -3,12 +3,11 @@
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Floats, Matrices
+from ...math.arrays import Floats, Matrices, Quaternions
 from ...math.local_frame import up_of
 from ...math.rigid import Rigid
 from ...math.signals import ceiling
 from ...math.transforms import origin
-from ..pose import FlatPose
 from ..rig.appendages import MOST_TURN, Appendage, rise
 from ..rig.character_rig import CharacterRig
 from ..rig.controls import turned_by
@@ -26,16 +25,18 @@ def raisable(rig: CharacterRig) -> list[Appendage]:
     ]
 
 
-def raised(
+def raise_clear(
     rig: CharacterRig,
-    pose: FlatPose,
+    rotation: Quaternions,
     posed: Matrices,
     body: Rigid,
+    body_rise: Floats,
     ground: BatchGround,
     batch: PoseBatch,
-) -> FlatPose:
-    """The pose with its appendages clear. `posed` has the nodes of `foot_skin`, once fitted."""
-    skin, rotation = rig.foot_skin, pose.rotation.copy(order="F")
+    pick_up: Floats | float,
+) -> None:
+    """Change the rig's rotations in place. `posed` has the nodes of `foot_skin`, once fitted."""
+    skin = rig.foot_skin
     assert skin is not None
     parts, part_of, up = skin.points(posed), rig.part_of, up_of(body.rotation)
     for pivot, axis, low_nodes in raisable(rig):
@@ -43,11 +44,13 @@ def raised(
         points = np.concatenate([parts[part_of[node]] for node in low_nodes], axis=1)
         room = ground.heights(body.moved_cloud(points), up, _REACH * rig.height)
         spokes = (points - origin(joint)[:, None])[:, :, None]
-        short = (_ROOM * rig.height - room[..., None] - rise(spokes, axis, _ANGLES)).max(axis=1)
+        # In a steady, level walk, what the clip drags along its own floor is left to drag.
+        drag = np.maximum(_ROOM * rig.height - points[..., 2] + body_rise[:, None], 0)
+        wanted = _ROOM * rig.height - (drag.T * (1 - pick_up)).T
+        short = ((wanted - room)[..., None] - rise(spokes, axis, _ANGLES)).max(axis=1)
         angle = batch.along(ceiling, _first_clear(short), _EASE_SECONDS * batch.fps)
         column, turn = rig.nodes.index(pivot), rotations.from_axis_angle(axis, angle)
         rotation[:, column] = turned_by(rotation[:, column], Rigid.of(joint).rotation, turn)
-    return pose._replace(rotation=rotation)
 
 
 def _first_clear(short: Floats) -> Floats:

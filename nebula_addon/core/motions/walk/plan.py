@@ -20,7 +20,7 @@ from ...character.gravity_effect import (
 from ...character.ground_fit.batch import BatchGround, PoseBatch
 from ...character.ground_fit.bounce import Falling
 from ...character.jumping import Flight, perform_jumps, pushing_off, touching_down
-from ...character.posture import Posture, leaning, loping, trudging, turning
+from ...character.posture import Posture, leaning, loping, treading_clear, trudging, turning
 from ...character.schedule import Tempo, lookahead_frames, schedule
 from ...math.arrays import Floats, Matrices, end_to_end, length, smoothstep
 from ...math.local_frame import UP
@@ -144,8 +144,11 @@ def plan_walk(
             trajectory, progress.speed, halts, np.array(steps), own_ground, fps
         )
         progress = progress._replace(own_speed=speed)
-    least = traveller.dimensions.least_lean(trajectory.up, trajectory.normal, trajectory.heading)
-    trajectory = trajectory._replace(lean=np.maximum(trajectory.lean, least * walk.is_planted))
+    if walk.weight and walk.is_planted:
+        least = traveller.dimensions.least_lean(
+            trajectory.up, trajectory.normal, trajectory.heading
+        )
+        trajectory = trajectory._replace(lean=np.maximum(trajectory.lean, least))
     layers = schedule(gait, trajectory, progress, fps, walk.is_planted, walk.phase, tempo)
     lopes = next((layer.weight for layer in layers if layer.clip is gait.lope), 0 * rate)
     posture = trudging(gait, progress.speed, rate, fps).plus(loping(gait, lopes))
@@ -153,6 +156,7 @@ def plan_walk(
     if walk.weight:
         felt = np.maximum(np.abs(gravity), WEAKEST) * units_to_a_metre(gait, size, fps) * to_own
         posture = posture.plus(leaning(gait, trajectory, progress.speed, felt, walk.weight, fps))
+        posture = posture.plus(treading_clear(gait, trajectory, progress.speed))
     # A clip has its own arcs, which are right in its own gravity. A lope has none.
     share = np.maximum(smoothstep(np.abs(rate - 1), 0, _OTHER_TEMPO), np.minimum(4 * lopes, 1))
     falling = Falling(CLIP_GRAVITY * rate**2 * to_own, share)

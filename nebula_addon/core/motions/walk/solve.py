@@ -69,6 +69,7 @@ def solve_walkers(
         ground = plans[index].visits[0].ground
         key: Hashable = id(walk.gait.walk), walk.gait.rig.keyed, id(ground), walk.is_planted
         key = key, bool(walk.gravity_effect), walk.gait.tempo, walk.gait.slowest_tempo
+        key = key, bool(walk.weight)
         alike[index if jumps or walk.acts or walk.footprints else key].append(index)
     solved: dict[int, WalkMotion] = {}
     most = -(-_BATCH_ROWS // len(shown))
@@ -103,6 +104,7 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
         steps = plans[0].steps
     batch, count = PoseBatch(len(plans), steps, shown, fps), len(walk.planet_world)
     rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
+    rig = rig if walk.weight else replace(rig, appendages=())
     trajectory, layers, posture, falling = joined([(plan, steps) for plan in plans])
     pose = with_posture(walk.gait, rig, blend(rig, layers), posture)
     ground = ground_of(plans, steps)
@@ -110,7 +112,9 @@ def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[Wa
         pose = under_acts(rig, pose, walk.acts, batch)
     moves = moves_of(walk.footprints, rig, steps, plans[0].size)
     prints = Prints(posture.splay, [move for move in moves if move])
-    fitted = fit_to_ground(rig, pose, trajectory, ground, batch, posture.crouch, falling, prints)
+    fitted = fit_to_ground(
+        rig, pose, trajectory, ground, batch, posture.crouch, falling, prints, posture.pick_up
+    )
     stale = list(stale_edits(walk.footprints, moves, rig, fitted))
     if plans[0].staged:
         hand_over(rig, fitted, pose, trajectory, plans[0].staged, batch)

@@ -112,6 +112,9 @@ def check_can_walk(reader: SceneReader, obj: Object, planet: Object | None) -> N
     if obj.mode == "EDIT":
         cause = "is in Edit Mode, where it cannot be posed"
         raise setting_error(obj.name, ITSELF, cause, "leave Edit Mode")
+    if obj.type == "ARMATURE" and obj.data.is_missing:
+        cause = f'has its skeleton in "{obj.data.library.filepath}", which is missing'
+        raise setting_error(obj.name, ITSELF, cause, "relocate that library in the Outliner")
 
 
 def _read_walk(wave: Wave, obj: Object, planets: Planets) -> Walk:

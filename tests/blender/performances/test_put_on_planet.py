@@ -281,12 +281,29 @@ def test_a_tail_stays_out_of_a_hill(scene):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["bird-walk", "fox-walk"])
-def test_the_legs_of_an_animal_s_control_rig_are_found(name):
-    bpy.ops.wm.open_mainfile(filepath=data_file(f"cast/{name}.blend"), use_scripts=False)
-    rig = next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
-    api.put_on_planet(rig, add_rough_planet())
+@pytest.mark.parametrize("name", ["bird", "fox"])
+def test_the_legs_of_an_animal_s_control_rig_are_found_once_its_library_is(name):
+    bpy.ops.wm.open_mainfile(filepath=data_file(f"cast/{name}-walk.blend"), use_scripts=False)
+    planet = add_rough_planet()
+
+    def rig():
+        return next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
+
+    with pytest.raises(api.NebulaError, match=r"skeleton in .*, which is missing"):
+        api.put_on_planet(rig(), planet)
+    library = rig().data.library
+    library.filepath = data_file(f"cast/rig-{name}.blend")
+    library.reload()
+    api.put_on_planet(rig(), planet)
     assert not api.bake(frame_start=1, frame_end=12).warnings
+
+
+def test_an_armature_with_no_bones_is_set_down_as_a_prop(scene, planet):
+    rig = bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig"))
+    scene.collection.objects.link(rig)
+    rig.location = 0, 0, 1
+    api.put_on_planet(rig, planet)
+    assert places(worlds(rig)) == pytest.approx(0, abs=0.05)
 
 
 def test_a_camera_follows_and_thinned_keys_keep_the_pose(rig, scene):

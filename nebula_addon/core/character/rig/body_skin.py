@@ -24,7 +24,7 @@ class WeightedSkin(NamedTuple):
 
     @classmethod
     def of_joints(cls, skeleton: Skeleton, rest: Matrices) -> "WeightedSkin":
-        heads = np.flatnonzero(skeleton.deforms)
+        heads = np.flatnonzero(skeleton.deforms | (not skeleton.deforms.any()))
         tipped = np.flatnonzero(skeleton.deforms & skeleton.tips.any(axis=1))
         points = np.concatenate([origin(rest[heads]), moved(rest[tipped], skeleton.tips[tipped])])
         owners = np.concatenate([heads, tipped])

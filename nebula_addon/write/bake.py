@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import bpy
@@ -16,6 +17,7 @@ from ..scene.bakes import channels
 from ..scene.bakes.authored import Authored
 from ..scene.bakes.record import BAKE_TAG, Blending, Record, pushed_down, record_of, traits_of
 from ..scene.properties import settings
+from ..scene.removal import remove_all
 from ..scene.versions import FORMAT_VERSION, stamp
 
 _PLAIN_BLENDING: Blending = ("REPLACE", 1.0, "HOLD")
@@ -82,9 +84,17 @@ class Drafts:
 
     def _copy(self, order: Order) -> tuple[Action, Slot]:
         obj, authored = order.obj, order.authored
-        action, slot = curves.own_copy(authored.action, authored.slot, _action_name(obj), obj.name)
+        source, slot = (authored.action, authored.slot) if authored.action else self._blank
+        action, slot = curves.own_copy(source, slot, _action_name(obj), obj.name)
         self._made.add(action.session_uid)
         action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
+        return action, slot
+
+    @cached_property
+    def _blank(self) -> tuple[Action, Slot]:
+        """To be copied, as naming a new slot searches the whole file."""
+        action, slot = curves.own_copy(None, None, "~Nebula Blank", "Nebula")
+        self._made.add(action.session_uid)
         return action, slot
 
     @property
@@ -92,8 +102,7 @@ class Drafts:
         return {obj: (each.action, each.record.baked_slot) for obj, each in self.by_object.items()}
 
     def remove_unattached(self) -> None:
-        if left := [a for a in bpy.data.actions if a.session_uid in self._made and not a.users]:
-            bpy.data.batch_remove(left)
+        remove_all(a for a in bpy.data.actions if a.session_uid in self._made and not a.users)
 
 
 def _record(authored: Authored, slot: Slot, writer: curves.CurveWriter) -> Record:

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import ID, CopyTransformsConstraint, Object, PoseBone
+from bpy.types import ID, Constraint, Object, PoseBone
 
 from ..core.math.arrays import Floats
 from ..scene.evaluate.scratch import hang_like
 from ..scene.links import PREVIEW_CONSTRAINT
+from ..scene.removal import remove_all
 
 _OWNER, _BONES = "nebula_proxy_of", "nebula_bones"
 
@@ -39,25 +40,44 @@ def proxy_of(obj: Object) -> Object:
     return _constraint(obj).target
 
 
-def show(obj: Object, pose: ProxyPose) -> None:
-    constraint = _constraint(obj)
-    proxy = constraint.target if constraint else None
-    if proxy is None or not _fits(proxy, obj, pose):
-        hide(obj)
-        proxy = _attach(obj, pose)
-    constraints = obj.constraints
-    place = len(constraints) - 1 if pose.replaces_constraints else 0
-    if not constraints[place].name.startswith(PREVIEW_CONSTRAINT):
-        constraints.move(constraints.find(_constraint(obj).name), place)
-    if _parenting(proxy) != _parenting(obj):
-        hang_like(proxy, obj)
-    _pose(proxy, obj, pose.own)
-    for name, values in pose.bones.items():
-        _pose(proxy.pose.bones[name], obj.pose.bones[name], values)
+def show(poses: Mapping[Object, ProxyPose]) -> None:
+    bare = [obj for obj, pose in poses.items() if not _fits(_target(obj), obj, pose)]
+    if bare:
+        hide(*bare)
+        _attach({obj: poses[obj] for obj in bare})
+    for obj, pose in poses.items():
+        constraints, constraint = obj.constraints, _constraint(obj)
+        place, proxy = len(constraints) - 1 if pose.replaces_constraints else 0, constraint.target
+        if not constraints[place].name.startswith(PREVIEW_CONSTRAINT):
+            constraints.move(constraints.find(constraint.name), place)
+        if _parenting(proxy) != _parenting(obj):
+            hang_like(proxy, obj)
+        _pose(proxy, obj, pose.own)
+        for name, values in pose.bones.items():
+            _pose(proxy.pose.bones[name], obj.pose.bones[name], values)
 
 
 def hide(*objects: Object) -> None:
     """Take the preview off these objects."""
+    _remove(_detach(objects))
+
+
+def hide_all() -> None:
+    hide(*filter(is_previewed, bpy.data.objects))
+    remove_strays()
+
+
+def hide_for_saving() -> None:
+    """Blender saves no proxy that nothing uses, so those stay, to be shown again.
+
+    It would save a proxy's armature.
+    """
+    remove_strays()
+    _remove(proxy for proxy in _detach(filter(is_previewed, bpy.data.objects)) if proxy.data)
+
+
+def _detach(objects: Iterable[Object]) -> list[Object]:
+    """Returns the proxies that they had."""
     unused = []
     for obj in objects:
         for owner in () if obj.library else (obj, *(obj.pose.bones if obj.pose else ())):
@@ -66,12 +86,7 @@ def hide(*objects: Object) -> None:
                 owner.constraints.remove(constraint)
                 if proxy and proxy.get(_OWNER) == obj.session_uid:
                     unused.append(proxy)
-    _remove(unused)
-
-
-def hide_all() -> None:
-    hide(*filter(is_previewed, bpy.data.objects))
-    remove_strays()
+    return unused
 
 
 def tag_all() -> None:
@@ -88,8 +103,7 @@ def remove_strays() -> None:
 
 
 def _remove(proxies: Iterable[Object]) -> None:
-    if blocks := [block for proxy in proxies for block in (proxy, proxy.data) if block]:
-        bpy.data.batch_remove(blocks)
+    remove_all([block for proxy in proxies for block in (proxy, proxy.data) if block])
 
 
 def _constraints(owner: Object | PoseBone) -> list[Any]:
@@ -100,9 +114,14 @@ def _constraint(owner: Object | PoseBone) -> Any:
     return next(iter(_constraints(owner)), None)
 
 
-def _fits(proxy: Object, obj: Object, pose: ProxyPose) -> bool:
+def _target(obj: Object) -> Object | None:
+    return (constraint := _constraint(obj)) and constraint.target
+
+
+def _fits(proxy: Object | None, obj: Object, pose: ProxyPose) -> bool:
     """A duplicated object still points at the original's proxy."""
-    return proxy.get(_OWNER) == obj.session_uid and proxy[_BONES] == "\n".join(pose.bones)
+    is_own = proxy is not None and proxy.get(_OWNER) == obj.session_uid
+    return is_own and proxy[_BONES] == "\n".join(pose.bones)
 
 
 def _parenting(obj: Any) -> object:
@@ -110,7 +129,23 @@ def _parenting(obj: Any) -> object:
     return obj.parent and (obj.parent, how)
 
 
-def _attach(obj: Object, pose: ProxyPose) -> Object:
+def _attach(poses: Mapping[Object, ProxyPose]) -> None:
+    spare, model = {proxy[_OWNER]: proxy for proxy in filter(is_proxy, bpy.data.objects)}, None
+    for obj, pose in poses.items():
+        proxy = spare.get(obj.session_uid)
+        proxy = proxy if proxy and _fits(proxy, obj, pose) else _new_proxy(obj, pose)
+        model = _follow(obj, model)
+        model.target = proxy
+        for bone_name in pose.bones:
+            bone = obj.pose.bones[bone_name]
+            constraint = _follow(bone, model)
+            constraint.subtarget = bone_name
+            constraint.owner_space = constraint.target_space = "LOCAL"
+            # First, it stands in for the bone's keys, and the rig's constraints act as on a bake.
+            bone.constraints.move(len(bone.constraints) - 1, 0)
+
+
+def _new_proxy(obj: Object, pose: ProxyPose) -> Object:
     # It sorts last, so a script that takes the first armature in the file gets the user's.
     name = f"~{obj.name} Preview"
     proxy = bpy.data.objects.new(name, obj.data if pose.bones else None)
@@ -120,20 +155,15 @@ def _attach(obj: Object, pose: ProxyPose) -> Object:
         proxy.data = obj.data.copy()
         proxy.data.name, proxy.data.pose_position = name, "POSE"
         proxy.data.animation_data_clear()
-    _follow(obj, proxy)
-    for bone_name in pose.bones:
-        bone = obj.pose.bones[bone_name]
-        constraint = _follow(bone, proxy)
-        constraint.subtarget = bone_name
-        constraint.owner_space = constraint.target_space = "LOCAL"
-        # First, it stands in for the bone's keys, and the rig's constraints act as on a bake.
-        bone.constraints.move(len(bone.constraints) - 1, 0)
     return proxy
 
 
-def _follow(owner: Object | PoseBone, proxy: Object) -> CopyTransformsConstraint:
-    constraint: Any = owner.constraints.new("COPY_TRANSFORMS")
-    constraint.name, constraint.target, constraint.show_expanded = PREVIEW_CONSTRAINT, proxy, False
+def _follow(owner: Object | PoseBone, model: Constraint | None) -> Any:
+    """Naming a constraint searches the whole file, so all but the first are copied."""
+    if model:
+        return owner.constraints.copy(model)
+    constraint = owner.constraints.new("COPY_TRANSFORMS")
+    constraint.name, constraint.show_expanded = PREVIEW_CONSTRAINT, False
     return constraint
 
 

@@ -10,6 +10,7 @@ from ...core.errors import Problem
 from ..animation import curves, looped, paths, strips
 from ..animation.curves import Channel, Slot
 from ..properties import settings
+from ..removal import remove_all
 from . import channels
 from .authored import hidden_values
 from .record import (
@@ -54,9 +55,7 @@ def unbake_all(
         channels.remove_unread(obj, record.added)
         notices += [_keep(obj, action) for action in edited]
         released.update(edits)
-    # All at once, as each removal searches the whole file.
-    if unused := [action for action in released if not action.users]:
-        bpy.data.batch_remove(unused)
+    remove_all(action for action in released if not action.users)
     return notices
 
 

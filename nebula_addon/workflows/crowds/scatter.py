@@ -198,7 +198,8 @@ def _make_members(
     kept: Container[int],
 ) -> dict[int, Object]:
     for obj in (obj for pattern in patterns for obj in pattern.objects):
-        obj.name = ".Nebula Pattern"  # out of the way of the members' names
+        # Out of the way of the members' names. A copy is sorted in from the end of the list.
+        obj.name = "~Nebula Pattern"
     made = {}
     for index, slot in enumerate(spawns.slot.tolist()):
         if slot not in kept:

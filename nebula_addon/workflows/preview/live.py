@@ -89,8 +89,7 @@ def _preview(scene: Scene, after_edit: bool) -> None:
     poses, problems = _gather(reader, outcomes, frame, after_edit)
     problems |= _shift_poses(reader, poses, frame, after_edit)
     proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys()))
-    for obj, pose in poses.items():
-        proxies.show(obj, pose)
+    proxies.show(poses)
     shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
     _show_clip_values(reader, shown, frame)
     if not origin_shift.is_on(scene):
@@ -250,7 +249,14 @@ def _on_save(*_arguments: object) -> None:
     """The preview is not saved, so a file opens clean without the add-on."""
     events.wake()
     with events.paused():
-        _hide_all()
+        proxies.hide_for_saving()
+        clip_values.hide(bpy.data.objects)
+
+
+def _on_saved(*_arguments: object) -> None:
+    _on_file_ready()
+    with events.paused():
+        proxies.remove_strays()
 
 
 def _on_file_ready(*_arguments: object) -> None:
@@ -278,8 +284,8 @@ def running() -> Iterator[None]:
         depsgraph_update_post=_on_edit,
         animation_playback_pre=_on_play,
         save_pre=_on_save,
-        save_post=_on_file_ready,
-        save_post_fail=_on_file_ready,
+        save_post=_on_saved,
+        save_post_fail=_on_saved,
         load_pre=_on_load,
         load_post=_on_file_ready,
         undo_post=_on_undo,

@@ -13,6 +13,7 @@ from .scene.crowds.members import crowd_of as _crowd_of
 from .scene.crowds.members import set_checked as _set_checked
 from .scene.crowds.members import with_members as _with_members
 from .scene.properties.crowd import KINDS as _KINDS
+from .scene.rigs.characters import find_holder as _find_holder
 from .scene.timing import stretch as _stretch
 from .workflows import findings as _findings
 from .workflows import local_frame as _local_frame
@@ -50,6 +51,7 @@ __all__ = [
     "put_on_planet",
     "remove_crowd",
     "scatter_crowd",
+    "walk_all_on_planet",
     "walk_on_planet",
 ]
 
@@ -79,6 +81,17 @@ def walk_on_planet(character: Object, planet: Object, *, action: Action | None =
     scene = _scene_of(_object("character", character))
     action = action if action is None else _action(action)
     return _walk_setup.walk_on_planet(scene, character, _object("planet", planet), action)
+
+
+def walk_all_on_planet(
+    characters: Iterable[Object], planet: Object, *, action: Action | None = None
+) -> list[Object]:
+    """`walk_on_planet` for many at once, which is quicker. If one is refused, none is changed."""
+    chosen, planet = _objects(characters) or [], _object("planet", planet)
+    scene = _scene_of(chosen[0] if chosen else planet)
+    holders = {_find_holder(obj, scene, planet): planet for obj in chosen}
+    _walk_setup.set_walking(scene, holders, action if action is None else _action(action))
+    return list(holders)
 
 
 def put_on_planet(objects: Object | Iterable[Object], planet: Object) -> list[Object]:

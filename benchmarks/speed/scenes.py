@@ -154,8 +154,7 @@ class Walkers(Cast):
         return self.actors
 
     def set_up(self) -> None:
-        for walker in self.actors:
-            api.walk_on_planet(walker, self.planet)
+        api.walk_all_on_planet(self.actors, self.planet)
 
     def check(self) -> None:
         """On the last walker, alone in the scene so that playing it is quick."""

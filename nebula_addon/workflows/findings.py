@@ -44,6 +44,19 @@ def inspect_walk(scene: Scene, obj: Object) -> WalkFindings:
     return findings_of(motion, motion.gait)
 
 
+def problems_of(scene: Scene, walkers: list[Object]) -> dict[Object, str]:
+    """Why each cannot walk or plant its feet; empty where it can."""
+    with events.paused():
+        reader, found = cache_of(scene).look_at(scene), {}
+        outcomes = cache_of(scene).at(reader, walkers, reader.start_frame, reader.start_frame)
+    for walker, outcome in outcomes.items():
+        if isinstance(outcome, NebulaError):
+            found[walker] = str(outcome)
+        else:
+            found[walker] = outcome.gait.problem and f'"{walker.name}": {outcome.gait.problem}'
+    return found
+
+
 def findings_of(motion: Motion, gait: Gait) -> WalkFindings:
     walk, timeline, size = gait.walk, motion.timeline, motion.size
     return WalkFindings(

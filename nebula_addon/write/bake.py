@@ -13,11 +13,10 @@ from ..core.math.rotation_modes import rotation_path
 from ..scene import links
 from ..scene.animation import curves, paths
 from ..scene.animation.curves import Channel, Keyed, Slot
-from ..scene.bakes import channels
+from ..scene.bakes import channels, spares
 from ..scene.bakes.authored import Authored
 from ..scene.bakes.record import BAKE_TAG, Blending, Record, pushed_down, record_of, traits_of
 from ..scene.properties import settings
-from ..scene.removal import remove_all
 from ..scene.versions import FORMAT_VERSION, stamp
 
 _PLAIN_BLENDING: Blending = ("REPLACE", 1.0, "HOLD")
@@ -84,11 +83,19 @@ class Drafts:
 
     def _copy(self, order: Order) -> tuple[Action, Slot]:
         obj, authored = order.obj, order.authored
-        source, slot = (authored.action, authored.slot) if authored.action else self._blank
-        action, slot = curves.own_copy(source, slot, _action_name(obj), obj.name)
+        if not authored.action and self._spares:
+            action = self._spares.pop()
+            action.name, slot = _action_name(obj), curves.slots_of(action)[0]
+        else:
+            source, slot = (authored.action, authored.slot) if authored.action else self._blank
+            action, slot = curves.own_copy(source, slot, _action_name(obj), obj.name)
         self._made.add(action.session_uid)
         action[BAKE_TAG], action.use_frame_range = FORMAT_VERSION, False
         return action, slot
+
+    @cached_property
+    def _spares(self) -> list[Action]:
+        return spares.spare_actions()
 
     @cached_property
     def _blank(self) -> tuple[Action, Slot]:
@@ -102,7 +109,8 @@ class Drafts:
         return {obj: (each.action, each.record.baked_slot) for obj, each in self.by_object.items()}
 
     def remove_unattached(self) -> None:
-        remove_all(a for a in bpy.data.actions if a.session_uid in self._made and not a.users)
+        if left := [a for a in bpy.data.actions if a.session_uid in self._made and not a.users]:
+            bpy.data.batch_remove(left)
 
 
 def _record(authored: Authored, slot: Slot, writer: curves.CurveWriter) -> Record:

@@ -23,7 +23,6 @@ from ..scene.evaluate.scratch import hang_like
 from ..scene.evaluate.simulations import independent_copy, local_copy
 from ..scene.properties import MOTIONS, settings, uses_nebula
 from ..scene.properties.motions.walk import clips_in
-from ..scene.removal import remove_all
 from . import proxies
 
 _PLACING = (*paths.TRANSFORM_PATHS, *paths.DELTA_PATHS)
@@ -123,11 +122,7 @@ def remove(objects: Iterable[Object]) -> None:
             actions |= {settings(obj).baked.action, settings(obj).baked.source}
             actions.update(clips_in(settings(obj)))
     made = {obj.data for obj in objects if obj.data and obj.data.get(COPY)}
-    doomed = set(objects)
-    for collection in (c for c in bpy.data.collections if c.is_editable):
-        for obj in doomed.intersection(collection.objects):
-            collection.objects.unlink(obj)
-    remove_all(objects)
+    bpy.data.batch_remove(objects)
     if unused := [data for data in made if not data.users]:
         bpy.data.batch_remove(unused)
     proxies.remove_strays()
@@ -140,7 +135,7 @@ def remove(objects: Iterable[Object]) -> None:
 
 def discard_unused(actions: Iterable[Action | None]) -> None:
     """Never one of the user's."""
-    remove_all(each for each in actions if each and _is_made(each) and not each.users)
+    bpy.data.batch_remove([each for each in actions if each and _is_made(each) and not each.users])
 
 
 def _is_made(action: Action) -> bool:

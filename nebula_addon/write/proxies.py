@@ -5,7 +5,7 @@ object and bone gets a Copy Transforms constraint whose target is a proxy that i
 the handler writes only the proxy. The user's own channels are never touched.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import bpy
@@ -13,9 +13,9 @@ import numpy as np
 from bpy.types import ID, Constraint, Object, PoseBone
 
 from ..core.math.arrays import Floats
+from ..scene.bakes.spares import MOST_REMOVED
 from ..scene.evaluate.scratch import hang_like
 from ..scene.links import PREVIEW_CONSTRAINT
-from ..scene.removal import remove_all
 
 _OWNER, _BONES = "nebula_proxy_of", "nebula_bones"
 
@@ -59,12 +59,12 @@ def show(poses: Mapping[Object, ProxyPose]) -> None:
 
 def hide(*objects: Object) -> None:
     """Take the preview off these objects."""
-    _remove(_detach(objects))
+    _release(_detach(objects))
 
 
 def hide_all() -> None:
-    hide(*filter(is_previewed, bpy.data.objects))
-    remove_strays()
+    _detach(filter(is_previewed, bpy.data.objects))
+    _remove(filter(is_proxy, bpy.data.objects))
 
 
 def hide_for_saving() -> None:
@@ -99,11 +99,22 @@ def remove_strays() -> None:
     """Remove the proxies of objects that were deleted, and those that came from another file."""
     pairs = ((obj, c.target) for obj in bpy.data.objects if (c := _constraint(obj)))
     targets = {proxy for obj, proxy in pairs if proxy and proxy.get(_OWNER) == obj.session_uid}
-    _remove([obj for obj in bpy.data.objects if is_proxy(obj) and obj not in targets])
+    strays = [obj for obj in bpy.data.objects if is_proxy(obj) and obj not in targets]
+    owners = {obj.session_uid for obj in bpy.data.objects} if strays else set()
+    wanted = {proxy for proxy in strays if not proxy.users and proxy[_OWNER] in owners}
+    _remove(set(strays) - wanted)
+    _release(wanted)
+
+
+def _release(proxies: Collection[Object]) -> None:
+    """Those of a large crowd are left unused, to be shown again: removing them would take long."""
+    empties = {proxy for proxy in proxies if not proxy.data}
+    _remove(set(proxies) - empties if len(empties) > MOST_REMOVED else proxies)
 
 
 def _remove(proxies: Iterable[Object]) -> None:
-    remove_all([block for proxy in proxies for block in (proxy, proxy.data) if block])
+    if blocks := [block for proxy in proxies for block in (proxy, proxy.data) if block]:
+        bpy.data.batch_remove(blocks)
 
 
 def _constraints(owner: Object | PoseBone) -> list[Any]:
@@ -130,12 +141,13 @@ def _parenting(obj: Any) -> object:
 
 
 def _attach(poses: Mapping[Object, ProxyPose]) -> None:
-    spare, model = {proxy[_OWNER]: proxy for proxy in filter(is_proxy, bpy.data.objects)}, None
-    for obj, pose in poses.items():
+    spare = {proxy[_OWNER]: proxy for proxy in filter(is_proxy, bpy.data.objects)}
+    first, *others = poses
+    # Before any has a target, for which Blender would search all objects again in each copy.
+    models = [blank := _follow(first, None), *(_follow(obj, blank) for obj in others)]
+    for model, (obj, pose) in zip(models, poses.items(), strict=True):
         proxy = spare.get(obj.session_uid)
-        proxy = proxy if proxy and _fits(proxy, obj, pose) else _new_proxy(obj, pose)
-        model = _follow(obj, model)
-        model.target = proxy
+        model.target = proxy if proxy and _fits(proxy, obj, pose) else _new_proxy(obj, pose)
         for bone_name in pose.bones:
             bone = obj.pose.bones[bone_name]
             constraint = _follow(bone, model)

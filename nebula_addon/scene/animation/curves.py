@@ -151,6 +151,10 @@ class CurveWriter:
         if (old := self.present.pop(channel, None)) is not None:
             self._curves.remove(old)
 
+    def clear(self) -> None:
+        for channel in list(self.present):
+            self.remove(channel)
+
     def key_all(self, frames: Floats, values: Mapping[str, Keyed]) -> None:
         self.write(as_curves(frames, [values])[0])
 

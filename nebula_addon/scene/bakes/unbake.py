@@ -10,8 +10,7 @@ from ...core.errors import Problem
 from ..animation import curves, looped, paths, strips
 from ..animation.curves import Channel, Slot
 from ..properties import settings
-from ..removal import remove_all
-from . import channels
+from . import channels, spares
 from .authored import hidden_values
 from .record import (
     BAKE_TAG,
@@ -31,7 +30,7 @@ def unbake_all(
 ) -> list[Problem]:
     """A pushed-down bake hands its strips to its successor, which is yet to be attached."""
     notices: list[Problem] = []
-    released: set[Action] = set()
+    released: dict[Action, bool] = {}  # and whether each holds nothing of the user's
     for obj in objects:
         if not (record := record_of(obj)):
             continue
@@ -54,8 +53,10 @@ def unbake_all(
             _play(obj, record, source)
         channels.remove_unread(obj, record.added)
         notices += [_keep(obj, action) for action in edited]
-        released.update(edits)
-    remove_all(action for action in released if not action.users)
+        is_plain = not (edited or source[0])
+        released |= {a: is_plain and len(curves.slots_of(a)) == 1 for a in edits}
+    unused = [action for action in released if not action.users]
+    spares.release(unused, [action for action in unused if released[action]])
     return notices
 
 

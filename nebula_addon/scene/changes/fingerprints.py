@@ -6,6 +6,7 @@ are, and uses Blender's word that something was edited only to spare reading the
 
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import bpy
@@ -64,6 +65,17 @@ class Cache:
         self._entries[name] = None, value
 
 
+@dataclass
+class Taken:
+    """What one look leaves for the next. Objects and armatures are known by their session UIDs."""
+
+    tick: int = 0
+    # Each with all the objects that it is of.
+    prints: dict[Hashable, tuple[Hashable, frozenset[int]]] = field(default_factory=dict)
+    armatures: dict[int, Hashable] = field(default_factory=dict)
+    indirect: set[int] = field(default_factory=set)  # read through data or a driver
+
+
 class Fingerprints:
     """The fingerprints of one look at the scene, for which each data-block is read once.
 
@@ -76,13 +88,28 @@ class Fingerprints:
         self._still = Snapshots(self.block)
         if cache:
             flags.note_edits()
+        self.taken = Taken(flags.now())
+        self._kept = Taken()
 
     def of(self, needs: Reads) -> Hashable:
         """The fingerprint of these objects and all that they read."""
-        return tuple(
-            (self.motion(obj), self.shape(obj) if with_shape else None)
-            for obj, with_shape in links.upstream(needs).items()
-        )
+        key = tuple((obj.session_uid, with_shape) for obj, with_shape in needs.items())
+        if (found := self.taken.prints.get(key) or self._kept.prints.get(key)) is None:
+            reads = links.upstream(needs)
+            value = tuple((self.motion(o), self.shape(o) if s else None) for o, s in reads.items())
+            found = value, frozenset(obj.session_uid for obj in reads)
+        self.taken.prints[key] = found
+        return found[0]
+
+    def keep(self, earlier: Taken, edited: set[int]) -> None:
+        """Take Blender's word that only these objects, and any armature, were edited since."""
+        # A change to any setting of a rig flags its armature, which many may share.
+        armatures = (a for a in bpy.data.armatures if a.session_uid in earlier.armatures)
+        if edited.isdisjoint(earlier.indirect) and all(
+            self._once(self._rest_pose, a) == earlier.armatures[a.session_uid] for a in armatures
+        ):
+            self._kept.prints = {k: v for k, v in earlier.prints.items() if edited.isdisjoint(v[1])}
+            self.taken.indirect |= earlier.indirect
 
     def motion(self, obj: Object) -> Hashable:
         return self._once(self._motion, obj)
@@ -141,6 +168,7 @@ class Fingerprints:
         for block in self._once(links.data_behind, obj):
             if isinstance(block, Object):
                 found += [self.motion(block), self._once(self._own_recipe, block)]
+                self.taken.indirect.add(block.session_uid)
             else:
                 found.append(self._once(self._data, block))
         return tuple(found)
@@ -223,7 +251,9 @@ class Fingerprints:
 
     def _rest_pose(self, armature: Any) -> Hashable:
         shape = checksum(armature.bones, "matrix_local", 16), checksum(armature.bones, "tail", 3)
-        return *shape, self._until_edited(_bones_of, armature), self._animation(armature)
+        found = *shape, self._until_edited(_bones_of, armature), self._animation(armature)
+        self.taken.armatures[armature.session_uid] = found
+        return found
 
     def _animation(self, owner: ID) -> Hashable:
         data = curves.animation_of(owner)
@@ -279,7 +309,8 @@ class Fingerprints:
             target.data_path,
         )
         if owner:
-            is_own = owner == target.id_data
+            if not (is_own := owner == target.id_data):
+                self.taken.indirect.add(owner.session_uid)
             found += [owner.name_full, None if is_own else self._once(self._animation, owner)]
             moving = (*_CHANGES_WITH_TIME, *(other for other, _ in self._still.animated(owner)))
             if path and not path.startswith(moving):

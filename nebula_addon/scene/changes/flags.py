@@ -4,13 +4,13 @@ The flags are read before the scene is evaluated. After that they have spread to
 on the edit, and a skin would count as edited whenever its rig moved.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import bpy
-from bpy.types import ID, Depsgraph, Scene
+from bpy.types import ID, Depsgraph, Object, Scene
 
 from ..evaluate.scratch import is_scratch
 
@@ -54,6 +54,19 @@ def note_edits() -> None:
 def edited_types(graph: Depsgraph) -> list[str]:
     """The types of data-block that were edited since the graph was last evaluated."""
     return list(filter(graph.id_type_updated, _id_types()))
+
+
+def now() -> int:
+    return _state.tick
+
+
+def edited_since(tick: int, objects: Iterable[Object]) -> list[Object] | None:
+    """Those that may have been edited. None if anything was, but for objects and armatures."""
+    graph, keys = _graph(), {key for key, last in _state.edited.items() if last > tick}
+    kinds = {key for key in keys if isinstance(key, str)}
+    if graph is None or _state.all_edited > tick or not kinds <= {"OBJECT", "ARMATURE"}:
+        return None
+    return [o for o in objects if ("OBJECT", o.name) in keys or o.evaluated_get(graph) == o]
 
 
 def _graph() -> Depsgraph | None:

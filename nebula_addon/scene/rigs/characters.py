@@ -99,9 +99,10 @@ def clip_curves(character: Character, action: Action) -> ClipCurves:
     holder = character.holder
     if holder.type == "ARMATURE":
         options = [curves.curves_of(action, slot) for slot in curves.slots_of(action)]
-        found = {holder: max(options, key=lambda option: _bone_count(holder, option), default={})}
-        if not _bone_count(holder, found[holder]):
+        counts = [_bone_count(holder, option) for option in options]
+        if not any(counts):
             return {}
+        found = {holder: options[counts.index(max(counts))]}
         for part in character.parts:
             if share := _target_share(part, action):
                 found[part] = curves.curves_of(*share)

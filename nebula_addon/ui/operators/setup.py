@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Object
 
-from ... import api
 from ...assets.mannequin import add_mannequin
 from ...assets.ship import add_ship
 from ...engine import events
@@ -19,8 +18,10 @@ from ...scene.read.sources import nearest_source
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.selection import select_only, select_too
+from ...workflows.findings import problems_of
 from ...workflows.setup import placing
 from ...workflows.setup.camera import add_camera
+from ...workflows.setup.walk import set_walking
 from .base import Reporting, mode_obstacle, planet_obstacle
 
 
@@ -128,23 +129,19 @@ class NEBULA_OT_walk_on_planet(Reporting):
         # An import leaves its helpers selected too, such as the target of a camera.
         characters = list(filter(_has_body, holders)) or list(holders)
         with events.paused():
-            planets = [nearest_source(reader, holder, grounds) for holder in characters]
-        refusals = []
-        for holder, planet in zip(characters, planets, strict=True):
-            was_baked = is_baked(holder)
-            try:
-                api.walk_on_planet(holder, planet)
-            except api.NebulaError as error:
-                refusals.append(error)
-                continue
-            _hand_over(context, holder, planet)
-            if was_baked:
-                yield f'"{holder.name}": its bake was cleared; Undo brings it back'
-            yield from _walk_warnings(holder)
+            planets = {holder: nearest_source(reader, holder, grounds) for holder in characters}
+        baked = list(filter(is_baked, characters))
+        refused = set_walking(context.scene, planets, skip_refused=True)
         # Once any walks, the operator must finish, or that could not be undone.
-        if len(refusals) == len(characters):
-            raise refusals[0]
-        yield from map(str, refusals)
+        if not (walkers := [holder for holder in characters if holder not in refused]):
+            raise refused[characters[0]]
+        for walker, problem in problems_of(context.scene, walkers).items():
+            _hand_over(context, walker, planets[walker])
+            if walker in baked:
+                yield f'"{walker.name}": its bake was cleared; Undo brings it back'
+            if problem:
+                yield problem
+        yield from map(str, refused.values())
 
 
 def _has_body(holder: Object) -> bool:
@@ -154,17 +151,9 @@ def _has_body(holder: Object) -> bool:
 
 def _hand_over(context: Context, walker: Object, planet: Object) -> None:
     """A drag of the walker must not take its ground along."""
-    if planet in context.selected_objects:
+    if planet.name in context.view_layer.objects:
         planet.select_set(False)
     select_too(walker, context.view_layer)
-
-
-def _walk_warnings(walker: Object) -> list[str]:
-    try:
-        problem = api.inspect_walk(walker).problem
-    except api.NebulaError as error:
-        return [str(error)]
-    return [f'"{walker.name}": {problem}'] if problem else []
 
 
 class NEBULA_OT_add_orbit(Reporting):

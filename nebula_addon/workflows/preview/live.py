@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -18,12 +19,14 @@ from ...core.math.rotation_modes import from_channels, rotation_path, to_channel
 from ...core.math.signals import sample
 from ...core.motion import Motion
 from ...engine import events, origin_shift
-from ...engine.cache import cache_of, end_of_playback, forget_all
+from ...engine.cache import cache_of, forget_all
 from ...engine.events import all_objects, listening
 from ...engine.origin_shift import kept_paths
+from ...engine.solve import without_gc
 from ...scene import checks
 from ...scene.animation import paths
 from ...scene.bakes.record import is_baked
+from ...scene.changes.flags import edited_since
 from ...scene.evaluate.scratch import is_scratch
 from ...scene.properties import is_driven, scene_settings
 from ...scene.read.character.clip_values import ClipValues
@@ -35,6 +38,7 @@ from ...write import clip_values, proxies
 from ...write.proxies import ProxyPose
 from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
+from . import ahead
 from .playback import Looping, Playback
 
 _is_close = partial(math.isclose, rel_tol=1e-6, abs_tol=1e-7)
@@ -53,6 +57,24 @@ class _State:
 _state = _State()
 
 
+class _Edit(NamedTuple):
+    """An edit to some objects, and to nothing else, since they were shown."""
+
+    shown: Playback
+    objects: set[int]  # session UIDs
+
+    def leaves(self, actor: Object, outcome: Motion | NebulaError) -> bool:
+        is_same = self.shown.shows(actor, outcome) and actor.session_uid not in self.objects
+        return is_same and isinstance(outcome, Motion) and not outcome.parts
+
+
+def _edit_since(shown: object, scene: Scene, objects: bytes) -> _Edit | None:
+    if not (isinstance(shown, Playback) and shown.is_showing(scene, objects)):
+        return None
+    edited = edited_since(shown.prints.tick, bpy.data.objects)
+    return _Edit(shown, {obj.session_uid for obj in edited}) if edited else None
+
+
 def refresh(scene: Scene, *, after_edit: bool = False) -> None:
     if is_scratch(scene):
         return
@@ -63,37 +85,46 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
     if isinstance(playback, Playback) and not after_edit and playback.advance(scene, objects):
         events.state.playback = playback
         return
-    with events.paused():
-        if objects != _state.last_objects:
-            proxies.remove_strays()
-        _state.last_objects = objects
+    edit = _edit_since(playback, scene, objects) if after_edit else None
+    with events.paused(), without_gc():
         if (
             follow_edits()
             or origin_shift.is_set_up(scene)
             or any(map(proxies.is_previewed, bpy.data.objects))
         ):
             events.state.idle_for = None
-            _preview(scene, after_edit)
+            _preview(scene, after_edit, edit)
         else:
             _show_clip_values(SceneReader(scene), {}, 0)
             events.state.idle_for = objects
+        if objects != _state.last_objects:
+            proxies.remove_strays()
+            _state.last_objects = all_objects()
 
 
-def _preview(scene: Scene, after_edit: bool) -> None:
+def _preview(scene: Scene, after_edit: bool, edit: _Edit | None) -> None:
     motions, frame = cache_of(scene), scene.frame_current_final
     reader = motions.look_at(scene)
+    if edit:
+        reader.fingerprints.keep(edit.shown.prints, edit.objects)
     if reader.actors:
         adopt(scene)
     span = math.floor(frame), math.ceil(frame)
-    outcomes = motions.at(reader, _previewed(reader), *span, plays=not after_edit)
-    poses, problems = _gather(reader, outcomes, frame, after_edit)
+    outcomes = motions.at(reader, ahead.previewed(reader), *span, plays=not after_edit)
+    kept = {a for a, outcome in outcomes.items() if edit.leaves(a, outcome)} if edit else set()
+    changed = {actor: outcome for actor, outcome in outcomes.items() if actor not in kept}
+    poses, problems = _gather(reader, changed, frame, after_edit)
     problems |= _shift_poses(reader, poses, frame, after_edit)
-    proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys()))
+    proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys() - kept))
     proxies.show(poses)
-    shown = {a: m for a, m in outcomes.items() if a in poses and isinstance(m, Motion)}
+    shown = {
+        a: m for a, m in outcomes.items() if (a in poses or a in kept) and isinstance(m, Motion)
+    }
     _show_clip_values(reader, shown, frame)
     if not origin_shift.is_on(scene):
-        events.state.playback = _playback(reader, shown)
+        events.state.playback = _playback(reader, shown, edit.shown if edit else None)
+    if after_edit and shown and not bpy.app.background:
+        ahead.begin_when_idle()
     for problem in problems - _state.reported:
         _log.warning("Nebula has no preview: %s", problem)
     _state.reported = problems
@@ -119,11 +150,9 @@ def _hide_all() -> None:
     clip_values.hide(bpy.data.objects)
 
 
-def _previewed(reader: SceneReader) -> list[Object]:
-    return [o for o in reader.actors if not is_baked(o) and scene_settings(reader.scene).live]
-
-
-def _playback(reader: SceneReader, motions: Mapping[Object, Motion]) -> Playback | None:
+def _playback(
+    reader: SceneReader, motions: Mapping[Object, Motion], earlier: Playback | None
+) -> Playback | None:
     shown, looping = dict(motions), []
     for actor, motion in motions.items():
         for block, values in values_of(reader, actor, motion).items():
@@ -135,7 +164,7 @@ def _playback(reader: SceneReader, motions: Mapping[Object, Motion]) -> Playback
                 if part in shown or any(map(reader.authored(part).is_animated, paths.DELTA_PATHS)):
                     return None
                 shown[part] = motion
-    return Playback(reader.scene, shown, looping)
+    return Playback(reader.scene, shown, looping, reader.fingerprints.taken, earlier)
 
 
 def _gather(
@@ -237,10 +266,7 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
     """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
-    with events.paused():
-        reader, frame = cache_of(scene).look_at(scene), math.floor(scene.frame_current_final)
-        if actors := _previewed(reader):
-            cache_of(scene).at(reader, actors, frame, end_of_playback(scene, len(actors), frame))
+    ahead.solve_ahead(scene)
     events.wake()
     refresh(scene)
 
@@ -279,17 +305,20 @@ def _on_load(*_arguments: object) -> None:
 @contextmanager
 def running() -> Iterator[None]:
     events.wake()
-    with listening(
-        frame_change_pre=_on_frame_change,
-        depsgraph_update_post=_on_edit,
-        animation_playback_pre=_on_play,
-        save_pre=_on_save,
-        save_post=_on_saved,
-        save_post_fail=_on_saved,
-        load_pre=_on_load,
-        load_post=_on_file_ready,
-        undo_post=_on_undo,
-        redo_post=_on_undo,
+    with (
+        listening(
+            frame_change_pre=_on_frame_change,
+            depsgraph_update_post=_on_edit,
+            animation_playback_pre=_on_play,
+            save_pre=_on_save,
+            save_post=_on_saved,
+            save_post_fail=_on_saved,
+            load_pre=_on_load,
+            load_post=_on_file_ready,
+            undo_post=_on_undo,
+            redo_post=_on_undo,
+        ),
+        ahead.running(),
     ):
         yield
     forget_all()

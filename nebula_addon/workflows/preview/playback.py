@@ -1,7 +1,8 @@
 """The preview's short cut while an animation plays.
 
 From one frame to the next it takes Blender's word that nothing was edited, and only copies rows of
-the known motions to the proxies. Anything else, such as a jump, compares all the inputs again.
+the known motions to the proxies. It also tells the next edit what is shown already. Anything else,
+such as a jump, compares all the inputs again.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from ...core.math.arrays import Floats
 from ...core.motion import Motion
 from ...engine.events import all_objects
 from ...engine.solve import last_covered
+from ...scene.changes.fingerprints import Taken
 from ...scene.changes.flags import edited_types
 from ...write import clip_values, proxies
 
@@ -27,7 +29,7 @@ Rows = Mapping[str, Floats]  # by data path
 @dataclass(frozen=True)
 class _Track:
     proxy: int  # its place in `bpy.data.objects`: a reference would not outlive an undo
-    first: int
+    motion: Motion
     own: Rows
     bones: Mapping[str, Rows]
 
@@ -45,19 +47,37 @@ class Playback:
     """The motions that have just been shown, with the proxies that showed them."""
 
     def __init__(
-        self, scene: Scene, shown: Mapping[Object, Motion], looping: list[Looping]
+        self,
+        scene: Scene,
+        shown: Mapping[Object, Motion],
+        looping: list[Looping],
+        prints: Taken,
+        earlier: "Playback | None",
     ) -> None:
         """The parts of a character are listed with its motion."""
+        self.prints = prints
         self._scene, self._frame = scene.session_uid, scene.frame_current_final
         self._objects = all_objects()
         places = {uid: i for i, uid in enumerate(np.frombuffer(self._objects, np.int32).tolist())}
-        self._tracks = [
-            _track(places[proxies.proxy_of(obj).session_uid], obj.name_full, motion)
-            for obj, motion in shown.items()
-        ]
+        self._tracks: dict[int, _Track] = {}
+        for obj, motion in shown.items():
+            place, uid = places[proxies.proxy_of(obj).session_uid], obj.session_uid
+            is_known = (
+                earlier and earlier.shows(obj, motion) and earlier._tracks[uid].proxy == place
+            )
+            self._tracks[uid] = (
+                earlier._tracks[uid] if is_known else _track(place, obj.name_full, motion)
+            )
         self._looping = [(places[each.owner], each) for each in looping]
         self._first = max((m.timeline.first_shown for m in shown.values()), default=-np.inf)
         self._last = min(map(last_covered, shown.values()), default=np.inf)
+
+    def is_showing(self, scene: Scene, objects_now: bytes) -> bool:
+        now = scene.session_uid, scene.frame_current_final, objects_now
+        return now == (self._scene, self._frame, self._objects)
+
+    def shows(self, obj: Object, motion: object) -> bool:
+        return (track := self._tracks.get(obj.session_uid)) is not None and track.motion is motion
 
     def advance(self, scene: Scene, objects_now: bytes) -> bool:
         """Show the current frame, if it can be shown this way."""
@@ -68,8 +88,8 @@ class Playback:
             return False
         self._frame = frame
         objects: list[Any] = bpy.data.objects[:] if self._tracks else []
-        for track in self._tracks:
-            proxy, row = objects[track.proxy], int(frame) - track.first
+        for track in self._tracks.values():
+            proxy, row = objects[track.proxy], int(frame) - track.motion.timeline.first
             _write(proxy, track.own, row)
             bones: Any = proxy.pose.bones if track.bones else {}
             for name, rows in track.bones.items():
@@ -82,10 +102,10 @@ class Playback:
 
 def _track(proxy: int, name: str, motion: Motion) -> _Track:
     if part := motion.parts.get(name):
-        return _Track(proxy, motion.timeline.first, part.by_path(), {})
+        return _Track(proxy, motion, part.by_path(), {})
     deltas = {path: rows for path, rows in motion.deltas.items() if len(rows) > 1}
     bones = {bone: channels.by_path() for bone, channels in motion.bones.items()}
-    return _Track(proxy, motion.timeline.first, motion.channels.by_path() | deltas, bones)
+    return _Track(proxy, motion, motion.channels.by_path() | deltas, bones)
 
 
 def _write(proxy: Any, values: Rows, row: int) -> None:

@@ -16,9 +16,11 @@ from .walk import release_clip
 
 
 def on_edit(owner: ID, path: str) -> None:
-    events.wake()
     if not isinstance(owner, Object):
+        events.wake()
         return
+    # Blender flags the object, which tells the preview that no other has changed.
+    events.state.idle_for = None
     stamp(owner)
     own = settings(owner)
     if not events.state.is_paused and path.rpartition(".")[2] in (*CLIPS, *JUMP_CLIPS):

@@ -1,6 +1,7 @@
 """Find a new walker's idle, run and jump clips. A name proposes one, and its motion must agree."""
 
 import re
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -43,39 +44,51 @@ _SAME_HEIGHT, _STILL = 0.2, 0.25  # leg lengths
 _SAME_FACING = np.cos(np.radians(30) / 2)
 
 
-def find_other_clips(
-    analyses: Analyser,
-    reader: SceneReader,
-    holder: Object,
-    request: Request,
-    alone: Gait,
-    clips: list[Action],
-) -> dict[str, Action]:
-    """The clips that plainly fit beside a walker's walk, by the name of their setting.
+class OtherClips:
+    """Finds them once for all copies of a character."""
 
-    `alone` is its gait without any.
-    """
-    walk = settings(holder).walk.action
-    words = {clip: _words(clip_name(reader.character(holder), clip)) for clip in {*clips, walk}}
-    options = {name: _named(name, words, walk)[:_MOST_TRIES] for name in _WORDS}
+    def __init__(self, analyses: Analyser, reader: SceneReader) -> None:
+        self._analyses, self._reader = analyses, reader
+        self._found: dict[Hashable, dict[str, Action]] = {}
 
-    def fit(tried: dict[str, Action]) -> bool:
-        with suppress(NebulaError):
-            gait = analyses.gait(reader, holder, _with(request, tried))
-            is_alike = gait.rig.legs and gait.rig.roots == alone.rig.roots and not gait.problem
-            return bool(is_alike) and all(_TESTS[name](gait) for name in tried)
-        return False
+    def find(
+        self, holder: Object, request: Request, alone: Gait, clips: list[Action]
+    ) -> dict[str, Action]:
+        """The clips that plainly fit beside a walker's walk, by the name of their setting.
 
-    wanted = [name for name in _TESTS if options[name] and not getattr(request.clips, name)]
-    found = {name: options[name][0] for name in wanted}
-    if not (found and fit(found)):
-        firsts = {n: next((c for c in options[n] if fit({n: c})), None) for n in wanted}
-        found = {name: clip for name, clip in firsts.items() if clip}
-    if jump := {name: options[name][0] for name in JUMP_CLIPS if options[name]}:
-        with suppress(NebulaError):
-            parts = analyses.jump(reader, holder, _with(request, found | jump)).jump
-            found |= jump if parts.start and parts.land else {}
-    return found
+        `alone` is its gait without any.
+        """
+        walk, character = settings(holder).walk.action, self._reader.character(holder)
+        names = {clip: clip_name(character, clip) for clip in (*clips, walk)}
+        key = id(alone), request.clips, *names.items()
+        if key not in self._found:
+            words = {clip: _words(name) for clip, name in names.items()}
+            options = {name: _named(name, words, walk)[:_MOST_TRIES] for name in _WORDS}
+            self._found[key] = self._fitting(holder, request, alone, options)
+        return self._found[key]
+
+    def _fitting(
+        self, holder: Object, request: Request, alone: Gait, options: dict[str, list[Action]]
+    ) -> dict[str, Action]:
+        analyses, reader = self._analyses, self._reader
+
+        def fit(tried: dict[str, Action]) -> bool:
+            with suppress(NebulaError):
+                gait = analyses.gait(reader, holder, _with(request, tried))
+                is_alike = gait.rig.legs and gait.rig.roots == alone.rig.roots and not gait.problem
+                return bool(is_alike) and all(_TESTS[name](gait) for name in tried)
+            return False
+
+        wanted = [name for name in _TESTS if options[name] and not getattr(request.clips, name)]
+        found = {name: options[name][0] for name in wanted}
+        if not (found and fit(found)):
+            firsts = {n: next((c for c in options[n] if fit({n: c})), None) for n in wanted}
+            found = {name: clip for name, clip in firsts.items() if clip}
+        if jump := {name: options[name][0] for name in JUMP_CLIPS if options[name]}:
+            with suppress(NebulaError):
+                parts = analyses.jump(reader, holder, _with(request, found | jump)).jump
+                found |= jump if parts.start and parts.land else {}
+        return found
 
 
 def _with(request: Request, clips: dict[str, Action]) -> Request:

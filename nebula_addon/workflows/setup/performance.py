@@ -40,7 +40,7 @@ def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[O
             walk.planet, walk.route = planet, "ANIMATED"
             walk.stays_with = None if holder == leader else leader
             walk.enabled = True
-    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
+            holder.update_tag(refresh={"OBJECT", "TIME"})
     return holders
 
 

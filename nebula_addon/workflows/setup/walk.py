@@ -1,6 +1,8 @@
 """Set a character walking: choose its clip, and find which way it stands."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -8,16 +10,18 @@ from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
 from ...core.character.clips.clip import Gait
+from ...core.errors import NebulaError
 from ...core.math.arrays import Matrices, Vectors, unit
 from ...core.math.local_frame import AXES, FORWARD, UP, nearest_axis
 from ...core.math.transforms import invert, origin, turned
 from ...engine import events
 from ...engine.cache import cache_of
+from ...engine.solve import without_gc
 from ...kinds import switch_on
 from ...kinds.walk import WALK, check_can_walk
 from ...scene import checks
 from ...scene.animation import curves, paths
-from ...scene.bakes.record import is_baked
+from ...scene.bakes.record import BAKE_TAG, is_baked
 from ...scene.evaluate import meshes
 from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import is_source, is_walker, settings
@@ -27,20 +31,20 @@ from ...scene.read.bodies import no_faces
 from ...scene.read.character.analyses import Analyser, analyser
 from ...scene.read.character.gait import request_of
 from ...scene.read.character.requests import Clips, Request
-from ...scene.reader import SceneReader
+from ...scene.reader import SceneReader, once_per_look
 from ...scene.rigs.characters import (
     clip_curves,
     clips_of,
     find_holder,
+    is_stray_skin,
     path_constraints,
-    stray_skins,
 )
 from ...scene.rigs.clip_properties import release_shares
 from ..baking import bake
 from ..upkeep import follow_edits
 from ..upkeep.clips import keep
 from ..upkeep.tracks import mute_clip_tracks
-from .other_clips import find_other_clips
+from .other_clips import OtherClips
 
 _MANY_LEGS_LEAN = 0.9
 _MOST_CLIPS_TRIED = 40
@@ -48,38 +52,94 @@ _UPRIGHT = 0.9  # a cosine
 _LITTLE_DOUBT = 1.5  # see `readings`
 
 
+class _Choice(NamedTuple):
+    """What was found of a character before anything is changed."""
+
+    world: Matrices
+    clips: list[Action]
+    action: Action | None
+    gait: Gait
+    is_new: bool
+
+
 def walk_on_planet(
     scene: Scene, character: Object, planet: Object, action: Action | None
 ) -> Object:
     holder = find_holder(character, scene, planet)
-    with events.paused(), analyser() as analyses:
+    set_walking(scene, {holder: planet}, action)
+    return holder
+
+
+def set_walking(
+    scene: Scene,
+    planets: Mapping[Object, Object],
+    action: Action | None = None,
+    *,
+    skip_refused: bool = False,
+) -> dict[Object, NebulaError]:
+    """Set each holder walking on its planet. Copies share what is found of the first.
+
+    One that is refused stops them all, or with `skip_refused` is returned with its error.
+    """
+    chosen, refused = dict[Object, _Choice](), dict[Object, NebulaError]()
+    with events.paused(), without_gc(), analyser() as analyses:
         follow_edits()
         reader = cache_of(scene).look_at(scene)
-        check_set_up(reader, holder, planet)
-        worlds = worlds_at(scene, reader.start_frame, {}, [holder, planet])
-        clips = clips_of(reader.character(holder), bpy.data.actions)
-        action, gait = _best_clip(analyses, reader, holder, action, clips, *worlds)
-        is_new = not is_walker(holder)
-        if is_baked(holder):
-            bake.clear(scene, [holder])
-        _make_walker(reader, holder, planet, action, gait)
-        if is_new and action and gait.rig.legs:
-            # As it now stands, so that the last analysis is the one that it walks with.
-            reader = cache_of(scene).look_at(scene)
-            request = request_of(holder, worlds[0])
-            _fill_slots(holder, find_other_clips(analyses, reader, holder, request, gait, clips))
+        for holder, planet in planets.items():
+            try:
+                chosen[holder] = _choose(analyses, reader, holder, planet, action)
+            except NebulaError as error:
+                if not skip_refused:
+                    raise
+                refused[holder] = error
+        if baked := list(filter(is_baked, chosen)):
+            bake.clear(scene, baked)
+        for mesh in filter(is_stray_skin, scene.objects[:]):
+            if (rig := mesh.find_armature()) in chosen:
+                adopt_skin(rig, mesh, *worlds_at(scene, reader.start_frame, {}, [rig, mesh]))
+        for holder, choice in chosen.items():
+            _make_walker(reader, holder, planets[holder], choice.action, choice.gait)
+        # As they now stand, so that the last analysis is the one that they walk with.
+        others = OtherClips(analyses, cache_of(scene).look_at(scene))
+        found = {
+            holder: others.find(holder, request_of(holder, world), gait, clips)
+            for holder, (world, clips, walk, gait, is_new) in chosen.items()
+            if is_new and walk and gait.rig.legs
+        }
+        for holder, clips in found.items():
+            _fill_slots(holder, clips)
     events.wake()
-    return holder
+    return refused
+
+
+def _choose(
+    analyses: Analyser, reader: SceneReader, holder: Object, planet: Object, action: Action | None
+) -> _Choice:
+    check_set_up(reader, holder, planet)
+    worlds = worlds_at(reader.scene, reader.start_frame, {}, [holder, planet])
+    actions = _bone_actions(reader) if holder.type == "ARMATURE" else bpy.data.actions[:]
+    clips = clips_of(reader.character(holder), actions)
+    action, gait = _best_clip(analyses, reader, holder, action, clips, *worlds)
+    return _Choice(worlds[0], clips, action, gait, not is_walker(holder))
+
+
+@once_per_look
+def _bone_actions(_reader: SceneReader) -> list[Action]:
+    """Each walker has an action for its route, which is no clip for the next."""
+
+    def poses_bones(action: Action) -> bool:
+        keyed = (curves.curves_of(action, slot) for slot in curves.slots_of(action))
+        return any(path.startswith("pose.") for own in keyed for path, _ in own)
+
+    return [a for a in bpy.data.actions if not a.get(BAKE_TAG) and poses_bones(a)]
 
 
 def _make_walker(
     reader: SceneReader, holder: Object, planet: Object, action: Action | None, gait: Gait
 ) -> None:
-    scene, own, is_new = reader.scene, settings(holder), not is_walker(holder)
+    own, is_new = settings(holder), not is_walker(holder)
     if not is_source(planet):
         settings(planet).gravity.enabled = True
-    for mesh in stray_skins(holder, scene):
-        adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
     up, forward = nearest_axis(gait.rig.axes.up), nearest_axis(gait.rig.axes.forward)
     # A character that stands askew in its own space is found afresh from how it stands.
     if up[-1] != forward[-1] and (AXES[up] @ gait.rig.axes.up > 0.999 or not gait.rig.roots):
@@ -134,25 +194,26 @@ def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bo
         keep(data.action)
         action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
         writer = curves.CurveWriter(action, slot)
+        for path in {path for path, _ in playing}:
+            bone, name = paths.split_bone(path)
+            if name in paths.REST and (
+                posed := bone and holder.pose and holder.pose.bones.get(bone)
+            ):
+                setattr(posed, name, paths.REST[name].tolist())
         for (path, index), curve in playing.items():
             bone, name = paths.split_bone(path)
             if path.startswith("nebula."):
                 writer.copy(curve)
-            elif bone and name in paths.REST:
-                paths.write(holder, path, paths.REST[name])
-            elif name in paths.REST:
+            elif name in paths.REST and not bone:
                 # Back to its first frame, keeping any move that the user has not keyed.
                 now = curve.evaluate(reader.scene.frame_current_final)
                 getattr(holder, name)[index] += curve.evaluate(reader.start_frame) - now
         curves.assign(holder, action, slot)
     # Switches such as IK/FK must stand as the clip has them.
     for (path, index), curve in own.items():
-        values = paths.read(holder, path)
-        if (
-            values is not None
-            and paths.split_bone(path)[1] not in paths.REST
-            and not path.startswith("nebula.")
-        ):
+        if paths.split_bone(path)[1] in paths.REST or path.startswith("nebula."):
+            continue
+        if (values := paths.read(holder, path)) is not None:
             values[index] = curve.evaluate(curve.range()[0])
             paths.write(holder, path, values)
 

@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ....core.character.rig.skeleton import HOLDER, Skeleton
 from ....core.errors import setting_error
 from ....core.math import rotations
 from ....core.math.arrays import Floats
+from ....core.math.rotation_modes import from_channels, rotation_path
 from ....core.math.transforms import Transforms, decompose, invert
 from ....core.motions.performance.performer import Performer, Recording, performer_of
 from ... import links
-from ...animation import curves
+from ...animation import curves, keys, paths
+from ...bakes.authored import Authored
+from ...evaluate.sampling import Sampler
 from ...evaluate.scratch import ScratchScene, scratch_scene
 from ...properties import is_performer, settings
 from ...reader import SceneReader, once_per_look
@@ -77,10 +81,14 @@ def read_performers(reader: SceneReader, group: list[Object], last: int) -> list
 
     def read() -> list[Performer]:
         characters = [reader.character(obj) for obj in group]
+        rows = keyed - start + 1
+        if all(_is_plain(reader, each) for each in characters):
+            found = [_from_curves(reader, each, frames, rows) for each in characters]
+            if all(found):
+                return list(filter(None, found))
         with scratch_scene(reader.scene, needs, {}) as scratch:
-            recordings = _record(scratch, characters, frames, keyed - start + 1)
-            pairs = zip(characters, recordings, strict=True)
-            return [_performer(reader, scratch, *pair) for pair in pairs]
+            pairs = zip(characters, _record(scratch, characters, frames, rows), strict=True)
+            return [_performer(reader, ScratchRigEvaluator(c, scratch), c, r) for c, r in pairs]
 
     inputs = reader.fingerprints.of(needs), start, len(frames), reader.fps
     return reader.cache.fetch(("performers", group[0].name_full), inputs, read)
@@ -148,10 +156,65 @@ class _Recorder:
         return Recording(world, channels, poses, keyed_rows)
 
 
+def _is_plain(reader: SceneReader, character: Character) -> bool:
+    """Whether it is an armature whose bones only its own curves move."""
+    holder = character.holder
+    return (
+        holder.type == "ARMATURE"
+        and reader.authored(holder).is_only_keyed
+        and holder.data.pose_position == "POSE"
+        and not (holder.data.animation_data or any(map(links.own_constraints, holder.pose.bones)))
+        and settings(holder).walk.planet not in links.ancestors(holder)
+    )
+
+
+def _from_curves(
+    reader: SceneReader, character: Character, frames: Floats, keyed_rows: int
+) -> Performer | None:
+    """A plain armature without stepping through the frames, if it poses as Blender poses it."""
+    holder, authored = character.holder, reader.authored(character.holder)
+    with scratch_scene(
+        reader.scene, dict.fromkeys([holder, *character.meshes], True), {}
+    ) as scratch:
+        scratch.go_to(frames[0])
+        evaluator = ScratchRigEvaluator(character, scratch)
+        channels = _played(authored, evaluator.skeleton, frames)
+        if not (evaluator.verified and channels):
+            return None
+        world = Sampler(reader.scene, frames, {}, [holder]).world(holder)
+        recording = Recording(world, channels, evaluator.pose(channels), keyed_rows)
+        return _performer(reader, evaluator, character, recording)
+
+
+def _played(authored: Authored, skeleton: Skeleton, frames: Floats) -> Transforms | None:
+    """The channels of all bones, unless one is mirrored or is not a number."""
+    bones = zip(skeleton.names[1:], skeleton.rotation_modes[1:], strict=True)
+    shapes = ((len(frames), len(skeleton.names), width) for width in (3, 4, 3))
+    location, rotation, scale = channels = Transforms(*(np.empty(s, order="F") for s in shapes))
+    location[:, HOLDER], rotation[:, HOLDER], scale[:, HOLDER] = 0, rotations.IDENTITY, 1
+    for node, (name, mode) in enumerate(bones, start=1):
+        own = (
+            f"{paths.bone_path(name)}.{path}" for path in ("location", rotation_path(mode), "scale")
+        )
+        location[:, node], turn, scale[:, node] = (_values(authored, path, frames) for path in own)
+        rotation[:, node] = from_channels(turn, mode)
+    if not (all(np.isfinite(values).all() for values in channels) and (scale > 0).all()):
+        return None
+    return channels._replace(rotation=rotations.continuous(rotation))
+
+
+def _values(authored: Authored, path: str, frames: Floats) -> Floats:
+    rows = np.tile(authored.still(path), (len(frames), 1))
+    keyed = {i: own for i in range(rows.shape[1]) if (own := authored.keys_of((path, i)))}
+    if keyed:
+        rows[:, list(keyed)] = keys.evaluate_all(list(keyed.values()), frames)
+    return rows
+
+
 def _performer(
-    reader: SceneReader, scratch: ScratchScene, character: Character, recording: Recording
+    reader: SceneReader, evaluator: ScratchRigEvaluator, character: Character, recording: Recording
 ) -> Performer:
-    evaluator, holder = ScratchRigEvaluator(character, scratch), character.holder
+    holder = character.holder
     carried = [obj for obj in character.members if obj.parent == holder]
     stay_behind = [o for o in carried if o.parent_type != "BONE" and o.find_armature() != holder]
     can_glide = set(stay_behind) <= set(character.parts)

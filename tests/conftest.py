@@ -1,5 +1,6 @@
 import os
 import sys
+import zlib
 
 import pytest
 
@@ -18,3 +19,22 @@ def pytest_unconfigure():
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(_exit_status)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--share", help='such as "2/3": the second third of the tests, as CI runs them'
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--share"):
+        return
+    number, count = map(int, config.getoption("--share").split("/"))
+
+    def is_wanted(item):
+        is_common = item.get_closest_marker("every_version")
+        return is_common or zlib.crc32(item.nodeid.encode()) % count == number - 1
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)

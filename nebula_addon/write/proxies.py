@@ -80,12 +80,15 @@ def _detach(objects: Iterable[Object]) -> list[Object]:
     """Returns the proxies that they had."""
     unused = []
     for obj in objects:
-        for owner in () if obj.library else (obj, *(obj.pose.bones if obj.pose else ())):
-            for constraint in _constraints(owner):
-                proxy = constraint.target if owner is obj else None
-                owner.constraints.remove(constraint)
-                if proxy and proxy.get(_OWNER) == obj.session_uid:
-                    unused.append(proxy)
+        owners = () if obj.library else (obj, *(obj.pose.bones if obj.pose else ()))
+        found = [(owner, constraint) for owner in owners for constraint in _constraints(owner)]
+        targets = {constraint.target for _, constraint in found} - {None}
+        unused += [proxy for proxy in targets if proxy.get(_OWNER) == obj.session_uid]
+        # Each removal looks for the targets of all that are left among the file's objects.
+        for _, constraint in found[1:]:
+            constraint.target = None
+        for owner, constraint in found:
+            owner.constraints.remove(constraint)
     return unused
 
 

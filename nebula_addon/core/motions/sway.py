@@ -38,6 +38,7 @@ _STEPS_A_SECOND = 120
 _SETTLING_STEPS = 300
 _FREE_FALL = 0.25  # with less than this share of its weight, a chain starts afloat
 _GROUND_DRAG = 4.0  # a second
+_EARLY = 0.15  # of a bone's length
 
 # At a stiffness of one half, the spring in the middle of a chain is as strong as this gravity.
 _SPRING = 80.0
@@ -244,9 +245,11 @@ def _turn(
     # The swing knew only of level ground under the root. This is the terrain itself.
     span, up = np.maximum(length(turned(pose, tip)), 1e-6), around.up_world
     reach = 2 * float(span[around.start]) + radius
-    for _ in range(2):
+    # A bone that hangs straight down turns far for the first millimetre, so it gives way early.
+    for early in (_EARLY * span * smoothstep(-dot(direction, up), 0.7, 0.95) + TINY, TINY):
         end = origin(pose) + direction * span[:, None]
-        sunk = np.maximum(radius - around.heights(end[:, None], reach)[:, 0], 0)
+        depth = radius - around.heights(end[:, None], reach)[:, 0]
+        sunk = np.maximum(depth, np.clip(depth + early, 0, 2 * early) ** 2 / (4 * early))
         if not sunk.any():
             break
         least_rise = dot(direction, up) + sunk / span

@@ -42,15 +42,16 @@ def settled(
     pose = _tipped(ground, upright, hull, middle)
     if 3 < len(feet := _feet(soles, width)) <= _MOST_FEET:
         best, least = pose, _misses(ground, pose, feet)[1]
+        give = _GIVE * min(width, 2 * float(np.ptp(soles[:, :2], axis=0).max()))
         # Like a table on an uneven floor, it has a heading at which a fourth foot is down too.
         for twist in rotations.from_axis_angle(UP, _TWISTS[np.abs(_TWISTS) <= most_twist]):
-            if least <= _GIVE * width:
+            if least <= give:
                 break
             turned = upright._replace(frame=rotations.multiply(upright.frame, twist))
             option = _tipped(ground, turned, soles, middle)
             if (miss := _misses(ground, option, feet)[1]) < 0.8 * least:
                 best, least = option, miss
-        pose = _bedded(ground, _tipped(ground, best, hull, middle), feet, _GIVE * width)
+        pose = _bedded(ground, _tipped(ground, best, hull, middle), feet, give)
     return Rest(pose, float(angle_between(up_of(pose.frame), up_of(upright.frame))))
 
 

@@ -22,6 +22,7 @@ KINDS = choices(
     ("RING", "Debris Ring", "Pieces that tumble round the planet, the inner ones faster"),
 )
 MOST_MEMBERS = 10_000
+MOST_WALKERS = 1000  # each takes some megabytes
 
 
 def _distance(name: str, description: str) -> Any:

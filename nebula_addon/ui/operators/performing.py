@@ -73,9 +73,10 @@ class NEBULA_OT_add_act(Reporting):
     if TYPE_CHECKING:
         action: str
     else:
-        action: StringProperty(name="Clip", search=_clip_names)
+        action: StringProperty(name="Clip", description="The action to play", search=_clip_names)
         body: EnumProperty(
             name="Body",
+            description="How much of the body the clip takes over",
             items=choices(
                 ("FULL", "Full", "It stops for the act, if that uses the legs"),
                 ("UPPER", "Upper", "Leave the legs and hips to the walk"),
@@ -84,7 +85,9 @@ class NEBULA_OT_add_act(Reporting):
         blend: FloatProperty(
             name="Blend", description="Seconds to blend in and out", default=0.25, min=0
         )
-        repeat: FloatProperty(name="Repeat", default=1, min=0.1, max=1000)
+        repeat: FloatProperty(
+            name="Repeat", description="How many times it plays", default=1, min=0.1, max=1000
+        )
         hold: BoolProperty(name="Hold", description="Stay in the last pose for good")
 
     @classmethod

@@ -14,6 +14,7 @@ from ...scene.crowds import members
 from ...scene.crowds.surroundings import worlds_at_start
 from ...scene.evaluate import meshes
 from ...scene.properties import settings
+from ...scene.properties.crowd import MOST_WALKERS
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import find_holder
 from ...scene.versions import check_readable
@@ -61,6 +62,9 @@ def checked_models(reader: SceneReader, crowd: Object) -> list[Object]:
         # Blender clamps an infinity to the largest float32.
         if not abs(getattr(own, name)) < 1e38:
             raise setting_error(crowd.name, f"crowd.{name}", "is not a number", "correct it")
+    if own.kind == "WALKERS" and own.count > MOST_WALKERS:
+        cause = f"is {own.count:,}, and a crowd holds at most {MOST_WALKERS:,} walkers"
+        raise setting_error(crowd.name, "crowd.count", cause, "lower it")
     checks.check_present(reader, crowd, "crowd.planet", own.planet)
     if not given:
         raise setting_error(crowd.name, "crowd.models", "is empty", "choose something to copy")

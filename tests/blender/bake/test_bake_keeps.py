@@ -40,6 +40,7 @@ def test_objects_that_share_an_action_get_bakes_of_their_own(ship):
     assert ("color", 0) in keys_of(twin)
 
 
+@pytest.mark.every_version
 @pytest.mark.skipif(not curves.HAS_SLOTS, reason="slots came with Blender 4.4")
 def test_objects_on_two_slots_of_one_action(ship, scene):
     action, twin = ship.animation_data.action, add_aligned("Twin")

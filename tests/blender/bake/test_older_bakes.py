@@ -12,6 +12,8 @@ from nebula_addon import api
 from support.drawing import states
 from support.scenes import evaluated, keys_of, play, push_down, reopen
 
+pytestmark = pytest.mark.every_version
+
 PATH = Path(__file__).parents[2] / "fixtures" / "baked_in_4_2.blend"
 SAVED = json.loads(PATH.with_suffix(".json").read_text())
 

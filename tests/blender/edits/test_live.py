@@ -28,6 +28,8 @@ from support.scenes import (
     worlds,
 )
 
+pytestmark = pytest.mark.every_version
+
 SHUFFLED = [40, 3, 48, 47, 1, 22.5, 22, 9, 9, 31.25, 2]
 
 

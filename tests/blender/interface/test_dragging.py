@@ -106,6 +106,7 @@ def test_dragging_its_skin_drags_the_walker_but_a_hat_moves_alone(walker, scene)
 def test_a_script_may_remove_a_selected_object(walker):
     walker.select_set(True), (gone := add_object()).select_set(True)
     layer = bpy.context.view_layer
+    layer.update()
     bpy.data.objects.remove(gone)
     assert transform_constraint.wanted_grips(layer) == {walker}
 

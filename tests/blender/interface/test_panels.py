@@ -52,6 +52,7 @@ def draw_everything(scene):
     draw(walker.children[0], sheet=sheet)
     walker.nebula.walk.feet.add()
     walker.nebula.jump.takeoffs.add()
+    walker.nebula.walk.footprints.add()
     walker.select_set(True)
     bpy.ops.nebula.add_crowd(count=1)
     crowd = bpy.context.active_object

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from nebula_addon import api
+from nebula_addon.scene.read.character import performance
 from support import rig_changes
 from support.cast import FEET, add_character, data_file, height_of
+from support.inputs import solve_afresh
 from support.performances import (
     PACE,
     bend,
@@ -317,3 +319,16 @@ def test_a_camera_follows_and_thinned_keys_keep_the_pose(rig, scene):
     assert np.abs(places(bone_worlds(rig) - live)).max() < 0.02
     assert np.linalg.norm(places(worlds(scene.camera) - worlds(rig)), axis=1).max() < 10
     assert play(lambda: rig["ground_speed"], [24]) == pytest.approx(24 * PACE, rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["mannequin", "cmu_02_01.bvh", "Fox.glb"])
+def test_a_plain_rig_is_read_from_its_curves_as_blender_plays_it(scene, monkeypatch, name):
+    rig, _ = add_character(name)
+    scene.frame_end, rig.rotation_euler.z = 12, 0.4
+    api.put_on_planet(rig, add_rough_planet(height_of(rig) / 1.8))
+    with monkeypatch.context() as patched:
+        patched.setattr(performance, "_record", None)
+        quick = bone_worlds(rig)
+    monkeypatch.setattr(performance, "_is_plain", lambda *_: False)
+    solve_afresh()
+    assert_same(quick, bone_worlds(rig), distance=1e-4 * height_of(rig))

@@ -125,6 +125,7 @@ def test_the_users_keys_win_and_stay_out_of_the_clip(rig, planet):
 def test_an_edit_to_the_clips_shape_key_is_an_input_and_playing_is_none(rig, planet, monkeypatch):
     (curve,) = curves.active_curves(keys_of(rig)).values()
     api.walk_on_planet(rig, planet)
+    bpy.context.view_layer.update()
     played(keys_of(rig), BOUNCE)
     with monkeypatch.context() as patched:
         patched.setattr(cache, "solve", None)

@@ -139,7 +139,7 @@ def tail_over_a_kerb(scene):
 
 def test_a_tail_is_raised_over_the_ground_and_only_there(scene):
     horse, tuft = tail_over_a_kerb(scene)
-    horse.nebula.walk.weight = 0
+    horse.nebula.walk.weight = 0.01  # no lean to speak of
     key(horse, "nebula.walk.speed", {10: 0, 16: 1.5})
     live = bone_worlds(horse, [48, 30])
     assert api.bake().warnings == ()

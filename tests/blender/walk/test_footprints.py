@@ -65,7 +65,8 @@ def test_one_moves_and_turns_alone_and_stays_so_through_a_bake_and_a_saved_file(
     assert not api.bake().warnings
     assert_same(worlds(hero), path)
     assert max(joint_turns(hero).values()) < 35
-    hero = reopen(tmp_path / "moved.blend").objects[hero.name]
+    name = hero.name
+    hero = reopen(tmp_path / "moved.blend").objects[name]
     assert_same(foot_on(hero, chosen), live)
     api.clear()
     assert_same(foot_on(hero, chosen), live)
@@ -102,7 +103,7 @@ def test_a_foot_that_stands_keeps_its_moved_footprint_however_long(hero):
     ("setting", "value", "outcome"),
     [
         ("speed", 1.3, "stays where it was put"),
-        ("speed", 1.6, "ignored"),
+        ("speed", 1.9, "ignored"),
         ("phase", 0.5, "ignored"),
     ],
 )

@@ -89,3 +89,16 @@ def test_a_pose_under_a_bake_is_not_taken_for_the_rest_pose(walker, scene):
     first = bone_worlds(walker, FRAMES)
     api.bake()
     assert_same(bone_worlds(walker, FRAMES), first)
+
+
+def test_many_at_once_walk_as_one_by_one_and_a_refusal_changes_none(scene, planet):
+    first = add_mannequin(scene)
+    alone, *together = [duplicate_with_skin(first) for _ in range(3)]
+    with pytest.raises(api.NebulaError, match="is part of the character"):
+        api.walk_all_on_planet([*together, planet], planet)
+    assert not any(each.nebula.walk.enabled for each in together)
+    assert api.walk_all_on_planet([each.children[0] for each in together], planet) == together
+    expected = bone_worlds(api.walk_on_planet(alone, planet), FRAMES)
+    for walker in together:
+        assert walker.nebula.walk.idle_action.name == "Idle"
+        assert_same(bone_worlds(walker, FRAMES), expected)

@@ -39,15 +39,15 @@ class NebulaFoot(PropertyGroup):
 class NebulaFootprint(PropertyGroup):
     """A footprint that has been moved or turned."""
 
-    foot: Annotated[str, StringProperty(name="Foot", description="The foot that makes it")]
-    frame: Annotated[
-        int, IntProperty(name="Frame", description="A frame on which the foot stands on it")
-    ]
+    foot: Annotated[str, StringProperty(name="Foot", options=HIDDEN)]
+    frame: Annotated[int, IntProperty(name="Frame", options=HIDDEN)]  # on which it stands there
     offset: Annotated[
         Sequence[float],
         FloatVectorProperty(
             name="Offset",
             description="From where the walk put it: to its left, backward and up",
+            soft_min=-1,
+            soft_max=1,
             subtype="TRANSLATION",
         ),
     ]

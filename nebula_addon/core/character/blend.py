@@ -21,9 +21,8 @@ class Covers(Enum):
     """What a layer replaces."""
 
     ALL = auto()
-    # The legs reach for the feet of the layers below, but for a foot that the clip lifts: one whose
-    # contact goes from 0 to -1.
-    BODY = auto()
+    BODY = auto()  # the legs reach for the feet of the layers below
+    LIFTED = auto()  # a foot that the clip lifts: one whose contact goes from 0 to -1
     FEET = auto()
 
 
@@ -72,10 +71,13 @@ def _covered(rig: CharacterRig, below: FlatPose, layer: Layer) -> FlatPose:
         pose = pose._replace(contact=below.contact + layer.contact_gain)
     if layer.covers is Covers.ALL:
         return below.toward(pose, layer.weight)
-    takes_all = layer.covers is Covers.FEET
-    body = below if takes_all else below.toward(pose, layer.weight)
-    lifted = np.clip(-pose.contact, 0, 1) * layer.weight[:, None]
-    shares = np.broadcast_to(layer.weight[:, None], lifted.shape) if takes_all else lifted
+    shares = np.broadcast_to(layer.weight[:, None], pose.contact.shape)
+    body, contact = below, below.contact
+    if layer.covers is Covers.BODY:
+        body, shares = below.toward(pose, layer.weight), 0 * shares
+    elif layer.covers is Covers.LIFTED:
+        shares = shares * np.clip(-pose.contact, 0, 1)
+        contact = contact - _LIFT_OFF * shares
     feet = {name: getattr(below, name).copy(order="F") for name in _OF_THE_FEET}
     rotation, foot_of = body.rotation.copy(order="F"), rig.foot_of[list(rig.nodes)]
     is_toe = ~np.isin(rig.nodes, list(rig.bearing_nodes))
@@ -84,5 +86,4 @@ def _covered(rig: CharacterRig, below: FlatPose, layer: Layer) -> FlatPose:
         rotation[:, toes] = own.rotation[:, toes]
         for name, values in feet.items():
             values[:, leg] = getattr(own, name)[:, leg]
-    contact = below.contact if takes_all else below.contact - _LIFT_OFF * lifted
     return body._replace(rotation=rotation, contact=contact, clearance=below.clearance, **feet)

@@ -147,4 +147,6 @@ def _in_place(gait: Gait, own: _Sampled, grounded: Flags) -> Clip:
     move_body(gait.rig, poses, Rigid(np.tile(rotations.IDENTITY, (len(shift), 1)), shift))
     poses.base[:] += (shift * (1 - UP))[:, None]
     poses.foot_location[:] += (shift * UP)[:, None]
+    # Which foot is lower in the air says nothing of which is lifted.
+    poses.contact[:] = Gaps(grounded).bridge(poses.contact) if grounded.any() else 0
     return replace(own.clip, poses=poses)

@@ -151,7 +151,8 @@ def perform_jumps(
             (rows - flight.leaves) / fps, (flight.lands - flight.leaves) / fps, push, impact, fps
         )
         own = jump.layers(gait)
-        covered = np.max([covered, *(layer.weight for layer in own)], axis=0)
+        showing = np.prod([1 - each.weight for each in own if each.covers is Covers.BODY], axis=0)
+        covered = np.maximum(covered, 1 - showing)
         layers += own
         posture = posture.plus(jump.posture(gait))
     posture = Posture(*(values * (1 - covered) for values in posture))._replace(
@@ -234,26 +235,32 @@ class _Jump(NamedTuple):
             smoothstep(time, tail, tail + fade),
             smoothstep(-after, head, head + fade),
         )
-        if land:
-            stays = _stay(land, impact, fps)
-            weight = _on_ground(after, stays, _FADE_OUT, impact)
-            weight *= 1 - (
-                smoothstep(-after, head + fade, head + fade + 1e-6) if air else is_falling
-            )
-            played.append((land, land.first + after * fps, weight))
-        if start:
-            weight = _on_ground(-time, _stay(start, push, fps), _FADE_IN, push)
-            # With no clip for the flight, its last pose is held for most of that.
-            weight *= time < tail + fade if air else smoothstep(-after, 0, max(fade, head + fade))
-            played.append((start, start.last + time * fps, weight))
+        # Each part's share of the whole, from the top layer down.
         if air:
             played.append((air, self._fitted(air), is_flying * is_falling))
+        if start:
+            fades_in = _FADE_IN * (1 + push.under_way)
+            share = _on_ground(-time, _stay(start, push, fps), fades_in, push)
+            # With no clip for the flight, its last pose is held for most of that.
+            share *= (1 - is_flying) * is_falling if air else smoothstep(-after, 0, head + fade)
+            played.append((start, start.last + time * fps, share))
+        if land:
+            share = _on_ground(after, _stay(land, impact, fps), _FADE_OUT, impact)
+            left = 1 - sum(other for *_, other in played)
+            share *= 1 - is_falling if air else (1 - is_falling) * left
+            played.append((land, land.first + after * fps, share))
         lift = min(0.12 + 0.25 * max(push.under_way, impact.under_way), lasts / 2)
         off_ground, ones = smoothstep(time, 0, lift) * smoothstep(-after, 0, lift), 1 + 0 * time
+        shares = np.array([share for *_, share in played]).reshape(-1, len(time))
+        weights = {
+            Covers.BODY: _stacked(shares),
+            Covers.LIFTED: shares,
+            Covers.FEET: _stacked(shares * off_ground),
+        }
         return [
-            Layer(part.clip, frames, weight * share, ones, covers=covers)
-            for part, frames, weight in played
-            for covers, share in ((Covers.BODY, ones), (Covers.FEET, off_ground))
+            Layer(part.clip, frames, weight, ones, covers=covers)
+            for covers, own in weights.items()
+            for (part, frames, _), weight in reversed(list(zip(played, own, strict=True)))
         ]
 
     def _fitted(self, air: JumpPart) -> Floats:
@@ -261,6 +268,12 @@ class _Jump(NamedTuple):
             return self.time * self.fps
         own = (air.last - air.first) / self.fps
         return air.first + own * self.fps * _held_middle(self.time, self.lasts, own)
+
+
+def _stacked(shares: Floats) -> Floats:
+    """The weights that give layers these shares of the whole. The top one comes first."""
+    uncovered = 1 - (np.cumsum(shares, axis=0) - shares)
+    return np.minimum(shares / np.maximum(uncovered, 1e-9), 1)
 
 
 def _stay(part: JumpPart, contact: _Contact, fps: float) -> float:

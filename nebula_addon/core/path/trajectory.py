@@ -35,9 +35,8 @@ from .ground_path import (
     smooth_path,
     wander,
 )
-from .route import Route
+from .route import SAME_PLACE, Route
 from .waits import (
-    SAME_PLACE,
     Wait,
     cornered_polyline,
     find_waits,

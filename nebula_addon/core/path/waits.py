@@ -10,9 +10,8 @@ from ..math.signals import blur, running_sum, runs, sample
 from ..world.ground import Ground
 from .control_polyline import ControlPolyline, even_polyline
 from .ground_path import SPACING, SmoothedPath
-from .route import KeyedTurn, Route
+from .route import SAME_PLACE, KeyedTurn, Route
 
-SAME_PLACE = 1e-4  # of the traveller's scale
 _TURN_RATE = np.radians(150)  # a second
 _EASE_SECONDS, _OVERLAP_SECONDS = 0.15, 0.2
 _STILL_SHARE = 0.6  # of a wait, before it may turn to leave

@@ -142,3 +142,38 @@ def test_a_mark_is_refused_where_its_timing_would_be_ignored():
     with pytest.raises(api.NebulaError, match="keyed speed decides when it arrives"):
         click(hero, 20, (0.1, 0, 1))
     assert (keys_of(hero), hero.nebula.walk.route) == (before, "AROUND")
+
+
+def jump_on(hero, frame, forward=0):
+    hero.nebula.jump.enabled, takeoff = True, hero.nebula.jump.takeoffs.add()
+    takeoff.frame, takeoff.velocity = frame, (0, forward, 3)
+
+
+@pytest.mark.parametrize(
+    ("frame", "forward", "stands"),
+    [(30, 0, 3), (41, 0, 3), (45, 1, 3.85), (70, 0, 3)],
+    ids=["short of its mark", "onto it", "past it", "on the spot"],
+)
+def test_a_wait_and_its_turn_outlast_a_jump(frame, forward, stands):
+    hero = on_floor("KEYS", {1: (0, 0, 0), 60: MARK, 150: MARK, 200: (3, -3, 0)})
+    key(hero, "rotation_euler", {95: (0, 0, 0), 115: (0, 0, -0.5)})
+    jump_on(hero, frame, forward)
+    waiting, still, last = places(worlds(hero, [90, 140, 200]))
+    assert waiting == pytest.approx((0, -stands, 0), abs=0.2)
+    assert norm(still - waiting) < 0.01 > norm(last - (3, -3, 0))
+    assert heading(hero, [90, 122]) == pytest.approx([0, np.degrees(-0.5)], abs=1)
+
+
+def test_it_turns_at_a_last_mark_that_it_has_jumped_onto():
+    hero = on_floor("KEYS", {1: (0, 0, 0), 60: MARK})
+    key(hero, "rotation_euler", {80: (0, 0, 0), 100: (0, 0, 1)})
+    jump_on(hero, 45)
+    assert heading(hero, [75, 110]) == pytest.approx([0, np.degrees(1)], abs=1)
+
+
+def test_a_jump_on_the_way_back_does_not_send_it_out_again():
+    hero = on_floor("KEYS", {1: (0, 0, 0), 90: (0, -5, 0), 120: (0, -5, 0), 210: (0, 0, 0)})
+    jump_on(hero, 140)
+    ahead = places(worlds(hero, range(140, 211, 5)))[:, 1]
+    assert np.diff(ahead).min() > 0
+    assert ahead[-1] == pytest.approx(0, abs=0.01)

@@ -142,3 +142,37 @@ def test_a_library_of_clips_jumps_with_default_settings(scene, file, clips):
     rig.nebula.jump.enabled, scene.frame_end = True, 90
     configure(rig.nebula.jump.takeoffs.add(), frame=TAKE_OFF)
     assert not api.bake().warnings
+
+
+def test_a_foot_that_a_take_off_clip_lifts_first_does_not_snap_back_in_the_air():
+    hero, landing = jumper(speed=1.25, up=3.5)
+    start = cut(1, 22)
+    for (path, _), curve in curves.curves_of(start, curves.slots_of(start)[0]).items():
+        if any(f'"{bone}.L"' in path for bone in ("thigh", "shin", "foot")):
+            for point in curve.keyframe_points:
+                point.co_ui.x -= 4
+    configure(hero.nebula.jump, start_action=start, air_action=cut(19, 20), land_action=cut(22, 43))
+    hips, ankle = heights(hero, "hips", "foot.L")
+    assert np.abs(np.diff((hips - ankle)[TAKE_OFF:landing], 2)).max() < 0.08
+
+
+def test_three_clips_share_a_short_flight_without_a_pop():
+    hero, landing = jumper(speed=3.2, up=3)
+    land = cut(18, 43)
+    for (path, index), curve in curves.curves_of(land, curves.slots_of(land)[0]).items():
+        for point in curve.keyframe_points if '"upper_arm.L"].rot' in path else ():
+            point.co_ui.y = float(index == 0)
+    configure(hero.nebula.jump, start_action=cut(1, 22), air_action=cut(19, 20), land_action=land)
+    shown = arm(hero, range(TAKE_OFF, landing))
+    assert turn_degrees(shown[1:], shown[:-1]).max() < 30
+
+
+@pytest.mark.slow
+def test_short_legs_do_not_flip_as_their_feet_pass_under_the_hips_in_the_air(scene):
+    bpy.ops.import_scene.gltf(filepath=data_file("cast/Platformer.glb"))
+    rig = next(obj for obj in scene.objects if obj.type == "ARMATURE")
+    own, scene.frame_end = api.walk_on_planet(rig, add_floor()).nebula, 75
+    own.walk.speed, own.jump.enabled = 2.6 * api.inspect_walk(rig).pace, True
+    configure(own.jump.takeoffs.add(), frame=56, velocity=(0, 0, 3.5))
+    shins = bone_worlds(rig, range(58, 73))[:, [rig.pose.bones.find(f"LowerLeg.{s}") for s in "LR"]]
+    assert turn_degrees(shins[1:], shins[:-1]).max() < 80

@@ -21,7 +21,7 @@ from .bounce import Falling, hip_bounce, hold_to_arc
 from .foot_placement import Contacts, FootPlacement, PosedFoot, place_foot
 from .footprints import Prints, splayed_floor, with_moves
 from .leg_ik import LegSolver
-from .pelvis import LegSpan, easy_reach, fit_pelvis, within_room
+from .pelvis import LegSpan, drop_in_air, easy_reach, fit_pelvis, within_room
 from .raising import raisable, raise_clear
 
 _SOFT_PASSES = 2
@@ -204,11 +204,15 @@ def _fit_legs(
     height, longest, lowering = fit_pelvis(rig, batch, spans)
     height = height - within_room(rig, batch, spans, height, crouch)
     rise = bounce(height, spans) + (hold_to_arc(spans, height, grounded) if grounded else 0)
+    sunk = height + np.minimum(rise, 0)
     height, to_body = shown(height + rise), to_body.cut_to(shown)
     # Hips that rise take the feet along.
     to_body.location[:, 2] -= height - np.maximum(shown(rise), 0)
     for index, foot in enumerate(feet):
         target = to_body @ foot.lowered(lowering[index]).cut_to(shown)
+        if grounded:
+            drop = drop_in_air(rig, batch, spans[index], sunk, grounded.progress)
+            target = target.shifted(np.outer(-shown(drop), UP))
         normal = to_body.turned(up_of(shown(foot.base.rotation)))
         # A heel that drops also swings back, and the leg must open for all of that.
         hip, unlowered = shown(spans[index].hip), to_body.moved(shown(foot.foot.location))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...math.arrays import Floats, Vectors, length
+from ...math.arrays import Floats, Vectors, length, smoothstep
 from ...math.signals import blur, ceiling, slope_limited
 from ..rig.character_rig import CharacterRig, Leg
 from .batch import PoseBatch
@@ -88,6 +88,15 @@ def within_room(
         return crouch
     excess = np.maximum(crouch - room_under(legs, height), 0)
     return np.maximum(crouch - batch.along(ceiling, excess, rig.response_frames / 6), 0)
+
+
+def drop_in_air(
+    rig: CharacterRig, batch: PoseBatch, leg: LegSpan, height: Floats, progress: Floats
+) -> Floats:
+    """How far a foot must drop to pass under its hip, so far through a flight."""
+    aloft = smoothstep(np.minimum(progress, 1 - progress), 0, 0.2)
+    cramp = np.maximum(_cramp(leg, height), 0) * (aloft > 0)
+    return batch.along(ceiling, cramp, rig.response_frames / 2) * aloft
 
 
 def _cramp(reach: LegSpan, height: Floats) -> Floats:

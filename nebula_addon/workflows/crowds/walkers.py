@@ -32,6 +32,7 @@ from ...scene.evaluate.sampling import Sampler
 from ...scene.patches import fine_reach, planet_frame
 from ...scene.properties import is_driven, settings
 from ...scene.read.bodies import read_ground
+from ...scene.read.character.acts import halting_strips
 from ...scene.read.character.gait import read_gait
 from ...scene.reader import SceneReader
 from ...scene.rigs.characters import clip_curves
@@ -73,6 +74,7 @@ class Prototype:
     world: Matrices
     speed: float  # its model's, if that has a steady one
     keeps_scale: bool
+    muted: list[str]  # its acts that would have stopped a copy
 
     @property
     def size(self) -> float:
@@ -102,8 +104,12 @@ def prepare_walker(scene: Scene, pattern: Pattern, crowd: Object) -> Prototype:
     walk.route, walk.speed, walk.loop, walk.ground = "KEYS", 0, False, own.ground
     walk.target = walk.curve = None
     walk.footprints.clear()
-    metrics = measure_walker(cache_of(scene).look_at(scene), top, world)
-    return Prototype(pattern, metrics, world, speed, keeps_scale)
+    reader = cache_of(scene).look_at(scene)
+    metrics = measure_walker(reader, top, world)
+    # A copy that stopped would miss its keys, and stand in the others' way.
+    for strip in (halting := halting_strips(reader, top, read_gait(reader, top, world))):
+        strip.mute = True
+    return Prototype(pattern, metrics, world, speed, keeps_scale, [s.name for s in halting])
 
 
 def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> WalkerMetrics:
@@ -146,6 +152,11 @@ def plan_walkers(
         f'the feet of "{model.name}" are not planted: {prototype.metrics.problem}'
         for model, prototype in by_model.items()
         if prototype.metrics.problem
+    ]
+    warnings += [
+        f'the copies of "{model.name}" walk on without its act "{name}", which uses the legs'
+        for model, prototype in by_model.items()
+        for name in prototype.muted
     ]
     speed = varied(random, len(copies), own.speed_variation) * usual / reader.fps
     phases = random.random(len(copies))

@@ -29,6 +29,7 @@ from support.scenes import (
     worlds,
 )
 from support.scoring import Terrain, body_of, foot_tracks, world_points
+from support.worlds import add_world
 
 ARM = ["shoulder.R", "upper_arm.R", "forearm.R", "hand.R"]
 
@@ -346,3 +347,17 @@ def test_walkers_saved_before_strips_played_look_as_they_did():
     assert_as_saved()
     assert all(f'"{name} Wave"' in said for name in saved["bones"])
     assert bpy.data.objects["Live"].animation_data.nla_tracks[0].mute
+
+
+def test_a_crowd_plays_its_models_upper_body_acts_and_does_not_stop_for_the_others():
+    planet = add_world()
+    rig, actions = set_walking(planet, frames=60), bpy.data.actions
+    stop = api.add_act(rig, actions["Pick Up"], 20)
+    api.add_act(rig, actions["Wave"], 10)
+    crowd = api.add_crowd(rig, planet, 1)
+    assert 'without its act "Pick Up"' in crowd.warnings[0]
+    assert not stop.mute
+    (member,) = crowd.members
+    assert speeds(member, [40, 41])[0] > 0.5
+    shown, wanted = local_turns(member, ARM, [34]), as_animated(actions["Wave"], ARM, [25])
+    assert turn_degrees(shown, wanted).max() < 1

@@ -10,7 +10,7 @@ from ....core.character.clips.clip import Gait
 from ....core.character.rig.skeleton import HOLDER, Skeleton
 from ....core.errors import object_error
 from ....core.math.rotation_modes import rotation_path
-from ....core.motions.acts.halts import Acts, analyse_acts
+from ....core.motions.acts.halts import Acts, analyse_acts, leg_nodes, uses_legs
 from ....core.motions.acts.strips import LOCATION, Keyed, Strip
 from ...animation import curves, nla, paths
 from ...properties import settings
@@ -54,10 +54,7 @@ def read_acts(reader: SceneReader, walker: Object, gait: Gait) -> Acts | None:
         return None
 
     def read() -> tuple[Acts | None, Gait]:
-        frames = np.arange(reader.start_frame, max(last, reader.start_frame) + 2.0)
-        played = nla.playing(act_tracks(reader, walker), frames)
-        # The walk clip is the bottom layer already.
-        played = [each for each in played if each.strip.action != settings(walker).walk.action]
+        played = _played(reader, walker, last)
         if not (strips := [_strip(walker, gait.rig.skeleton, each) for each in played]):
             return None, gait
         with rig_evaluator(reader.character(walker), reader.scene) as evaluator:
@@ -70,6 +67,22 @@ def read_acts(reader: SceneReader, walker: Object, gait: Gait) -> Acts | None:
     # The gait is kept with the result, so that no other can come to have its `id`.
     inputs: Hashable = id(gait.walk), reader.start_frame, reader.fingerprints.motion(walker)
     return reader.cache.fetch(("acts", walker.name_full), inputs, read)[0]
+
+
+def halting_strips(reader: SceneReader, walker: Object, gait: Gait) -> list[NlaStrip]:
+    """Those that it stops for."""
+    last, legs = last_act_frame(reader, walker), leg_nodes(gait.rig)
+    if last is None or not settings(walker).walk.plant_feet or gait.problem:
+        return []
+    played = _played(reader, walker, last)
+    return [p.strip for p in played if uses_legs(_strip(walker, gait.rig.skeleton, p), legs)]
+
+
+def _played(reader: SceneReader, walker: Object, last: int) -> list[nla.Playing]:
+    frames = np.arange(reader.start_frame, max(last, reader.start_frame) + 2.0)
+    played = nla.playing(act_tracks(reader, walker), frames)
+    # The walk clip is the bottom layer already.
+    return [each for each in played if each.strip.action != settings(walker).walk.action]
 
 
 def _strip(walker: Object, skeleton: Skeleton, played: nla.Playing) -> Strip:

@@ -62,13 +62,13 @@ class Form:
             column.field(group, name)
         self.layout.separator(factor=0.5)
 
-    def field(self, group: Any, name: str, **options: Any) -> UILayout:
+    def field(self, group: Any, name: str, is_noted: bool = True, **options: Any) -> UILayout:
         """Draw a setting, and return its row, to which buttons may be added."""
         setting = self._setting(group, name) if self._unshown else None
         row = self.layout.row(align=True)
         row.alert = any(p.is_error and p.setting == setting for p in self._unshown)
         row.prop(group, name, **options)
-        if note := note_for(group, name):
+        if is_noted and (note := note_for(group, name)):
             beside = row.row()
             beside.active, beside.ui_units_x = False, 0.7 + _LETTER_UNITS * len(note)
             beside.label(text=f" {note}")

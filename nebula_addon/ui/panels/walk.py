@@ -72,16 +72,20 @@ class WalkPanel(Section):
 
 def _speed(form: Form, walk: Any) -> None:
     """Speed, and beside Auto what that comes to: its own pace, or its keys' on this frame."""
-    row, scene = form.field(walk, "speed"), form.context.scene
+    scene, note = form.context.scene, note_for(walk, "speed")
     motion = cache_of(scene).latest(form.obj)
-    if note_for(walk, "speed") and isinstance(motion, Motion) and motion.gait:
-        speed = findings_of(motion, motion.gait).pace
-        if walk.route == "KEYS" and motion.speed is not None:
-            now = np.array([scene.frame_current_final - motion.timeline.first])
-            speed = float(sample(motion.speed, now)[0])
-        beside = row.row()
-        beside.active, beside.ui_units_x = False, 3
-        beside.label(text=in_units(scene, "VELOCITY", speed))
+    if not (note and isinstance(motion, Motion) and motion.gait):
+        form.field(walk, "speed")
+        return
+    speed = findings_of(motion, motion.gait).pace
+    if walk.route == "KEYS" and motion.speed is not None:
+        now = np.array([scene.frame_current_final - motion.timeline.first])
+        speed = float(sample(motion.speed, now)[0])
+    # On a line of their own, as the sidebar has no room for them beside the number.
+    form.field(walk, "speed", is_noted=False)
+    below = form.layout.row()
+    below.active, below.alignment = False, "RIGHT"
+    below.label(text=f"{note}: {in_units(scene, 'VELOCITY', speed)}")
 
 
 def _moved_footprints(form: Form, walk: Any) -> None:

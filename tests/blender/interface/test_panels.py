@@ -1,4 +1,5 @@
 import bpy
+import numpy as np
 import pytest
 
 from nebula_addon import api
@@ -15,6 +16,8 @@ from support.scenes import (
     add_source,
     configure,
     fly_circle,
+    places,
+    worlds,
 )
 from support.worlds import add_world
 
@@ -152,9 +155,9 @@ def test_a_number_that_stands_for_something_else_says_so():
     assert "<range>  ∞" in draw(planet).text
     for speed, is_auto in ((1, False), (0, True)):
         walker.nebula.walk.speed = speed
-        assert ("<speed>  Auto" in draw(walker).text) == is_auto
+        assert ("<speed> Auto: " in draw(walker).text) == is_auto
     walker.keyframe_insert("nebula.walk.speed")
-    assert "<speed>  Auto" not in draw(walker).text
+    assert "<speed> Auto: " not in draw(walker).text
 
 
 def test_a_crowd_offers_no_motions_of_its_own():
@@ -279,8 +282,10 @@ def test_flight_is_switched_on_with_a_first_leg_and_off_with_the_last():
 
 
 def test_the_real_speed_stands_beside_auto(walker, scene):
-    api.inspect_walk(walker)
-    assert "1.25 m/s" in draw(walker).text
-    walker.nebula.walk.planet.nebula.gravity.surface_gravity = 1.62
-    api.inspect_walk(walker)
-    assert "0.51 m/s" in draw(walker).text
+    for gravity, about in (9.81, 1.25), (1.62, 0.51):
+        walker.nebula.walk.planet.nebula.gravity.surface_gravity = gravity
+        walked = np.linalg.norm(np.diff(places(worlds(walker, range(1, 26))), axis=0), axis=1).sum()
+        api.inspect_walk(walker)
+        shown = float(draw(walker).text.partition("Auto: ")[2].partition(" m/s")[0])
+        assert shown == pytest.approx(walked, abs=0.005)
+        assert shown == pytest.approx(about, rel=0.02)

@@ -53,6 +53,7 @@ _WAITING = {
     "prop": waiting.with_prop,
     "ring": partial(waiting.ring, 5000),
     "largest-ring": partial(waiting.ring, 10_000),
+    "largest-crowd": partial(waiting.walkers, 1000),
     "100-live": waiting.live_walkers,
 }
 

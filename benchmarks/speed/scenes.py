@@ -1,5 +1,6 @@
 """The scenes that are timed, each with its peer's set-up and a check of the result."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import bpy
@@ -166,10 +167,7 @@ class Walkers(Cast):
         score(walker, self.planet, self._feet, frames=frames).assert_planted()
 
     def set_up_peer(self) -> BakeOptions:
-        clip = min(
-            (action for action in bpy.data.actions if "walk" in action.name.lower()),
-            key=lambda action: len(action.name),
-        )
+        clip = min(bpy.data.actions, key=lambda a: ("walk" not in a.name.lower(), len(a.name)))
         slot = curves.slots_of(clip)[0]
         for curve in curves.curves_of(clip, slot).values():
             if not curve.modifiers:
@@ -177,6 +175,29 @@ class Walkers(Cast):
         for walker in self.actors:
             curves.assign(walker, clip, slot)
         return _pose_options()
+
+
+class OneByOne(Walkers):
+    """Walkers that a script sets up with a call each."""
+
+    def set_up(self) -> None:
+        for walker in self.actors:
+            api.walk_on_planet(walker, self.planet)
+
+
+class Scattered(Walkers):
+    """A crowd of mannequins, on a planet that has as much room for each however many they are."""
+
+    def stand(self) -> list[Object]:
+        scene = new_scene(self.frames)
+        self._model, self._feet = cast.add_character(self.character)
+        self.planet = add_rough_planet((self.count / 40) ** 0.5)
+        scene.frame_end, scene.nebula.live = self.frames, True
+        scene.frame_set(1)
+        return []
+
+    def set_up(self) -> None:
+        self.actors = list(api.add_crowd(self._model, self.planet, self.count).members)
 
 
 @dataclass
@@ -192,11 +213,23 @@ class Capture(Cast):
     def stand(self) -> list[Object]:
         scene = new_scene(self.frames)
         scene.render.fps = 120  # its own rate
-        bpy.ops.import_anim.bvh(filepath=cast.data_file("captures/cmu_01_01.bvh"))
-        self.actors = [bpy.context.object]
+        self.actors = [self._imported()]
         self.planet = add_rough_planet(15)
         scene.frame_set(1)
         return self.actors
+
+    def _imported(self) -> Object:
+        """Cut to the frames that are baked, as Nebula reads all of a capture."""
+        bpy.ops.import_anim.bvh(filepath=cast.data_file("captures/cmu_01_01.bvh"))
+        rig = bpy.context.object
+        keyed = curves.active_curves(rig)
+        values = defaultdict(list)
+        for (path, _), curve in sorted(keyed.items()):
+            values[path].append(curves.key_values(curve, "co")[1::2][: self.frames])
+        writer = curves.CurveWriter(rig.animation_data.action, curves.slot_of(rig.animation_data))
+        frames = np.arange(1.0, self.frames + 1)
+        writer.key_all(frames, {path: np.array(rows, float).T for path, rows in values.items()})
+        return rig
 
     def set_up(self) -> None:
         api.put_on_planet(self.actors, self.planet)
@@ -204,8 +237,7 @@ class Capture(Cast):
     def check(self) -> None:
         """Against the same capture on its level floor."""
         feet, frames = ["LeftFoot", "RightFoot"], range(1, self.frames + 1, 5)
-        bpy.ops.import_anim.bvh(filepath=cast.data_file("captures/cmu_01_01.bvh"))
-        flat = performances.take(bpy.context.object, feet, frames=frames)
+        flat = performances.take(self._imported(), feet, frames=frames)
         performances.figures(flat, self.actors[0], feet, self.planet, frames).assert_good()
 
     def set_up_peer(self) -> BakeOptions:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
 from nebula_addon import api
 from support.scenes import add_box
@@ -13,7 +14,7 @@ from support.scenes import add_box
 from .growth import show_preview
 from .measuring import Stopwatch, duration
 from .preview import edit
-from .scenes import Cast, Ring, Walkers
+from .scenes import Cast, OneByOne, Ring, Scattered, Walkers
 
 HEADING = ("case", "against", "time", "against that", "ratio")
 _PLAYED_FRAMES = 100
@@ -26,9 +27,10 @@ def _row(case: str, against: str, time: float, other: float) -> Row:
 
 def set_up(live: bool, watch: Stopwatch) -> list[Row]:
     runs = (
-        watch.setting_up(Walkers(count, 250), show_preview if live else None) for count in (100, 10)
+        watch.setting_up(OneByOne(count, 250), show_preview if live else None)
+        for count in (100, 10)
     )
-    case = f"Walk on Planet for 100 copies, preview {'on' if live else 'off'}"
+    case = f"Walk on Planet for 100 copies in turn, preview {'on' if live else 'off'}"
     return [_row(case, "10 copies", *watch.medians(*runs))]
 
 
@@ -66,12 +68,17 @@ def _life_of(cast: Cast, watch: Stopwatch) -> dict[str, float]:
         path = str(Path(folder, "crowd.blend"))
         times["save"] = timed(lambda: bpy.ops.wm.save_as_mainfile(filepath=path))
     times["bake"] = timed(api.bake)
+    times["clear"] = timed(api.clear)
     cast.check()
-    return times | {"clear": timed(api.clear)}
+    return times
 
 
 def ring(count: int, watch: Stopwatch) -> list[Row]:
     return crowd(Ring(count), Ring(count // 10), "a ring", watch)
+
+
+def walkers(count: int, watch: Stopwatch) -> list[Row]:
+    return crowd(Scattered(count, 100), Scattered(count // 10, 100), "a crowd", watch)
 
 
 def live_walkers(watch: Stopwatch) -> list[Row]:
@@ -80,6 +87,7 @@ def live_walkers(watch: Stopwatch) -> list[Row]:
     show_preview()
     played = _frame_time(watch)
     edited = np.median([watch.once(lambda: edit(walker)) for walker in cast.actors[:9]])  # noqa: B023
+    slowed = np.median([watch.once(lambda: _slow(walker)) for walker in cast.actors[:9]])  # noqa: B023
     moved = np.median([watch.once(lambda: edit(cast.planet)) for _ in range(3)])
     api.bake()
     baked = _frame_time(watch)
@@ -88,10 +96,16 @@ def live_walkers(watch: Stopwatch) -> list[Row]:
         _row(case, "a frame of them baked", float(time), baked)
         for case, time in (
             ("a played frame of 100 live walkers", played),
-            ("an edit to one of them", edited),
+            ("moving one of them", edited),
+            ("changing the speed of one", slowed),
             ("moving their planet", moved),
         )
     ]
+
+
+def _slow(walker: Object) -> None:
+    walker.nebula.walk.speed = 1.1
+    bpy.context.view_layer.update()
 
 
 def _frame_time(watch: Stopwatch) -> float:

@@ -5,6 +5,7 @@ the known motions to the proxies. It also tells the next edit what is shown alre
 such as a jump, compares all the inputs again.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,10 +14,11 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.math.arrays import Floats
+from ...core.math.arrays import Floats, Indices
 from ...core.motion import Motion
 from ...engine.events import all_objects
 from ...engine.solve import last_covered
+from ...scene.animation import paths
 from ...scene.changes.fingerprints import Taken
 from ...scene.changes.flags import edited_types
 from ...write import clip_values, proxies
@@ -26,12 +28,21 @@ _LONGEST_STEP = 4  # frames; playback drops some to keep time
 Rows = Mapping[str, Floats]  # by data path
 
 
+class _BoneRows(NamedTuple):
+    """One property of all the bones that use it."""
+
+    path: str
+    bones: Indices  # their places in the pose
+    values: Floats  # (frames, bones, components)
+    whole: Floats  # for every bone of the pose, to be filled in and written at once
+
+
 @dataclass(frozen=True)
 class _Track:
     proxy: int  # its place in `bpy.data.objects`: a reference would not outlive an undo
     motion: Motion
     own: Rows
-    bones: Mapping[str, Rows]
+    bones: list[_BoneRows]
 
 
 class Looping(NamedTuple):
@@ -61,13 +72,11 @@ class Playback:
         places = {uid: i for i, uid in enumerate(np.frombuffer(self._objects, np.int32).tolist())}
         self._tracks: dict[int, _Track] = {}
         for obj, motion in shown.items():
-            place, uid = places[proxies.proxy_of(obj).session_uid], obj.session_uid
-            is_known = (
-                earlier and earlier.shows(obj, motion) and earlier._tracks[uid].proxy == place
-            )
-            self._tracks[uid] = (
-                earlier._tracks[uid] if is_known else _track(place, obj.name_full, motion)
-            )
+            proxy = proxies.proxy_of(obj)
+            track = earlier._tracks.get(obj.session_uid) if earlier else None
+            if not (track and track.motion is motion and track.proxy == places[proxy.session_uid]):
+                track = _track(proxy, places[proxy.session_uid], obj.name_full, motion)
+            self._tracks[obj.session_uid] = track
         self._looping = [(places[each.owner], each) for each in looping]
         self._first = max((m.timeline.first_shown for m in shown.values()), default=-np.inf)
         self._last = min(map(last_covered, shown.values()), default=np.inf)
@@ -90,27 +99,37 @@ class Playback:
         objects: list[Any] = bpy.data.objects[:] if self._tracks else []
         for track in self._tracks.values():
             proxy, row = objects[track.proxy], int(frame) - track.motion.timeline.first
-            _write(proxy, track.own, row)
-            bones: Any = proxy.pose.bones if track.bones else {}
-            for name, rows in track.bones.items():
-                _write(bones[name], rows, row)
+            _write(proxy, track, row)
         for place, (_, way, first, values) in self._looping:
             block = objects[place].path_resolve(way) if way else objects[place]
             clip_values.show(block, {path: v[int(frame) - first] for path, v in values.items()})
         return True
 
 
-def _track(proxy: int, name: str, motion: Motion) -> _Track:
+def _track(proxy: Object, place: int, name: str, motion: Motion) -> _Track:
     if part := motion.parts.get(name):
-        return _Track(proxy, motion, part.by_path(), {})
+        return _Track(place, motion, part.by_path(), [])
     deltas = {path: rows for path, rows in motion.deltas.items() if len(rows) > 1}
-    bones = {bone: channels.by_path() for bone, channels in motion.bones.items()}
-    return _Track(proxy, motion, motion.channels.by_path() | deltas, bones)
+    by_path: dict[str, dict[int, Floats]] = defaultdict(dict)
+    for bone, channels in motion.bones.items():
+        for path, rows in channels.by_path().items():
+            by_path[path][proxy.pose.bones.find(bone)] = rows
+    bones = []
+    for path, own in by_path.items():
+        whole = np.tile(paths.REST[path].astype(np.float32), (len(proxy.pose.bones), 1))
+        values = np.stack(list(own.values()), axis=1, dtype=np.float32)
+        bones.append(_BoneRows(path, np.array(list(own)), values, whole))
+    return _Track(place, motion, motion.channels.by_path() | deltas, bones)
 
 
-def _write(proxy: Any, values: Rows, row: int) -> None:
-    for path, rows in values.items():
+def _write(proxy: Any, track: _Track, row: int) -> None:
+    for path, rows in track.own.items():
         setattr(proxy, path, rows[row].tolist())
+    for path, bones, values, whole in track.bones:
+        whole[bones] = values[row]
+        proxy.pose.bones.foreach_set(path, whole.ravel())
+    if track.bones:
+        proxy.update_tag(refresh={"DATA"})
 
 
 def _is_edited(scene: Scene) -> bool:

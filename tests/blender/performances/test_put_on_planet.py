@@ -282,7 +282,8 @@ def test_a_tail_stays_out_of_a_hill(scene):
     assert_fits(rig, ["BackFoot.L", "BackFoot.R"], height_of(rig) / 1.8)
 
 
-@pytest.mark.slow
+@pytest.mark.every_version
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="Blender 5 saved these files")
 @pytest.mark.parametrize("name", ["bird", "fox"])
 def test_the_legs_of_an_animal_s_control_rig_are_found_once_its_library_is(name):
     bpy.ops.wm.open_mainfile(filepath=data_file(f"cast/{name}-walk.blend"), use_scripts=False)

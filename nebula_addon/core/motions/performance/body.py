@@ -15,7 +15,7 @@ from ...math.arrays import Flags, Floats, Matrices, Vectors, length, smoothstep
 from ...math.local_frame import UP, forward_of, up_of
 from ...math.rigid import Rigid
 from ...math.signals import Gaps, blur, ceiling
-from ...math.transforms import Transforms, affine, moved_cloud, origin
+from ...math.transforms import Transforms, affine, moved_cloud, origin, product
 from ...path.floor import Floor
 from ...path.trajectory import Trajectory
 from ...world.ground import Ground
@@ -123,7 +123,7 @@ class BodyFit:
         self._crouch(1)
         skin, floor = self.performer.skin, self.floor.frame()
         for _ in range(_PASSES if self._rig.legs else 1):
-            placed = self._body.moved_cloud(self._bent()[1])
+            placed = self._body.moved_cloud(self._bent_skin())
             short = support.shortfalls(self._cloud, placed, floor, self._ground)
             most = short[:, skin.is_trunk].max(axis=1, initial=-np.inf)
             rise = support.settling(most, self.lowest, self._height, self._batch)
@@ -219,17 +219,29 @@ class BodyFit:
             * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]
         )
 
-    def _bent(self) -> tuple[LegSolver, Vectors]:
-        """A solver with its legs bent, and the skin that this gives in character space."""
+    def _bent(self) -> tuple[LegSolver, dict[int, Rigid]]:
+        """A solver with its legs bent, and how that has moved their nodes."""
         solver, changes = self._solver.cut_to(np.array), dict[int, Rigid]()
-        if not self._rig.legs:
-            return solver, self._cloud.points
         normal = self._body.inverse().turned(up_of(self.floor.sloped))
         for index, (leg, target) in enumerate(zip(self._rig.legs, self._targets(), strict=True)):
             longest = easy_reach(leg, *solver.hip_and_ankle(leg))
             changes |= solver.reach(index, target, normal, longest, 0 * longest)
-        poses, skin = self.performer.recording.poses.copy(), self.performer.skin
-        for node in np.flatnonzero(skin.rig.weights.any(axis=1)).tolist():
-            if above := [n for n in ancestry(self._rig.skeleton.parents, node) if n in changes]:
-                poses[:, node] = changes[above[-1]].matrices() @ poses[:, node]
-        return solver, moved_cloud(solver.holder, skin.rig.skin(poses))
+        return solver, changes
+
+    def _bent_skin(self) -> Vectors:
+        """In character space. Only the points that the legs move are skinned again."""
+        if not self._rig.legs:
+            return self._cloud.points
+        solver, changes = self._bent()
+        parents, rig = self._rig.skeleton.parents, self.performer.skin.rig
+        led = {n: [a for a in ancestry(parents, n) if a in changes] for n in range(len(parents))}
+        rows = np.flatnonzero(rig.weights[[n for n, above in led.items() if above]].any(axis=0))
+        rig, nodes = rig.cut_to(rows, np.zeros(len(parents), bool))
+        poses = np.asfortranarray(self.performer.recording.poses[:, nodes])
+        moves = {node: change.matrices() for node, change in changes.items()}
+        for column, node in enumerate(nodes):
+            if led[node]:
+                poses[:, column] = product(moves[led[node][-1]], poses[:, column])
+        points = self._cloud.points.copy(order="F")
+        points[:, rows] = moved_cloud(solver.holder, rig.skin(poses))
+        return points

@@ -70,6 +70,7 @@ window-test: $(READY)
 	$(VENV)/bin/python tools/build_extension.py -o build/window-zip
 	$(WINDOW_TEST)
 	$(WINDOW_TEST) --script tools/window/viewport.py
+	$(WINDOW_TEST) --script tools/window/shot.py
 
 # On Windows itself, run the same tests with pytest, as the README says.
 windows-test: $(WINDOWS)/ready

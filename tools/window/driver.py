@@ -111,6 +111,11 @@ def search(text: str) -> Steps:
     """Run the first match in the F3 search."""
     yield from hover_view()
     yield from press("F3")
+    yield from enter(text)
+
+
+def enter(text: str) -> Steps:
+    """Type letters and spaces, and then Return."""
     for letter in text:
         key = "SPACE" if letter == " " else letter.upper()
         window().event_simulate(key, "PRESS", unicode=letter, x=_mouse[0], y=_mouse[1])

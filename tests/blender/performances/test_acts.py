@@ -361,3 +361,19 @@ def test_a_crowd_plays_its_models_upper_body_acts_and_does_not_stop_for_the_othe
     assert speeds(member, [40, 41])[0] > 0.5
     shown, wanted = local_turns(member, ARM, [34]), as_animated(actions["Wave"], ARM, [25])
     assert turn_degrees(shown, wanted).max() < 1
+
+
+def test_the_sample_picks_its_crystal_up_waves_with_it_as_it_runs_and_clears_the_boulder():
+    path = Path(__file__).parents[3] / "sample_scenes" / "performance.blend"
+    bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+    rig, crystal, boulder = (bpy.data.objects[n] for n in ("Mannequin", "Crystal", "Boulder"))
+    frames = [1, 149, 150, 237, 291, 372]
+    held, bones = places(worlds(crystal, frames)), places(bone_worlds(rig, frames))
+    hand, head, foot = (bones[:, rig.pose.bones.find(b)] for b in ("hand.R", "head", "foot.L"))
+    assert np.linalg.norm(held[:3] - held[0], axis=1).max() < 0.002
+    assert np.linalg.norm(held - hand, axis=1)[2:].max() < 0.25
+    assert np.linalg.norm(hand[3]) > np.linalg.norm(head[3])
+    assert speeds(rig, [237, 238])[0] > 2
+    rock = world_points(boulder)
+    assert np.linalg.norm(foot[4]) > np.linalg.norm(rock, axis=1).max() + 0.2
+    assert np.linalg.norm(foot[4] - rock.mean(axis=0)) < 1

@@ -377,3 +377,19 @@ def test_the_sample_picks_its_crystal_up_waves_with_it_as_it_runs_and_clears_the
     rock = world_points(boulder)
     assert np.linalg.norm(foot[4]) > np.linalg.norm(rock, axis=1).max() + 0.2
     assert np.linalg.norm(foot[4] - rock.mean(axis=0)) < 1
+
+
+def test_short_legs_step_into_an_act_and_do_not_shuffle(slab):
+    rig, feet = add_character("stubby")
+    height, stance = height_of(rig), rig.animation_data.action.copy()
+    lowest = np.array(foot_tracks(rig, feet, frames=range(1, 25)))[..., 2].min(axis=2)
+    both_down = 1 + int(lowest.max(axis=0).argmin())
+    for curve in curves.curves_of(stance, curves.slots_of(stance)[0]).values():
+        value = curve.evaluate(both_down)
+        for point in curve.keyframe_points:
+            point.co_ui.y = value
+    api.walk_on_planet(rig, slab, action=rig.animation_data.action)
+    key(rig, "nebula.walk.speed", {1: 0})
+    api.add_act(rig, stance, 30)
+    soles = [track[..., 2].min(axis=1) for track in foot_tracks(rig, feet, frames=range(18, 40))]
+    assert np.max(soles, axis=1).min() > 0.03 * height > 10 * max(sole[-1] for sole in soles)

@@ -24,7 +24,8 @@ from .strips import layered
 
 _STEP_SECONDS, _MARGIN_SECONDS = 0.3, 0.15
 _BRIEF = 0.05  # as a contact
-_STEP_LIFT, _SHORTEST_STEP = 0.08, 0.015  # leg lengths
+_STEP_LIFT, _MOST_LIFT, _SHORTEST_STEP = 0.08, 0.25, 0.015  # leg lengths
+_LEAST_LIFT = 0.04  # of its height, or short legs would seem to shuffle
 
 
 def _handover_steps(halt: Halt, fps: float) -> tuple[int, int]:
@@ -113,6 +114,9 @@ def _play(
     swings = _swinging(pose.contact, _handover_steps(halt, fps), batch)
     is_outer = np.where(swings.any(axis=1, keepdims=True), swings, np.arange(len(rig.legs)) % 2)
     first_row = batch.shown.start - batch.steps.start
+    highest = np.clip(
+        _LEAST_LIFT * rig.height, *rig.leg_length * np.array([_STEP_LIFT, _MOST_LIFT])
+    )
     for index, (leg, ankle) in enumerate(zip(rig.legs, fit.ankles(), strict=True)):
         was, now = fitted.ankles[index].cut_to(cut), to_body @ ankle.cut_to(played)
         is_down = fit.feet[index].is_down
@@ -120,7 +124,7 @@ def _play(
         apart = length(now.location - was.location) / rig.leg_length
         apart += 0.15 * length(rotations.to_vector((was.inverse() @ now).rotation))
         is_stepping = smoothstep(apart, _SHORTEST_STEP, 3 * _SHORTEST_STEP)
-        lift = _STEP_LIFT * rig.leg_length * np.sin(np.pi * share) ** 0.7 * is_stepping
+        lift = highest * np.sin(np.pi * share) ** 0.7 * is_stepping
         feet.append(was.toward(now, smoothstep(share, 0.1, 0.9)).shifted(normal * lift[:, None]))
         # Each fit reaches its own feet, but not always the other's.
         is_mixed = np.minimum(4 * np.maximum(np.abs(share - weight), weight * (1 - weight)), 1)

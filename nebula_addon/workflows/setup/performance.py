@@ -6,13 +6,15 @@ from ...core.errors import NebulaError
 from ...engine import events
 from ...engine.cache import cache_of
 from ...scene import links
+from ...scene.animation import curves, paths
 from ...scene.bakes.record import is_baked
 from ...scene.evaluate.sampling import worlds_at
-from ...scene.properties import enabled_groups, is_source, settings
+from ...scene.properties import enabled_groups, is_source, is_walker, settings
 from ...scene.reader import SceneReader
-from ...scene.rigs.characters import find_holder, stray_skins
+from ...scene.rigs.characters import clip_curves, find_holder, stray_skins
 from ..baking import bake
 from ..upkeep import follow_edits
+from ..upkeep.clips import keep
 from .walk import adopt_skin, check_set_up
 
 
@@ -34,6 +36,8 @@ def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[O
         for holder in holders:
             for mesh in stray_skins(holder, scene):
                 adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
+            if is_walker(holder):
+                _give_clip_back(reader, holder)
             for group in enabled_groups(holder).values():
                 group.enabled = False
             walk = settings(holder).walk
@@ -42,6 +46,21 @@ def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[O
             walk.enabled = True
             holder.update_tag(refresh={"OBJECT", "TIME"})
     return holders
+
+
+def _give_clip_back(reader: SceneReader, walker: Object) -> None:
+    """Walk on Planet took its clip away, so with no keys of its own it would stand frozen."""
+    clip, data = settings(walker).walk.action, walker.animation_data
+    own = curves.active_curves(walker)
+    played = {*own, *curves.strip_channels(curves.playing_tracks(data) if data else [])}
+    if not clip or any(paths.split_bone(path)[1] in paths.REST for path, _ in played):
+        return
+    share = set(clip_curves(reader.character(walker), clip).get(walker, {}).values())
+    for slot in curves.slots_of(clip):
+        if share.intersection(curves.curves_of(clip, slot).values()):
+            if own:
+                keep(data.action)
+            curves.assign(walker, clip, slot)
 
 
 def _holders(reader: SceneReader, objects: list[Object], planet: Object) -> list[Object]:

@@ -333,3 +333,18 @@ def test_a_plain_rig_is_read_from_its_curves_as_blender_plays_it(scene, monkeypa
     monkeypatch.setattr(performance, "_is_plain", lambda *_: False)
     solve_afresh()
     assert_same(quick, bone_worlds(rig), distance=1e-4 * height_of(rig))
+
+
+@pytest.mark.parametrize("has_own_keys", [False, True])
+def test_a_walker_performs_its_walk_clip_unless_it_has_keys_of_its_own(has_own_keys, scene):
+    rig, feet = add_character("mannequin")
+    rig_changes.root_motion_on_hips(rig, feet)
+    floor, scene.frame_end = add_box("Floor", (0, 0, -0.5), (40, 40, 1)), 20
+    flat, clip = bone_worlds(rig, [5, 20]), rig.animation_data.action
+    api.walk_on_planet(rig, floor)
+    if has_own_keys:
+        key(rig, "location", {1: (0, 0, 0), 20: (1, 0, 0)})
+    api.put_on_planet(rig, floor)
+    assert (rig.animation_data.action == clip) != has_own_keys
+    off = np.linalg.norm(places(bone_worlds(rig, [5, 20])) - places(flat), axis=-1).max()
+    assert (off < 0.02) != has_own_keys

@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 import bpy
@@ -13,35 +12,27 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.errors import NebulaError
-from ...core.math import rotations
-from ...core.math.arrays import Floats
-from ...core.math.rotation_modes import from_channels, rotation_path, to_channels
 from ...core.math.signals import sample
 from ...core.motion import Motion
 from ...engine import events, origin_shift
 from ...engine.cache import cache_of, forget_all
 from ...engine.events import all_objects, listening
-from ...engine.origin_shift import kept_paths
 from ...engine.solve import without_gc
-from ...scene import checks
 from ...scene.animation import paths
-from ...scene.bakes.record import is_baked
 from ...scene.changes.flags import edited_since
 from ...scene.evaluate.scratch import is_scratch
-from ...scene.properties import is_driven, scene_settings
+from ...scene.properties import is_driven
 from ...scene.read.character.clip_values import ClipValues
 from ...scene.read.character.clip_values import clip_values as values_of
 from ...scene.reader import SceneReader
 from ...scene.rigs.clip_properties import way_to
 from ...scene.versions import adopt
 from ...write import clip_values, proxies
-from ...write.proxies import ProxyPose
-from ..tools.picked_ground import kept_on_ground
 from ..upkeep import follow_edits
 from . import ahead
 from .playback import Looping, Playback
+from .poses import gather, shift
 
-_is_close = partial(math.isclose, rel_tol=1e-6, abs_tol=1e-7)
 _log = logging.getLogger("nebula")
 
 
@@ -113,13 +104,12 @@ def _preview(scene: Scene, after_edit: bool, edit: _Edit | None) -> None:
     outcomes = motions.at(reader, ahead.previewed(reader), *span, plays=not after_edit)
     kept = {a for a, outcome in outcomes.items() if edit.leaves(a, outcome)} if edit else set()
     changed = {actor: outcome for actor, outcome in outcomes.items() if actor not in kept}
-    poses, problems = _gather(reader, changed, frame, after_edit)
-    problems |= _shift_poses(reader, poses, frame, after_edit)
-    proxies.hide(*filter(proxies.is_previewed, reader.objects - poses.keys() - kept))
+    poses, problems = gather(reader, changed, frame, after_edit)
+    problems |= shift(reader, poses, frame, after_edit)
+    posed = poses.keys() | kept
+    proxies.hide(*filter(proxies.is_previewed, reader.objects - posed))
     proxies.show(poses)
-    shown = {
-        a: m for a, m in outcomes.items() if (a in poses or a in kept) and isinstance(m, Motion)
-    }
+    shown = {a: m for a, m in outcomes.items() if a in posed and isinstance(m, Motion)}
     _show_clip_values(reader, shown, frame)
     if not origin_shift.is_on(scene):
         events.state.playback = _playback(reader, shown, edit.shown if edit else None)
@@ -165,83 +155,6 @@ def _playback(
                     return None
                 shown[part] = motion
     return Playback(reader.scene, shown, looping, reader.fingerprints.taken, earlier)
-
-
-def _gather(
-    reader: SceneReader,
-    outcomes: Mapping[Object, Motion | NebulaError],
-    frame: float,
-    after_edit: bool,
-) -> tuple[dict[Object, proxies.ProxyPose], set[str]]:
-    """The poses that can be shown, and why the others cannot."""
-    poses: dict[Object, proxies.ProxyPose] = {}
-    problems = set()
-    for actor, outcome in outcomes.items():
-        try:
-            if isinstance(outcome, NebulaError):
-                problems.add(str(outcome))
-                continue
-            own = _poses(reader, actor, outcome, frame)
-            for obj in own:
-                checks.check_editable(obj, while_tweaking=True)
-        except NebulaError as error:
-            problems.add(str(error))
-            continue
-        poses |= own
-        if after_edit:
-            edited = _with_unkeyed_edit(reader, actor, own[actor], frame)
-            poses[actor] = kept_on_ground(reader, actor, outcome, own[actor], edited)
-    return poses, problems
-
-
-def _shift_poses(
-    reader: SceneReader, poses: dict[Object, proxies.ProxyPose], frame: float, after_edit: bool
-) -> set[str]:
-    """Shift the poses with the origin, and add those of all else. Returns any problem."""
-    if not (scene_settings(reader.scene).live and origin_shift.is_on(reader.scene)):
-        return set()
-    waiting = [
-        o
-        for o in origin_shift.all_carried(reader)
-        if o in poses or not (is_baked(o) or is_driven(o))
-    ]
-    try:
-        for obj in waiting:
-            checks.check_editable(obj, while_tweaking=True)
-        shown = origin_shift.shown_now(reader, waiting, frame)
-    except NebulaError as error:
-        return {str(error)}
-    for obj, own in shown.items():
-        pose = poses.get(obj, proxies.ProxyPose({}, {}, replaces_constraints=True))._replace(
-            own=own
-        )
-        is_edited = after_edit and obj.animation_data
-        poses[obj] = _with_unkeyed_edit(reader, obj, pose, frame) if is_edited else pose
-    return set()
-
-
-def _poses(
-    reader: SceneReader, actor: Object, motion: Motion, frame: float
-) -> dict[Object, proxies.ProxyPose]:
-    position = frame - motion.timeline.first
-
-    def now(values: dict[str, Floats]) -> dict[str, Floats]:
-        if position == int(position):
-            return {path: rows[min(int(position), len(rows) - 1)] for path, rows in values.items()}
-        return {path: sample(rows, np.array([position]))[0] for path, rows in values.items()}
-
-    bones = {name: now(channels.by_path()) for name, channels in motion.bones.items()}
-    own = now({**motion.channels.by_path(), **motion.deltas})
-    for path in () if position == int(position) else kept_paths(reader, actor):
-        own[path] = reader.authored(actor).values(path, np.array([frame]))[0]
-    poses = {actor: proxies.ProxyPose(own, bones, replaces_constraints=True)}
-    for part in reader.character(actor).parts if motion.parts else ():
-        if channels := motion.parts.get(part.name_full):
-            deltas = {path: np.array(getattr(part, path)) for path in paths.DELTA_PATHS}
-            poses[part] = proxies.ProxyPose(
-                now(channels.by_path()) | deltas, {}, replaces_constraints=False
-            )
-    return poses
 
 
 def _evaluate_if_new(scene: Scene) -> None:
@@ -325,23 +238,3 @@ def running() -> Iterator[None]:
     # Blender hides its data while it enables and disables add-ons at start-up.
     if hasattr(bpy.data, "objects"):
         _hide_all()
-
-
-def _with_unkeyed_edit(
-    reader: SceneReader, obj: Object, pose: ProxyPose, frame: float
-) -> ProxyPose:
-    """The pose, plus whatever the object's channels now differ from their curves by."""
-    authored, own, mode = reader.authored(obj), dict(pose.own), obj.rotation_mode
-    for path in ("location", rotation_path(mode), "scale"):
-        if not (authored.is_plain(path) and path in authored.paths):
-            continue
-        keyed, current = authored.values(path, np.array([frame]))[0], authored.still_value(path)
-        if all(map(_is_close, keyed.tolist(), current.tolist())):
-            continue
-        if path.startswith("rotation"):
-            shown, keyed, current = (from_channels(v, mode) for v in (own[path], keyed, current))
-            turn = rotations.multiply(rotations.inverse(keyed), current)
-            own[path] = to_channels(rotations.multiply(shown, turn)[None], mode)[0]
-        else:
-            own[path] = own[path] + current - keyed
-    return pose._replace(own=own)

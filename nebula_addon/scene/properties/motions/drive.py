@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
-    EnumProperty,
     FloatProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Collection, Object, PropertyGroup
 
-from ..declare import HIDDEN, KEYABLE, MotionSettings, choices, properties
+from ..declare import HIDDEN, KEYABLE, MotionSettings, properties
+from .routes import curve_property, route_property, target_property, turn_rate_property
 
 
 @properties
@@ -22,10 +22,6 @@ class NebulaWheel(PropertyGroup):
 
     # The name that Nebula wrote. Such a wheel is found again after a rename, or in a duplicate.
     found_as: Annotated[str, StringProperty(options=HIDDEN)]
-
-
-def _is_curve(_group: PropertyGroup, obj: Object) -> bool:
-    return obj.type == "CURVE"
 
 
 @properties
@@ -44,43 +40,10 @@ class NebulaDrive(MotionSettings, PropertyGroup):
             name="Props", description="More objects to drive on, beside the planet", type=Collection
         ),
     ]
-    route: Annotated[
-        str,
-        EnumProperty(
-            name="Route",
-            description="Where it goes",
-            items=choices(
-                ("AROUND", "Around", "On round the planet, the way it faces"),
-                ("TARGET", "Target", "To an object, and then stop"),
-                ("CURVE", "Curve", "Along a curve, laid on the ground"),
-                ("KEYS", "Keys", "Through its own location keys, laid on the ground"),
-                ("STEER", "Steer", "The way it faces, turning at a rate that can be keyed"),
-            ),
-        ),
-    ]
-    target: Annotated[
-        Object | None,
-        PointerProperty(
-            name="Target", description="Drive to where this is on the first frame", type=Object
-        ),
-    ]
-    curve: Annotated[
-        Object | None,
-        PointerProperty(
-            name="Curve", description="Drive along its first spline", type=Object, poll=_is_curve
-        ),
-    ]
-    turn_rate: Annotated[
-        float,
-        FloatProperty(
-            name="Turn Rate",
-            description="Turn in one second. Positive is to the left",
-            soft_min=-3.14,
-            soft_max=3.14,
-            subtype="ANGLE",
-            options=KEYABLE,
-        ),
-    ]
+    route: Annotated[str, route_property()]
+    target: Annotated[Object | None, target_property()]
+    curve: Annotated[Object | None, curve_property()]
+    turn_rate: Annotated[float, turn_rate_property()]
     speed: Annotated[
         float,
         FloatProperty(

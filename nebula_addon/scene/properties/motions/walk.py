@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
-    EnumProperty,
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
@@ -16,8 +15,9 @@ from bpy.props import (
 )
 from bpy.types import Action, Collection, Object, PropertyGroup
 
-from ..declare import HIDDEN, KEYABLE, MotionSettings, choices, properties
+from ..declare import HIDDEN, KEYABLE, MotionSettings, properties
 from .jump import JUMP_CLIPS
+from .routes import curve_property, route_property, target_property, turn_rate_property
 
 CLIPS = ("action", "run_action", "idle_action")
 
@@ -65,10 +65,6 @@ class NebulaFootprint(PropertyGroup):
     origin: Annotated[str, StringProperty(options=HIDDEN)]
 
 
-def _is_curve(_group: PropertyGroup, obj: Object) -> bool:
-    return obj.type == "CURVE"
-
-
 @properties
 class NebulaWalk(MotionSettings, PropertyGroup):
     keeps_to_ground = True
@@ -100,19 +96,7 @@ class NebulaWalk(MotionSettings, PropertyGroup):
         PointerProperty(name="Run Clip", description="Played at high speed", type=Action),
     ]
     route: Annotated[
-        str,
-        EnumProperty(
-            name="Route",
-            description="Where it goes",
-            items=choices(
-                ("AROUND", "Around", "On round the planet, the way it faces"),
-                ("TARGET", "Target", "To an object, and then stop"),
-                ("CURVE", "Curve", "Along a curve, laid on the ground"),
-                ("KEYS", "Keys", "Through its own location keys, laid on the ground"),
-                ("STEER", "Steer", "The way it faces, turning at a rate that can be keyed"),
-                ("ANIMATED", "Animated", "As its own animation goes on a level floor"),
-            ),
-        ),
+        str, route_property(("ANIMATED", "Animated", "As its own animation goes on a level floor"))
     ]
     stays_with: Annotated[
         Object | None,
@@ -122,29 +106,9 @@ class NebulaWalk(MotionSettings, PropertyGroup):
             type=Object,
         ),
     ]
-    target: Annotated[
-        Object | None,
-        PointerProperty(
-            name="Target", description="Walk to where this is on the first frame", type=Object
-        ),
-    ]
-    curve: Annotated[
-        Object | None,
-        PointerProperty(
-            name="Curve", description="Walk along its first spline", type=Object, poll=_is_curve
-        ),
-    ]
-    turn_rate: Annotated[
-        float,
-        FloatProperty(
-            name="Turn Rate",
-            description="Turn in one second. Positive is to the left",
-            soft_min=-3.14,
-            soft_max=3.14,
-            subtype="ANGLE",
-            options=KEYABLE,
-        ),
-    ]
+    target: Annotated[Object | None, target_property()]
+    curve: Annotated[Object | None, curve_property()]
+    turn_rate: Annotated[float, turn_rate_property()]
     speed: Annotated[
         float,
         FloatProperty(

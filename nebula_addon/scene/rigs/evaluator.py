@@ -203,10 +203,14 @@ class ScratchRigEvaluator:
     @cached_property
     def verified(self) -> VerifiedRig | None:
         """A quick stand-in for Blender, where only bones and weights pose the body."""
-        skeleton = self.skeleton
-        if not skeleton.is_armature or skeleton.constrained.any():
+        return None if self.skeleton.constrained.any() else self.partly_verified
+
+    @cached_property
+    def partly_verified(self) -> VerifiedRig | None:
+        """A stand-in for those parts of an armature that no constraint moves."""
+        if not self.skeleton.is_armature:
             return None
-        return verified_rig(skeleton, self._weights(), self.skin_in_blender)
+        return verified_rig(self.skeleton, self._weights(), self.skin_in_blender)
 
     def weighted_skin(self) -> WeightedSkin:
         """The body at rest: a rig's rest pose, or else the objects as they stand."""

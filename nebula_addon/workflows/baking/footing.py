@@ -29,11 +29,13 @@ from ...scene.reader import SceneReader
 _SIDES = np.array([FORWARD, -FORWARD, RIGHT, -RIGHT])
 _SLOPES = np.array([UP, *(UP + 0.5 * _SIDES)])  # the ways that the ground may face
 _SAMPLES = 64  # frames that are looked at to choose a foot's underside
+_MOST_CORNERS = 24  # of a sole, whose midpoints are measured
 _MOST_DIP = 5.0  # of a tail, a hem or a knee
 _BURIED, _NEARLY, _CELL, _SPAN = 0.002, 0.01, 0.02, 0.005  # of the body's height
 _STEEPEST = 2.0
 _TOO_FAST, _TOO_SLOW = 1.5, 0.5  # of a clip's pace
 _TOO_STEEP = 25  # degrees
+_PROFILE, _LEAST_RISE = 41, 0.06  # samples over two leg lengths, and a share of one
 _VALUE = attrgetter("value")
 
 
@@ -69,6 +71,11 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
         return Footing(*figures, [])
     ground, size = replace(planet.ground, unit=motion.size), motion.size
     walk = _Walk(walker.name, gait, ground, places / size, body / size, up, first, steps)
+    # A sole can rest on the edge of a step with none of its vertices near the ground.
+    if hover.value > MOST_HOVER and _is_on_steps(walk, hover.frame):
+        fine = _low_parts(reader, walker, planet, frames, up, between=True)
+        soles = [fine[foot] for foot in feet]
+        hover = quality.slide_and_hover(soles, body / motion.height, up, first, reader.fps)[1]
     problems = [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)]
     # An act's feet slide and sink as they were animated to.
     return Footing(*figures, [each for each in problems if not _is_acting(motion, each.frame)])
@@ -79,7 +86,12 @@ def _is_acting(motion: Motion, frame: int | None) -> bool:
 
 
 def _low_parts(
-    reader: SceneReader, walker: Object, planet: Planet, frames: Floats, up: Vectors
+    reader: SceneReader,
+    walker: Object,
+    planet: Planet,
+    frames: Floats,
+    up: Vectors,
+    between: bool = False,
 ) -> dict[int, SoleSamples]:
     """The skin that comes near the ground, numbered as in `CharacterRig.part_of`."""
     motion = reader.solved[walker.name_full]
@@ -89,6 +101,8 @@ def _low_parts(
     parts = {
         i: _underside(c, frame, height) if has_skin else c for i, c in enumerate(clouds) if c.size
     }
+    if between and has_skin:
+        parts = {i: _with_midpoints(cloud) for i, cloud in parts.items()}
     points = moved(invert(planet.world[1:, None]), np.concatenate(list(parts.values()), axis=1))
     deformation = partial(ground.surface.displacement, points, steps)
     if (shift := reader.with_deformation(deformation)) is not None:
@@ -139,6 +153,12 @@ def _underside(foot: Vectors, frame: Floats, height: float) -> Vectors:
     return columns_of(foot, np.union1d(spread, heights.argmin(axis=2)))
 
 
+def _with_midpoints(cloud: Vectors) -> Vectors:
+    some = cloud[:, :: -(-cloud.shape[1] // _MOST_CORNERS)]
+    one, other = np.triu_indices(some.shape[1], 1)
+    return np.concatenate([cloud, (some[:, one] + some[:, other]) / 2], axis=1)
+
+
 class _Walk(NamedTuple):
     """A finished walk, in the planet's frame and in the walker's units."""
 
@@ -178,6 +198,8 @@ def _likely_cause(walk: _Walk, frame: int) -> tuple[str, str]:
     gait, speed, up = walk.gait, walk.speed_at(frame), walk.up[frame - walk.first]
     if (haste := speed / gait.cycles[-1].pace) > _TOO_FAST:
         return f"it goes {haste:.1f} times its clip's pace", "slow it, or give it a Run Clip"
+    if _is_on_steps(walk, frame):
+        return "these steps do not suit its stride", "change its speed, or their size"
     reach = gait.rig.leg_length / 2
     round_it = walk.places[frame - walk.first] + reach * rotate(frame_from(up, FORWARD), _SIDES)
     heights = as_it_moves(walk.ground, walk.steps[[frame - walk.first]]).height_over(
@@ -190,6 +212,15 @@ def _likely_cause(walk: _Walk, frame: int) -> tuple[str, str]:
     if speed < _TOO_SLOW * gait.walk.pace:
         return "its steps are short and slow", "start and stop it more briskly"
     return "its clip may have been misread", "check the feet and the cycle under Clip Analysis"
+
+
+def _is_on_steps(walk: _Walk, frame: int) -> bool:
+    """Whether the ground along its way, within its own reach, rises or falls all at once."""
+    row, leg = frame - walk.first, walk.gait.rig.leg_length
+    way = unit(np.diff(walk.body[max(row - 1, 0) : row + 2], axis=0).sum(axis=0))
+    line = walk.places[row] + np.outer(np.linspace(-leg, leg, _PROFILE), way)
+    heights = as_it_moves(walk.ground, walk.steps[[row]]).height_over(line, walk.up[row], 2 * leg)
+    return bool((np.abs(np.diff(heights[np.isfinite(heights)], 2)) > _LEAST_RISE * leg).any())
 
 
 def _buried(walk: _Walk, low: dict[int, Measure]) -> Iterator[Problem]:

@@ -50,6 +50,48 @@ def test_stairs_are_walked_on_their_treads_and_no_step_is_cut(scene, rise, run, 
         assert lowest / rise == pytest.approx(np.round(lowest / rise), abs=0.05)
 
 
+def down_the_stairs(scene, name, rise, run):
+    scene.frame_end, (rig, feet), (stairs, corners) = 56, add_creature(name), add_stairs(rise, run)
+    rig.location, rig.rotation_euler.z = (0, -1.3 - run * STEPS, rise * STEPS), np.pi
+    return api.walk_on_planet(rig, stairs), feet, corners
+
+
+@pytest.mark.parametrize(("name", "rise", "run"), [("horse", 0.15, 0.3), ("stubby", 0.19, 0.24)])
+def test_the_edge_of_a_step_does_not_cut_a_sole_between_its_corners(scene, name, rise, run):
+    rig, feet, corners = down_the_stairs(scene, name, rise, run)
+    assert api.bake().warnings == ()
+    for track in foot_tracks(rig, feet):
+        middles = ((track[:, :, None] + track[:, None]) / 2)[..., None, 1:]
+        assert np.linalg.norm(np.maximum(corners - middles, 0), axis=-1).min(axis=-1).max() < 0.005
+
+
+def test_bad_footing_on_stairs_is_blamed_on_the_steps(scene):
+    walk = down_the_stairs(scene, "horse", 0.3, 0.3)[0].nebula.walk
+    walk.lean = 0
+    (warning,) = api.bake().warnings
+    assert "these steps do not suit its stride" in warning
+
+
+def test_a_coarse_sole_is_held_out_of_a_bump_between_its_corners(scene):
+    rig, feet = add_creature("stubby")
+    skin, bosses = rig.children[0], []
+    for foot in feet:
+        x, y, _ = rig.data.bones[foot].head_local
+        skin.data.vertices.add(1)
+        skin.data.vertices[-1].co = x, y - 0.1, 0.03
+        bosses.append(len(skin.data.vertices) - 1)
+        skin.vertex_groups[foot].add(bosses[-1:], 1, "REPLACE")
+    walk = api.walk_on_planet(rig, add_sheet("Floor", (0, 0, 0), 40)).nebula.walk
+    scene.frame_end, walk.ground = 4, bpy.data.collections.new("Props")
+    key(rig, "nebula.walk.speed", {1: 0})
+    scene.frame_set(2)
+    x, y, _ = world_points(skin)[bosses[0]]
+    walk.ground.objects.link(add_box("Stone", (x, y, 0), (0.02, 0.02, 0.12)))
+    api.bake()
+    scene.frame_set(2)
+    assert world_points(skin)[bosses[0], 2] == pytest.approx(0.06, abs=0.005)
+
+
 def test_a_sole_that_is_weighted_to_the_shin_and_the_hips_is_planted_live_and_baked(scene):
     hero = add_mannequin(scene)
     skin = hero.children[0]
@@ -120,7 +162,7 @@ def test_feet_that_were_left_out_count_in_the_sink_and_are_named():
     assert any(name in text and "Choose Feet" in text for text in report.warnings for name in feet)
 
 
-def tail_over_a_kerb(scene):
+def tail_over_a_kerb(scene, has_constraint=False):
     scene.frame_end, (horse, _) = 48, add_creature("horse")
     bpy.context.view_layer.objects.active = horse
     bpy.ops.object.mode_set(mode="EDIT")
@@ -130,6 +172,8 @@ def tail_over_a_kerb(scene):
     tuft = add_box("Tuft", (0, 0, 0), (0.1,) * 3)
     tuft.parent, tuft.parent_type, tuft.parent_bone = horse, "BONE", "tail"
     key_turns(horse, "tail", [Quaternion()])
+    if has_constraint:
+        horse.pose.bones["torso"].constraints.new("LIMIT_SCALE")
     floor, kerb = add_sheet("Floor", (0, 0, 0), 40), add_box("Kerb", (0, 3.2, 0), (2, 2, 0.6))
     api.walk_on_planet(horse, floor).nebula.walk.ground = props = bpy.data.collections.new("Props")
     props.objects.link(kerb)
@@ -137,8 +181,9 @@ def tail_over_a_kerb(scene):
     return horse, tuft
 
 
-def test_a_tail_is_raised_over_the_ground_and_only_there(scene):
-    horse, tuft = tail_over_a_kerb(scene)
+@pytest.mark.parametrize("has_constraint", [False, True])
+def test_a_tail_is_raised_over_the_ground_and_only_there(scene, has_constraint):
+    horse, tuft = tail_over_a_kerb(scene, has_constraint)
     horse.nebula.walk.weight = 0.01  # no lean to speak of
     key(horse, "nebula.walk.speed", {10: 0, 16: 1.5})
     live = bone_worlds(horse, [48, 30])

@@ -71,12 +71,12 @@ def fit_to_ground(
     # A sole that is also weighted to the shin changes its shape as the fit bends the leg.
     for _ in range(_SOFT_PASSES if rig.soft_soles and rig.legs else 0):
         pose = pose._replace(sole=_skinned_soles(rig, fit(pose, whole)))
-    if not (rig.foot_skin and raisable(rig)):
+    if not raisable(rig):
         return fit(pose, batch)
     # A tail is eased up ahead of a bump, so the steps that are not shown need a pose too.
     fitted = fit(pose, whole)
-    posed, rotation = _posed(rig, rig.foot_skin, fitted), fitted.channels.rotation
-    raise_clear(rig, rotation, posed, fitted.body, fitted.rise, ground, whole, pick_up)
+    pose_of, rotation = partial(_posed, rig, fitted=fitted), fitted.channels.rotation
+    raise_clear(rig, rotation, pose_of, fitted.body, fitted.rise, ground, whole, pick_up)
     return fitted.cut_to(batch.window)
 
 

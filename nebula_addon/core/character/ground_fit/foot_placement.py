@@ -23,7 +23,7 @@ from ...math.signals import Gaps, ceiling, picked, running_sum, slope_limited, s
 from ..pose import FootTrack, bearing
 from ..rig.character_rig import CharacterRig, Leg
 from .batch import BatchGround, PoseBatch
-from .treads import on_treads
+from .treads import on_treads, room_between
 
 # In leg lengths.
 _REACH = 0.7
@@ -97,8 +97,11 @@ def _locked_base(
     base: Vectors,
     contacts: Contacts,
     fps: float,
-) -> Rigid:
-    """Pin the pose's base through each contact. In the air it follows, easing off the offset."""
+) -> tuple[Rigid, Flags]:
+    """Pin the pose's base through each contact. In the air it follows, easing off the offset.
+
+    Also returns the rows on which it stands at a step, or goes to or from one.
+    """
     to_floor, size = rotations.inverse(floor.rotation), leg.limb.length
     # On a slope feet land uphill, or the lower one would be out of reach and the upper cramped.
     # Sideways that is only needed for a wide stance, and would unbalance a narrow one.
@@ -107,13 +110,14 @@ def _locked_base(
     middles = (contacts.starts + contacts.stops) // 2
     level = Rigid(picked(floor.rotation, middles), contacts.means(floor.moved(base)))
     under = ground.at(middles)
-    prints = on_treads(under, _fitted(under, level, leg), picked(body_up, middles), leg)
+    prints, at_step = on_treads(under, _fitted(under, level, leg), picked(body_up, middles), leg)
     rotation, position = (picked(np.asfortranarray(v), contacts.latest) for v in prints)
     offset = rotations.rotate(to_floor, position - floor.location) - base
     turn = rotations.to_vector(rotations.multiply(to_floor, rotation))
     both = contacts.bridge(np.concatenate([offset, turn], axis=1), _RELEASE_SECONDS * fps)
     rotation, position = floor @ Rigid(rotations.from_vector(both[:, 3:]), base + both[:, :3])
-    return Rigid(rotation, _within_steps(position, contacts, size))
+    at_step = at_step[contacts.latest] | at_step[contacts.latest[contacts.after]]
+    return Rigid(rotation, _within_steps(position, contacts, size)), at_step
 
 
 def _within_steps(position: Vectors, contacts: Contacts, leg: float) -> Vectors:
@@ -193,7 +197,7 @@ def place_foot(
 ) -> FootPlacement:
     """Place a foot on every row. `floor` is the smoothed ground under the body."""
     track, leg, contacts = foot.track, foot.leg.limb.length, foot.contacts
-    base = _locked_base(ground, floor, body_up, foot.leg, track.base, contacts, batch.fps)
+    base, at_step = _locked_base(ground, floor, body_up, foot.leg, track.base, contacts, batch.fps)
     up, forward = up_of(base.rotation), forward_of(base.rotation)
     axes = _BaseAxes(up, forward, cross(forward, up))
     step_length = length(contacts.steps(base.location))
@@ -206,11 +210,26 @@ def place_foot(
     if clear.any():
         clear *= _picked_up(rig, foot, sole, heights, floor, step_length, batch)
     wanted = np.maximum(_clearance(rig, foot, step_length), clear)
+    creep = _creep(sole, heights, up, contacts, leg)
+    rows = np.flatnonzero(at_step)
+    # The small moves that follow do not matter on a slope, but they can cross the edge of a step.
+    if len(rows):
+        held, under = sole[rows] - creep[rows, None], ground.at(rows)
+        heights[rows] = _heights(under, foot.leg, held, base.location[rows], up[rows])
+        over_edges = np.minimum(
+            heights[rows].min(axis=1), room_between(under, foot.leg, held, up[rows])
+        )
+        heights[rows] += (over_edges - heights[rows].min(axis=1))[:, None]
     lift = _lift((wanted - heights.min(axis=1)) * ~foot.airborne, contacts)
     lift = batch.along(slope_limited, lift, _FASTEST_LIFT * leg / rig.response_frames)
-    shift = up * lift[:, None] - _creep(sole, heights, up, contacts, leg)
+    shift = up * lift[:, None] - creep
     least = np.maximum(0.3 * wanted, clear)
-    tucked = _tucked(sole, heights + (lift - least)[:, None], axes, leg) @ placed
+    tuck = _tucked(sole, heights + (lift - least)[:, None], axes, leg)
+    tucked = tuck @ placed
+    if len(rows):
+        low = (tuck.moved_cloud(sole) + shift[:, None])[rows]
+        short = np.maximum(least[rows] - room_between(under, foot.leg, low, up[rows]), 0)
+        tucked.location[rows] += up[rows] * short[:, None]
     spare = np.maximum(dot(placed.location - tucked.location, up), 0)
     return FootPlacement(base, placed.shifted(shift), tucked.shifted(shift), spare, is_down)
 

@@ -1,5 +1,7 @@
 """Raise a tail, a low hand or a sword where the ground comes up to it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...math import rotations
@@ -11,6 +13,7 @@ from ...math.transforms import origin
 from ..rig.appendages import MOST_TURN, Appendage, rise
 from ..rig.character_rig import CharacterRig
 from ..rig.controls import turned_by
+from ..rig.skinning import FootSkin
 from .batch import BatchGround, PoseBatch
 
 _REACH, _ROOM = 0.5, 0.005  # of the body's height
@@ -20,28 +23,25 @@ _EASE_SECONDS = 0.3
 
 def raisable(rig: CharacterRig) -> list[Appendage]:
     """Those whose skin is known without Blender, and that the user has not keyed."""
-    return [
-        each for each in rig.appendages if rig.foot_skin and rig.legs and each.pivot in rig.keyed
-    ]
+    return [each for each in rig.appendages if rig.legs and each.skin and each.pivot in rig.keyed]
 
 
 def raise_clear(
     rig: CharacterRig,
     rotation: Quaternions,
-    posed: Matrices,
+    pose_of: Callable[[FootSkin], Matrices],
     body: Rigid,
     body_rise: Floats,
     ground: BatchGround,
     batch: PoseBatch,
     pick_up: Floats | float,
 ) -> None:
-    """Change the rig's rotations in place. `posed` has the nodes of `foot_skin`, once fitted."""
-    skin = rig.foot_skin
-    assert skin is not None
-    parts, part_of, up = skin.points(posed), rig.part_of, up_of(body.rotation)
-    for pivot, axis, low_nodes in raisable(rig):
-        joint = posed[:, skin.nodes.index(pivot)]
-        points = np.concatenate([parts[part_of[node]] for node in low_nodes], axis=1)
+    """Change the rig's rotations in place. `pose_of` gives a skin's nodes, once fitted."""
+    up = up_of(body.rotation)
+    for pivot, axis, _, skin in raisable(rig):
+        assert skin is not None
+        posed = pose_of(skin)
+        joint, (points,) = posed[:, skin.nodes.index(pivot)], skin.points(posed)
         room = ground.heights(body.moved_cloud(points), up, _REACH * rig.height)
         spokes = (points - origin(joint)[:, None])[:, :, None]
         # In a steady, level walk, what the clip drags along its own floor is left to drag.

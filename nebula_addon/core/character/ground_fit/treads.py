@@ -1,9 +1,9 @@
-"""Move a footprint that lies across the edge of a step onto one tread."""
+"""Move a footprint that lies across the edge of a step onto one tread, and find such edges."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...math.arrays import Vectors
+from ...math.arrays import Flags, Floats, Vectors
 from ...math.local_frame import FORWARD, forward_of, frame_from
 from ...math.rigid import Rigid
 from ..rig.character_rig import Leg
@@ -12,19 +12,21 @@ from .batch import BatchGround
 # In leg lengths.
 _SPACING = 0.01
 _FURTHEST, _MARGIN = 20, 8  # in spacings: the move, and the room before a toe and behind a heel
+_RISER = 4  # spacings: to a body that leans with the stairs, it slants
 _LEVEL, _LEAST_RISE, _CLIFF = 0.005, 0.06, 0.7
 _LEAST_SUPPORT = 0.6  # of the sole
 
 
-def on_treads(ground: BatchGround, prints: Rigid, up: Vectors, leg: Leg) -> Rigid:
-    """The footprints, with each that is at a step set level where it is best supported."""
+def on_treads(ground: BatchGround, prints: Rigid, up: Vectors, leg: Leg) -> tuple[Rigid, Flags]:
+    """Set each footprint that is at a step level, where it is best supported; and say which."""
     size, along = leg.limb.length, leg.outline @ FORWARD
     spacing, middle = _SPACING * size, leg.outline.mean(axis=0) * [1, 0, 0]
     ends = np.linspace(along.min() - _MARGIN * spacing, along.max() + _MARGIN * spacing, 5)
     gaps = ground.heights(prints.moved_cloud((middle + np.outer(ends, FORWARD))[None]), up, size)
     gaps = np.clip(gaps, -size, size)
-    if not len(rows := np.flatnonzero(np.abs(np.diff(gaps, 2)).max(axis=1) > _LEAST_RISE * size)):
-        return prints
+    at_step = np.abs(np.diff(gaps, 2)).max(axis=1) > _LEAST_RISE * size
+    if not len(rows := np.flatnonzero(at_step)):
+        return prints, at_step
 
     up = up[rows]
     level = Rigid(frame_from(up, forward_of(prints.rotation[rows])), prints.location[rows])
@@ -40,7 +42,18 @@ def on_treads(ground: BatchGround, prints: Rigid, up: Vectors, leg: Leg) -> Rigi
     moved = level.moved(np.outer(moves[best] * spacing, FORWARD)) + up * tops[chosen][:, None]
     # Ground that is merely rough has no tread, and nor has the edge of a cliff.
     has_tread = (support[chosen] >= _LEAST_SUPPORT) & (np.abs(profile).max(axis=1) < _CLIFF * size)
+    at_step[rows] = (
+        np.abs(profile[:, _RISER:] - profile[:, :-_RISER]).max(axis=1) > _LEAST_RISE * size
+    )
     rotation, location = prints.rotation.copy(), prints.location.copy()
     rotation[rows[has_tread]] = level.rotation[has_tread]
     location[rows[has_tread]] = moved[has_tread]
-    return Rigid(rotation, location)
+    return Rigid(rotation, location), at_step
+
+
+def room_between(ground: BatchGround, leg: Leg, sole: Vectors, up: Vectors) -> Floats:
+    """The least room under a sole's points and between them, where the edge of a step can be."""
+    sole = sole - up[:, None] * leg.limb.sole.padding[:, None]
+    one, other = np.triu_indices(sole.shape[1])
+    between = (sole[:, one] + sole[:, other]) / 2
+    return ground.heights(between, up, _CLIFF * leg.limb.length).min(axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 from ...math.arrays import Flags, Floats, Vectors, cross
 from .figure import Figure
 from .skeleton import Skeleton, ancestry, common_ancestor, subtree
+from .skinning import FootSkin
 
 # Shares of the body's height.
 HANGING, _LEAST_RISE = 0.08, 0.02
@@ -21,6 +22,7 @@ class Appendage(NamedTuple):
     pivot: int
     axis: Vectors  # in character space; a turn about it raises all the low skin
     low_nodes: tuple[int, ...]
+    skin: FootSkin | None = None  # of those; none where only Blender can pose it
 
 
 def find_appendages(

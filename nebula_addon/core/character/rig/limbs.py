@@ -18,7 +18,7 @@ from .treading import NoWalkError as NoWalkError
 # Shares of the body's height.
 _ON_FLOOR = 0.05
 _TOUCHING = 0.02
-_MISSED = 0.005
+_MISSED, _BUMP = 0.005, 0.05
 _WIDEST_FOOT = 0.45
 
 SOLE_POINTS = 16
@@ -46,6 +46,12 @@ def _choose_sole(figure: Figure, rows: Indices, tilts: Vectors) -> Sole:
     underside = np.flatnonzero(flat[:, 2] < flat[:, 2].min() + 0.01 * figure.height)
     chosen = _spread(flat, [int(np.argmin(flat[:, 2]))], extremes, SOLE_POINTS - 3)
     chosen = _spread(flat, chosen, np.union1d(underside, extremes), SOLE_POINTS)
+    # A coarse foot has places to spare, for what a bump can reach between its corners.
+    over = (levels - levels.min(axis=1, keepdims=True)).min(axis=(0, 2))
+    near = np.union1d(chosen, np.flatnonzero(over < _BUMP * figure.height))
+    chosen = (
+        _spread(flat, list(dict.fromkeys(chosen)), near, SOLE_POINTS) if figure.has_skin else chosen
+    )
     # An even spread can pass over the very tip of a toe, which then digs in.
     for place in range(SOLE_POINTS - 1, SOLE_POINTS // 2, -1):
         depth = (levels[:, chosen].min(axis=1, keepdims=True) - levels).max(axis=(0, 2))

@@ -1,6 +1,6 @@
 """A plain armature and its skin, posed as Blender poses them but for many frames at once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from ...math import rotations
 from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors, length, unit
 from ...math.transforms import Transforms, invert, origin, product
-from .skeleton import HOLDER, Skeleton, Skin, ancestry
+from .skeleton import HOLDER, Skeleton, Skin, ancestry, subtree
 
 # Only a foot's outermost points can touch the ground.
 _DIRECTIONS = unit(np.random.default_rng(0).normal(size=(400, 3)))
@@ -81,6 +81,7 @@ def verified_rig(
     """Take the rest pose from `skin`, and hold the rig to it with every channel disturbed.
 
     That finds whatever else has a say: bendy bones, Preserve Volume, modifiers, inheritance.
+    Only Blender can pose what hangs from a constrained node, so none of that skin is true.
     """
     count = len(skeleton.names)
     unmoved = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
@@ -90,9 +91,13 @@ def verified_rig(
     move, turn, stretch = np.random.default_rng(0).uniform(-1, 1, (3, 1, count, 3))
     trial = Transforms(0.05 * size * move, rotations.from_vector(0.4 * turn), 1 + 0.1 * stretch)
     seen, poses = skin(trial), rig.pose(trial)
-    if not (np.abs(poses - seen.poses) <= _TOLERANCE * np.array([1, 1, 1, size])).all():
+    steered = subtree(skeleton.parents, [n for n in range(1, count) if skeleton.constrained[n]])
+    if not (
+        np.abs(poses - seen.poses)[:, ~steered] <= _TOLERANCE * np.array([1, 1, 1, size])
+    ).all():
         return None
-    return VerifiedRig(rig, owners, length(rig.skin(poses) - seen.points)[0] <= _TOLERANCE * size)
+    is_true = length(rig.skin(poses) - seen.points)[0] <= _TOLERANCE * size
+    return VerifiedRig(rig, owners, is_true & ~weights[steered].any(axis=0))
 
 
 class FootSkin(NamedTuple):
@@ -151,6 +156,12 @@ def foot_skin_of(verified: VerifiedRig, part_of: Indices, still: Transforms) -> 
     if len(np.unique(feet[rows])) <= part_of.max():
         return None
     return _cut(verified, rows, feet[rows], part_of, still)
+
+
+def skin_of(verified: VerifiedRig, nodes: Sequence[int], still: Transforms) -> FootSkin | None:
+    """The outline of these nodes as one part, if it is true."""
+    part_of = np.isin(np.arange(len(verified.rig.parents)), nodes) - 1
+    return foot_skin_of(verified, part_of, still)
 
 
 def soft_soles_of(

@@ -19,7 +19,7 @@ from ....core.character.clips.clip import Gait
 from ....core.character.clips.lope import lope_from
 from ....core.character.jump_clips import JumpActions, analyse_jump
 from ....core.character.rig.skeleton import HOLDER, Skeleton, SourceClip
-from ....core.character.rig.skinning import foot_skin_of, soft_soles_of
+from ....core.character.rig.skinning import foot_skin_of, skin_of, soft_soles_of
 from ....core.errors import setting_error
 from ....core.math.transforms import Transforms
 from ...animation import curves
@@ -127,8 +127,11 @@ def _whole_gait(evaluator: ScratchRigEvaluator, given: AnalysisInput, jump: Jump
         gait = replace(gait, jump=analyse_jump(evaluator, gait, given.walk, jump, given.shape))
     rig, anatomy = gait.rig, find_anatomy(evaluator, gait.rig, gait.idle.at(np.zeros(1)))
     lope = None if given.run else lope_from(rig, gait.walk, gait.idle)
+    still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
+    if rig.appendages and (plain := evaluator.partly_verified):
+        skinned = (a._replace(skin=skin_of(plain, a.low_nodes, still)) for a in rig.appendages)
+        rig = replace(rig, appendages=tuple(skinned))
     if evaluator.verified:
-        still = Transforms(*(values[0] for values in evaluator.play(None, np.zeros(1))))
         soles = [leg.limb.sole.rows for leg in rig.legs]
         rig = replace(
             rig,

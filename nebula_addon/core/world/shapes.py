@@ -6,8 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats, Indices, Vectors, cross, dot, length, share_along, unit
-from ..math.local_frame import UP
+from ..math import rotations
+from ..math.arrays import (
+    TINY,
+    Floats,
+    Indices,
+    Matrices,
+    Vectors,
+    cross,
+    dot,
+    length,
+    share_along,
+    unit,
+)
+from ..math.local_frame import AXES, UP
+
+WITH_AXIS = "PLANE", "CYLINDER", "TORUS"
 
 # Of the smallest half size: how far from a sharp edge the field starts to turn round it.
 _LEAST_ROUNDING = 0.2
@@ -15,6 +29,7 @@ _MESH_SMOOTHING = 0.2  # of its thickness
 _PAIRS_AT_ONCE = 200_000
 # The mean cosine between the faces' normals and the pull. A cube has 0.8 as a sphere.
 _GOOD_FIT = 0.72
+_OPEN = 0.3  # the share of a surface that faces up or down, with none facing back
 _MOST_FACES_JUDGED = 20_000
 _GOLDEN = (1 + 5**0.5) / 2
 _ICOSAHEDRON = unit(
@@ -153,8 +168,31 @@ class Solid(Shape):
         return np.maximum(self.signed_distance(points), 0)
 
 
-def fitted(kind: str, points: Vectors, inverted: bool) -> Shape:
+@dataclass(frozen=True)
+class Turned(Shape):
+    """A shape that stands on another axis than Z."""
+
+    upright: Shape
+    turn: Matrices  # from that shape's frame
+
+    def locate(self, points: Vectors) -> Located:
+        outward, height = self.upright.locate(points @ self.turn)
+        return Located(outward @ self.turn.T, height)
+
+    def gap(self, points: Vectors, height: Floats) -> Floats:
+        return self.upright.gap(points @ self.turn, height)
+
+
+def turn_to(axis: str) -> Matrices:
+    """The quarter or half turn that takes Z to this axis."""
+    return rotations.to_matrix(rotations.between(UP, AXES[axis])).round()
+
+
+def fitted(kind: str, points: Vectors, inverted: bool, axis: str = "Z") -> Shape:
     """The plane, box, cylinder or torus that fills the bounds of these points."""
+    if axis != "Z" and kind in WITH_AXIS:
+        upright = fitted(kind, points @ turn_to(axis), inverted)
+        return Turned(upright.thickness, upright, turn_to(axis))
     low, high = points.min(axis=0), points.max(axis=0)
     center, half = (low + high) / 2, (high - low) / 2
     across, along = float(half[:2].max()), float(half[2])
@@ -204,11 +242,25 @@ def likeliest_shape(points: Vectors, triangles: Indices) -> str:
 
     # A ball whose origin is off its middle is still a ball, and is warned of.
     center = (points.min(axis=0) + points.max(axis=0)) / 2
-    if (round_fit := max(fit(unit(middles)), fit(unit(middles - center)))) > _GOOD_FIT:
+    round_fit = max(fit(unit(middles)), fit(unit(middles - center)))
+    # A sheet is a landscape however steep it is, and however far over its origin.
+    is_sheet = abs(dot(areas, UP).sum()) > _OPEN * total
+    if round_fit > max(_GOOD_FIT, is_sheet * fit(UP)):
         return "SPHERE"
     if fit(UP) > _GOOD_FIT:
         return "PLANE"
-    kinds = "CYLINDER", "TORUS", "BOX"
+    kinds = "CYLINDER", "TORUS", "PLANE" if is_sheet else "BOX"
     fits = {kind: fit(fitted(kind, points, False).locate(middles).outward) for kind in kinds}
     best = max(fits, key=fits.__getitem__)
-    return best if fits[best] > max(round_fit, _GOOD_FIT) else "SPHERE"
+    if fits[best] > max(round_fit, _GOOD_FIT):
+        return best
+    return "PLANE" if is_sheet else "SPHERE"
+
+
+def likeliest_fit(points: Vectors, triangles: Indices, upright: str) -> tuple[str, str]:
+    """A kind of shape and its axis: Z, or the one that is now `upright`, as after an import."""
+    kind = likeliest_shape(points, triangles)
+    if upright == "Z" or kind in WITH_AXIS:
+        return kind, "Z"
+    stood = likeliest_shape(points @ turn_to(upright), triangles)
+    return (stood, upright) if stood in WITH_AXIS else (kind, "Z")

@@ -13,7 +13,7 @@ from ..math.arrays import TINY, Floats, Vectors, dot, length, smoothstep, unit, 
 from ..math.local_frame import UP
 from ..math.transforms import origin
 from .gravity import WEIGHTLESS, Source, field_along
-from .shapes import Plane, Sphere
+from .shapes import Sphere
 
 _FLAT = 1000.0  # air heights: a radius with no visible curve, which float32 still resolves
 _FARTHEST = 1e6  # air heights
@@ -95,7 +95,7 @@ def _source_view(eye_world: Vectors, source: Source, air_height: float) -> _Sour
     in_range = 1 - smoothstep(distance / (source.range or np.inf), 1, _PAST_RANGE)
     # Among equal pulls the nearest rules, and only a constant falloff leaves them equal.
     nearness = 1 / (1 + gap / source.radius) if source.falloff == "CONSTANT" else 1.0
-    is_flat = source.invert or isinstance(shape, Plane)
+    is_flat = source.invert or np.isinf(shape.thickness)
     radius = _FLAT if is_flat else np.clip(shape.thickness / air_height, 1 / _FLAT, _FLAT)
     altitude = np.maximum(-height[:, 0], 0) if source.invert else gap
     return _SourceView(

@@ -143,7 +143,7 @@ def _shape_facts(reader: SceneReader, crowd: Object) -> Facts:
         return {"planet_shape": summary([own.planet], False)}
     gravity = settings(own.planet).gravity
     return {
-        "gravity_shape": f"{gravity.shape} {gravity.invert}",
+        "gravity_shape": f"{gravity.shape} {gravity.invert} {gravity.axis}".removesuffix(" Z"),
         "ground_shape": summary(ground_of(crowd), False),
         "obstacles": summary(obstacles_of(reader, crowd), True),
     }

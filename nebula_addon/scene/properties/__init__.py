@@ -12,7 +12,7 @@ from bpy.types import Action, Object, PropertyGroup, Scene
 
 from ...core.math.local_frame import AXES, Axes
 from .crowd import NebulaCrowd
-from .declare import HIDDEN, MotionSettings, choices, properties
+from .declare import AXIS_ITEMS, HIDDEN, MotionSettings, choices, properties
 from .gravity import NebulaGravity
 from .motions.align import NebulaAlign
 from .motions.camera import NebulaCamera
@@ -28,8 +28,6 @@ from .physics import NebulaPhysics
 from .report import NebulaReport
 from .sky import NebulaSky
 from .thinning import NebulaThinning
-
-_AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
 
 
 @properties
@@ -53,7 +51,7 @@ class NebulaObject(PropertyGroup):
     up_axis: Annotated[
         str,
         EnumProperty(
-            name="Up Axis", description="The object's own top", items=_AXIS_ITEMS, default="Z"
+            name="Up Axis", description="The object's own top", items=AXIS_ITEMS, default="Z"
         ),
     ]
     forward_axis: Annotated[
@@ -61,7 +59,7 @@ class NebulaObject(PropertyGroup):
         EnumProperty(
             name="Forward Axis",
             description="The object's own front",
-            items=_AXIS_ITEMS,
+            items=AXIS_ITEMS,
             default="NEG_Y",
         ),
     ]

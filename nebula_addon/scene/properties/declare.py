@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import bpy
 
+from ...core.math.local_frame import AXES
+
 Group = TypeVar("Group", bound=type[bpy.types.PropertyGroup])
 
 # Each is called with the owner of a setting that has just been edited, and the setting's path.
@@ -45,6 +47,7 @@ def choices(*items: tuple[str, str, str]) -> list[tuple[str, str, str, int]]:
     return [(*item, number) for number, item in enumerate(items)]
 
 
+AXIS_ITEMS = choices(*((axis, axis.replace("NEG_", "-"), "") for axis in AXES))
 KEYABLE: set[Any] = {"ANIMATABLE"}
 HIDDEN: set[Any] = {"HIDDEN"}
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import PropertyGroup
 
-from .declare import KEYABLE, choices, properties
+from .declare import AXIS_ITEMS, KEYABLE, choices, properties
 
 
 @properties
@@ -20,13 +20,22 @@ class NebulaGravity(PropertyGroup):
             description="What the gravity points toward",
             items=choices(
                 ("SPHERE", "Sphere", "Pull toward the object's origin"),
-                ("PLANE", "Plane", "Pull along the object's own -Z"),
+                ("PLANE", "Plane", "Pull straight down its axis"),
                 ("BOX", "Box", "Pull toward the faces of its bounds, and smoothly round the edges"),
-                ("CYLINDER", "Cylinder", "Pull toward a cylinder about the object's own Z"),
-                ("TORUS", "Torus", "Pull toward a ring about the object's own Z"),
+                ("CYLINDER", "Cylinder", "Pull toward a cylinder about its axis"),
+                ("TORUS", "Torus", "Pull toward a ring about its axis"),
                 ("CURVE", "Curve", "Pull toward the nearest point of a curve"),
                 ("MESH", "Mesh", "Pull toward the nearest surface, smoothed"),
             ),
+        ),
+    ]
+    axis: Annotated[
+        str,
+        EnumProperty(
+            name="Axis",
+            description="Which of the object's own axes the shape stands on",
+            items=AXIS_ITEMS,
+            default="Z",
         ),
     ]
     surface_gravity: Annotated[

@@ -16,6 +16,7 @@ from ...core.math.arrays import (
     length,
     unit,
 )
+from ...core.math.local_frame import nearest_axis
 from ...core.math.transforms import decompose, invert, moved_cloud, without_scale
 from ...core.world import shapes
 from ...core.world.shapes import Solid
@@ -46,14 +47,16 @@ def read_field_shape(reader: SceneReader, obj: Object, world: Matrices) -> shape
     inputs = reader.start_frame, reader.fingerprints.shape(obj), stretch.round(6).tobytes()
     return reader.cache.fetch(
         ("field", obj.name_full),
-        (*inputs, gravity.shape, gravity.invert),
+        (*inputs, gravity.shape, gravity.axis, gravity.invert),
         lambda: _of_geometry(reader, obj, stretch),
     )
 
 
 def _of_empty(obj: Object, half_size: Vectors) -> shapes.Shape:
     """An empty's field is as large as it is drawn, but a plane or a cylinder has no end."""
-    gravity, (x, y, z) = settings(obj).gravity, half_size
+    gravity = settings(obj).gravity
+    turn = shapes.turn_to(gravity.axis)
+    x, y, z = np.abs(half_size @ turn)
     corner = {
         "PLANE": (_ENDLESS, _ENDLESS, 0),
         "BOX": (x, y, z),
@@ -63,7 +66,8 @@ def _of_empty(obj: Object, half_size: Vectors) -> shapes.Shape:
     if corner is None:
         cause = f"is {gravity.shape.title()}, but the object has no geometry"
         raise setting_error(obj.name, "gravity.shape", cause, "choose another")
-    return shapes.fitted(gravity.shape, np.array([corner, np.negative(corner)]), gravity.invert)
+    corners = np.array([corner, np.negative(corner)]) @ turn.T
+    return shapes.fitted(gravity.shape, corners, gravity.invert, gravity.axis)
 
 
 def _of_geometry(reader: SceneReader, obj: Object, stretch: Matrices) -> shapes.Shape:
@@ -87,7 +91,7 @@ def _of_geometry(reader: SceneReader, obj: Object, stretch: Matrices) -> shapes.
         return solid_of(points, triangles[:, ::-1] if np.linalg.det(stretch) < 0 else triangles)
     if gravity.shape == "CURVE":
         return shapes.Tube(bevel, points[edges])
-    return shapes.fitted(gravity.shape, points, gravity.invert)
+    return shapes.fitted(gravity.shape, points, gravity.invert, gravity.axis)
 
 
 def solid_of(vertices: Vectors, triangles: Indices) -> Solid:
@@ -119,14 +123,17 @@ def solid_of(vertices: Vectors, triangles: Indices) -> Solid:
     return Solid(thickness, signed_distance)
 
 
-def shape_that_fits(scene: Scene, obj: Object) -> str:
-    """The `gravity.shape` that suits an object's evaluated surface."""
+def shape_that_fits(scene: Scene, obj: Object) -> tuple[str, str]:
+    """The `gravity.shape` and `gravity.axis` that suit an object's evaluated surface."""
     if obj.type not in meshes.HAS_SURFACE or is_patch(obj):
-        return "SPHERE"
+        return "SPHERE", "Z"
     with scratch_scene(scene, {obj: True}, {}) as scratch:
         scratch.go_to(start_frame(scene))
         evaluated = scratch.evaluated(scratch.copies[obj])
+        world = np.array(evaluated.matrix_world, float)
         with meshes.evaluated_mesh(evaluated) as mesh:
-            points = meshes.vertices(mesh) * np.array(evaluated.matrix_world.to_scale())
+            points = meshes.vertices(mesh) * decompose(world).scale
             triangles = meshes.triangles(mesh)
-    return shapes.likeliest_shape(points, triangles) if np.isfinite(points).all() else "SPHERE"
+    if not np.isfinite(points).all():
+        return "SPHERE", "Z"
+    return shapes.likeliest_fit(points, triangles, nearest_axis(without_scale(world)[2, :3]))

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, Panel, PoseBone
 
 from ...core.motions.orbit.conics import Elements
+from ...core.world.shapes import WITH_AXIS
 from ...kinds.flight import FLIGHT
 from ...scene.properties import is_walker, settings
 from ...scene.properties.motions.sway import sway_settings
@@ -25,7 +26,8 @@ class GravityPanel(Section):
 
     def fill_group(self, form: Form, group: Any) -> None:
         form.layout.operator_menu_enum("nebula.gravity_preset", "body", text="Presets")
-        form.fields(group, "shape", "surface_gravity", "radius", "falloff")
+        form.fields(group, "shape", *["axis"] * (group.shape in WITH_AXIS))
+        form.fields(group, "surface_gravity", "radius", "falloff")
         form.fields(group, "range", "priority", "invert")
 
 

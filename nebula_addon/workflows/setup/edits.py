@@ -44,9 +44,11 @@ def _fit_shape(source: Object) -> None:
     gravity = settings(source).gravity
     if not gravity.is_property_set("shape"):
         with events.paused():
-            shape = shape_that_fits(_scene_of(source), source)
+            shape, axis = shape_that_fits(_scene_of(source), source)
         if shape != gravity.shape:
             gravity.shape = shape
+        if axis != gravity.axis and not gravity.is_property_set("axis"):
+            gravity.axis = axis
 
 
 def _scene_of(obj: Object) -> Scene:

@@ -5,6 +5,7 @@ import re
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
@@ -194,12 +195,12 @@ def test_a_route_through_solid_scenery_gets_the_warning_of_a_wall(scene, hero, p
         assert api.bake(frame_end=25).warnings == ()
 
 
-def landscape():
+def landscape(relief=0.8, over_origin=0):
     bpy.ops.mesh.primitive_grid_add(
         size=40, x_subdivisions=40, y_subdivisions=40, location=(0, -8, 0)
     )
     for vertex in bpy.context.object.data.vertices:
-        vertex.co.z = 0.8 * np.sin(vertex.co.x / 2) * np.cos(vertex.co.y * 0.4)
+        vertex.co.z = over_origin + relief * np.sin(vertex.co.x / 2) * np.cos(vertex.co.y * 0.4)
     return bpy.context.object
 
 
@@ -209,6 +210,8 @@ def added(operator, **options):
 
 SHAPES = {
     "landscape": (landscape, "PLANE"),
+    "mountains": (lambda: landscape(relief=6), "PLANE"),
+    "highland": (lambda: landscape(over_origin=60), "PLANE"),
     "slab": (lambda: add_box("Slab", (0, 0, -1), (30, 20, 2)), "PLANE"),
     "wall": (lambda: add_box("Wall", (0, 0, 0), (30, 2, 20)), "BOX"),
     "ring": (added(bpy.ops.mesh.primitive_torus_add), "TORUS"),
@@ -230,6 +233,25 @@ def test_a_new_source_gets_the_shape_that_fits_unless_it_was_given_one(name):
     assert gravity.shape == "SPHERE"
 
 
-def test_it_stays_upright_on_a_landscape(hero):
-    api.walk_on_planet(hero, landscape())
+def as_imported_y_up(obj):
+    obj.data.transform(Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Scale(100, 4))
+    obj.rotation_euler.x, obj.scale = np.pi / 2, obj.scale.xzy / 100
+    return obj
+
+
+@pytest.mark.parametrize("name", ["mountains", "slab", "ring", "pipe"])
+def test_a_source_that_was_imported_y_up_pulls_as_any_other(name):
+    probe, pulls = add_object("Probe", (3, 2, 70)), []
+    for change in (lambda obj: obj), as_imported_y_up:
+        source = change(SHAPES[name][0]())
+        source.nebula.gravity.enabled = True
+        pulls.append(api.local_frame(probe).gravity[:])
+        assert source.nebula.gravity.shape == SHAPES[name][1]
+        bpy.data.objects.remove(source)
+    assert pulls[1] == pytest.approx(pulls[0], rel=1e-3, abs=1e-6)
+
+
+@pytest.mark.parametrize("is_y_up", [False, True])
+def test_it_stays_upright_on_a_landscape(hero, is_y_up):
+    api.walk_on_planet(hero, as_imported_y_up(landscape()) if is_y_up else landscape())
     assert ups(worlds(hero, FRAMES))[:, 2] == pytest.approx(1, abs=1e-4)

@@ -68,7 +68,7 @@ class Playback:
         """The parts of a character are listed with its motion."""
         self.prints = prints
         self._scene, self._frame = scene.session_uid, scene.frame_current_final
-        self._objects = all_objects()
+        self._objects, self._names = all_objects(), bpy.data.objects.keys()
         places = {uid: i for i, uid in enumerate(np.frombuffer(self._objects, np.int32).tolist())}
         self._tracks: dict[int, _Track] = {}
         for obj, motion in shown.items():
@@ -82,8 +82,9 @@ class Playback:
         self._last = min(map(last_covered, shown.values()), default=np.inf)
 
     def is_showing(self, scene: Scene, objects_now: bytes) -> bool:
-        now = scene.session_uid, scene.frame_current_final, objects_now
-        return now == (self._scene, self._frame, self._objects)
+        """Not after a rename: Blender flags an edit under the name that the object had."""
+        now = scene.session_uid, scene.frame_current_final, objects_now, bpy.data.objects.keys()
+        return now == (self._scene, self._frame, self._objects, self._names)
 
     def shows(self, obj: Object, motion: object) -> bool:
         return (track := self._tracks.get(obj.session_uid)) is not None and track.motion is motion

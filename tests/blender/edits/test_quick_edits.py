@@ -77,6 +77,18 @@ def test_an_object_that_only_a_driver_on_the_ground_reads_is_followed(pair):
     assert_shows_at_once(lambda: setattr(lift.location, "z", 0.8), *pair)
 
 
+def test_an_object_that_is_renamed_as_it_is_moved_is_followed(scene):
+    hub, lamp = add_object("Hub"), add_object("Lamp")
+    moon = add_orbiter(center=hub)
+    scene.frame_set(12)
+
+    def edit():
+        hub.name = "Hub 2"
+        hub.location.x = lamp.location.x = 1
+
+    assert_shows_at_once(edit, moon)
+
+
 def test_a_new_role_is_noticed_by_the_others(scene):
     add_world()
     moon, rock = add_orbiter(location=(14, 0, 0)), add_box("Rock", (14, 3, 0), (1, 1, 1))

@@ -43,6 +43,16 @@ def test_baking_and_clearing_again_and_again_makes_nothing_new(ring):
         assert len(bpy.data.actions) == 2 * COUNT
 
 
+def test_a_note_on_one_baked_action_passes_to_no_other(ring):
+    api.bake()
+    first, second = (piece.animation_data.action for piece in ring.members[:2])
+    first["note"], second.use_cyclic = 1, True
+    api.clear()
+    api.bake()
+    actions = [piece.animation_data.action for piece in ring.members]
+    assert not [action for action in actions if "note" in action or action.use_cyclic]
+
+
 @pytest.mark.parametrize("is_baked", [False, True])
 def test_a_saved_file_holds_none_of_them(ring, tmp_path, is_baked):
     name, live = ring.members[0].name, worlds(ring.members[0], FRAMES)

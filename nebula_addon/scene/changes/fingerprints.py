@@ -74,6 +74,8 @@ class Taken:
     prints: dict[Hashable, tuple[Hashable, frozenset[int]]] = field(default_factory=dict)
     armatures: dict[int, Hashable] = field(default_factory=dict)
     indirect: set[int] = field(default_factory=set)  # read through data or a driver
+    # Those with a driver that reads another's custom property, which a script sets unflagged.
+    unsure: set[int] = field(default_factory=set)
 
 
 class Fingerprints:
@@ -103,6 +105,7 @@ class Fingerprints:
 
     def keep(self, earlier: Taken, edited: set[int]) -> None:
         """Take Blender's word that only these objects, and any armature, were edited since."""
+        edited = edited | earlier.unsure
         # A change to any setting of a rig flags its armature, which many may share.
         armatures = (a for a in bpy.data.armatures if a.session_uid in earlier.armatures)
         if edited.isdisjoint(earlier.indirect) and all(
@@ -166,9 +169,9 @@ class Fingerprints:
         """The fingerprint of the data and the settings that a shape is made from."""
         found = [self._once(self._own_recipe, obj)]
         for block in self._once(links.data_behind, obj):
+            self.taken.indirect.add(block.session_uid)
             if isinstance(block, Object):
                 found += [self.motion(block), self._once(self._own_recipe, block)]
-                self.taken.indirect.add(block.session_uid)
             else:
                 found.append(self._once(self._data, block))
         return tuple(found)
@@ -315,6 +318,8 @@ class Fingerprints:
             moving = (*_CHANGES_WITH_TIME, *(other for other, _ in self._still.animated(owner)))
             if path and not path.startswith(moving):
                 found.append(repr(paths.read(owner, path)))
+                if path.endswith("]") and not is_own:
+                    self.taken.unsure.add(target.id_data.session_uid)
         return tuple(found)
 
     def _block(self, block: ID) -> Hashable:

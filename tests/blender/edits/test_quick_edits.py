@@ -89,6 +89,26 @@ def test_an_object_that_is_renamed_as_it_is_moved_is_followed(scene):
     assert_shows_at_once(edit, moon)
 
 
+@pytest.mark.parametrize("is_on_ground", [False, True])
+def test_a_custom_property_that_a_script_sets_shows_at_the_next_edit(pair, scene, is_on_ground):
+    scene["amount"], lamp, planet = 0.2, add_object("Lamp"), pair[0].nebula.walk.planet
+    if is_on_ground:
+        planet.shape_key_add()
+        for point in (swell := planet.shape_key_add()).data:
+            point.co *= 1.1
+    curve = swell.driver_add("value") if is_on_ground else pair[0].driver_add("nebula.walk.speed")
+    curve.driver.type, target = "SUM", curve.driver.variables.new().targets[0]
+    target.id_type = "SCENE"
+    target.id, target.data_path = scene, '["amount"]'
+
+    def edit():
+        lamp.location.x = 1
+        bpy.context.view_layer.update()
+        scene["amount"] = lamp.location.x = 0.9
+
+    assert_shows_at_once(edit, *pair)
+
+
 def test_a_new_role_is_noticed_by_the_others(scene):
     add_world()
     moon, rock = add_orbiter(location=(14, 0, 0)), add_box("Rock", (14, 3, 0), (1, 1, 1))

@@ -221,7 +221,10 @@ def _chosen_actors(reader: SceneReader, objects: Iterable[Object]) -> list[Objec
     if actors and not any(map(is_driven, actors)):
         cause = "has nothing to bake"
         raise setting_error(
-            actors[0].name, ITSELF, cause, "enable its align, orbit, walk, flight or jump"
+            actors[0].name,
+            ITSELF,
+            cause,
+            "enable its walk, drive, align, orbit, flight, jump or camera",
         )
     return list(filter(is_driven, actors))
 

@@ -37,8 +37,8 @@ class _Scenery(NamedTuple):
 
 def scenery_met(reader: SceneReader, walker: Object, motion: Motion) -> list[tuple[int, str]]:
     """The frame on which a walker first goes into each solid thing, with that thing's name."""
-    planet, line = planet_of(walker), motion.timeline
-    if not (planet and (motion.gait or motion.vehicle) and motion.grounded is not None):
+    planet, line = (motion.gait or motion.vehicle) and planet_of(walker), motion.timeline
+    if not planet or motion.grounded is None:
         return []
     apart = ground_pieces(reader, walker)[1:]
     if not (objects := _scenery_of(reader, planet, tuple(apart))):

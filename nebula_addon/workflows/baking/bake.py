@@ -64,6 +64,7 @@ class Progress(NamedTuple):
     underway: float = 0.0  # how many actors' worth of the next chunk is done
 
 
+@without_gc()
 def bake(
     scene: Scene, objects: Iterable[Object] | None, frame_start: int | None, frame_end: int | None
 ) -> Report:

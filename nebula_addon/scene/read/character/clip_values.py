@@ -35,7 +35,7 @@ def unlooped(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tu
 
 def blocks_led_by(reader: SceneReader, objects: Iterable[Object]) -> list[ID]:
     """All the data-blocks that these walkers, or former walkers, may have previewed or baked."""
-    walkers = [obj for obj in objects if settings(obj).is_property_set("walk")]
+    walkers = [obj for obj in objects if settings(obj).walk.is_property_set("enabled")]
     return [
         block
         for walker in dict.fromkeys(walkers)

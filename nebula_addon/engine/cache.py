@@ -56,8 +56,12 @@ class MotionCache:
         last: int,
         *,
         plays: bool = False,
+        grows: bool = True,
     ) -> dict[Object, Motion | NebulaError]:
-        """One actor's error does not stop the others. With `plays`, later frames may follow."""
+        """One actor's error does not stop the others. With `plays`, later frames may follow.
+
+        With `grows`, a motion that falls short is solved several times as far.
+        """
         inputs: dict[Object, Hashable] = {}
         for actor in actors:
             inputs_of(reader, actor, inputs)
@@ -77,7 +81,7 @@ class MotionCache:
         range_start, range_end = animation_range(scene)
         further = max(ahead, min(start + _GROWTH * (last - start), range_end))
         begin = min(first, range_start) if first < start else first
-        self._solve(reader, outrun, inputs, begin, further)
+        self._solve(reader, outrun, inputs, begin, further if grows else ahead)
         self._solve(reader, edited, inputs, begin, ahead)
         near = first - _WINDOW_FRAMES, last + _WINDOW_FRAMES
         self._solve(reader, windowed, inputs, *near, as_window=True)

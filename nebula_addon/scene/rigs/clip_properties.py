@@ -118,8 +118,10 @@ def _held(block: ID) -> list[tuple[str | None, Action, Slot]]:
 def release_shares(character: Character, clip: Action) -> None:
     """Stash what the character's data plays of any clip, or that would hide the walk's."""
     holder, parts = character.holder, character.parts
+    if not (blocks := animated_blocks(character)):
+        return
     clips = {clip, *(action for _, action, _ in _held(holder) if clip_curves(character, action))}
-    for block in animated_blocks(character):
+    for block in blocks:
         data = curves.animation_of(block)
         if block in parts or not (data.action and block.is_editable) or data.use_tweak_mode:
             continue

@@ -178,8 +178,7 @@ def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
 
 
 def _on_play(scene: Scene, _depsgraph: object = None) -> None:
-    """An edit solves only a few frames ahead. The rest is better waited for now than midway."""
-    ahead.solve_ahead(scene)
+    ahead.solve_for_playing(scene)
     events.wake()
     refresh(scene)
 

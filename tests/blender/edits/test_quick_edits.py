@@ -126,3 +126,14 @@ def test_the_rest_of_the_range_is_solved_one_actor_at_a_time(pair, scene):
         counts.append(sum(covers(cache_of(scene).latest(each), 20, 120) for each in pair))
         is_done = ahead.solve_ahead(scene, 0)
     assert (counts, is_done) == ([0, 1, 2], True)
+
+
+@pytest.mark.parametrize("is_preview", [False, True])
+def test_a_long_shot_is_solved_before_it_plays_and_never_midway(scene, is_preview):
+    add_world()
+    moon, scene.frame_end = add_orbiter(location=(14, 0, 0)), 48 if is_preview else 3000
+    scene.use_preview_range, scene.frame_preview_end = is_preview, 3000
+    scene.frame_set(1)
+    for handler in bpy.app.handlers.animation_playback_pre:
+        handler(scene, None)
+    assert covers(cache_of(scene).latest(moon), 1, 3000)

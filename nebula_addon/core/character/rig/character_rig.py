@@ -1,6 +1,7 @@
 """What posing needs to know of a character, whatever clip it plays. Lengths are at size one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class CharacterRig:
         ]
         return [node for node in self.low_nodes if feet[node] < 0] + apart
 
-    @property
+    @cached_property
     def part_of(self) -> Indices:
         """As `foot_of`, with each of the `loose_nodes` counted on after the legs."""
         parts, loose = self.foot_of, self.loose_nodes

@@ -59,8 +59,8 @@ class _Edit(NamedTuple):
         return is_same and isinstance(outcome, Motion) and not outcome.parts
 
 
-def _edit_since(shown: object, scene: Scene, objects: bytes) -> _Edit | None:
-    if not (isinstance(shown, Playback) and shown.is_showing(scene, objects)):
+def _edit_since(shown: Playback, scene: Scene, objects: bytes) -> _Edit | None:
+    if not shown.is_showing(scene, objects):
         return None
     edited = edited_since(shown.prints.tick, bpy.data.objects)
     return _Edit(shown, {obj.session_uid for obj in edited}) if edited else None
@@ -70,13 +70,14 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
     if is_scratch(scene):
         return
     # Even while paused: Blender is about to forget what was edited.
-    playback, events.state.playback = events.state.playback, None
+    playback = events.state.playback if isinstance(events.state.playback, Playback) else None
+    events.state.playback = None
     if events.state.is_paused or (objects := all_objects()) == events.state.idle_for:
         return
-    if isinstance(playback, Playback) and not after_edit and playback.advance(scene, objects):
+    if playback and not after_edit and playback.advance(scene, objects):
         events.state.playback = playback
         return
-    edit = _edit_since(playback, scene, objects) if after_edit else None
+    edit = _edit_since(playback, scene, objects) if playback and after_edit else None
     with events.paused(), without_gc():
         if (
             follow_edits()
@@ -84,7 +85,7 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             or any(map(proxies.is_previewed, bpy.data.objects))
         ):
             events.state.idle_for = None
-            _preview(scene, after_edit, edit)
+            _preview(scene, after_edit, playback, edit)
         else:
             _show_clip_values(SceneReader(scene), {}, 0)
             events.state.idle_for = objects
@@ -93,7 +94,7 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             _state.last_objects = all_objects()
 
 
-def _preview(scene: Scene, after_edit: bool, edit: _Edit | None) -> None:
+def _preview(scene: Scene, after_edit: bool, earlier: Playback | None, edit: _Edit | None) -> None:
     motions, frame = cache_of(scene), scene.frame_current_final
     reader = motions.look_at(scene)
     if edit:
@@ -112,7 +113,7 @@ def _preview(scene: Scene, after_edit: bool, edit: _Edit | None) -> None:
     shown = {a: m for a, m in outcomes.items() if a in posed and isinstance(m, Motion)}
     _show_clip_values(reader, shown, frame)
     if not origin_shift.is_on(scene):
-        events.state.playback = _playback(reader, shown, edit.shown if edit else None)
+        events.state.playback = _playback(reader, shown, earlier)
     if after_edit and shown and not bpy.app.background:
         ahead.begin_when_idle()
     for problem in problems - _state.reported:

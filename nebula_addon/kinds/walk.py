@@ -196,7 +196,7 @@ def _motion(actor: Actor, walk: Walk, walked: WalkMotion) -> Motion:
 
 def body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator[tuple[str, str]]:
     """What is amiss with its set-up, each with the cure."""
-    for mesh in _stray_skins(reader).get(walker, ()):
+    for mesh in stray_skins_by_rig(reader).get(walker, ()):
         yield f'the mesh "{mesh.name}" is not parented to it, and stays behind', "parent it"
     for constraint in path_constraints(walker):
         cause = f'the constraint "{constraint.name}" on its root bone adds to its route'
@@ -212,7 +212,7 @@ def body_advice(reader: SceneReader, walker: Object, motion: Motion) -> Iterator
 
 
 @once_per_look
-def _stray_skins(reader: SceneReader) -> dict[Object, list[Object]]:
+def stray_skins_by_rig(reader: SceneReader) -> dict[Object, list[Object]]:
     """Each armature's stray skins, so that a crowd looks through the scene once."""
     found = defaultdict(list)
     for obj in filter(is_stray_skin, reader.scene.objects):

@@ -23,10 +23,8 @@ from .rig.skeleton import HOLDER
 
 _LEAN_SECONDS, _CLIMB_SECONDS = 0.45, 0.6
 _UPHILL, _DOWNHILL = 0.5, 0.2  # of the slope's angle
-_UNSTEADY = (
-    0.03,
-    0.1,
-)  # a slope or a stride's turn, in radians, or its change as a share of the pace
+# A slope or a stride's turn, in radians, or its change as a share of the pace.
+_UNSTEADY = 0.03, 0.1
 _FREE_LEAN = 0.7  # of the most; past this it eases toward that
 # At twice the clips' gravity.
 _STOOP, _SAG, _STRADDLE = np.radians(11), 0.07, 0.035

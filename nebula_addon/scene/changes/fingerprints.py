@@ -38,6 +38,7 @@ from ..versions import start_frame
 from . import contents, flags
 
 Value = TypeVar("Value")
+_Prints = dict[Hashable, tuple[Hashable, frozenset[int]]]  # each with all the objects that it is of
 
 _PLACING = ("rotation_mode", "hide_render", *paths.DELTA_PATHS)
 # Of an object's own settings, those that are not about how it is drawn.
@@ -70,8 +71,7 @@ class Taken:
     """What one look leaves for the next. Objects and armatures are known by their session UIDs."""
 
     tick: int = 0
-    # Each with all the objects that it is of.
-    prints: dict[Hashable, tuple[Hashable, frozenset[int]]] = field(default_factory=dict)
+    prints: _Prints = field(default_factory=dict)
     armatures: dict[int, Hashable] = field(default_factory=dict)
     indirect: set[int] = field(default_factory=set)  # read through data or a driver
     # Those with a driver that reads another's custom property, which a script sets unflagged.
@@ -91,12 +91,12 @@ class Fingerprints:
         if cache:
             flags.note_edits()
         self.taken = Taken(flags.now())
-        self._kept = Taken()
+        self._kept: _Prints = {}
 
     def of(self, needs: Reads) -> Hashable:
         """The fingerprint of these objects and all that they read."""
         key = tuple((obj.session_uid, with_shape) for obj, with_shape in needs.items())
-        if (found := self.taken.prints.get(key) or self._kept.prints.get(key)) is None:
+        if (found := self.taken.prints.get(key) or self._kept.get(key)) is None:
             reads = links.upstream(needs)
             value = tuple((self.motion(o), self.shape(o) if s else None) for o, s in reads.items())
             found = value, frozenset(obj.session_uid for obj in reads)
@@ -111,7 +111,7 @@ class Fingerprints:
         if edited.isdisjoint(earlier.indirect) and all(
             self._once(self._rest_pose, a) == earlier.armatures[a.session_uid] for a in armatures
         ):
-            self._kept.prints = {k: v for k, v in earlier.prints.items() if edited.isdisjoint(v[1])}
+            self._kept = {k: v for k, v in earlier.prints.items() if edited.isdisjoint(v[1])}
             self.taken.indirect |= earlier.indirect
 
     def motion(self, obj: Object) -> Hashable:

@@ -8,14 +8,13 @@ from ...engine.cache import cache_of
 from ...scene import links
 from ...scene.animation import curves, paths
 from ...scene.bakes.record import is_baked
-from ...scene.evaluate.sampling import worlds_at
 from ...scene.properties import enabled_groups, is_source, is_walker, settings
 from ...scene.reader import SceneReader
-from ...scene.rigs.characters import clip_curves, find_holder, stray_skins
+from ...scene.rigs.characters import clip_curves, find_holder
 from ..baking import bake
 from ..upkeep import follow_edits
 from ..upkeep.clips import keep
-from .walk import adopt_skin, check_set_up
+from .walk import adopt_skins, check_set_up
 
 
 def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[Object]:
@@ -34,8 +33,7 @@ def put_on_planet(scene: Scene, objects: list[Object], planet: Object) -> list[O
             settings(planet).gravity.enabled = True
         leader = next((obj for obj in holders if obj.type == "ARMATURE"), holders[0])
         for holder in holders:
-            for mesh in stray_skins(holder, scene):
-                adopt_skin(holder, mesh, *worlds_at(scene, reader.start_frame, {}, [holder, mesh]))
+            adopt_skins(reader, holder)
             if is_walker(holder):
                 _give_clip_back(reader, holder)
             for group in enabled_groups(holder).values():

@@ -18,7 +18,7 @@ from ...engine import events
 from ...engine.cache import cache_of
 from ...engine.solve import without_gc
 from ...kinds import switch_on
-from ...kinds.walk import WALK, check_can_walk
+from ...kinds.walk import WALK, check_can_walk, stray_skins_by_rig
 from ...scene import checks
 from ...scene.animation import curves, paths
 from ...scene.bakes.record import BAKE_TAG, is_baked
@@ -36,7 +36,6 @@ from ...scene.rigs.characters import (
     clip_curves,
     clips_of,
     find_holder,
-    is_stray_skin,
     path_constraints,
 )
 from ...scene.rigs.clip_properties import release_shares
@@ -94,9 +93,8 @@ def set_walking(
                 refused[holder] = error
         if baked := list(filter(is_baked, chosen)):
             bake.clear(scene, baked)
-        for mesh in filter(is_stray_skin, scene.objects[:]):
-            if (rig := mesh.find_armature()) in chosen:
-                adopt_skin(rig, mesh, *worlds_at(scene, reader.start_frame, {}, [rig, mesh]))
+        for rig in chosen:
+            adopt_skins(reader, rig)
         for holder, choice in chosen.items():
             _make_walker(reader, holder, planets[holder], choice.action, choice.gait)
         # As they now stand, so that the last analysis is the one that they walk with.
@@ -262,18 +260,15 @@ def _best_clip(
     _, action, gait = max(found, key=lambda option: option[0])
     if gait.rig.legs or settings(holder).is_property_set("up_axis"):
         return action, gait
-    up, forward = _as_it_stands(request.forward, world, planet_world)
+    up, forward = _as_it_stands(request.forward, world, outward)
     return action, analyses.walk(
         reader, holder, Request(Clips(action), request.shape, [up], forward)
     )
 
 
-def _as_it_stands(
-    forward: Vectors, world: Matrices, planet_world: Matrices
-) -> tuple[Vectors, Vectors]:
+def _as_it_stands(forward: Vectors, world: Matrices, outward: Vectors) -> tuple[Vectors, Vectors]:
     """The up and forward of what has no walk to tell them: as it was stood or imported."""
     to_own = invert(world)
-    outward = unit(turned(to_own, origin(world) - origin(planet_world)))
     up = UP if UP @ outward > _UPRIGHT else AXES[nearest_axis(turned(to_own, UP))]
     return up, forward if abs(up @ forward) < 0.5 else AXES[nearest_axis(turned(to_own, FORWARD))]
 
@@ -304,9 +299,12 @@ def _with_planet_up(holder: Object, ups: list[Vectors], outward: Vectors) -> lis
     return [*ups, axis] if is_new and not settings(holder).is_property_set("up_axis") else ups
 
 
-def adopt_skin(holder: Object, mesh: Object, holder_world: Matrices, mesh_world: Matrices) -> None:
-    basis = np.array(mesh.matrix_basis)
-    mesh.parent, mesh.parent_type = holder, "OBJECT"
-    mesh.matrix_parent_inverse = Matrix(
-        (invert(holder_world) @ mesh_world @ invert(basis)).tolist()
-    )
+def adopt_skins(reader: SceneReader, holder: Object) -> None:
+    """Parent to a rig the meshes that it deforms, which would otherwise stay behind."""
+    for mesh in stray_skins_by_rig(reader).get(holder, ()):
+        holder_world, mesh_world = worlds_at(reader.scene, reader.start_frame, {}, [holder, mesh])
+        basis = np.array(mesh.matrix_basis)
+        mesh.parent, mesh.parent_type = holder, "OBJECT"
+        mesh.matrix_parent_inverse = Matrix(
+            (invert(holder_world) @ mesh_world @ invert(basis)).tolist()
+        )

@@ -96,7 +96,7 @@ class Biped:
 
     def skin(self, channels):
         poses = self.pose(channels)
-        return Skin(poses, self.armature.skin(poses), self.owners)
+        return Skin(poses, self.armature.cloud(poses), self.owners)
 
     def soles(self, channels, holder):
         """The lower corners of the feet, shaped (frames, feet, corners, 3)."""

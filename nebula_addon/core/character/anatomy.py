@@ -44,16 +44,17 @@ def find_anatomy(evaluator: RigEvaluator, rig: CharacterRig, pose: FlatPose) -> 
     for values, own in zip(channels, pose, strict=False):
         values[:, list(rig.nodes)] = own
     holder = Transforms(*(values[0, HOLDER] for values in channels)).matrices()
-    _, skin, owners = evaluator.skin(Transforms(*(values[:1] for values in channels)))
+    _, cloud, owners = evaluator.skin(Transforms(*(values[:1] for values in channels)))
     nudged = np.arange(1, 1 + len(nodes)), np.array(nodes, np.intp)
     channels.rotation[nudged] = rotations.multiply(
         channels.rotation[nudged], rotations.from_vector(_NUDGE)
     )
     poses = holder @ evaluator.pose(channels)
     heads, ends = origin(poses[0]), moved(poses[0], skeleton.tips)
-    if not len(owners):
-        owners = np.flatnonzero(skeleton.deforms)
-    points = moved(holder, skin[0]) if skin.size else ends[owners]
+    if len(owners):
+        points = moved(holder, cloud.points()[0])
+    else:
+        points = ends[owners := np.flatnonzero(skeleton.deforms)]
     axes = unit(poses[..., :3, :3].swapaxes(2, 3))
     stirred = length(axes[1:] - axes[0]).max(axis=2) > 0.3 * length(_NUDGE)
     hips = heads[[leg.limb.hip for leg in rig.legs]]

@@ -16,7 +16,7 @@ from ..math import rotations
 from ..math.arrays import Floats, Vectors, length, unit
 from ..math.local_frame import AXES, FORWARD, UP, nearest_axis
 from ..math.transforms import turned
-from .clips.cycles import SampledLoop, contacts_of, ground_speed
+from .clips.cycles import SampledLoop, steps_of
 from .rig.figure import Figure
 from .rig.limbs import Limb, find_limbs, legs_of, missed_feet, only_legs_come_low, paired_legs
 from .rig.skeleton import HOLDER, Skeleton, SourceClip, subtree
@@ -230,7 +230,9 @@ def _posture_doubt(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> flo
     aside = abs(_lean(figure, limbs)[0][0]) / figure.height
     toes = toes_ahead(figure, [limb.end for limb in limbs]) @ FORWARD
     in_legs = legs_of(skeleton, limbs)[figure.owners]
-    buried = float(np.mean((figure.levels < -_ALOFT * figure.height) & ~in_legs))
+    deep = -_ALOFT * figure.height
+    dipping = figure.levels(np.flatnonzero((figure.lows < deep) & ~in_legs))
+    buried = np.count_nonzero(dipping < deep) / (len(dipping) * len(in_legs))
     return (
         min(uneven, _MOST_UNEVEN)
         + 30 * buried
@@ -247,12 +249,12 @@ def _lean(figure: Figure, limbs: list[Limb]) -> tuple[Floats, Floats]:
 
 
 def _check_walks(figure: Figure, limbs: list[Limb]) -> None:
-    _, contacts = contacts_of(figure, limbs)
+    contacts = (steps := steps_of(figure, limbs)).planted
     lean, spread = _lean(figure, limbs)
     if length(lean) > 0.5 * max(figure.height, float(length(spread))):
         raise NoWalkError("the body is not over its feet")
     together = np.all(contacts, axis=0).sum() > 0.8 * np.any(contacts, axis=0).sum()
-    if together and not _hops(figure, limbs):
+    if together and not _hops(figure, limbs, steps.ground_speed):
         raise NoWalkError("the feet do not take turns")
     shares = np.mean(contacts, axis=1)
     if shares.max() > 3 * shares.min() or np.mean(np.any(contacts, axis=0)) < 0.15:
@@ -263,9 +265,9 @@ def _lowest_sole(figure: Figure, limbs: list[Limb]) -> Floats:
     return np.min([limb.sole.of(figure)[..., 2] for limb in limbs], axis=(0, 2))
 
 
-def _hops(figure: Figure, limbs: list[Limb]) -> bool:
+def _hops(figure: Figure, limbs: list[Limb], speed: float) -> bool:
     """Whether all its feet leave the floor at once, and come down a good way further on."""
     lowest = _lowest_sole(figure, limbs)
     aloft = np.mean(lowest > lowest.min() + _ALOFT * figure.height)
-    stride = ground_speed(figure, limbs) * len(lowest)
+    stride = speed * len(lowest)
     return bool(aloft > 0.15 and stride > 0.4 * fmean(limb.length for limb in limbs))

@@ -82,7 +82,7 @@ def fault(
         sample_figure(evaluator, channels, np.ones(3)),
         fitted.body.matrices() @ fitted.holder,
     )
-    is_low, soles = loop.figure.levels.min(axis=0) < _LOW * rig.height, []
+    is_low, soles = loop.figure.lows < _LOW * rig.height, []
     for limb in (leg.limb for leg in rig.legs):
         in_leg = subtree(rig.skeleton.parents, [limb.hip, limb.end, *limb.detached])[figure.owners]
         rows = np.union1d(np.flatnonzero(in_leg & is_low & figure.has_skin), limb.sole.rows)

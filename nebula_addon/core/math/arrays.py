@@ -127,6 +127,12 @@ def spaced_apart(points: Vectors, spacing: float) -> Iterator[Vectors]:
         points = points[length(points - points[0]) > spacing]
 
 
+def first_in_each_cell(points: Vectors) -> Indices:
+    """The first of (points, 3) in each cell of the unit grid. They must span under 100,000."""
+    cells = np.floor(points) - np.floor(points[:1])
+    return np.unique(cells @ [1, 2**17, 2**34], return_index=True)[1]
+
+
 def side_by_side(columns: Sequence[Floats]) -> Floats:
     """`np.stack(columns, axis=1)`, in Fortran order."""
     stacked = np.empty((len(columns[0]), len(columns), *columns[0].shape[1:]), order="F")

@@ -10,6 +10,7 @@ from bpy.types import Action, FCurve, Object, Scene
 from mathutils import Matrix
 
 from ...core.character.rig.body_skin import WeightedSkin
+from ...core.character.rig.clouds import StoredCloud
 from ...core.character.rig.skeleton import HOLDER, ClipProperty, Skeleton, Skin, SourceClip
 from ...core.character.rig.skinning import LinearRig, VerifiedRig, verified_rig
 from ...core.math import rotations
@@ -164,7 +165,7 @@ class ScratchRigEvaluator:
         if not (self.verified and self.verified.is_true.all()):
             return self.skin_in_blender(channels)
         poses = self.verified.rig.pose(channels)
-        return Skin(poses, self.verified.rig.skin(poses), self.verified.owners)
+        return Skin(poses, self.verified.rig.cloud(poses), self.verified.owners)
 
     def skin_with(self, channels: Transforms, values: Mapping[ClipProperty, Floats]) -> Skin:
         found = [(self._shaping_copy(each), each.path, rows) for each, rows in values.items()]
@@ -198,7 +199,7 @@ class ScratchRigEvaluator:
             poses.append(self._posed(bases))
             points.append(np.hstack([np.zeros((3, 0)), *(self._points(p).T for p in picks)]))
         owners = np.concatenate([np.zeros(0, np.intp), *(pick.owners for pick in picks)])
-        return Skin(np.array(poses), np.array(points).swapaxes(1, 2), owners)
+        return Skin(np.array(poses), StoredCloud(np.array(points).swapaxes(1, 2)), owners)
 
     @cached_property
     def verified(self) -> VerifiedRig | None:
@@ -218,10 +219,12 @@ class ScratchRigEvaluator:
         at_rest = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
         for values, unmoved in zip(still, at_rest, strict=True):
             values[:, ~skeleton.is_object] = unmoved
-        (rest,), (points,), owners = self.skin_in_blender(still)
+        (rest,), cloud, owners = self.skin_in_blender(still)
         if not len(owners):
             return WeightedSkin.of_joints(skeleton, rest)
-        rig = LinearRig(skeleton.parents, rest, skeleton.movable, points, self._weights())
+        rig = LinearRig(
+            skeleton.parents, rest, skeleton.movable, cloud.points()[0], self._weights()
+        )
         return WeightedSkin(rig, owners)
 
     def _weights(self) -> Floats:

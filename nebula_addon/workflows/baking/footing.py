@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from bpy.types import Object
 from ...core import quality
 from ...core.character.clips.clip import Gait
 from ...core.errors import Problem
-from ...core.math.arrays import Floats, Vectors, columns_of, dot, length, unit
+from ...core.math.arrays import Floats, Indices, Vectors, dot, first_in_each_cell, length, unit
 from ...core.math.local_frame import FORWARD, RIGHT, UP, frame_from, up_of
 from ...core.math.rotations import rotate
 from ...core.math.transforms import invert, moved, turned
@@ -97,12 +98,19 @@ def _low_parts(
     motion = reader.solved[walker.name_full]
     ground = as_it_moves(planet.ground, steps := frames - motion.timeline.start)
     frame, height = motion.frame[motion.timeline.rows(frames)], motion.height
-    clouds, has_skin = read_feet(reader, walker, motion, frames)
-    parts = {
-        i: _underside(c, frame, height) if has_skin else c for i, c in enumerate(clouds) if c.size
-    }
+    cloud, part_of, has_skin = read_feet(reader, walker, motion, frames)
+    rows_of = {part: np.flatnonzero(part_of == part) for part in np.unique(part_of).tolist()}
+    if has_skin:
+        # Golden steps fall on every phase of a stride, whatever its length.
+        some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(frames)).astype(np.intp)
+        sampled, ups = cloud.at(some), rotate(frame[some, None], _SLOPES)
+        rows_of = {
+            part: rows[_underside(sampled.points(rows), ups, height)]
+            for part, rows in rows_of.items()
+        }
+    parts = {part: cloud.points(rows) for part, rows in rows_of.items()}
     if between and has_skin:
-        parts = {i: _with_midpoints(cloud) for i, cloud in parts.items()}
+        parts = {part: _with_midpoints(own) for part, own in parts.items()}
     points = moved(invert(planet.world[1:, None]), np.concatenate(list(parts.values()), axis=1))
     deformation = partial(ground.surface.displacement, points, steps)
     if (shift := reader.with_deformation(deformation)) is not None:
@@ -116,41 +124,38 @@ def _low_parts(
     if not has_skin:
         # Joints have no sole, so each is taken to touch at its usual planted height.
         clearance -= np.percentile(clearance, 10, axis=0)
-    ends = np.cumsum([cloud.shape[1] for cloud in parts.values()])[:-1]
-    tracks = (
-        np.split(v, ends, axis=1) for v in (points, own_travel(ground, points, steps), clearance)
-    )
-    found = {}
-    for part, places, track, room in zip(parts, *tracks, strict=True):
-        lowest = places[np.arange(len(places)), room.argmin(axis=1)]
-        normal = _normals(ground, lowest, up, height)
+    edges = np.cumsum([0, *(own.shape[1] for own in parts.values())]).tolist()
+    spans = [slice(*ends) for ends in pairwise(edges)]
+    lowest = np.array([span.start + clearance[:, span].argmin(axis=1) for span in spans])
+    normals = _normals(ground, points[np.arange(len(points)), lowest].swapaxes(0, 1), up, height)
+    tracks, found = own_travel(ground, points, steps) / height, {}
+    for part, span, normal in zip(parts, spans, normals.swapaxes(0, 1), strict=True):
         # Room was measured along the vertical, and depth by the shortest way out.
+        room = clearance[:, span]
         room = np.where(room < -_BURIED, room, room * dot(normal, up)[:, None])
-        found[part] = SoleSamples(track / height, room, normal)
+        found[part] = SoleSamples(tracks[:, span], room, normal)
     return found
 
 
 def _normals(ground: Ground, points: Vectors, up: Vectors, height: float) -> Vectors:
-    """The ground's normal under each point. At an edge or a wall it is taken to be level."""
-    aside = rotate(
-        frame_from(up, FORWARD)[:, None], _SPAN * height * np.array([0 * UP, FORWARD, RIGHT])
-    )
-    gaps = np.minimum(ground.height_over(points[:, None] + aside, up[:, None], height / 3), height)
-    slope = np.einsum("fs,fsi->fi", gaps[:, :1] - gaps[:, 1:], aside[:, 1:]) / (_SPAN * height) ** 2
-    return unit(up - slope * (length(slope) < _STEEPEST)[:, None])
+    """The ground's normal under each of (frames, points, 3). An edge or a wall counts as level."""
+    span, up = _SPAN * height, up[:, None]
+    aside = rotate(frame_from(up, FORWARD), np.array([0 * UP, FORWARD, RIGHT]))
+    probes = points[:, :, None] + span * aside[:, None]
+    gaps = np.minimum(ground.height_over(probes, up[:, None], height / 3), height)
+    slope = (gaps[..., :1] - gaps[..., 1:]) @ aside[:, 1:] / span
+    return unit(up - slope * (length(slope) < _STEEPEST)[..., None])
 
 
-def _underside(foot: Vectors, frame: Floats, height: float) -> Vectors:
-    """The points worth a ray: those that are ever nearly lowest, on level or sloping ground."""
-    # Golden steps fall on every phase of a stride, whatever its length.
-    some = (np.arange(_SAMPLES) * (5**0.5 - 1) / 2 % 1 * len(foot)).astype(np.intp)
-    heights = rotate(frame[some, None], _SLOPES) @ foot.swapaxes(1, 2)[some]
-    over = (heights - heights.min(axis=2, keepdims=True)).min(axis=(0, 1))
+def _underside(foot: Vectors, ups: Vectors, height: float) -> Indices:
+    """The points worth a ray: those that are ever nearly lowest along any of each pose's `ups`."""
+    heights = np.einsum("sui,spi->sup", ups, foot, order="F")
+    heights -= heights.min(axis=2, keepdims=True)
+    over = heights.min(axis=(0, 1))
     near = np.flatnonzero(over < _NEARLY * height)[np.argsort(over[over < _NEARLY * height])]
     # One to a cell, as a bump can reach any part of a sole but is no smaller than that.
-    cells = np.floor((foot[0, near] - foot[0, 0]) / (_CELL * height))
-    spread = near[np.unique(cells, axis=0, return_index=True)[1]]
-    return columns_of(foot, np.union1d(spread, heights.argmin(axis=2)))
+    spread = near[first_in_each_cell((foot[0, near] - foot[0, 0]) / (_CELL * height))]
+    return np.union1d(spread, heights.argmin(axis=2))
 
 
 def _with_midpoints(cloud: Vectors) -> Vectors:

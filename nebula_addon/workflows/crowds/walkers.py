@@ -117,7 +117,8 @@ def measure_walker(reader: SceneReader, walker: Object, world: Matrices) -> Walk
     with rig_evaluator(reader.character(walker), reader.scene) as evaluator:
         clip = evaluator.clip(settings(walker).walk.action)
         frames = np.linspace(*gait.walk.frames, _POSES_MEASURED, endpoint=False)
-        poses, points, _ = evaluator.skin(evaluator.play(clip, frames))
+        poses, cloud, _ = evaluator.skin(evaluator.play(clip, frames))
+    points = cloud.points()
     skin = 0.0 if points.size else _SKIN * gait.rig.height
     points = (points if points.size else poses[:, 1:, :3, 3]) * size_and_shape(world)[1]
     plan = (points @ rotations.to_matrix(gait.rig.axes.frame))[..., :2]

@@ -132,8 +132,8 @@ def test_a_plain_rig_is_posed_and_skinned_as_blender_does_it(name):
         channels = evaluator.play(evaluator.clip(rig.nebula.walk.action), np.linspace(1, 20, 7))
         assert evaluator.verified.is_true.all()
         quick, in_blender = evaluator.skin(channels), evaluator.skin_in_blender(channels)
-    size = np.ptp(in_blender.points)
-    assert quick.points == pytest.approx(in_blender.points, abs=1e-5 * size)
+    size = np.ptp(in_blender.cloud.points())
+    assert quick.cloud.points() == pytest.approx(in_blender.cloud.points(), abs=1e-5 * size)
     assert quick.poses == pytest.approx(in_blender.poses, abs=1e-4)
 
 
@@ -170,10 +170,12 @@ def test_the_feet_that_are_measured_are_where_blender_puts_them(scene, monkeypat
         result, frames = solve(SceneReader(scene), [rig], 1, 24), np.arange(5.0, 25)
         reader, motion = SceneReader(scene, solved=result), result[rig.name]
         posed = counted(monkeypatch, LinearRig, "pose")
-        quick, _ = read_feet(reader, rig, motion, frames)
-        in_blender, _ = feet_in_blender(reader, rig, motion.gait, frames)
+        quick = read_feet(reader, rig, motion, frames)
+        in_blender = feet_in_blender(reader, rig, motion.gait, frames)
     assert change or posed
-    for ours, theirs in zip(quick, in_blender, strict=True):
+    assert set(quick.parts) == set(in_blender.parts) >= {0, 1}
+    for part in set(quick.parts):
+        ours, theirs = (each.cloud.points()[:, each.parts == part] for each in (quick, in_blender))
         assert length(ours[:, :, None] - theirs[:, None]).min(axis=2).max() < 2e-4
         assert ours[..., 2].min(axis=1) == pytest.approx(theirs[..., 2].min(axis=1), abs=2e-4)
 

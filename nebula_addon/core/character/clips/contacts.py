@@ -31,23 +31,21 @@ def slip(sole: Vectors, body_height: float) -> Vectors:
     return np.einsum("sp,spi->si", weights, following - sole) * [1, 1, 0]
 
 
-def find_halts(soles: list[Vectors], body_height: float) -> Flags:
+def find_halts(lows: Floats, slips: Vectors, body_height: float) -> Flags:
     """Where every foot stands still for a while, as between the steps of a limp."""
-    speeds = np.array([length(slip(sole, body_height)) for sole in soles])
-    lows = np.array([sole[..., 2].min(axis=1) for sole in soles])
+    speeds = length(slips)
     is_down = lows < lows.min(axis=1, keepdims=True) + _TOLERANCES[0] * body_height
     halts = np.tile((is_down & (speeds < _WAITING * speeds.mean())).all(axis=0), 3)
     for halt in runs(halts):
-        halts[halt] = halt.stop - halt.start > _SHORTEST_HALT * len(soles[0])
+        halts[halt] = halt.stop - halt.start > _SHORTEST_HALT * lows.shape[1]
     return np.split(halts, 3)[1]
 
 
-def find_contact(sole: Vectors, body_height: float, halts: Flags) -> Flags:
+def find_contact(low: Floats, slips: Vectors, body_height: float, halts: Flags) -> Flags:
     """A foot bears weight in a halt, and while it is low and goes back at the ground's speed."""
-    low, backward = sole[..., 2].min(axis=1), slip(sole, body_height)[:, 1]
-    backward = (backward + np.roll(backward, 1)) / 2 * ~halts
+    backward = (slips[:, 1] + np.roll(slips[:, 1], 1)) / 2 * ~halts
     if backward.max() <= 0:
-        return np.zeros(len(sole), bool)
+        return np.zeros(len(low), bool)
     height = (low - np.percentile(low[backward > 0], 10)) / body_height
     is_low = (backward > 0) & (height < _TOLERANCES[0])
     pushing = backward > _PUSHING * np.median(backward[is_low])
@@ -59,10 +57,14 @@ def find_contact(sole: Vectors, body_height: float, halts: Flags) -> Flags:
         if contact.mean() >= _SHORTEST_CONTACT:
             break
     # A foot that neither lifts nor swings forward between two pushes has only stuttered.
-    contact, backward, height = (np.tile(v, 3) for v in (contact | halts, backward, height))
+    contact, backward, height = (
+        np.tile(contact | halts, 3),
+        np.tile(backward, 3),
+        np.tile(height, 3),
+    )
     for gap in runs(~contact):
         contact[gap] = backward[gap].sum() > 0 and height[gap].max() < _TOLERANCES[-1]
-    return contact[len(sole) : 2 * len(sole)]
+    return contact[len(low) : 2 * len(low)]
 
 
 def ground_speed(backward: list[Floats], planted: list[Flags]) -> float:

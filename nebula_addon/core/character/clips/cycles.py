@@ -69,14 +69,14 @@ class SampledLoop:
         return self.moved_by(rigid(rotations.inverse(frame_from(up, forward)), np.zeros(3)))
 
     def on_floor(self, limbs: list[Limb]) -> "SampledLoop":
-        clouds = [limb.sole.of(self.figure) for limb in limbs] or [self.figure.cloud()]
-        floor = float(np.mean([np.percentile(c[..., 2].min(axis=1), 20) for c in clouds]))
+        soles = [limb.sole.of(self.figure)[..., 2] for limb in limbs] or [self.figure.levels()]
+        floor = float(np.mean([np.percentile(levels.min(axis=1), 20) for levels in soles]))
         return self.moved_by(affine(np.eye(3), -floor * UP))
 
     def facing_its_travel(self, limbs: list[Limb]) -> "SampledLoop":
         # A foot that wanders from side to side shows the way only over its whole contact.
-        slips, planted = map(np.array, _slips(self.figure, limbs))
-        drift = slips[planted].sum(axis=0)
+        steps = steps_of(self.figure, limbs)
+        drift = np.array(steps.slips)[np.array(steps.stays)].sum(axis=0)
         travel = turned(invert(self.placing), unit(-drift))
         axis = AXES[nearest_axis(travel)]
         forward = axis if axis @ travel > _SAME_DIRECTION else travel
@@ -278,26 +278,36 @@ def _spread_seam(channels: Transforms) -> Transforms:
     )
 
 
-def contacts_of(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
+class Steps(NamedTuple):
+    """What each foot does round a loop."""
+
+    soles: list[Vectors]
+    planted: list[Flags]
+    slips: list[Vectors]  # along the floor, to the next sample
+
+    @property
+    def stays(self) -> list[Flags]:
+        """Whether it stays down to the next sample."""
+        return [contact & np.roll(contact, -1) for contact in self.planted]
+
+    @property
+    def ground_speed(self) -> float:
+        """How far the body moves forward from one sample to the next."""
+        return contacts.ground_speed([-slip @ FORWARD for slip in self.slips], self.stays)
+
+
+def steps_of(figure: Figure, limbs: list[Limb]) -> Steps:
     soles = [limb.sole.of(figure) for limb in limbs]
-    halts = contacts.find_halts(soles, figure.height)
-    planted = [contacts.find_contact(sole, figure.height, halts) for sole in soles]
+    slips = [contacts.slip(sole, figure.height) for sole in soles]
+    lows = np.array([sole[..., 2].min(axis=1) for sole in soles])
+    halts = contacts.find_halts(lows, np.array(slips), figure.height)
+    planted = [
+        contacts.find_contact(low, slip, figure.height, halts)
+        for low, slip in zip(lows, slips, strict=True)
+    ]
     if not all(_LEAST_CONTACT <= contact.mean() < 1 for contact in planted):
         raise NoWalkError("the feet do not push back along the ground")
-    return soles, planted
-
-
-def _slips(figure: Figure, limbs: list[Limb]) -> tuple[list[Vectors], list[Flags]]:
-    """How far each foot goes along the floor to the next sample, and whether it stays down."""
-    soles, planted = contacts_of(figure, limbs)
-    slips = [contacts.slip(sole, figure.height) for sole in soles]
-    return slips, [contact & np.roll(contact, -1) for contact in planted]
-
-
-def ground_speed(figure: Figure, limbs: list[Limb]) -> float:
-    """How far the body moves forward from one sample to the next."""
-    slips, planted = _slips(figure, limbs)
-    return contacts.ground_speed([-slip @ FORWARD for slip in slips], planted)
+    return Steps(soles, planted, slips)
 
 
 class ClipBuilder(NamedTuple):
@@ -310,10 +320,10 @@ class ClipBuilder(NamedTuple):
 
     def moving(self, sampled: SampledLoop) -> Clip:
         figure, limbs = sampled.figure, self.limbs
-        soles, planted = contacts_of(figure, limbs)
-        step, tracks = ground_speed(figure, limbs), []
-        for limb, sole, contact in zip(limbs, soles, planted, strict=True):
-            mismatch = -contacts.slip(sole, figure.height) @ FORWARD - step
+        steps = steps_of(figure, limbs)
+        step, planted, tracks = steps.ground_speed, steps.planted, []
+        for limb, sole, contact, slip in zip(limbs, *steps, strict=True):
+            mismatch = -slip @ FORWARD - step
             held = contacts.within_reach(contact, sole, mismatch, _MOST_DRIFT * limb.length)
             tracks.append(contacts.clean_track(figure, limb, sole, held))
         strides = round(float(np.median([np.sum(down & ~np.roll(down, 1)) for down in planted])))

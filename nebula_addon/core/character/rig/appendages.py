@@ -29,7 +29,9 @@ def find_appendages(
     skeleton: Skeleton, figure: Figure, low: list[int], fixed: Flags
 ) -> list[Appendage]:
     """One for each branch that has `low` nodes. Those that are `fixed` must not be turned."""
-    parents, tops = skeleton.parents, figure.levels.mean(axis=0) > _HEAD * figure.height
+    if not low:
+        return []
+    parents, tops = skeleton.parents, figure.levels().mean(axis=0) > _HEAD * figure.height
 
     def can_turn(node: int) -> bool:
         carried = subtree(parents, [node])
@@ -50,7 +52,7 @@ def _best_pivot(skeleton: Skeleton, figure: Figure, top: int, low: list[int]) ->
         figure.carried_by(low),
     )
     pivots = line[line.index(top) :]
-    samples, points = np.nonzero(figure.levels[:, rows] < HANGING * figure.height)
+    samples, points = np.nonzero(figure.levels(rows) < HANGING * figure.height)
     spokes = figure.cloud(rows)[samples, points, None] - figure.heads[samples][:, pivots]
     least = rise(spokes[:, :, None], _AXES, MOST_TURN).min(axis=0)
     pivot, axis = np.unravel_index(least.argmax(), least.shape)

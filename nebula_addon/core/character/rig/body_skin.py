@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...math.arrays import Flags, Indices, Matrices, Vectors, fibonacci_sphere, length
+from ...math.arrays import (
+    Flags,
+    Indices,
+    Matrices,
+    Vectors,
+    fibonacci_sphere,
+    first_in_each_cell,
+    length,
+)
 from ...math.transforms import moved, origin
 from .character_rig import CharacterRig
 from .skeleton import Skeleton, subtree
@@ -72,8 +80,7 @@ def body_skin_of(weighted: WeightedSkin, rig: CharacterRig, up: Vectors, height:
             (foot < 0, _COARSE_CELL),
         ):
             rising = np.flatnonzero(among)[np.argsort(levels[among], kind="stable")]
-            cells = np.floor(points[rising] / (cell * height) + 0.371)
-            kept[rising[np.unique(cells, axis=0, return_index=True)[1]]] = True
+            kept[rising[first_in_each_cell(points[rising] / (cell * height) + 0.371)]] = True
     rows = np.flatnonzero(kept)[np.argsort(levels[kept], kind="stable")]
     whole = weighted.rig
     cut = LinearRig(whole.parents, whole.rest, whole.movable, points[rows], whole.weights[:, rows])

@@ -86,8 +86,8 @@ def find_roots(
     pair = _repeated(still, 2)
     for root in roots.tolist():
         pair.location[1, root] += location_change(skeleton, root, np.eye(4), shift)
-    poses, points, _ = evaluator.skin(pair)
-    body = np.concatenate([origin(poses[:, skeleton.deforms]), points], axis=1)
+    poses, cloud, _ = evaluator.skin(pair)
+    body = np.concatenate([origin(poses[:, skeleton.deforms]), cloud.points()], axis=1)
     follows = length(body[1] - body[0] - shift).max() < 0.02 * length(shift)
     return [int(root) for root in roots] if follows else []
 

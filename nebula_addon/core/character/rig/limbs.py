@@ -66,7 +66,7 @@ def _of_joints(figure: Figure, rows: Indices) -> Sole:
     if len(set(figure.owners[rows])) > 1:
         # With an ankle and a toe to stand on, a bone's tail is a needless guess.
         rows = rows[np.unique(figure.owners[rows], return_index=True)[1]]
-    planted = np.percentile(figure.levels[:, rows], 10, axis=0)
+    planted = np.percentile(figure.levels(rows), 10, axis=0)
     low = planted < planted.min() + 0.15 * figure.height
     rows, planted = rows[low], planted[low]
     # If they stand just above zero, that is the floor that they were animated on.
@@ -144,14 +144,13 @@ def paired_legs(skeleton: Skeleton, limbs: list[Limb], twins: Twins) -> list[Lim
 
 def only_legs_come_low(skeleton: Skeleton, figure: Figure, limbs: list[Limb]) -> bool:
     """Whether these legs are all that comes near the floor, so that no other can be hidden."""
-    lows = figure.levels.min(axis=0)
-    near = figure.owners[lows < lows.min() + 2 * NEAR_FLOOR * figure.height]
+    near = figure.owners[figure.lows < figure.lows.min() + 2 * NEAR_FLOOR * figure.height]
     return bool(limbs) and bool(legs_of(skeleton, limbs)[near].all())
 
 
 def low_nodes(figure: Figure, within: float = _TOUCHING) -> list[int]:
     """The nodes whose skin comes within this share of the height of the floor, which is at zero."""
-    touches = (figure.levels.min(axis=0) < within * figure.height) & figure.has_skin
+    touches = (figure.lows < within * figure.height) & figure.has_skin
     return np.unique(figure.owners[touches]).tolist()
 
 
@@ -292,7 +291,7 @@ def _limb(
     end = chain[-1] if foot is None else foot
     carried = subtree(parents, [end])
     heel = np.isin(figure.owners, chain[-1:]) & figure.has_skin
-    heel &= figure.levels.min(axis=0) < floor + 0.02 * figure.height
+    heel &= figure.lows < floor + 0.02 * figure.height
     points = np.flatnonzero(carried[figure.owners] | heel)
     tip = np.zeros(3) if foot is not None else _tip(figure, points, end)
     carried[chain] = True

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors
 from ...math.transforms import Transforms, rigid
+from .clouds import Cloud
 
 HOLDER = 0
 NO_PARENT = -1
@@ -68,7 +69,7 @@ class SourceClip:
 
 class Skin(NamedTuple):
     poses: Matrices  # (samples, nodes, 4, 4)
-    points: Vectors  # (samples, points, 3): vertices, or none for a bare skeleton
+    cloud: Cloud  # of vertices; a bare skeleton has none
     owners: Indices  # the node that carries each point
 
 

@@ -8,8 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math import rotations
-from ...math.arrays import Flags, Floats, Indices, Matrices, Vectors, length, unit
+from ...math.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Matrices,
+    Vectors,
+    first_in_each_cell,
+    length,
+    unit,
+)
 from ...math.transforms import Transforms, invert, origin, product
+from .clouds import SkinnedCloud
 from .skeleton import HOLDER, Skeleton, Skin, ancestry, subtree
 
 # Only a foot's outermost points can touch the ground.
@@ -41,9 +51,11 @@ class LinearRig:
 
     def skin(self, poses: Matrices) -> Vectors:
         """The skinned points, shaped (samples, points, 3), in the space of the poses."""
+        return self.cloud(poses).points()
+
+    def cloud(self, poses: Matrices) -> SkinnedCloud:
         nodes, shares = self._shares
-        rows = poses[:, nodes, :3].transpose(2, 1, 3, 0).reshape(3, 4 * len(nodes), len(poses))
-        return (shares.T @ rows).T
+        return SkinnedCloud(shares, poses.T.take(nodes, axis=2).T)
 
     @cached_property
     def _rest_in_parent(self) -> Matrices:
@@ -51,11 +63,11 @@ class LinearRig:
 
     @cached_property
     def _shares(self) -> tuple[Indices, Floats]:
-        """The nodes that carry any point, and each point in each one's space, times its weight."""
+        """The nodes that carry any point, and their `SkinnedCloud.shares`."""
         nodes = np.flatnonzero(self.weights.any(axis=1))
         shares = invert(self.rest[nodes]) @ np.vstack([self.points.T, np.ones(len(self.points))])
         shares *= self.weights[nodes, None]
-        return nodes, shares.reshape(4 * len(nodes), len(self.points))
+        return nodes, shares.reshape(4 * len(nodes), len(self.points)).T.copy()
 
     def cut_to(self, rows: Indices, kept: Flags) -> tuple["LinearRig", list[int]]:
         """A rig of only these points, the nodes that move them and those `kept`; and its nodes."""
@@ -85,7 +97,8 @@ def verified_rig(
     """
     count = len(skeleton.names)
     unmoved = Transforms(np.zeros(3), rotations.IDENTITY, np.ones(3))
-    (rest,), (points,), owners = skin(Transforms(*(np.tile(v, (1, count, 1)) for v in unmoved)))
+    (rest,), cloud, owners = skin(Transforms(*(np.tile(v, (1, count, 1)) for v in unmoved)))
+    (points,) = cloud.points()
     rig = LinearRig(skeleton.parents, rest, skeleton.movable, points, weights)
     size = float(np.ptp(np.vstack([origin(rest), points]), axis=0).max())
     move, turn, stretch = np.random.default_rng(0).uniform(-1, 1, (3, 1, count, 3))
@@ -96,7 +109,7 @@ def verified_rig(
         np.abs(poses - seen.poses)[:, ~steered] <= _TOLERANCE * np.array([1, 1, 1, size])
     ).all():
         return None
-    is_true = length(rig.skin(poses) - seen.points)[0] <= _TOLERANCE * size
+    is_true = length(rig.skin(poses) - seen.cloud.points())[0] <= _TOLERANCE * size
     return VerifiedRig(rig, owners, is_true & ~weights[steered].any(axis=0))
 
 
@@ -145,8 +158,8 @@ def _outline(points: Vectors) -> Indices:
     along, size = _DIRECTIONS @ points.T, float(length(np.ptp(points, axis=0))) + 1e-12
     inset = (along.max(axis=1, keepdims=True) - along).min(axis=0)
     near = np.argsort(inset, kind="stable")[: np.count_nonzero(inset < _INSET * size)]
-    cells = np.floor((points[near] - points[0]) / (_CELL * size) + 0.371)
-    return np.union1d(along.argmax(axis=1), near[np.unique(cells, axis=0, return_index=True)[1]])
+    net = first_in_each_cell((points[near] - points[0]) / (_CELL * size) + 0.371)
+    return np.union1d(along.argmax(axis=1), near[net])
 
 
 def foot_skin_of(verified: VerifiedRig, part_of: Indices, still: Transforms) -> FootSkin | None:

@@ -30,7 +30,7 @@ class Footing(NamedTuple):
 
 def find_twins(skeleton: Skeleton, figure: Figure) -> Twins:
     """The nodes that could be each node's mirror image. A tail or a sword has none."""
-    nodes, cloud = np.unique(figure.owners), figure.cloud()[0]
+    nodes, cloud = np.unique(figure.owners), figure.first_cloud()
     lines = [ancestry(skeleton.parents, int(node)) for node in nodes]
     depth = np.array(list(map(len, lines)))
     own = (cloud[figure.owners == node] for node in nodes)
@@ -84,7 +84,7 @@ def toes_ahead(figure: Figure, feet: list[int]) -> Vectors:
     ahead = np.zeros(3)
     for foot in feet if figure.has_skin else ():
         if len(rows := figure.carried_by([foot])):
-            flat = int(figure.levels[:, rows].mean(axis=1).argmin())
+            flat = int(figure.levels(rows).mean(axis=1).argmin())
             spokes = (figure.cloud(rows)[flat] - figure.heads[flat, foot]) * [1, 1, 0]
             ahead += spokes.mean(axis=0) / max(float(length(spokes).mean()), 0.02 * figure.height)
     return ahead / len(feet)

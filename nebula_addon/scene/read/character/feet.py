@@ -1,10 +1,13 @@
 """Where a walker's feet really are: a few points of each, as Blender poses and skins them."""
 
+from typing import NamedTuple
+
 import bpy
 import numpy as np
 from bpy.types import Object
 
 from ....core.character.clips.clip import Gait
+from ....core.character.rig.clouds import Cloud, StoredCloud
 from ....core.character.rig.skinning import FootSkin, foot_owners, outermost
 from ....core.math.arrays import Floats, Indices, Vectors
 from ....core.math.rotation_modes import from_channels
@@ -21,13 +24,15 @@ from .gait import keyed_bones
 _MOST_VERTICES = 20_000  # of one mesh; a denser one is thinned
 
 
-def read_feet(
-    reader: SceneReader, walker: Object, motion: Motion, frames: Floats
-) -> tuple[list[Vectors], bool]:
-    """Each foot's (frames, points, 3) in the world, and whether they are skin or only joints.
+class Feet(NamedTuple):
+    """Points in the world, on each frame."""
 
-    Where they are skin, the other low parts of the body follow the feet.
-    """
+    cloud: Cloud
+    parts: Indices  # of each point, as in `CharacterRig.part_of`
+    has_skin: bool  # or else they are the joints of the feet alone
+
+
+def read_feet(reader: SceneReader, walker: Object, motion: Motion, frames: Floats) -> Feet:
     gait = motion.gait
     assert gait is not None
     if not (skin := gait.rig.foot_skin) or not _only_the_walk_moves(reader, walker, gait, skin):
@@ -38,7 +43,7 @@ def read_feet(
         if bone := motion.bones.get(gait.rig.skeleton.names[node]):
             rotation = from_channels(bone.rotation[rows], bone.rotation_mode)
             keyed[node] = Transforms(bone.location[rows], rotation, bone.scale[rows])
-    return skin.points(skin.poses(keyed, motion.world[rows])), True
+    return Feet(skin.rig.cloud(skin.poses(keyed, motion.world[rows])), skin.feet, True)
 
 
 def _only_the_walk_moves(reader: SceneReader, walker: Object, gait: Gait, skin: FootSkin) -> bool:
@@ -54,9 +59,7 @@ def _moves_by_itself(obj: Object) -> bool:
     return bool(obj.constraints or (data and (data.action or data.drivers or data.nla_tracks)))
 
 
-def feet_in_blender(
-    reader: SceneReader, walker: Object, gait: Gait, frames: Floats
-) -> tuple[list[Vectors], bool]:
+def feet_in_blender(reader: SceneReader, walker: Object, gait: Gait, frames: Floats) -> Feet:
     """The feet of any character, as `read_feet` gives them, but at Blender's own pace."""
     character, skeleton = reader.character(walker), gait.rig.skeleton
     foot_of = {skeleton.names[n]: foot for n, foot in enumerate(gait.rig.part_of) if foot >= 0}
@@ -84,8 +87,10 @@ def feet_in_blender(
                     np.array([scratch.evaluated(objects[n]).matrix_world for n in joints])[:, :3, 3]
                 )
     owners = owners if has_skin else np.array([foot_of[name] for name in joints])
-    tracks, count = np.array(points), (gait.rig.part_of if has_skin else gait.rig.foot_of).max() + 1
-    return [tracks[:, owners == foot] for foot in range(count)], has_skin
+    if not has_skin:
+        is_foot = owners < len(gait.rig.legs)
+        return Feet(StoredCloud(np.array(points)[:, is_foot]), owners[is_foot], False)
+    return Feet(StoredCloud(np.array(points)), owners, True)
 
 
 def _skin(piece: Object) -> Vectors:

@@ -1,6 +1,7 @@
 """What the body does on top of its clips: it leans, stoops, swings its arms and turns its head."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from .ground_fit.leg_ik import LegSolver
 from .pose import FlatPose, FootTrack
 from .rig.character_rig import CharacterRig, Leg
 from .rig.controls import location_change, turned_by
-from .rig.skeleton import HOLDER
+from .rig.skeleton import HOLDER, ancestry
 
 _LEAN_SECONDS, _CLIMB_SECONDS = 0.45, 0.6
 _UPHILL, _DOWNHILL = 0.5, 0.2  # of the slope's angle
@@ -174,7 +175,7 @@ def with_posture(gait: Gait, rig: CharacterRig, pose: FlatPose, posture: Posture
     rise = np.mean([_lift_heel(pose.foot(i), leg, posture) for i, leg in enumerate(rig.legs)], 0)
     if any(values.any() for values in (posture.pitch, posture.roll, posture.surge, rise)):
         turn = np.outer(posture.roll, FORWARD) - np.outer(posture.pitch, RIGHT)
-        hips = hips_and_ankles(rig, pose)[0]
+        hips = np.mean([_head(rig, pose, leg.limb.hip) for leg in rig.legs], axis=0)
         shift = np.outer(posture.surge * rig.leg_length, FORWARD) + np.outer(
             rise * posture.tiptoe, UP
         )
@@ -207,6 +208,17 @@ def _lift_heel(foot: FootTrack, leg: Leg, posture: Posture) -> Floats:
     foot.rotation[:] = rotations.multiply(turn, foot.rotation)
     foot.location[:] += shift
     return shift[:, 2]
+
+
+def _head(rig: CharacterRig, pose: FlatPose, node: int) -> Vectors:
+    """Where a bearing node's joint is in character space, without posing any other."""
+    jointed, line = sorted(rig.bearing_nodes - {HOLDER}), ancestry(rig.skeleton.parents, node)
+    point = pose.location[:, rig.nodes.index(node)]
+    for child, parent in pairwise(reversed(line)):
+        location, rotation, scale = (values[:, rig.nodes.index(parent)] for values in pose[:3])
+        point = moved(pose.joint[:, jointed.index(child)], point)
+        point = location + rotations.rotate(rotation, scale * point)
+    return point
 
 
 def hips_and_ankles(rig: CharacterRig, pose: FlatPose) -> tuple[Vectors, list[Vectors]]:

@@ -109,7 +109,7 @@ def along_first_axis(values: Floats, dimensions: int) -> Floats:
 
 
 def smoothstep(value: ArrayLike, low: float = 0.0, high: float = 1.0) -> Floats:
-    share = np.clip((np.asarray(value) - low) / (high - low), 0.0, 1.0)
+    share = np.minimum(np.maximum((np.asarray(value) - low) / (high - low), 0.0), 1.0)
     return share * share * (3 - 2 * share)
 
 
@@ -142,8 +142,8 @@ def side_by_side(columns: Sequence[Floats]) -> Floats:
 
 
 def columns_of(values: Vectors, columns: Indices | Sequence[int]) -> Vectors:
-    """`values[:, columns]`, for three axes, in Fortran order."""
-    return values.T.take(columns, axis=1).T
+    """`values[:, columns]`, in Fortran order."""
+    return values.T.take(columns, axis=-2).T
 
 
 def end_to_end(parts: Sequence[Floats]) -> Floats:

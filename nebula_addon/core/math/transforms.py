@@ -7,6 +7,8 @@ import numpy as np
 from . import rotations
 from .arrays import TINY, Floats, Matrices, Quaternions, Vectors, cross, dot, length
 
+_FEW_NUMBERS = 10_000
+
 
 class Transforms(NamedTuple):
     location: Vectors
@@ -30,7 +32,9 @@ def rigid(rotation: Quaternions, translation: Vectors) -> Matrices:
 
 def product(a: Matrices, b: Matrices) -> Matrices:
     """`a @ b`, in Fortran order."""
-    result = np.empty(np.broadcast_shapes(a.shape, b.shape), order="F")
+    result = np.empty(np.broadcast(a, b).shape, order="F")
+    if result.size < _FEW_NUMBERS:
+        return np.matmul(a, b, out=result)
     # numpy is several times quicker with one free index than with two.
     for column in range(b.shape[-1]):
         np.einsum("...ij,...j->...i", a, b[..., column], out=result[..., column])

@@ -13,7 +13,7 @@ from ..math.arrays import TINY, Floats, Indices, Vectors
 
 _MOST_CROSSINGS = 40
 _ON_EDGE = -1e-7
-_AT_ONCE = 8192  # rays or triangles, so that the work stays in the processor's cache
+_AT_ONCE = 16384  # rays or triangles, so that the work stays in the processor's cache
 # The middles of a triangle's quarters. They let most rays start at the right one, and are worth
 # their time unless the ground is very fine.
 _SPOTS, _FEW_TRIANGLES = np.array([[1, 1, 1], [4, 1, 1], [1, 4, 1], [1, 1, 4.0]]), 200_000

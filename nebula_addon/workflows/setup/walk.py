@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import ID, Action, Object, Scene
 from mathutils import Matrix
 
 from ...core.character.clips.clip import Gait
@@ -114,11 +114,30 @@ def _choose(
     analyses: Analyser, reader: SceneReader, holder: Object, planet: Object, action: Action | None
 ) -> _Choice:
     check_set_up(reader, holder, planet)
-    worlds = worlds_at(reader.scene, reader.start_frame, {}, [holder, planet])
-    actions = _bone_actions(reader) if holder.type == "ARMATURE" else bpy.data.actions[:]
-    clips = clips_of(reader.character(holder), actions)
+    worlds, clips = [_first_world(reader, obj) for obj in (holder, planet)], _clips(reader, holder)
     action, gait = _best_clip(analyses, reader, holder, action, clips, *worlds)
     return _Choice(worlds[0], clips, action, gait, not is_walker(holder))
+
+
+@once_per_look
+def _first_world(reader: SceneReader, obj: Object) -> Matrices:
+    return worlds_at(reader.scene, reader.start_frame, {}, [obj])[0]
+
+
+def _clips(reader: SceneReader, holder: Object) -> list[Action]:
+    character = reader.character(holder)
+    if holder.type != "ARMATURE":
+        return clips_of(character, bpy.data.actions)
+    known, key = _clips_by_rig(reader), holder if character.parts else holder.data
+    if key not in known:
+        known[key] = clips_of(character, _bone_actions(reader))
+    return known[key]
+
+
+@once_per_look
+def _clips_by_rig(_reader: SceneReader) -> dict[ID, list[Action]]:
+    """Copies that share an armature have the same clips."""
+    return {}
 
 
 @once_per_look
@@ -150,9 +169,10 @@ def _make_walker(
         constraint.mute = True
         if constraint.target and not own.walk.is_property_set("route"):
             own.walk.route, own.walk.curve = "CURVE", constraint.target
-    if action:
-        release_clip(reader, holder, action, any_clip=is_new)
     if is_new:
+        # Setting the walk clip has released that, but it may be playing another.
+        if action and any(path.startswith("pose.") for path, _ in curves.active_curves(holder)):
+            _stop_playing(reader, holder)
         mute_clip_tracks(holder)
     switch_on(holder, WALK)
     holder.update_tag(refresh={"OBJECT", "TIME"})
@@ -180,33 +200,13 @@ def _fill_slots(holder: Object, clips: dict[str, Action]) -> None:
     mute_clip_tracks(holder)
 
 
-def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bool = False) -> None:
+def release_clip(reader: SceneReader, holder: Object, clip: Action) -> None:
     """Stop the holder playing a clip, or keying one of its settings would write into that clip."""
-    data, character = holder.animation_data, reader.character(holder)
+    character = reader.character(holder)
     release_shares(character, clip)
     own = clip_curves(character, clip).get(holder, {})
-    playing = curves.active_curves(holder)
-    is_clip = set(own.values()) & set(playing.values())
-    poses_bones = any(path.startswith("pose.") for path, _ in playing)
-    if is_clip or (any_clip and poses_bones):
-        keep(data.action)
-        action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
-        writer = curves.CurveWriter(action, slot)
-        for path in {path for path, _ in playing}:
-            bone, name = paths.split_bone(path)
-            if name in paths.REST and (
-                posed := bone and holder.pose and holder.pose.bones.get(bone)
-            ):
-                setattr(posed, name, paths.REST[name].tolist())
-        for (path, index), curve in playing.items():
-            bone, name = paths.split_bone(path)
-            if path.startswith("nebula."):
-                writer.copy(curve)
-            elif name in paths.REST and not bone:
-                # Back to its first frame, keeping any move that the user has not keyed.
-                now = curve.evaluate(reader.scene.frame_current_final)
-                getattr(holder, name)[index] += curve.evaluate(reader.start_frame) - now
-        curves.assign(holder, action, slot)
+    if not set(curves.active_curves(holder).values()).isdisjoint(own.values()):
+        _stop_playing(reader, holder)
     # Switches such as IK/FK must stand as the clip has them.
     for (path, index), curve in own.items():
         if paths.split_bone(path)[1] in paths.REST or path.startswith("nebula."):
@@ -214,6 +214,27 @@ def release_clip(reader: SceneReader, holder: Object, clip: Action, any_clip: bo
         if (values := paths.read(holder, path)) is not None:
             values[index] = curve.evaluate(curve.range()[0])
             paths.write(holder, path, values)
+
+
+def _stop_playing(reader: SceneReader, holder: Object) -> None:
+    """Give the holder an action with only its keyed settings, and put its bones at rest."""
+    playing = curves.active_curves(holder)
+    keep(holder.animation_data.action)
+    action, slot = curves.own_copy(None, None, f"{holder.name}Action", holder.name)
+    writer = curves.CurveWriter(action, slot)
+    for path in {path for path, _ in playing}:
+        bone, name = paths.split_bone(path)
+        if name in paths.REST and (posed := bone and holder.pose and holder.pose.bones.get(bone)):
+            setattr(posed, name, paths.REST[name].tolist())
+    for (path, index), curve in playing.items():
+        bone, name = paths.split_bone(path)
+        if path.startswith("nebula."):
+            writer.copy(curve)
+        elif name in paths.REST and not bone:
+            # Back to its first frame, keeping any move that the user has not keyed.
+            now = curve.evaluate(reader.scene.frame_current_final)
+            getattr(holder, name)[index] += curve.evaluate(reader.start_frame) - now
+    curves.assign(holder, action, slot)
 
 
 def check_set_up(reader: SceneReader, holder: Object, planet: Object) -> None:

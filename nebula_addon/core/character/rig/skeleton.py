@@ -110,10 +110,11 @@ def ancestry(parents: Indices, node: int) -> list[int]:
 
 
 def subtree(parents: Indices, roots: Sequence[int]) -> Flags:
-    inside = np.isin(np.arange(len(parents)), roots)
-    while (grown := inside | (inside[parents] & (parents != NO_PARENT))).sum() > inside.sum():
-        inside = grown
-    return inside
+    inside = np.zeros(len(parents) + 1, bool)  # the last stands for NO_PARENT
+    inside[list(roots)] = True
+    while (new := inside[parents] > inside[:-1]).any():
+        inside[:-1] |= new
+    return inside[:-1]
 
 
 def common_ancestor(parents: Indices, nodes: Sequence[int]) -> int:

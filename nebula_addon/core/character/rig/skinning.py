@@ -14,6 +14,7 @@ from ...math.arrays import (
     Indices,
     Matrices,
     Vectors,
+    columns_of,
     first_in_each_cell,
     length,
     unit,
@@ -55,7 +56,7 @@ class LinearRig:
 
     def cloud(self, poses: Matrices) -> SkinnedCloud:
         nodes, shares = self._shares
-        return SkinnedCloud(shares, poses.T.take(nodes, axis=2).T)
+        return SkinnedCloud(shares, columns_of(poses, nodes))
 
     @cached_property
     def _rest_in_parent(self) -> Matrices:

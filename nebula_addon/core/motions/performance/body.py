@@ -63,7 +63,7 @@ class BodyFit:
         self._to_level = Rigid(np.array([1.0, 0, 0, 0]), -level * UP)
         self._soles = [self._flat[:, performer.skin.sole(i)] for i in range(len(self._rig.legs))]
         self._foot_lifts = np.zeros((len(self._soles), count))
-        self._body = Rigid(floor.upright, floor.position)
+        self._place(Rigid(floor.upright, floor.position))
         on_floor = floor.frame() @ self._about(floor.centre)
         self.feet: list[FootMap] = [
             feet.on_ground(sole, on_floor, self._ground, self._height, self._fps)
@@ -76,7 +76,7 @@ class BodyFit:
 
     @move.setter
     def move(self, move: Rigid) -> None:
-        self._body = move @ self._about(self._centre).inverse()
+        self._place(move @ self._about(self._centre).inverse())
 
     @property
     def upright(self) -> Rigid:
@@ -93,6 +93,7 @@ class BodyFit:
         own, prop = self.feet[leg], prop @ self._to_level.inverse()
         move = Rigid(*(np.where(rows[:, None], a, b) for a, b in zip(prop, own.move, strict=True)))
         self.feet[leg] = own._replace(move=move, is_held=own.is_held | rows)
+        self._forget_legs()
 
     def rest(self, leaning: Floats, height: float) -> None:
         """Stand it upright, but along the ground as far as it lies on that or `leaning` says.
@@ -112,10 +113,11 @@ class BodyFit:
         body = Rigid(floor.upright, floor.position).toward(
             floor.frame().toward(rested, lying), share
         )
-        self._body = body.shifted(up_of(body.rotation) * self._rise(body, lying)[:, None])
+        self._place(body.shifted(up_of(body.rotation) * self._rise(body, lying)[:, None]))
 
     def shift(self, offset: Vectors) -> None:
-        self._body = self._body.shifted(offset)
+        if offset.any():
+            self._place(self._body.shifted(offset))
 
     def settle(self) -> Posed:
         """Lower it until its legs reach, and raise it until no part is in the ground."""
@@ -127,17 +129,19 @@ class BodyFit:
             short = support.shortfalls(self._cloud, placed, floor, self._ground)
             most = short[:, skin.is_trunk].max(axis=1, initial=-np.inf)
             rise = support.settling(most, self.lowest, self._height, self._batch)
-            self.shift(up_of(floor.rotation) * rise[:, None])
-            for leg, lifts in enumerate(self._foot_lifts):
-                of_shin = (
-                    short[:, (skin.shin == leg) | (skin.foot == leg)].max(axis=1, initial=0)
-                    - np.maximum(rise, 0) / 2
-                )
-                lifts += ceiling(np.maximum(of_shin, 0), _CROUCH_SECONDS * self._fps)
+            lifts = np.zeros_like(self._foot_lifts)
+            for leg, own in enumerate(lifts):
+                deepest = short[:, (skin.shin == leg) | (skin.foot == leg)].max(axis=1, initial=0)
+                of_shin = np.maximum(deepest - np.maximum(rise, 0) / 2, 0)
+                own[:] = ceiling(of_shin, _CROUCH_SECONDS * self._fps)
+            if not (rise.any() or lifts.any()):
+                break
+            self._foot_lifts += lifts
+            self._place(self._body.shifted(up_of(floor.rotation) * rise[:, None]))
         return self.posed()
 
     def posed(self) -> Posed:
-        solver = self._bent()[0]
+        solver = self._bent[0].cut_to(np.array)
         if self._rig.roots:
             # The object goes along under the body, and the root bones make up for that.
             under = origin(solver.holder) * [1, 1, 0]
@@ -159,12 +163,20 @@ class BodyFit:
 
     def ankles(self) -> list[Rigid]:
         """Where each ankle goes in the planet's frame."""
-        return [self._body @ target for target in self._targets()]
+        return [self._body @ target for target in self._targets]
 
     def footprint(self, leg: int) -> Rigid:
         """The ground under a foot on each frame, turned the way that the body faces."""
-        under = self.performer.foot(self._rig.legs[leg]).location * [1, 1, 0]
+        under = self.performer.feet[leg].location * [1, 1, 0]
         return self.feet[leg].move @ Rigid(self.performer.heading, under)
+
+    def _place(self, body: Rigid) -> None:
+        self._body = body
+        self._forget_legs()
+
+    def _forget_legs(self) -> None:
+        for name in ("_targets", "_bent"):
+            vars(self).pop(name, None)
 
     def _about(self, centre: Vectors) -> Rigid:
         return Rigid(np.array([1.0, 0, 0, 0]), -centre)
@@ -190,14 +202,15 @@ class BodyFit:
         rise += (before + (after - before) * flights.progress - level) * is_between
         return (blur(altitude + rise, radius, extend=True) - altitude) * (1 - lying)
 
+    @cached_property
     def _targets(self) -> list[Rigid]:
         """Each ankle in the body's space."""
         targets, to_body, body = [], self._body.inverse(), self.move @ self._to_level.inverse()
-        for index, (leg, sole) in enumerate(zip(self._rig.legs, self._soles, strict=True)):
+        for index, (foot, sole) in enumerate(zip(self.performer.feet, self._soles, strict=True)):
             held = self.feet[index]
             move = feet.through_air(sole, held, body, self._ground, self._height, self._fps)
             move = move.shifted(up_of(self.floor.sloped) * self._foot_lifts[index][:, None])
-            targets.append(to_body @ move @ self._to_level @ self.performer.foot(leg))
+            targets.append(to_body @ move @ self._to_level @ foot)
         return targets
 
     @cached_property
@@ -207,7 +220,7 @@ class BodyFit:
     def _crouch(self, way: int) -> None:
         """Lower the body for the legs that fall short, or with -1 raise it for cramped ones."""
         crouch = np.zeros(len(self._centre))
-        for leg, target, sole in zip(self._rig.legs, self._targets(), self._soles, strict=True):
+        for leg, target, sole in zip(self._rig.legs, self._targets, self._soles, strict=True):
             spare = np.maximum(sole[..., 2].min(axis=1) - 0.02 * self._height, 0)
             crouch = np.maximum(
                 crouch, way * crouch_for(self._solver, leg, target.location) - spare
@@ -219,11 +232,12 @@ class BodyFit:
             * ceiling(crouch, _CROUCH_SECONDS * self._fps)[:, None]
         )
 
+    @cached_property
     def _bent(self) -> tuple[LegSolver, dict[int, Rigid]]:
         """A solver with its legs bent, and how that has moved their nodes."""
         solver, changes = self._solver.cut_to(np.array), dict[int, Rigid]()
         normal = self._body.inverse().turned(up_of(self.floor.sloped))
-        for index, (leg, target) in enumerate(zip(self._rig.legs, self._targets(), strict=True)):
+        for index, (leg, target) in enumerate(zip(self._rig.legs, self._targets, strict=True)):
             longest = easy_reach(leg, *solver.hip_and_ankle(leg))
             changes |= solver.reach(index, target, normal, longest, 0 * longest)
         return solver, changes
@@ -232,7 +246,7 @@ class BodyFit:
         """In character space. Only the points that the legs move are skinned again."""
         if not self._rig.legs:
             return self._cloud.points
-        solver, changes = self._bent()
+        solver, changes = self._bent
         parents, rig = self._rig.skeleton.parents, self.performer.skin.rig
         led = {n: [a for a in ancestry(parents, n) if a in changes] for n in range(len(parents))}
         rows = np.flatnonzero(rig.weights[[n for n, above in led.items() if above]].any(axis=0))

@@ -14,7 +14,17 @@ from ...character.rig.controls import find_controls, find_roots
 from ...character.rig.limbs import SOLE_POINTS, Limb, NoWalkError
 from ...character.rig.skeleton import HOLDER, RigEvaluator, ancestry, common_ancestor
 from ...character.rig.standing import RestPose, find_stance
-from ...math.arrays import Flags, Indices, Matrices, Quaternions, Vectors, cross, length, unit
+from ...math.arrays import (
+    Flags,
+    Indices,
+    Matrices,
+    Quaternions,
+    Vectors,
+    columns_of,
+    cross,
+    length,
+    unit,
+)
 from ...math.local_frame import AXES, FORWARD, UP, Axes, frame_from, nearest_axis
 from ...math.rigid import Rigid
 from ...math.signals import blur, hold, runs
@@ -26,6 +36,7 @@ from ...math.transforms import (
     moved,
     moved_cloud,
     origin,
+    product,
     size_and_shape,
     turned,
 )
@@ -105,25 +116,32 @@ class Performer:
         is_down = lowest < np.percentile(lowest, 5) + 0.1 * self.rig.height
         return float(np.percentile(lowest[is_down], 20))
 
-    def foot(self, leg: Leg) -> Rigid:
-        """The ankle, or the tip, on each frame."""
-        end = self.recording.world @ self.recording.poses[:, leg.limb.end]
-        return Rigid(decompose(end).rotation, moved(end, leg.limb.tip))
+    @cached_property
+    def feet(self) -> list[Rigid]:
+        """Each ankle, or tip, on each frame."""
+        (world, _, poses, _), found = self.recording, []
+        for limb in (leg.limb for leg in self.rig.legs):
+            end = product(world, poses[:, limb.end])
+            found.append(Rigid(decompose(end).rotation, moved(end, limb.tip)))
+        return found
 
     def flat_pose(self, centre: Vectors) -> FlatPose:
         """Its poses about this point of the flat. Of the feet it has only the soles."""
         rig, (world, channels, poses, _) = self.rig, self.recording
-        own = Transforms(*(np.asfortranarray(values[:, list(rig.nodes)]) for values in channels))
+        own = Transforms(*(columns_of(values, rig.nodes) for values in channels))
         holder = decompose(affine(world[:, :3, :3], origin(world) - centre))
         for values, of_holder in zip(own, holder, strict=True):
             values[:, HOLDER] = of_holder
         nodes = sorted(rig.bearing_nodes - {HOLDER})
-        local = Transforms(*(values[:, nodes] for values in channels)).matrices()
-        joint = invert(poses[:, rig.skeleton.parents[nodes]]) @ poses[:, nodes] @ invert(local)
+        local = Transforms(*(columns_of(values, nodes) for values in channels)).matrices()
+        above = product(
+            invert(columns_of(poses, rig.skeleton.parents[nodes])), columns_of(poses, nodes)
+        )
+        joint = product(above, invert(local))
         soles = np.zeros((len(world), len(rig.legs), SOLE_POINTS, 3))
-        for index, leg in enumerate(rig.legs):
+        for index, foot in enumerate(self.feet):
             points = self.cloud[:, np.resize(self.skin.sole(index), SOLE_POINTS)]
-            soles[:, index] = self.foot(leg).inverse().moved_cloud(points)
+            soles[:, index] = foot.inverse().moved_cloud(points)
         none = np.zeros((len(world), 0))
         return FlatPose(*own, joint, none, none, none, none, none, soles, none, none)
 
@@ -143,7 +161,7 @@ def performer_of(
     skeleton, (world, channels, poses, count) = evaluator.skeleton, recording
     rows = np.unique(np.linspace(0, count - 1, _SAMPLES).astype(np.intp))
     size = max(size_and_shape(matrix)[0] for matrix in world[rows])
-    moves = np.ptp(channels.matrices()[:count], axis=0).max(axis=(1, 2)) > 1e-6
+    moves = np.any([np.ptp(values[:count], axis=0).max(axis=1) > 1e-6 for values in channels], 0)
     rest = RestPose(weighted.rig.rest, weighted.rig.points, weighted.owners)
     stance = find_stance(skeleton, rest, poses[rows], _ups(weighted, recording, rows), feet)
     # A table has legs too.

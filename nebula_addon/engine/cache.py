@@ -62,10 +62,7 @@ class MotionCache:
 
         With `grows`, a motion that falls short is solved several times as far.
         """
-        inputs: dict[Object, Hashable] = {}
-        for actor in actors:
-            inputs_of(reader, actor, inputs)
-        self._drop_outdated(reader, inputs)
+        inputs = self._drop_outdated(reader, actors)
         start, scene = reader.start_frame, reader.scene
         is_far = first > start + _FAR_FRAMES
         windowed, outrun, edited = list[Object](), list[Object](), list[Object]()
@@ -87,12 +84,22 @@ class MotionCache:
         self._solve(reader, windowed, inputs, *near, as_window=True)
         return {actor: self._entries[actor.name_full].outcome for actor in actors}
 
-    def _drop_outdated(self, reader: SceneReader, inputs: dict[Object, Hashable]) -> None:
+    def outdated(self, reader: SceneReader, actors: list[Object]) -> list[Object]:
+        """Those of which no frame is known."""
+        self._drop_outdated(reader, actors)
+        return [actor for actor in actors if self.latest(actor) is None]
+
+    def _drop_outdated(self, reader: SceneReader, actors: list[Object]) -> dict[Object, Hashable]:
+        """Returns the inputs of these actors, and of all that they read."""
+        inputs: dict[Object, Hashable] = {}
+        for actor in actors:
+            inputs_of(reader, actor, inputs)
         for name in self._entries.keys() - {actor.name_full for actor in reader.actors}:
             del self._entries[name]
         for actor, now in inputs.items():
             if (entry := self._entries.get(actor.name_full)) and entry.inputs != now:
                 del self._entries[actor.name_full]
+        return inputs
 
     def _solve(
         self,

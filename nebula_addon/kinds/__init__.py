@@ -43,6 +43,11 @@ def _acting(names: tuple[str, ...]) -> list[MotionKind[Any]]:
     return [kind for kind in on if not any(kind.name in other.overrides for other in on)]
 
 
+def cost_of(reader: SceneReader, obj: Object) -> int:
+    """The work of solving an actor, against that of a plain aligned object."""
+    return max(kind.cost for kind in kinds_of(reader, obj))
+
+
 def rivals_of(name: str) -> list[MotionKind[Any]]:
     """The kinds that cannot be on together with the one of this name."""
     own = next((kind.excludes for kind in KINDS if kind.name == name), frozenset())

@@ -21,6 +21,7 @@ from driver import (
     region,
     say,
     settle,
+    until,
     window,
 )
 from stagehand import (
@@ -243,6 +244,24 @@ def place_site() -> Steps:
     yield from is_one_undo_step(before)
 
 
+def drag_under_a_crowd() -> Steps:
+    """The crowd waits for the mouse to rest, and then catches up before the drag has ended."""
+    backlog, api = module("workflows.preview.backlog"), module("api")
+    model = module("assets.mannequin").add_mannequin(scene())
+    crowd = api.add_crowd(model, planet(), 14)
+    yield from select(planet())
+    yield from look_at_hero(20, 40)
+    member, (x, y) = crowd.members[-1], middle(0, 0)
+    before = world_of(member).translation
+    yield from move(x, y)
+    yield from press("G")
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x + 40, y=y)
+    yield from until(backlog.is_waiting, "the crowd is left behind")
+    yield from until(lambda: (world_of(member).translation - before).length > 0.01, "it follows")
+    yield from press("ESC")
+    yield from until(lambda: (world_of(member).translation - before).length < 1e-4, "it is back")
+
+
 def lose_the_planet() -> Steps:
     """As another window might delete it. The tool must end, and take its drawing with it."""
     scene().nebula.live = False
@@ -271,5 +290,6 @@ if __name__ == "__main__":
         draw_route,
         edit_route,
         place_site,
+        drag_under_a_crowd,
         lose_the_planet,
     )

@@ -18,7 +18,7 @@ from ...core.motion import Result
 from ...core.quality import Quality
 from ...engine import events, origin_shift
 from ...engine.solve import check_span, solve, without_gc
-from ...kinds import kinds_of
+from ...kinds import cost_of
 from ...scene import checks, links
 from ...scene.animation.curves import Keyed
 from ...scene.bakes.record import is_baked
@@ -159,7 +159,7 @@ def _chunks(reader: SceneReader, actors: list[Object], frame_count: int) -> Iter
     chunk, weight = [], 0
     for actor in actors:
         chunk.append(actor)
-        weight += frame_count * max(kind.cost for kind in kinds_of(reader, actor))
+        weight += frame_count * cost_of(reader, actor)
         if weight >= _CHUNK_FRAMES:
             yield chunk
             chunk, weight = [], 0

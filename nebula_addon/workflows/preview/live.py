@@ -29,7 +29,7 @@ from ...scene.rigs.clip_properties import way_to
 from ...scene.versions import adopt
 from ...write import clip_values, proxies
 from ..upkeep import follow_edits
-from . import ahead
+from . import ahead, backlog
 from .playback import Looping, Playback
 from .poses import gather, shift
 
@@ -66,13 +66,17 @@ def _edit_since(shown: Playback, scene: Scene, objects: bytes) -> _Edit | None:
     return _Edit(shown, {obj.session_uid for obj in edited}) if edited else None
 
 
-def refresh(scene: Scene, *, after_edit: bool = False) -> None:
+def refresh(scene: Scene, *, after_edit: bool = False, may_lag: bool = False) -> None:
+    """With `may_lag`, an edit that outdates a crowd is left to the backlog."""
     if is_scratch(scene):
         return
     # Even while paused: Blender is about to forget what was edited.
     playback = events.state.playback if isinstance(events.state.playback, Playback) else None
     events.state.playback = None
     if events.state.is_paused or (objects := all_objects()) == events.state.idle_for:
+        return
+    if may_lag and backlog.is_waiting():
+        backlog.begin(scene, _show_edit)
         return
     if playback and not after_edit and playback.advance(scene, objects):
         events.state.playback = playback
@@ -85,7 +89,7 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             or any(map(proxies.is_previewed, bpy.data.objects))
         ):
             events.state.idle_for = None
-            _preview(scene, after_edit, playback, edit)
+            _preview(scene, after_edit, may_lag, playback, edit)
         else:
             _show_clip_values(SceneReader(scene), {}, 0)
             events.state.idle_for = objects
@@ -94,15 +98,21 @@ def refresh(scene: Scene, *, after_edit: bool = False) -> None:
             _state.last_objects = all_objects()
 
 
-def _preview(scene: Scene, after_edit: bool, earlier: Playback | None, edit: _Edit | None) -> None:
+def _preview(
+    scene: Scene, after_edit: bool, may_lag: bool, earlier: Playback | None, edit: _Edit | None
+) -> None:
     motions, frame = cache_of(scene), scene.frame_current_final
     reader = motions.look_at(scene)
     if edit:
         reader.fingerprints.keep(edit.shown.prints, edit.objects)
     if reader.actors:
         adopt(scene)
-    span = math.floor(frame), math.ceil(frame)
-    outcomes = motions.at(reader, ahead.previewed(reader), *span, plays=not after_edit)
+    actors, span = ahead.previewed(reader), (math.floor(frame), math.ceil(frame))
+    if may_lag and backlog.is_too_much(reader, actors):
+        backlog.begin(scene, _show_edit)
+        return
+    backlog.end()
+    outcomes = motions.at(reader, actors, *span, plays=not after_edit)
     kept = {a for a, outcome in outcomes.items() if edit.leaves(a, outcome)} if edit else set()
     changed = {actor: outcome for actor, outcome in outcomes.items() if actor not in kept}
     poses, problems = gather(reader, changed, frame, after_edit)
@@ -175,6 +185,10 @@ def _on_frame_change(scene: Scene, _depsgraph: object = None) -> None:
 
 
 def _on_edit(scene: Scene, _depsgraph: object = None) -> None:
+    refresh(scene, after_edit=True, may_lag=backlog.is_dragging())
+
+
+def _show_edit(scene: Scene) -> None:
     refresh(scene, after_edit=True)
 
 
@@ -232,6 +246,7 @@ def running() -> Iterator[None]:
             redo_post=_on_undo,
         ),
         ahead.running(),
+        backlog.running(),
     ):
         yield
     forget_all()

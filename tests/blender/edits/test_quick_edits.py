@@ -7,7 +7,7 @@ import pytest
 from nebula_addon.engine.cache import cache_of
 from nebula_addon.engine.solve import covers
 from nebula_addon.scene.changes.fingerprints import Fingerprints
-from nebula_addon.workflows.preview import ahead
+from nebula_addon.workflows.preview import ahead, backlog
 from support.inputs import solve_afresh
 from support.scenes import add_box, add_object, add_orbiter, assert_same, duplicate, evaluated
 from support.worlds import add_world, set_walking
@@ -137,3 +137,59 @@ def test_a_long_shot_is_solved_before_it_plays_and_never_midway(scene, is_previe
     for handler in bpy.app.handlers.animation_playback_pre:
         handler(scene, None)
     assert covers(cache_of(scene).latest(moon), 1, 3000)
+
+
+@pytest.fixture
+def dragging(monkeypatch):
+    """Without a window there is no mouse, and no timer runs."""
+    monkeypatch.setattr(backlog, "is_dragging", lambda: True)
+    yield
+    backlog.end()
+
+
+@pytest.fixture
+def dozen(pair):
+    walkers = [*pair, *(duplicate(pair[0], linked=True) for _ in range(10))]
+    for place, walker in enumerate(walkers):
+        walker.location.y = place / 2
+    bpy.ops.object.select_all(action="DESELECT")
+    bpy.context.view_layer.update()
+    return walkers
+
+
+def nudge(obj):
+    obj.location.x += 0.2
+    bpy.context.view_layer.update()
+
+
+def test_a_drag_of_the_planet_leaves_a_crowd_until_the_mouse_rests(dozen, dragging):
+    planet, before = dozen[0].nebula.walk.planet, shown(*dozen)
+    nudge(planet)
+    assert backlog.catch_up() == 0
+    nudge(planet)
+    assert (shown(*dozen) == before).all()
+
+    def rest():
+        assert [backlog.catch_up() for _ in range(3)] == [0, 0, None]
+        assert not backlog.is_waiting()
+
+    assert_shows_at_once(rest, *dozen)
+
+
+def test_a_frame_that_is_set_during_such_a_drag_is_right(dozen, dragging, scene):
+    nudge(dozen[0].nebula.walk.planet)
+    assert backlog.is_waiting()
+    assert_shows_at_once(lambda: scene.frame_set(21), *dozen)
+
+
+def test_a_few_walkers_follow_a_drag_of_their_planet(pair, dragging):
+    assert_shows_at_once(lambda: nudge(pair[0].nebula.walk.planet), *pair)
+
+
+def test_walkers_that_are_dragged_follow_however_many_they_are(dozen, dragging):
+    def drag():
+        for walker in dozen:
+            walker.select_set(True)
+            walker.location.x += 0.3
+
+    assert_shows_at_once(drag, *dozen)

@@ -314,12 +314,14 @@ class Fingerprints:
         if owner:
             if not (is_own := owner == target.id_data):
                 self.taken.indirect.add(owner.session_uid)
-            found += [owner.name_full, None if is_own else self._once(self._animation, owner)]
             moving = (*_CHANGES_WITH_TIME, *(other for other, _ in self._still.animated(owner)))
-            if path and not path.startswith(moving):
-                found.append(repr(paths.read(owner, path)))
-                if path.endswith("]") and not is_own:
-                    self.taken.unsure.add(target.id_data.session_uid)
+            is_still = bool(path) and not path.startswith(moving)
+            found += [owner.name_full, is_still and repr(paths.read(owner, path))]
+            if is_still and path.endswith("]") and not is_own:
+                self.taken.unsure.add(target.id_data.session_uid)
+            # A rig's switch, such as IK/FK, does not depend on the keys of its route.
+            is_switch = is_still and variable.type == "SINGLE_PROP" and path.endswith('"]')
+            found.append(None if is_own or is_switch else self._once(self._animation, owner))
         return tuple(found)
 
     def _block(self, block: ID) -> Hashable:

@@ -30,7 +30,7 @@ from .review import is_current
 
 # Each Blender has its own properties to read and its own rounding, so digests compare only within
 # one. Raise the last number with any change to what fingerprints hold.
-_BLENDER = "{}.{}-{}-{}-5".format(*bpy.app.version[:2], sys.platform, platform.machine())
+_BLENDER = "{}.{}-{}-{}-6".format(*bpy.app.version[:2], sys.platform, platform.machine())
 
 
 class Status(Enum):

@@ -84,6 +84,7 @@ class OtherClips:
         if not (found and fit(found)):
             firsts = {n: next((c for c in options[n] if fit({n: c})), None) for n in wanted}
             found = {name: clip for name, clip in firsts.items() if clip}
+            fit(found)  # the gait that it will walk with, while the walk's samples are at hand
         if jump := {name: options[name][0] for name in JUMP_CLIPS if options[name]}:
             with suppress(NebulaError):
                 parts = analyses.jump(reader, holder, _with(request, found | jump)).jump

@@ -8,8 +8,9 @@ from nebula_addon import api
 from nebula_addon.assets.mannequin import add_mannequin
 from nebula_addon.scene.animation import curves
 from nebula_addon.scene.read.character import analyses
+from support.cast import add_character, on_rough_planet
 from support.inputs import solve_afresh
-from support.scenes import add_object, assert_same, bone_worlds
+from support.scenes import add_object, assert_same, bone_worlds, key
 
 FRAMES = [5, 20]
 
@@ -33,6 +34,18 @@ def test_copies_all_round_a_planet_are_set_up_shown_and_baked_from_the_first(
     analysed.clear()
     for copy in copies:
         assert api.walk_on_planet(copy, planet).nebula.walk.run_action.name == "Run"
+    scene.frame_set(5)
+    api.bake()
+    api.bake()
+    assert not analysed
+
+
+@pytest.mark.parametrize("name", ["horse", "Rigify IK"])
+def test_a_rig_with_one_clip_is_not_analysed_again_for_a_key_or_a_bake(scene, analysed, name):
+    rig, _ = add_character(name)
+    on_rough_planet(rig, seconds=1)
+    analysed.clear()
+    key(rig, "nebula.walk.speed", {1: 0.5, 12: 1})
     scene.frame_set(5)
     api.bake()
     api.bake()

@@ -44,7 +44,7 @@ class Clip:
         """The clip's own speed, in units a frame."""
         return self.stride / self.stride_frames
 
-    @property
+    @cached_property
     def contact_shares(self) -> Floats:
         """For each foot, the share of the time that it is down."""
         shares: Floats = np.mean(self.poses.contact > 0, axis=0)

@@ -30,7 +30,7 @@ from .edits import moves_of, stale_edits
 from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
 # The arrays of about this many rows stay in the processor's cache.
-_BATCH_ROWS = 3000
+_BATCH_ROWS = 6000
 _MOST_HAZARDS = 10
 
 
@@ -72,8 +72,8 @@ def solve_walkers(
         key = key, bool(walk.weight)
         alike[index if jumps or walk.acts or walk.footprints else key].append(index)
     solved: dict[int, WalkMotion] = {}
-    most = -(-_BATCH_ROWS // len(shown))
     for indices in alike.values():
+        most = -(-_BATCH_ROWS // len(_steps_fitted(plans[indices[0]], shown, fps)))
         for some in np.array_split(indices, -(-len(indices) // most)):
             motions = _solve_batch([plans[index] for index in some], shown, fps)
             solved |= dict(zip(some.tolist(), motions, strict=True))
@@ -94,14 +94,19 @@ def _plan(walker: Walker, start_index: int, fps: float) -> WalkPlan:
     return plan
 
 
-def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[WalkMotion]:
-    walk = plans[0].walk
-    # A pose depends on as many steps before it as after.
-    reach, end = lookahead_frames(walk.gait, fps), min(plan.steps.stop for plan in plans)
-    steps = range(max(shown.start - reach, plans[0].steps.start), min(shown.stop + reach, end))
-    if walk.footprints:
+def _steps_fitted(plan: WalkPlan, shown: range, fps: float) -> range:
+    if plan.walk.footprints:
         # A foot may stand on a moved footprint for any length of time.
-        steps = plans[0].steps
+        return plan.steps
+    # A pose depends on as many steps before it as after.
+    reach = lookahead_frames(plan.walk.gait, fps)
+    return range(
+        max(shown.start - reach, plan.steps.start), min(shown.stop + reach, plan.steps.stop)
+    )
+
+
+def _solve_batch(plans: list[WalkPlan], shown: range, fps: float) -> Iterator[WalkMotion]:
+    walk, steps = plans[0].walk, min((_steps_fitted(plan, shown, fps) for plan in plans), key=len)
     batch, count = PoseBatch(len(plans), steps, shown, fps), len(walk.planet_world)
     rig = walk.gait.rig if walk.is_planted else replace(walk.gait.rig, legs=())
     rig = rig if walk.weight else replace(rig, appendages=())

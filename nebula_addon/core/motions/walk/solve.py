@@ -29,8 +29,8 @@ from ..ballistic import Jumps, Takeoff
 from .edits import moves_of, stale_edits
 from .plan import Walk, WalkPlan, ground_of, joined, plan_jumps, plan_walk
 
-# The arrays of about this many rows stay in the processor's cache.
-_BATCH_ROWS = 6000
+# A row takes about 10 kB while it is fitted, and larger batches are hardly quicker.
+_BATCH_ROWS = 3000
 _MOST_HAZARDS = 10
 
 

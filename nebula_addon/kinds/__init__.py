@@ -11,7 +11,7 @@ from ..scene import checks
 from ..scene.properties import MOTIONS, enabled_groups, settings
 from ..scene.reader import SceneReader, once_per_look
 from ..scene.versions import check_readable
-from . import align, camera, channels, drive, flight, jump, orbit, performance, sway, walk
+from . import align, camera, channels, drive, drivers, flight, jump, orbit, performance, sway, walk
 from .base import MotionKind
 
 # In the order in which they act: each is given what those before it have made.
@@ -25,6 +25,7 @@ KINDS: tuple[MotionKind[Any], ...] = (
     jump.JUMP,
     camera.CAMERA,
     channels.CHANNELS,
+    drivers.DRIVERS,
     sway.SWAY,
 )
 _WITHOUT_GROUP = [kind for kind in KINDS if kind.name not in MOTIONS]

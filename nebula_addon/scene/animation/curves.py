@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object
+from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, NlaTrack, Object, Scene
 
 from ...core.math.arrays import Floats
 from ...core.math.curves.bezier import LINEAR, Bezier
@@ -100,8 +100,8 @@ def strip_channels(tracks: Sequence[NlaTrack]) -> set[Channel]:
     return {c for strip in strips_of(tracks) for c in curves_of(strip.action, slot_of(strip))}
 
 
-def assign(obj: Object, action: Action | None, slot: Slot = None) -> None:
-    data = obj.animation_data or obj.animation_data_create()
+def assign(owner: Object | Scene, action: Action | None, slot: Slot = None) -> None:
+    data = owner.animation_data or owner.animation_data_create()
     data.action = action
     choose_slot(data, slot)
 

@@ -24,6 +24,7 @@ TRANSFORM_PATHS = tuple(REST)
 DELTA_PATHS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)', re.DOTALL)
+_CUSTOM_END = re.compile(r'"\](\[\d+\])?$')
 _LAST_STEP = re.compile(r'(.*?)(?:\["((?:[^"\\]|\\.)*)"\]|\.?(\w+))', re.DOTALL)
 
 
@@ -37,6 +38,11 @@ def split_bone(path: str) -> tuple[str | None, str]:
     """The bone that a path is about, if any, and the rest of the path."""
     match = _BONE.fullmatch(path)
     return (bpy.utils.unescape_identifier(match[1]), match[2]) if match else (None, path)
+
+
+def is_custom(path: str) -> bool:
+    """Whether it leads to a custom property, or to a component of one."""
+    return bool(_CUSTOM_END.search(path))
 
 
 def values_by_path(channels: Channels, bones: Mapping[str, Channels]) -> dict[str, Floats]:

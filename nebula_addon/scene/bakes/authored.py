@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, NlaTrack, Object
+from bpy.types import Action, FCurve, NlaTrack, Object
 
 from ...core.math.arrays import Floats
 from ...core.math.rotation_modes import from_channels, rotation_path, to_channels
@@ -58,6 +58,17 @@ class Authored:
         """Whether it has no layers, drivers or constraints at all."""
         is_layered = self.tracks or self.is_blended or self.driven
         return not (is_layered or self.had_constraints or links.own_constraints(self._obj))
+
+    @property
+    def drivers(self) -> list[FCurve]:
+        """Those that are on, or that only the bake has muted."""
+        muted = set(map(tuple, self._record.drivers))
+        own = (
+            self._obj.animation_data.drivers[:] if self.driven and self._obj.animation_data else []
+        )
+        return [
+            each for each in own if not each.mute or (each.data_path, each.array_index) in muted
+        ]
 
     def is_animated(self, path: str) -> bool:
         if path in self.paths or path in self.driven:

@@ -129,8 +129,10 @@ class Fingerprints:
         """The fingerprint of an action or a collection. Any other data-block is only named."""
         return block and self._once(self._block, block)
 
-    def bone_drivers(self, rig: Object) -> Hashable:
-        return tuple(each for each in self._once(self._drivers, rig) if each[0].startswith("pose."))
+    def rig_drivers(self, rig: Object) -> Hashable:
+        """The drivers of its bones and its custom properties."""
+        drivers = self._once(self._drivers, rig)
+        return tuple(each for each in drivers if each[0].startswith(("pose.", '["')))
 
     def _once(self, read: Callable[..., Value], *arguments: Any) -> Value:
         key = (read.__name__, *arguments)
@@ -320,7 +322,7 @@ class Fingerprints:
             if is_still and path.endswith("]") and not is_own:
                 self.taken.unsure.add(target.id_data.session_uid)
             # A rig's switch, such as IK/FK, does not depend on the keys of its route.
-            is_switch = is_still and variable.type == "SINGLE_PROP" and path.endswith('"]')
+            is_switch = is_still and variable.type == "SINGLE_PROP" and paths.is_custom(path)
             found.append(None if is_own or is_switch else self._once(self._animation, owner))
         return tuple(found)
 

@@ -7,6 +7,7 @@ is done to them can touch the user's work. The rest of a heavy scene is not eval
 import math
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -200,6 +201,28 @@ class ScratchScene:
             if target.id == scene and target.data_path.startswith("frame_"):
                 self._scene.frame_start, self._scene.frame_end = scene.frame_start, scene.frame_end
                 target.id = self._scene
+            elif target.id == scene and self._repeat_keys(scene, target.data_path):
+                target.id = self._scene
+
+    def _repeat_keys(self, scene: Scene, read: str) -> bool:
+        """Blender plays no other scene's keys, so repeat here any that this property has."""
+        keyed = curves.active_curves(scene).items()
+        found = [c for (path, i), c in keyed if read in (path, f"{path}[{i}]") and curves.plays(c)]
+        if not found or (values := paths.read(scene, path := found[0].data_path)) is None:
+            return False
+        for name, value in scene.items():
+            if path == f'["{bpy.utils.escape_identifier(name)}"]':
+                self._scene[name] = value
+        paths.write(self._scene, path, values)
+        for curve in found:
+            self._scene_keys.copy(curve)
+        return True
+
+    @cached_property
+    def _scene_keys(self) -> curves.CurveWriter:
+        action, slot = curves.new_action(_SCENE_NAME, self._scene)
+        curves.assign(self._scene, self.owning(action), slot)
+        return curves.CurveWriter(action, slot)
 
     def _perform(
         self, copy: Object, motion: Motion, channels: Channels, bones: Mapping[str, Channels]

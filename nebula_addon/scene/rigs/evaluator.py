@@ -20,11 +20,14 @@ from ...core.math.transforms import Transforms, moved_cloud
 from .. import links
 from ..animation import curves, keys, looped, paths
 from ..animation.curves import Channel
+from ..bakes.authored import Authored
 from ..evaluate import meshes
 from ..evaluate.scratch import ScratchScene, scratch_scene
+from ..versions import start_frame
 from . import skeletons, skins
 from .characters import Character, clip_curves, path_constraints
 from .clip_properties import Place, block_at, property_curves
+from .switches import driven_channels, keyed_switches
 
 _MOST_VERTICES = 8000  # of one mesh; a denser one is thinned
 _MOST_PROPS = 3
@@ -43,12 +46,13 @@ class _Pick(NamedTuple):
 def rig_evaluator(character: Character, scene: Scene) -> Iterator["ScratchRigEvaluator"]:
     needs = dict.fromkeys([character.holder, *character.parts, *character.meshes], True)
     with scratch_scene(scene, needs, {}) as scratch:
-        yield ScratchRigEvaluator(character, scratch)
+        yield ScratchRigEvaluator(character, scratch, start_frame(scene))
 
 
 class ScratchRigEvaluator:
-    def __init__(self, character: Character, scratch: ScratchScene) -> None:
-        self._character, self._scratch = character, scratch
+    def __init__(self, character: Character, scratch: ScratchScene, frame: float) -> None:
+        """All that no clip moves stands as it does on this frame."""
+        self._character, self._scratch, self._frame = character, scratch, frame
         self._originals = [character.holder, *character.parts]
         self._objects = [scratch.copies[obj] for obj in self._originals]
         self._meshes = [scratch.copies[obj] for obj in character.meshes]
@@ -62,7 +66,12 @@ class ScratchRigEvaluator:
             if holder.animation_data
             else set()
         )
+        authored = Authored(holder)
+        self._driven = set(driven_channels(holder, authored))
+        held = self._values_now([*keyed_switches(holder, authored), *(p for p, _ in self._driven)])
         self._rest_other_clips(layered | curves.active_curves(holder).keys())
+        for path, values in held.items():
+            self._hold(path, values)
         self._stand_alone()
         is_armature, names = holder.type == "ARMATURE", [o.name_full for o in self._originals]
         self._bones = skeletons.bones_in_order(holder) if is_armature else []
@@ -96,7 +105,7 @@ class ScratchRigEvaluator:
         for obj, own in found.items():
             for (path, index), curve in own.items():
                 node, name = self._node_at(obj, path)
-                if node is not None:
+                if node is not None and (path, index) not in self._driven:
                     played[node, name, index] = keys.read(curve)
         ranges = np.array([curve.range() for own in found.values() for curve in own.values()])
         first, last = ranges.min(), ranges.max()
@@ -232,6 +241,18 @@ class ScratchRigEvaluator:
         shares = (pick.weights.shares(count, pick.owners) for pick in self._picks)
         return np.hstack([np.zeros((count, 0)), *shares])
 
+    def _values_now(self, wanted: list[str]) -> dict[str, Floats]:
+        """A copy's own values are those of the frame that the user's scene happens to be on."""
+        if wanted:
+            self._scratch.go_to(self._frame)
+        return {path: paths.read(self._scratch.evaluated(self._holder), path) for path in wanted}
+
+    def _hold(self, path: str, values: Floats) -> None:
+        if paths.split_bone(path)[1] in paths.REST:
+            is_driven = [(path, index) in self._driven for index in range(len(values))]
+            values = np.where(is_driven, values, paths.read(self._holder, path))
+        paths.write(self._holder, path, values)
+
     def _rest_other_clips(self, channels: set[Channel]) -> None:
         """Bones that another clip has posed go back to rest, whatever frame the scene is on."""
         for path in {path for path, _ in channels}:
@@ -284,7 +305,7 @@ class ScratchRigEvaluator:
             buffer[self._bone_rows] = bases[bones].swapaxes(1, 2)
             holder.pose.bones.foreach_set("matrix_basis", buffer.ravel())
             holder.update_tag()
-        scratch.go_to(0)
+        scratch.go_to(self._frame)
         if self._bones:
             scratch.evaluated(holder).pose.bones.foreach_get("matrix", buffer.ravel())
         placed = (scratch.evaluated(part).matrix_world for part, _ in parts)

@@ -88,7 +88,9 @@ def read_performers(reader: SceneReader, group: list[Object], last: int) -> list
                 return list(filter(None, found))
         with scratch_scene(reader.scene, needs, {}) as scratch:
             pairs = zip(characters, _record(scratch, characters, frames, rows), strict=True)
-            return [_performer(reader, ScratchRigEvaluator(c, scratch), c, r) for c, r in pairs]
+            return [
+                _performer(reader, ScratchRigEvaluator(c, scratch, start), c, r) for c, r in pairs
+            ]
 
     inputs = reader.fingerprints.of(needs), start, len(frames), reader.fps
     return reader.cache.fetch(("performers", group[0].name_full), inputs, read)
@@ -110,8 +112,6 @@ def _record(
             recorder.record(row)
     for skin in skins:
         skin.hide_viewport = False
-    # Switches such as IK/FK are left as they are at time zero.
-    scratch.go_to(frames[0])
     return [recorder.recording(keyed_rows) for recorder in recorders]
 
 
@@ -176,8 +176,7 @@ def _from_curves(
     with scratch_scene(
         reader.scene, dict.fromkeys([holder, *character.meshes], True), {}
     ) as scratch:
-        scratch.go_to(frames[0])
-        evaluator = ScratchRigEvaluator(character, scratch)
+        evaluator = ScratchRigEvaluator(character, scratch, frames[0])
         channels = _played(authored, evaluator.skeleton, frames)
         if not (evaluator.verified and channels):
             return None

@@ -13,10 +13,12 @@ from ...animation import curves, looped, paths
 from ...bakes.authored import hidden_values
 from ...bakes.record import record_of
 from ...changes.fingerprints import Cache, Fingerprints
+from ...evaluate.sampling import Sampler
 from ...properties import settings
 from ...reader import SceneReader, once_per_look
 from ...rigs.characters import Character, clip_curves
 from ...rigs.clip_properties import animated_blocks
+from ...rigs.switches import keyed_switches
 from .clip_values import shares_of, shares_print
 
 
@@ -65,7 +67,7 @@ def body_print(reader: SceneReader, holder: Object) -> Hashable:
     pieces = [obj for obj in (*character.parts, *character.meshes) if obj != holder]
     body = (
         prints.shape(holder),
-        prints.bone_drivers(holder),
+        prints.rig_drivers(holder),
         *((prints.motion(obj), prints.shape(obj)) for obj in pieces),
     )
     return (
@@ -102,7 +104,18 @@ def request_print(reader: SceneReader, character: Character, request: Request) -
         tuple(own.walk.feet.keys()),
         (own.walk.detect_facing, own.walk.detect_cycle, own.walk.cycle_start, own.walk.cycle_end),
         reader.fps,
+        reader.start_frame,
+        _switches(reader, holder),
     )
+
+
+@once_per_look
+def _switches(reader: SceneReader, holder: Object) -> Hashable:
+    """What the user keys on the rig beside its pose, as it is at time zero."""
+    if not (keyed := [(holder, path) for path in keyed_switches(holder, reader.authored(holder))]):
+        return None
+    sampler = Sampler(reader.scene, np.array([float(reader.start_frame)]), {}, (), keyed)
+    return tuple((path, sampler.values(obj, path).tobytes()) for obj, path in keyed)
 
 
 def _shared_curves(character: Character, clips: Iterable[Action]) -> Iterator[Hashable]:

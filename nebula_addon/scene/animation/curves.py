@@ -68,6 +68,12 @@ def curves_of(action: Action | None, slot: Slot) -> dict[Channel, FCurve]:
     return {(c.data_path, c.array_index): c for c in container.fcurves[:]} if container else {}
 
 
+def all_curves(action: Action) -> Iterator[FCurve]:
+    """Those for any object, one at a time, so that a search can stop early."""
+    for container in filter(None, (_container(action, slot) for slot in slots_of(action))):
+        yield from container.fcurves
+
+
 def active_curves(owner: ID) -> dict[Channel, FCurve]:
     data = animation_of(owner)
     return curves_of(data.action, slot_of(data)) if data else {}

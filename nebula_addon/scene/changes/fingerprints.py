@@ -129,6 +129,11 @@ class Fingerprints:
         """The fingerprint of an action or a collection. Any other data-block is only named."""
         return block and self._once(self._block, block)
 
+    def keys_in(self, action: Action) -> list[Hashable]:
+        """The fingerprint of an action, but for its name."""
+        slots = (self._once(_slot, action, slot) for slot in curves.slots_of(action))
+        return [*slots, action.frame_range[:]]
+
     def rig_drivers(self, rig: Object) -> Hashable:
         """The drivers of its bones and its custom properties."""
         drivers = self._once(self._drivers, rig)
@@ -225,8 +230,7 @@ class Fingerprints:
         return *(part for part, skip in zip(own, is_skinning, strict=True) if not skip), *behind
 
     def _data(self, block: ID) -> Hashable:
-        # With its type, as a mesh often has the name of its object.
-        found = [f"{block.id_type} {block.name_full}", self._animation(block)]
+        found = [typed_name(block), self._animation(block)]
         if isinstance(block, Mesh):
             found.append(contents.geometry(block))
         elif isinstance(block, Key):
@@ -329,11 +333,15 @@ class Fingerprints:
     def _block(self, block: ID) -> Hashable:
         found: list[Hashable] = [block.name_full]
         if isinstance(block, Action):
-            found += [self._once(_slot, block, slot) for slot in curves.slots_of(block)]
-            found.append(block.frame_range[:])
+            found += self.keys_in(block)
         elif isinstance(block, Collection):
             found += [obj.name_full for obj in block.all_objects]
         return tuple(found)
+
+
+def typed_name(block: ID) -> str:
+    """With its type, as a mesh often has the name of its object."""
+    return f"{block.id_type} {block.name_full}"
 
 
 def _version(block: ID) -> Hashable:

@@ -116,9 +116,13 @@ def clip_curves(character: Character, action: Action) -> ClipCurves:
 
 def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
     """The actions that animate this character, with one for each family."""
+    actions = (action for action in actions if not action.get(BAKE_TAG))
+    if character.holder.type == "ARMATURE" and not character.parts:
+        bones = set(character.holder.pose.bones.keys())
+        return [action for action in actions if _poses_any(action, bones)]
     clips, seen = [], set()
     for action in actions:
-        found = {} if action.get(BAKE_TAG) else clip_curves(character, action)
+        found = clip_curves(character, action)
         members = frozenset(curve for own in found.values() for curve in own.values())
         if members and members not in seen:
             seen.add(members)
@@ -126,11 +130,21 @@ def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
     return clips
 
 
+def _poses_any(action: Action, bones: set[str]) -> bool:
+    playing = filter(curves.plays, curves.all_curves(action))
+    return any(paths.split_bone(curve.data_path)[0] in bones for curve in playing)
+
+
+def without_number(name: str) -> str:
+    """A name without what Blender adds to tell a copy from its original."""
+    return re.sub(r"\.\d{3,}$", "", name)
+
+
 def clip_name(character: Character, action: Action) -> str:
     """A clip's name without the object's, which importers add to it."""
-    name = re.sub(r"\.\d{3,}$", "", action.name)
+    name = without_number(action.name)
     for obj in (character.holder, *character.parts):
-        own = re.sub(r"\.\d{3,}$", "", obj.name)
+        own = without_number(obj.name)
         for stem in (name.removesuffix(f"_{own}"), name.removeprefix(f"{own}|")):
             if stem != name:
                 return stem

@@ -17,12 +17,13 @@ from .ahead import previewed
 
 # In plain objects, as `MotionKind.cost` is: ten walkers, which take about a tenth of a second.
 _MOST_COST = 250
-_REST_SECONDS = 0.15
+_REST_SECONDS = 0.08
 
 
 @dataclass
 class _State:
     scene: int = 0  # its session UID
+    has_rested: bool = False
     done: int = 0  # how many of the previewed actors are up to date
     show: Callable[[Scene], None] | None = None
 
@@ -48,13 +49,16 @@ def is_waiting() -> bool:
 def begin(scene: Scene, show: Callable[[Scene], None]) -> None:
     """Once the mouse rests, solve all the actors a few at a time, and then `show` the scene."""
     end()
-    _state.scene, _state.done, _state.show = scene.session_uid, 0, show
+    _state.scene, _state.show = scene.session_uid, show
+    _state.has_rested, _state.done = False, 0
     bpy.app.timers.register(catch_up, first_interval=_REST_SECONDS)
 
 
 def catch_up() -> float | None:
     """Solve the next few. Returns when to go on, as a timer does."""
-    if bpy.app.is_job_running("RENDER"):  # which reads the scene from another thread
+    # A slow redraw can outlast the first wait, and a render reads the scene from another thread.
+    if not _state.has_rested or bpy.app.is_job_running("RENDER"):
+        _state.has_rested = True
         return _REST_SECONDS
     scene = next((each for each in bpy.data.scenes if each.session_uid == _state.scene), None)
     if not (scene and _state.show):

@@ -1,12 +1,12 @@
 """Set a character walking: choose its clip, and find which way it stands."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Object, Scene
+from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
 from ...core.character.clips.clip import Gait
@@ -128,15 +128,18 @@ def _clips(reader: SceneReader, holder: Object) -> list[Action]:
     character = reader.character(holder)
     if holder.type != "ARMATURE":
         return clips_of(character, bpy.data.actions)
-    known, key = _clips_by_rig(reader), holder if character.parts else holder.data
+    known, key = (
+        _clips_by_rig(reader),
+        holder if character.parts else tuple(holder.data.bones.keys()),
+    )
     if key not in known:
         known[key] = clips_of(character, _bone_actions(reader))
     return known[key]
 
 
 @once_per_look
-def _clips_by_rig(_reader: SceneReader) -> dict[ID, list[Action]]:
-    """Copies that share an armature have the same clips."""
+def _clips_by_rig(_reader: SceneReader) -> dict[Hashable, list[Action]]:
+    """Rigs with the same bones have the same clips."""
     return {}
 
 
@@ -145,8 +148,7 @@ def _bone_actions(_reader: SceneReader) -> list[Action]:
     """Each walker has an action for its route, which is no clip for the next."""
 
     def poses_bones(action: Action) -> bool:
-        keyed = (curves.curves_of(action, slot) for slot in curves.slots_of(action))
-        return any(path.startswith("pose.") for own in keyed for path, _ in own)
+        return any(curve.data_path.startswith("pose.") for curve in curves.all_curves(action))
 
     return [a for a in bpy.data.actions if not a.get(BAKE_TAG) and poses_bones(a)]
 

@@ -165,11 +165,12 @@ def nudge(obj):
 def test_a_drag_of_the_planet_leaves_a_crowd_until_the_mouse_rests(dozen, dragging):
     planet, before = dozen[0].nebula.walk.planet, shown(*dozen)
     nudge(planet)
-    assert backlog.catch_up() == 0
+    assert backlog.catch_up() > backlog.catch_up() == 0
     nudge(planet)
     assert (shown(*dozen) == before).all()
 
     def rest():
+        assert backlog.catch_up() > 0
         assert [backlog.catch_up() for _ in range(3)] == [0, 0, None]
         assert not backlog.is_waiting()
 

@@ -10,7 +10,7 @@ from nebula_addon.scene.animation import curves
 from nebula_addon.scene.read.character import analyses
 from support.cast import add_character, on_rough_planet
 from support.inputs import solve_afresh
-from support.scenes import add_object, assert_same, bone_worlds, key
+from support.scenes import add_object, assert_same, bone_worlds, duplicate, key
 
 FRAMES = [5, 20]
 
@@ -50,6 +50,27 @@ def test_a_rig_with_one_clip_is_not_analysed_again_for_a_key_or_a_bake(scene, an
     api.bake()
     api.bake()
     assert not analysed
+
+
+@pytest.mark.parametrize("change", [None, "sole", "clip"])
+def test_a_full_duplicate_shares_the_analysis_until_it_differs(scene, planet, analysed, change):
+    scene.frame_end, first = 24, add_mannequin(scene)
+    copy = duplicate(first, linked=False)
+    assert copy.data != first.data
+    assert copy.animation_data.action != first.animation_data.action
+    if change == "sole":
+        min(copy.children[0].data.vertices, key=lambda vertex: vertex.co.z).co.z -= 0.03
+    if change == "clip":
+        next(iter(curves.active_curves(copy).values())).keyframe_points[0].co.y += 0.05
+    api.walk_on_planet(first, planet)
+    analysed.clear()
+    api.walk_on_planet(copy, planet)
+    assert bool(analysed) == bool(change)
+    api.bake()
+    shared = bone_worlds(copy, FRAMES)
+    analyses.forget_all()
+    api.bake(objects=[copy])
+    assert_same(bone_worlds(copy, FRAMES), shared)
 
 
 def duplicate_with_skin(rig):

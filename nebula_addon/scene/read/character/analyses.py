@@ -94,6 +94,8 @@ class Analyser:
         key: Hashable = make.__name__, body, request_print(reader, character, request), *clips
         if found := _gaits.get(key) or _gaits.get((key, reader.cache)):
             return found
+        # An evaluator finds a clip's other properties on the very data that it was made from.
+        body = body, *(obj.data for obj in (holder, *character.members))
         evaluator = self._evaluator(reader, character, body)
         # Samples are large, so only one walk's are kept.
         walk = body, request.clips.action

@@ -12,11 +12,11 @@ from ... import links
 from ...animation import curves, looped, paths
 from ...bakes.authored import hidden_values
 from ...bakes.record import record_of
-from ...changes.fingerprints import Cache, Fingerprints
+from ...changes.fingerprints import Cache, Fingerprints, typed_name
 from ...evaluate.sampling import Sampler
 from ...properties import settings
 from ...reader import SceneReader, once_per_look
-from ...rigs.characters import Character, clip_curves
+from ...rigs.characters import Character, clip_curves, without_number
 from ...rigs.clip_properties import animated_blocks
 from ...rigs.switches import keyed_switches
 from .clip_values import shares_of, shares_print
@@ -72,7 +72,7 @@ def body_print(reader: SceneReader, holder: Object) -> Hashable:
     )
     return (
         _anonymous(body, character),
-        tuple(obj.data and obj.data.name_full for obj in (holder, *character.members)),
+        tuple(obj.type for obj in character.members),
         holder.rotation_mode,
         tuple(
             (path, *values)
@@ -85,7 +85,10 @@ def body_print(reader: SceneReader, holder: Object) -> Hashable:
 
 
 def clip_print(reader: SceneReader, clip: Action | None) -> Hashable:
-    return _prints(reader).block(clip)
+    """A duplicated character has a duplicate of its clip, which only a number tells from that."""
+    if clip is None:
+        return None
+    return without_number(clip.name), *_prints(reader).keys_in(clip)
 
 
 def request_print(reader: SceneReader, character: Character, request: Request) -> Hashable:
@@ -149,9 +152,13 @@ def _under_bake(holder: Object) -> dict[str, list[float]]:
 
 
 def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hashable:
-    """The fingerprint with each of the character's objects known by its place, not its name."""
+    """The fingerprint with the character's objects and their data known by place, not by name."""
     family = character.holder, *character.members
-    places: dict[Hashable, Hashable] = {obj.name_full: (i,) for i, obj in enumerate(family)}
+    places: dict[Hashable, Hashable] = {}
+    for place, obj in enumerate(family):
+        shaping = filter(None, (obj.data, getattr(obj.data, "shape_keys", None)))
+        places |= {typed_name(block): (place, block.id_type) for block in shaping}
+        places[obj.name_full] = (place,)
 
     def renamed(part: tuple[Hashable, ...]) -> Hashable:
         return tuple([renamed(p) if type(p) is tuple else places.get(p, p) for p in part])

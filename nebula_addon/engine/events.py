@@ -38,6 +38,10 @@ def wake() -> None:
     state.idle_for = state.playback = None
 
 
+def modal_operators() -> list[Any]:
+    return [op for w in bpy.context.window_manager.windows for op in w.modal_operators if op]
+
+
 def all_objects() -> bytes:
     """A value that changes whenever an object is added, removed or sorted anew."""
     uids = np.empty(len(bpy.data.objects), np.int32)

@@ -30,9 +30,8 @@ class DriversKind(MotionKind[dict[str, _Driven]]):
     name, places = "drivers", False
 
     def is_on(self, obj: Object) -> bool:
-        return bool(obj.pose and obj.animation_data and obj.animation_data.drivers) and is_walker(
-            obj
-        )
+        data = obj.pose and obj.animation_data
+        return bool(data and data.drivers) and is_walker(obj)
 
     def needs(self, reader: SceneReader, obj: Object) -> Needs:
         return Needs()  # what an actor's drivers read is among its inputs already

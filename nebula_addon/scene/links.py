@@ -208,6 +208,11 @@ def _node_inputs(modifier: Any) -> Iterator[Link]:
             yield Link(holder, name, value, True, is_item)
 
 
+def with_shape_keys(data: Any) -> list[ID]:
+    """An object's data and the shape keys of that, where there are any."""
+    return list(filter(None, (data, getattr(data, "shape_keys", None))))
+
+
 def is_modified(obj: Object) -> bool:
     """Whether its evaluated shape can differ from its data."""
     return bool(obj.modifiers or getattr(obj.data, "shape_keys", None))
@@ -222,7 +227,7 @@ def can_deform(obj: Object) -> bool:
     animated = {path for path, _ in channels} | {
         d.data_path for d in (data.drivers if data else ())
     }
-    blocks: list[Any] = [obj.data, getattr(obj.data, "shape_keys", None)]
+    blocks: list[Any] = with_shape_keys(obj.data)
     for modifier in set(obj.modifiers) - set(holes_of(obj)):
         texture = getattr(modifier, "texture", None)
         is_local = getattr(modifier, "texture_coords", "LOCAL") in {"LOCAL", "UV"}

@@ -162,7 +162,7 @@ def _unshare_driven(copy: Any, copies: Mapping[Object, Object]) -> None:
     """
 
     def targets(data: Any) -> list[Any]:
-        blocks = filter(None, (data, getattr(data, "shape_keys", None)))
+        blocks = links.with_shape_keys(data)
         return [t for block in blocks for t in links.driver_targets(block) if t.id in copies]
 
     keys = getattr(copy.data, "shape_keys", None)

@@ -62,13 +62,9 @@ class Authored:
     @property
     def drivers(self) -> list[FCurve]:
         """Those that are on, or that only the bake has muted."""
-        muted = set(map(tuple, self._record.drivers))
-        own = (
-            self._obj.animation_data.drivers[:] if self.driven and self._obj.animation_data else []
-        )
-        return [
-            each for each in own if not each.mute or (each.data_path, each.array_index) in muted
-        ]
+        data, muted = self._obj.animation_data, set(map(tuple, self._record.drivers))
+        own = data.drivers[:] if data and self.driven else []
+        return [d for d in own if not d.mute or (d.data_path, d.array_index) in muted]
 
     def is_animated(self, path: str) -> bool:
         if path in self.paths or path in self.driven:

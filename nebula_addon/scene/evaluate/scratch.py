@@ -101,7 +101,7 @@ class ScratchScene:
         """Give a copy data of its own, with the user's values where a clip's are shown."""
         if copy.data not in self._made:
             copy.data = self.owning(local_copy(copy.data))
-        for block in _shaping(copy.data):
+        for block in links.with_shape_keys(copy.data):
             looped.restore(block)
 
     def add_socket(self, copy: Object) -> Object:
@@ -134,7 +134,7 @@ class ScratchScene:
         copy.hide_viewport = False
         if with_shape and isinstance(obj.data, Mesh) and obj.data.is_editmode:
             copy.data = self.owning(local_copy(obj.data))  # Edit Mode skips most modifiers
-        if with_shape and any(map(looped.own_values, _shaping(obj.data))):
+        if with_shape and any(map(looped.own_values, links.with_shape_keys(obj.data))):
             self.own_data(copy)
         for owner in (copy, *(copy.pose.bones if copy.pose else ())):
             for constraint in set(owner.constraints) - set(links.own_constraints(owner)):
@@ -241,10 +241,6 @@ class ScratchScene:
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         for track in data.nla_tracks:
             track.is_solo = False
-
-
-def _shaping(data: Any) -> list[ID]:
-    return list(filter(None, (data, getattr(data, "shape_keys", None))))
 
 
 def _needing_copies(needs: Reads) -> list[Object]:

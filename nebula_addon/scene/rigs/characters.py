@@ -1,7 +1,7 @@
 """Which objects make up a character, and which curves make up its clips."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import filterfalse
 from typing import Any
@@ -119,7 +119,7 @@ def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
     actions = (action for action in actions if not action.get(BAKE_TAG))
     if character.holder.type == "ARMATURE" and not character.parts:
         bones = set(character.holder.pose.bones.keys())
-        return [action for action in actions if _poses_any(action, bones)]
+        return [action for action in actions if poses_any(action, bones)]
     clips, seen = [], set()
     for action in actions:
         found = clip_curves(character, action)
@@ -130,7 +130,7 @@ def clips_of(character: Character, actions: Iterable[Action]) -> list[Action]:
     return clips
 
 
-def _poses_any(action: Action, bones: set[str]) -> bool:
+def poses_any(action: Action, bones: Container[str]) -> bool:
     playing = filter(curves.plays, curves.all_curves(action))
     return any(paths.split_bone(curve.data_path)[0] in bones for curve in playing)
 

@@ -61,14 +61,10 @@ class ScratchRigEvaluator:
         self._clips: dict[str, dict[tuple[int, str, int], keys.Keys]] = {}
         self._property_curves: dict[str, dict[Place, dict[Channel, FCurve]]] = {}
         self._own_scale = np.array(holder.scale)
-        layered = (
-            curves.strip_channels(curves.playing_tracks(holder.animation_data))
-            if holder.animation_data
-            else set()
-        )
         authored = Authored(holder)
         self._driven = set(driven_channels(holder, authored))
         held = self._values_now([*keyed_switches(holder, authored), *(p for p, _ in self._driven)])
+        layered = curves.strip_channels(authored.tracks)
         self._rest_other_clips(layered | curves.active_curves(holder).keys())
         for path, values in held.items():
             self._hold(path, values)

@@ -24,7 +24,7 @@ from ...core.world.pieces import as_it_moves, during, own_travel
 from ...kinds.walk import body_advice
 from ...scene.properties import lands, settings
 from ...scene.read.bodies import Planet
-from ...scene.read.character.feet import read_feet
+from ...scene.read.character.feet import Feet, read_feet
 from ...scene.reader import SceneReader
 
 _SIDES = np.array([FORWARD, -FORWARD, RIGHT, -RIGHT])
@@ -54,7 +54,8 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     places, steps = moved(to_planet, motion.position_world[rows]), frames - motion.timeline.start
     body = own_travel(planet.ground, places[:, None], steps)[:, 0]
     up = turned(to_planet, up_of(motion.frame[rows]))
-    parts, feet = _low_parts(reader, walker, planet, frames, up), range(len(rig.legs))
+    skin, feet = read_feet(reader, walker, motion, frames), range(len(rig.legs))
+    parts = _low_parts(reader, motion, skin, planet, frames, up)
     soles = [parts[foot] for foot in feet]
     slide, hover = quality.slide_and_hover(soles, body / motion.height, up, first, reader.fps)
     sinks = {part: quality.sink(samples, first) for part, samples in parts.items()}
@@ -74,7 +75,7 @@ def measure_footing(reader: SceneReader, walker: Object, planet: Planet, frames:
     walk = _Walk(walker.name, gait, ground, places / size, body / size, up, first, steps)
     # A sole can rest on the edge of a step with none of its vertices near the ground.
     if hover.value > MOST_HOVER and _is_on_steps(walk, hover.frame):
-        fine = _low_parts(reader, walker, planet, frames, up, between=True)
+        fine = _low_parts(reader, motion, skin, planet, frames, up, between=True)
         soles = [fine[foot] for foot in feet]
         hover = quality.slide_and_hover(soles, body / motion.height, up, first, reader.fps)[1]
     problems = [*_bad_footing(walk, figures[0], sink, hover), *_buried(walk, low)]
@@ -88,17 +89,17 @@ def _is_acting(motion: Motion, frame: int | None) -> bool:
 
 def _low_parts(
     reader: SceneReader,
-    walker: Object,
+    motion: Motion,
+    skin: Feet,
     planet: Planet,
     frames: Floats,
     up: Vectors,
     between: bool = False,
 ) -> dict[int, SoleSamples]:
     """The skin that comes near the ground, numbered as in `CharacterRig.part_of`."""
-    motion = reader.solved[walker.name_full]
     ground = as_it_moves(planet.ground, steps := frames - motion.timeline.start)
     frame, height = motion.frame[motion.timeline.rows(frames)], motion.height
-    cloud, part_of, has_skin = read_feet(reader, walker, motion, frames)
+    cloud, part_of, has_skin = skin
     rows_of = {part: np.flatnonzero(part_of == part) for part in np.unique(part_of).tolist()}
     if has_skin:
         # Golden steps fall on every phase of a stride, whatever its length.

@@ -1,6 +1,5 @@
 """Give a character clips from other files, as Mixamo and capture libraries supply them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -38,6 +37,7 @@ from ...scene.rigs.characters import (
     clip_name,
     clips_of,
     find_holder,
+    without_number,
 )
 from ...scene.rigs.skeletons import bones_in_order
 from ...scene.temporary import override, restore_later
@@ -155,7 +155,7 @@ class ClipFile:
         _, self._character, found = max(options, key=lambda option: option[0])
         # Mixamo's files have a second take, which only holds a pose.
         found = [a for a in found if _moves(clip_curves(self._character, a))] or found
-        names = [_unnumbered(clip_name(self._character, action)) for action in found]
+        names = [without_number(clip_name(self._character, action)) for action in found]
         if len(set(names)) < len(names):
             names = [action.name for action in found]
         self.own_names = names
@@ -295,10 +295,10 @@ def _moves(clip: ClipCurves) -> bool:
 def _nodes(holder: Object, parts: list[Object]) -> list[tuple[str, Any]]:
     """The holder and its bones; or its objects, as a clip without a skin is imported."""
     if holder.type != "ARMATURE":
-        return [(_unnumbered(obj.name), obj) for obj in (holder, *parts)]
+        return [(without_number(obj.name), obj) for obj in (holder, *parts)]
     bones = [(bone.name, holder.pose.bones[bone.name]) for bone in bones_in_order(holder)]
     # An FBX's top joint can become the armature itself.
-    return [(_unnumbered(holder.name), holder), *bones]
+    return [(without_number(holder.name), holder), *bones]
 
 
 def _bases(bone: Any, poses: Matrices, parent_poses: Matrices) -> Matrices:
@@ -311,11 +311,6 @@ def _bases(bone: Any, poses: Matrices, parent_poses: Matrices) -> Matrices:
             bone.convert_local_to_pose(Matrix(pose), bone.matrix_local, invert=True, **above)
         )
     return np.array(found, float)
-
-
-def _unnumbered(name: str) -> str:
-    """Without the number that Blender adds to a name that is taken."""
-    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def _listed(bones: list[str]) -> str:

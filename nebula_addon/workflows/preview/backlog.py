@@ -32,8 +32,7 @@ _state = _State()
 
 
 def is_dragging() -> bool:
-    running = (op for w in bpy.context.window_manager.windows for op in w.modal_operators if op)
-    return any(op.bl_idname.startswith("TRANSFORM_OT_") for op in running)
+    return any(op.bl_idname.startswith("TRANSFORM_OT_") for op in events.modal_operators())
 
 
 def is_too_much(reader: SceneReader, actors: list[Object]) -> bool:

@@ -1,6 +1,6 @@
 """Set a character walking: choose its clip, and find which way it stands."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ from ...scene.rigs.characters import (
     clips_of,
     find_holder,
     path_constraints,
+    poses_any,
 )
 from ...scene.rigs.clip_properties import release_shares
 from ..baking import bake
@@ -128,19 +129,15 @@ def _clips(reader: SceneReader, holder: Object) -> list[Action]:
     character = reader.character(holder)
     if holder.type != "ARMATURE":
         return clips_of(character, bpy.data.actions)
-    known, key = (
-        _clips_by_rig(reader),
-        holder if character.parts else tuple(holder.data.bones.keys()),
-    )
-    if key not in known:
-        known[key] = clips_of(character, _bone_actions(reader))
-    return known[key]
+    if character.parts:
+        return clips_of(character, _bone_actions(reader))
+    return _clips_posing(reader, frozenset(holder.pose.bones.keys()))
 
 
 @once_per_look
-def _clips_by_rig(_reader: SceneReader) -> dict[Hashable, list[Action]]:
+def _clips_posing(reader: SceneReader, bones: frozenset[str]) -> list[Action]:
     """Rigs with the same bones have the same clips."""
-    return {}
+    return [action for action in _bone_actions(reader) if poses_any(action, bones)]
 
 
 @once_per_look

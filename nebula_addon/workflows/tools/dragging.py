@@ -175,7 +175,7 @@ _state = _State()
 
 def _running_transform() -> int | None:
     """The address of the transform operator that is running."""
-    running = [op for w in bpy.context.window_manager.windows for op in w.modal_operators if op]
+    running = events.modal_operators()
     return next((op.as_pointer() for op in running if op.bl_idname in _TRANSFORMS), None)
 
 

@@ -67,11 +67,12 @@ def feet_in_blender(reader: SceneReader, walker: Object, gait: Gait, frames: Flo
     with scratch_scene(reader.scene, needs, reader.solved) as scratch:
         pieces = _cut_to_feet(scratch, walker, character.meshes, foot_of, frames[0])
         owners = np.concatenate([np.zeros(0, np.intp), *pieces.values()])
-        has_skin = bool(np.isin(np.arange(len(gait.rig.legs)), owners).all())
+        feet = range(len(gait.rig.legs))
+        has_skin = bool(np.isin(feet, owners).all())
         joints = [
             name
             for name, deforms in zip(skeleton.names, skeleton.deforms, strict=True)
-            if name in foot_of and (deforms or name in gait.rig.feet)
+            if foot_of.get(name) in feet and (deforms or name in gait.rig.feet)
         ]
         objects = {obj.name_full: copy for obj, copy in scratch.copies.items()}
         points = []
@@ -87,10 +88,7 @@ def feet_in_blender(reader: SceneReader, walker: Object, gait: Gait, frames: Flo
                     np.array([scratch.evaluated(objects[n]).matrix_world for n in joints])[:, :3, 3]
                 )
     owners = owners if has_skin else np.array([foot_of[name] for name in joints])
-    if not has_skin:
-        is_foot = owners < len(gait.rig.legs)
-        return Feet(StoredCloud(np.array(points)[:, is_foot]), owners[is_foot], False)
-    return Feet(StoredCloud(np.array(points)), owners, True)
+    return Feet(StoredCloud(np.array(points)), owners, has_skin)
 
 
 def _skin(piece: Object) -> Vectors:

@@ -156,7 +156,7 @@ def _anonymous(fingerprint: tuple[Hashable, ...], character: Character) -> Hasha
     family = character.holder, *character.members
     places: dict[Hashable, Hashable] = {}
     for place, obj in enumerate(family):
-        shaping = filter(None, (obj.data, getattr(obj.data, "shape_keys", None)))
+        shaping = links.with_shape_keys(obj.data)
         places |= {typed_name(block): (place, block.id_type) for block in shaping}
         places[obj.name_full] = (place,)
 
